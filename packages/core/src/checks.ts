@@ -1,0 +1,68 @@
+// Argument checks for public entry points, which plain JavaScript can reach with anything.
+import { InvalidArgumentError } from './errors.js';
+
+/** Enough of a string to recognise it, so that a huge argument cannot make a huge message. */
+const SHOWN_CHARACTERS = 80;
+
+/** A short rendering of any value, for error messages. */
+export function describeValue(value: unknown): string {
+  if (typeof value === 'string') {
+    return JSON.stringify(value.length > SHOWN_CHARACTERS ? `${value.slice(0, SHOWN_CHARACTERS)}…` : value);
+  }
+  if (Array.isArray(value)) return `an array of length ${value.length}`;
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'object' && value !== null) return value.constructor?.name ?? 'an object';
+  return String(value);
+}
+
+export function checkInteger(
+  argument: string,
+  value: unknown,
+  minimum = 0,
+  maximum: number = Number.MAX_SAFE_INTEGER,
+): number {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= minimum && value <= maximum) return value;
+  const range = maximum === Number.MAX_SAFE_INTEGER ? `of at least ${minimum}` : `from ${minimum} to ${maximum}`;
+  throw new InvalidArgumentError(argument, `expected an integer ${range}, got ${describeValue(value)}`);
+}
+
+export function checkNumber(argument: string, value: unknown): number {
+  if (typeof value === 'number') return value;
+  throw new InvalidArgumentError(argument, `expected a number, got ${describeValue(value)}`);
+}
+
+export function checkIntegers(
+  argument: string,
+  values: unknown,
+  length: number,
+  minimum = 0,
+  maximum?: number,
+): number[] {
+  if (!Array.isArray(values) || values.length !== length) {
+    throw new InvalidArgumentError(argument, `expected an array of length ${length}, got ${describeValue(values)}`);
+  }
+  return Array.from(values, (value, index) => checkInteger(`${argument}[${index}]`, value, minimum, maximum));
+}
+
+export function checkChoice<Choice extends string>(
+  argument: string,
+  value: unknown,
+  choices: readonly Choice[],
+): Choice {
+  if (choices.includes(value as Choice)) return value as Choice;
+  throw new InvalidArgumentError(argument, `expected one of ${choices.join(', ')}, got ${describeValue(value)}`);
+}
+
+export function checkObject<Value>(argument: string, value: Value, expected = 'an object'): NonNullable<Value> {
+  if (typeof value === 'object' && value !== null) return value;
+  throw new InvalidArgumentError(argument, `expected ${expected}, got ${describeValue(value)}`);
+}
+
+/** Refuses options that are not `known`, since a misspelt one would otherwise change the result silently. */
+export function checkOptions(argument: string, options: object, known: readonly string[]): void {
+  for (const [name, value] of Object.entries(checkObject(argument, options))) {
+    if (value !== undefined && !known.includes(name)) {
+      throw new InvalidArgumentError(argument, `has no option ${describeValue(name)}; expected ${known.join(', ')}`);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+// What an engine says about its device. Generators choose schedules and emitters from this alone.
+
+export interface DeviceInfo {
+  /** The name that opens it, such as `cpu:0` or `ocl:1`. */
+  readonly engine: string;
+  /** A driver that runs GPU code on the CPU reports `cpu`. */
+  readonly kind: 'cpu' | 'gpu' | 'other';
+  readonly name: string;
+  readonly vendor: string;
+  readonly driver: string;
+  readonly memoryBytes: number;
+}
+
+/**
+ * - `x64`: position-independent machine code. A kernel is a System V function
+ *   `void (const uint64_t* arguments, int64_t x, int64_t y, int64_t z, void* localMemory)`, called once for each
+ *   group. `arguments` holds the buffers' addresses, offsets added, and then the scalars. `localMemory` is the calling
+ *   thread's own, and is aligned to 64 bytes.
+ * - `opencl-c`: OpenCL C 1.2 source. A kernel takes a `global` pointer and a `long` offset in bytes for each buffer,
+ *   and then a `long` for each scalar.
+ * - `ir`: the kernel IR itself, for the checking interpreter.
+ */
+export type CodeFormat = 'x64' | 'opencl-c' | 'ir';
+
+interface CommonCapabilities {
+  readonly codeFormat: CodeFormat;
+  /** Optional parts of the code format that kernels may use. For `x64`: `avx2` (with FMA), `avx512` (F, BW, DQ, VL). */
+  readonly features: readonly string[];
+  /** Groups that make progress at the same time: threads on a CPU, multiprocessors on a GPU. */
+  readonly computeUnits: number;
+  /** The most local memory that one group may use. */
+  readonly localMemoryBytes: number;
+  /** Every storage starts at a multiple of this many bytes. It is at least 64. */
+  readonly alignment: number;
+  readonly maxAllocationBytes: number;
+  /** The most buffers that one kernel may take. */
+  readonly maxKernelBuffers: number;
+  /** The most groups of one launch along x, y and z. */
+  readonly maxGroups: readonly [number, number, number];
+  /** Whether loading a kernel takes so long that sizes which change should stay arguments. */
+  readonly slowCompilation: boolean;
+}
+
+/** A group is one thread that works on wide vectors. */
+export interface VectorCapabilities extends CommonCapabilities {
+  readonly schedule: 'vector';
+  readonly vectorBytes: number;
+  readonly vectorRegisters: number;
+  /** The data caches of one core. */
+  readonly level1Bytes: number;
+  readonly level2Bytes: number;
+}
+
+/** A group is many threads that share local memory and meet at barriers. */
+export interface WorkGroupCapabilities extends CommonCapabilities {
+  readonly schedule: 'work-group';
+  readonly maxGroupSize: number;
+  /** The threads that run in step. Groups are fastest at a multiple of it. */
+  readonly subgroupSize: number;
+}
+
+export type Capabilities = VectorCapabilities | WorkGroupCapabilities;

@@ -1,0 +1,16 @@
+export * from './checks.js';
+export type * from './contracts/device.js';
+export type * from './contracts/engine.js';
+export type * from './contracts/kernel.js';
+export type * from './contracts/plan.js';
+export type * from './contracts/storage.js';
+export type * from './contracts/stream.js';
+export * from './data-type.js';
+export * from './errors.js';
+export * from './format-tag.js';
+export * from './host-tensor.js';
+export * from './memory.js';
+export * from './memory-descriptor.js';
+export * from './ownership.js';
+export * from './resource.js';
+export * from './shape.js';

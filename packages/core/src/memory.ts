@@ -1,0 +1,111 @@
+// A tensor on a device: a descriptor over a storage.
+import type { Engine } from './contracts/engine.js';
+import type { MemoryStorage } from './contracts/storage.js';
+import type { Dependencies, Event, Stream } from './contracts/stream.js';
+import { arrayTypeOf, type TypedArray } from './data-type.js';
+import { DisposedError, InvalidArgumentError } from './errors.js';
+import { checkArray } from './host-tensor.js';
+import { type DescriptorLike, MemoryDescriptor } from './memory-descriptor.js';
+import { checkEngine, checkOwner } from './ownership.js';
+import { BaseResource } from './resource.js';
+
+export interface EnqueueOptions {
+  /** Default: the engine's stream. */
+  readonly stream?: Stream;
+  readonly waitFor?: Dependencies;
+}
+
+/** Counts a memory and its views. A storage that the user lent has no count, and stays theirs to dispose. */
+interface Owners {
+  count: number;
+}
+
+export class Memory extends BaseResource {
+  private constructor(
+    readonly descriptor: MemoryDescriptor,
+    readonly storage: MemoryStorage,
+    private readonly owners?: Owners,
+  ) {
+    super();
+    if (storage.byteLength < descriptor.byteLength) {
+      throw new InvalidArgumentError(
+        'storage',
+        `expected at least ${descriptor.byteLength} bytes for ${descriptor}, got ${storage.byteLength}`,
+      );
+    }
+    if (owners) owners.count++;
+  }
+
+  /** New memory that holds `data`, in the descriptor's own layout, or else zeros. The engine's stream fills it. */
+  static create(engine: Engine, descriptor: DescriptorLike, data?: TypedArray): Memory {
+    const layout = checkLayout(descriptor);
+    if (data !== undefined) checkContents(data, layout);
+    const memory = Memory.adopt(checkEngine('engine', engine).allocate(layout.byteLength), layout);
+    if (data) memory.write(data);
+    else engine.stream.fill(memory, 0, layout.byteLength);
+    return memory;
+  }
+
+  /** Memory over a storage that the caller still owns. */
+  static borrow(storage: MemoryStorage, descriptor: DescriptorLike): Memory {
+    checkOwner('storage', storage, checkEngine('storage.engine', storage?.engine));
+    return new Memory(checkLayout(descriptor), storage);
+  }
+
+  /** Memory that takes over a storage, and disposes it in the end. */
+  static adopt(storage: MemoryStorage, descriptor: DescriptorLike): Memory {
+    return new Memory(Memory.borrow(storage, descriptor).descriptor, storage, { count: 0 });
+  }
+
+  get engine(): Engine {
+    return this.storage.engine;
+  }
+
+  override get disposed(): boolean {
+    return super.disposed || this.storage.disposed;
+  }
+
+  /** The same storage under another descriptor, such as a sub-memory's. The view keeps the storage alive. */
+  view(descriptor: DescriptorLike): Memory {
+    this.checkAlive();
+    return new Memory(checkLayout(descriptor), this.storage, this.owners);
+  }
+
+  /** Replaces the descriptor's whole span of the buffer, from its start: gaps and padding too. */
+  write(data: TypedArray, { stream = this.engine.stream, waitFor }: EnqueueOptions = {}): Event {
+    this.checkAlive();
+    checkContents(data, this.descriptor);
+    return stream.write(this, data, waitFor);
+  }
+
+  /** A copy of what `write` replaces. */
+  async read({ stream = this.engine.stream, waitFor }: EnqueueOptions = {}): Promise<TypedArray> {
+    this.checkAlive();
+    const bytes = await stream.read(this, this.descriptor.byteLength, waitFor);
+    return new (arrayTypeOf(this.descriptor.dtype))(bytes);
+  }
+
+  protected release(): void {
+    if (this.owners && --this.owners.count === 0) this.storage.dispose();
+  }
+
+  private checkAlive(): void {
+    if (this.disposed) throw new DisposedError('memory');
+  }
+}
+
+function checkLayout(descriptor: DescriptorLike): MemoryDescriptor {
+  const layout = MemoryDescriptor.from(descriptor);
+  if (layout.isAny) {
+    throw new InvalidArgumentError('descriptor', "expected a layout, got the tag any; use the primitive's descriptor");
+  }
+  return layout;
+}
+
+function checkContents(data: TypedArray, descriptor: MemoryDescriptor): void {
+  checkArray('data', data, descriptor.dtype);
+  if (data.byteLength !== descriptor.byteLength) {
+    const expected = descriptor.byteLength / data.BYTES_PER_ELEMENT;
+    throw new InvalidArgumentError('data', `expected ${expected} elements for ${descriptor}, got ${data.length}`);
+  }
+}

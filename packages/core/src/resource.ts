@@ -1,0 +1,35 @@
+// What everything that holds memory, threads or driver objects has in common.
+
+/**
+ * Disposing twice is harmless, and so is disposing while work is in flight: the work keeps what it uses until it
+ * ends. A finaliser frees what is never disposed. Both `using` and `await using` apply.
+ */
+export interface Resource extends Disposable, AsyncDisposable {
+  readonly disposed: boolean;
+  dispose(): void;
+}
+
+export abstract class BaseResource implements Resource {
+  #disposed = false;
+
+  get disposed(): boolean {
+    return this.#disposed;
+  }
+
+  dispose(): void {
+    if (this.#disposed) return;
+    this.#disposed = true;
+    this.release();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.dispose();
+  }
+
+  /** Called once, by the first `dispose()`. */
+  protected abstract release(): void;
+}

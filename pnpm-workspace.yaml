@@ -1,0 +1,14 @@
+packages:
+  - packages/core
+  - packages/tsdnn
+  - packages/xpu/*
+  - packages/compute/*
+  - packages/graph/*
+  - tools/conformance
+  - tools/peers
+  - examples/*
+
+# These work without their install scripts, which would download binaries.
+allowBuilds:
+  esbuild: false
+  onnxruntime-node: false

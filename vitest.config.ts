@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  // Tests import other packages' sources, so that only the addons need a build first.
+  ssr: { resolve: { conditions: ['@tsdnn/source', 'node'] } },
+  // Node 20 cannot parse `using`.
+  oxc: { target: 'node20' },
+  test: {
+    include: ['{packages,tools,examples}/**/test/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
