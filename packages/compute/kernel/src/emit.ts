@@ -1,0 +1,17 @@
+// Turns a kernel into the code that an engine takes.
+import type { Capabilities, CodeFormat, KernelCode } from '@tsdnn/core';
+import { emitOpenClC } from './emitters/opencl-c/index.js';
+import { emitX64 } from './emitters/x64/index.js';
+import type { KernelFunction } from './ir/kernel-function.js';
+
+type Emitter = (kernel: KernelFunction, capabilities: Capabilities) => KernelCode;
+
+const EMITTERS: Readonly<Record<CodeFormat, Emitter>> = {
+  x64: emitX64,
+  'opencl-c': emitOpenClC,
+  ir: (kernel) => ({ format: 'ir', kernels: [kernel.signature], functions: [kernel] }),
+};
+
+export function emit(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
+  return EMITTERS[capabilities.codeFormat](kernel, capabilities);
+}

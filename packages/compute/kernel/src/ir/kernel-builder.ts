@@ -1,0 +1,170 @@
+// Builds a kernel from TypeScript: arguments, memory and control flow, on top of the arithmetic.
+import { InvalidArgumentError, type KernelSignature } from '@tsdnn/core';
+import { splitOffset } from '../passes/fold-constants.js';
+import { PASSES, type Pass } from '../passes/optimize.js';
+import { chooseIndexBits } from '../passes/ranges.js';
+import type { Block, GlobalBuffer, KernelBuffer, KernelFunction, LocalBuffer, Value } from './kernel-function.js';
+import { ELEMENT_BYTES, type ElementType, loadedType, type Operation } from './operations.js';
+import { type Input, ValueBuilder } from './value-builder.js';
+
+/** A cache line, so that no vector access to local memory straddles two. */
+const LOCAL_ALIGNMENT = 64;
+
+const IDENTIFIER = /^[a-z][a-z0-9_]{0,127}$/;
+
+export interface AccessOptions {
+  /** Default: 1. A store takes the lanes of its value. */
+  readonly lanes?: number;
+  /** Elements added to the index. */
+  readonly offset?: number;
+  readonly mask?: Value;
+}
+
+export class KernelBuilder extends ValueBuilder {
+  /** Arguments and positions, which are usable anywhere. */
+  private readonly entry: Block = [];
+  private readonly buffers: GlobalBuffer[] = [];
+  private readonly locals: LocalBuffer[] = [];
+  private scalars = 0;
+  private localMemoryBytes = 0;
+
+  constructor(
+    private readonly name: string,
+    readonly groupSize: KernelSignature['groupSize'] = [1, 1, 1],
+  ) {
+    super();
+    if (!IDENTIFIER.test(name)) throw new InvalidArgumentError('name', 'expected a lower-case identifier');
+  }
+
+  /** Declares the next buffer argument. */
+  buffer(element: ElementType, access: 'read' | 'write'): GlobalBuffer {
+    const position = this.buffers.length;
+    this.buffers.push({ space: 'global', element, position, writable: access === 'write' });
+    return this.buffers[position];
+  }
+
+  local(element: ElementType, length: number): LocalBuffer {
+    const position = this.locals.length;
+    this.locals.push({ space: 'local', element, position, length, byteOffset: this.localMemoryBytes });
+    this.localMemoryBytes += Math.ceil((length * ELEMENT_BYTES[element]) / LOCAL_ALIGNMENT) * LOCAL_ALIGNMENT;
+    return this.locals[position];
+  }
+
+  /** Declares the next scalar argument. The kernel is valid only for values within the bounds. */
+  scalar(minimum: number = -Infinity, maximum: number = Infinity): Value {
+    return this.parameter('scalar', this.scalars++, minimum, maximum);
+  }
+
+  /** The group's position along `axis`, for launches of at most `count` groups along it. */
+  group(axis: number, count: number = Infinity): Value {
+    return this.parameter('group', axis, 0, count - 1);
+  }
+
+  thread(axis: number): Value {
+    return this.parameter('thread', axis, 0, this.groupSize[axis] - 1);
+  }
+
+  load(buffer: KernelBuffer, index: Input, options: AccessOptions = {}): Value {
+    return this.access('load', buffer, index, options.lanes ?? 1, [], options);
+  }
+
+  gather(buffer: KernelBuffer, index: Input, offsets: Value, options: AccessOptions = {}): Value {
+    return this.access('gather', buffer, index, offsets.lanes, [this.coerce(offsets, 's32', offsets.lanes)], options);
+  }
+
+  store(buffer: KernelBuffer, index: Input, value: Input, options: AccessOptions = {}): void {
+    if (buffer.space === 'global' && !buffer.writable) throw new InvalidArgumentError('buffer', 'is read-only');
+    const lanes = options.lanes ?? (typeof value === 'number' ? 1 : value.lanes);
+    this.access('store', buffer, index, lanes, [this.coerce(value, loadedType(buffer.element), lanes)], options);
+  }
+
+  prefetch(buffer: KernelBuffer, index: Input, offset = 0): void {
+    this.access('prefetch', buffer, index, 1, [], { offset });
+  }
+
+  variable(initial: Value): Value {
+    return this.append('variable', initial.type, initial.lanes, [initial]);
+  }
+
+  read(variable: Value): Value {
+    return this.append('read', variable.type, variable.lanes, [variable]);
+  }
+
+  write(variable: Value, value: Input): void {
+    this.append('write', variable.type, variable.lanes, [variable, this.coerce(value, variable.type, variable.lanes)]);
+  }
+
+  /** `body` is called at most once: not for a loop that never runs, and inline for one that runs exactly once. */
+  loop(start: Input, end: Input, step: number, body: (counter: Value) => void): void {
+    if (!Number.isInteger(step) || step < 1) throw new InvalidArgumentError('step', 'expected a positive integer');
+    const first = this.coerce(start, 'index');
+    const limit = this.coerce(end, 'index');
+    if (first.minimum >= limit.maximum) return;
+    if (limit.maximum <= first.minimum + step) {
+      this.if(this.lt(first, limit), () => body(first));
+      return;
+    }
+    const loop = this.append('loop', 'index', 1, [first, limit], step);
+    loop.body = this.nested(() => body(loop));
+  }
+
+  /** With a constant condition, only the branch that is taken is called. */
+  if(condition: Value, then: () => void, otherwise?: () => void): void {
+    if (condition.constant !== undefined) {
+      (condition.constant ? then : otherwise)?.();
+      return;
+    }
+    const branch = this.append('if', 'bool', 1, [this.coerce(condition, 'bool')]);
+    branch.body = this.nested(then);
+    if (otherwise) branch.otherwise = this.nested(otherwise);
+  }
+
+  barrier(): void {
+    this.append('barrier', 'bool', 1, []);
+  }
+
+  /** Ends the kernel and runs the passes over it. */
+  finish(passes: readonly Pass[] = PASSES): KernelFunction {
+    const { name, groupSize, buffers, locals, scalars, localMemoryBytes, valueCount } = this;
+    const body = passes.reduce((block, pass) => pass(block, valueCount), [...this.entry, ...this.block]);
+    const accesses = buffers.map((buffer) => (buffer.writable ? 'write' : 'read'));
+    const signature: KernelSignature = { name, buffers: accesses, scalars, groupSize, localMemoryBytes };
+    return { signature, buffers, locals, body, valueCount, indexBits: chooseIndexBits(body) };
+  }
+
+  private parameter(operation: Operation, immediate: number, minimum: number, maximum: number): Value {
+    if (minimum >= maximum) return this.constant('index', minimum);
+    const value = this.create(operation, 'index', 1, [], immediate);
+    value.minimum = minimum;
+    value.maximum = maximum;
+    this.entry.push(value);
+    return value;
+  }
+
+  private access(
+    operation: Operation,
+    buffer: KernelBuffer,
+    index: Input,
+    lanes: number,
+    rest: Value[],
+    { offset = 0, mask }: AccessOptions,
+  ): Value {
+    const type = loadedType(buffer.element);
+    if (mask?.constant === 0) return this.constant(type, 0, lanes);
+    const [varying, fixed] = splitOffset(this.coerce(index, 'index'));
+    const operands = [varying ?? this.constant('index', 0), ...rest];
+    if (mask && mask.constant === undefined) operands.push(this.coerce(mask, 'bool', mask.lanes === 1 ? 1 : lanes));
+    const access = this.append(operation, type, lanes, operands, fixed + offset);
+    access.buffer = buffer;
+    return access;
+  }
+
+  private nested(build: () => void): Block {
+    const outer = this.block;
+    const inner: Block = [];
+    this.block = inner;
+    build();
+    this.block = outer;
+    return inner;
+  }
+}

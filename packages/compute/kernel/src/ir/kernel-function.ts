@@ -1,0 +1,78 @@
+// A kernel as a tree of blocks. A value is used only later in its own block, or in the blocks nested there.
+import type { KernelSignature } from '@tsdnn/core';
+import type { ElementType, Operation, ScalarType } from './operations.js';
+
+export interface GlobalBuffer {
+  readonly space: 'global';
+  readonly element: ElementType;
+  /** Among the kernel's buffer arguments. */
+  readonly position: number;
+  /** A kernel never depends on seeing its own writes through another buffer. */
+  readonly writable: boolean;
+}
+
+/** Memory that one group shares. It starts with undefined contents. */
+export interface LocalBuffer {
+  readonly space: 'local';
+  readonly element: ElementType;
+  /** Among the kernel's local buffers. */
+  readonly position: number;
+  readonly length: number;
+  /** Where it lies in the group's local memory: a multiple of 64. */
+  readonly byteOffset: number;
+}
+
+export type KernelBuffer = GlobalBuffer | LocalBuffer;
+
+export type Block = Value[];
+
+/** An instruction, and its result. All operations share one class, which keeps the passes monomorphic and fast. */
+export class Value {
+  buffer: KernelBuffer | undefined = undefined;
+  body: Block | undefined = undefined;
+  otherwise: Block | undefined = undefined;
+  /** Bounds on an `index` or `s64` that hold whatever branches were taken. */
+  minimum: number = -Infinity;
+  maximum: number = Infinity;
+
+  constructor(
+    /** Unique in the kernel and below its `valueCount`, so that arrays can serve as side tables. */
+    readonly id: number,
+    readonly operation: Operation,
+    /** A `store` or `write` has the type and lanes of what it stores. */
+    readonly type: ScalarType,
+    /** 1 for a scalar. A vector fills a register under the vector schedule, and has 2 or 4 lanes under the other. */
+    readonly lanes: number,
+    readonly operands: Value[],
+    readonly immediate: number,
+  ) {}
+
+  /** The value of a constant. */
+  get constant(): number | undefined {
+    return this.operation === 'constant' ? this.immediate : undefined;
+  }
+}
+
+export interface KernelFunction {
+  readonly signature: KernelSignature;
+  readonly buffers: readonly GlobalBuffer[];
+  readonly locals: readonly LocalBuffer[];
+  readonly body: Block;
+  readonly valueCount: number;
+  /** 32 where range analysis shows that every index fits. An emitter may always use more. */
+  readonly indexBits: 32 | 64;
+}
+
+/** Visits every instruction in program order, a loop or branch before its contents. */
+export function walk(block: Block, visit: (instruction: Value) => void): void {
+  for (const instruction of block) {
+    visit(instruction);
+    if (instruction.body) walk(instruction.body, visit);
+    if (instruction.otherwise) walk(instruction.otherwise, visit);
+  }
+}
+
+/** The mask of a `load`, `gather` or `store`. */
+export function maskOf(access: Value): Value | undefined {
+  return access.operands[access.operation === 'load' ? 1 : 2];
+}

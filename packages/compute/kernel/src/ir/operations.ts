@@ -1,0 +1,120 @@
+// The operations of the IR, with their meaning. Every emitter and the interpreter follow this file.
+
+/**
+ * - `index` is an integer for addresses and loop counters, as wide as the kernel's `indexBits`. It never overflows.
+ * - `s32` and `s64` are data, and wrap around.
+ * - Only `bool`, `s32` and `f32` form vectors.
+ */
+export type ScalarType = 'bool' | 'index' | 's32' | 's64' | 'f32';
+
+/** What a buffer holds. `s8` and `u8` load as `s32`, and a store keeps the low byte. */
+export type ElementType = 'f32' | 's32' | 's64' | 's8' | 'u8';
+
+export type Operation =
+  /** `immediate` in every lane; a `bool` is 0 or 1. Constants stand in no block, and are usable anywhere. */
+  | 'constant'
+  /** The kernel's scalar argument number `immediate`, an `index`. */
+  | 'scalar'
+  /** The position of the group in the launch, and of the thread in the group, along axis `immediate`. */
+  | 'group'
+  | 'thread'
+  /** Two operands of the result's type. */
+  | 'add'
+  | 'sub'
+  | 'mul'
+  /**
+   * `div` takes `f32`, `index` or `s64`, and `rem` the last two. An `index` dividend is never negative, and its
+   * divisor is positive. `s64` rounds toward zero, and its divisor is neither 0 nor -1.
+   */
+  | 'div'
+  | 'rem'
+  /** `a < b ? a : b` and `a > b ? a : b`, exactly: if either is NaN, the result is the second. */
+  | 'min'
+  | 'max'
+  /** `a * b + c` on `f32`, rounded once where the device can. */
+  | 'fma'
+  /** On `f32`. `round` takes ties to even. */
+  | 'abs'
+  | 'sqrt'
+  | 'floor'
+  | 'round'
+  /** On `bool`, and bitwise on `s32` and `index`. `not` takes `bool` only. */
+  | 'and'
+  | 'or'
+  | 'xor'
+  | 'not'
+  /** An `s32` shifted by `immediate` bits, from 0 to 31. `shiftRight` keeps the sign. */
+  | 'shiftLeft'
+  | 'shiftRight'
+  /** Comparisons of numbers. With a NaN, only `ne` holds. */
+  | 'lt'
+  | 'le'
+  | 'eq'
+  | 'ne'
+  /** `(condition, a, b)`, all with the same lanes. `a` and `b` are numbers. */
+  | 'select'
+  /**
+   * Between any two number types. Integers narrow by wrapping. `f32` goes to an integer toward zero; out of range,
+   * the result is some integer, and nothing traps.
+   */
+  | 'convert'
+  /** Between `f32` and `s32`. */
+  | 'bitcast'
+  /** A scalar in every lane. */
+  | 'splat'
+  /** Lane `immediate` of a vector of numbers. Under the vector schedule that is always lane 0. */
+  | 'extract'
+  /** A vector from one scalar for each lane. Under the work-group schedule only. */
+  | 'pack'
+  /** Lane `i` gets lane `i ^ immediate` of a vector of numbers. `immediate` is a power of two. */
+  | 'swapLanes'
+  /** The `s32` vector 0, 1, 2… */
+  | 'laneNumbers'
+  /** A `bool` vector that is true where the lane's number is below the `index` operand, which may have any value. */
+  | 'firstLanes'
+  /** A `bool` vector whose lane `i` is bit `i` of `immediate`. */
+  | 'lanePattern'
+  /**
+   * `(index, mask?)`: consecutive elements of `buffer`, from `index + immediate`. The mask is a `bool` scalar, or has
+   * the result's lanes. What it turns off reads as zero and touches no memory, so its address may be anything. Under
+   * the work-group schedule a vector's position is a multiple of its lanes, from a buffer start that is as aligned.
+   */
+  | 'load'
+  /** `(index, offsets, mask?)`: like `load`, with lane `i` from `index + immediate + offsets[i]`, an `s32` vector. */
+  | 'gather'
+  /** `(index, value, mask?)`: the reverse of `load`. */
+  | 'store'
+  /** `(index)`: asks for the line at `index + immediate` in the level 2 cache. Any address is harmless. */
+  | 'prefetch'
+  /** `(initial)`: a mutable value, alive to the end of its block. It is only ever the first operand of the next two. */
+  | 'variable'
+  /** `(variable)`: its value now. A later `write` does not change the result. */
+  | 'read'
+  /** `(variable, value)`. */
+  | 'write'
+  /** `(start, end)`: runs `body` while the counter, the loop's own value, is below `end`. It steps by `immediate`. */
+  | 'loop'
+  /** `(condition)`: runs `body` or `otherwise`. The condition is a scalar. */
+  | 'if'
+  /** Waits for all threads of the group, and orders their accesses to local memory. All of them must reach it. */
+  | 'barrier';
+
+const EFFECTS: ReadonlySet<Operation> = new Set(['store', 'prefetch', 'write', 'loop', 'if', 'barrier']);
+const STATEFUL: ReadonlySet<Operation> = new Set(['load', 'gather', 'variable', 'read']);
+
+/** Whether the operation matters even when nothing uses its result. */
+export function hasEffect(operation: Operation): boolean {
+  return EFFECTS.has(operation);
+}
+
+/** Whether the result depends on the operands alone. */
+export function isPure(operation: Operation): boolean {
+  return !EFFECTS.has(operation) && !STATEFUL.has(operation);
+}
+
+export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = { f32: 4, s32: 4, s64: 8, s8: 1, u8: 1 };
+
+/** The type of what `load` gives and `store` takes. */
+export function loadedType(element: ElementType): ScalarType {
+  return element === 's8' || element === 'u8' ? 's32' : element;
+}

@@ -1,0 +1,214 @@
+// The arithmetic half of the builder: it checks types, widens scalars to vectors, and folds as it goes.
+import { InvalidArgumentError } from '@tsdnn/core';
+import { type Folder, fold } from '../passes/fold-constants.js';
+import { inferRange } from '../passes/ranges.js';
+import { type Block, Value } from './kernel-function.js';
+import type { Operation, ScalarType } from './operations.js';
+
+/** A plain number takes the type of the other operands, or is an `index` if there are none. */
+export type Input = Value | number;
+
+/** Map keys treat -0 as 0. */
+const NEGATIVE_ZERO = '-0';
+
+export class ValueBuilder implements Folder {
+  protected block: Block = [];
+  protected valueCount = 0;
+  private readonly constants = new Map<number | string, Value[]>();
+
+  constant(type: ScalarType, value: number, lanes = 1): Value {
+    const exact = type === 'f32' ? Math.fround(value) : type === 's32' ? value | 0 : Math.trunc(value) + 0;
+    const key = Object.is(exact, -0) ? NEGATIVE_ZERO : exact;
+    const known = this.constants.get(key) ?? [];
+    for (const candidate of known) if (candidate.type === type && candidate.lanes === lanes) return candidate;
+    const constant = this.create('constant', type, lanes, [], exact);
+    known.push(constant);
+    this.constants.set(key, known);
+    return constant;
+  }
+
+  /** Appends an instruction, unless it folds to a simpler value. The operands' types are not checked. */
+  instruction(operation: Operation, type: ScalarType, lanes: number, operands: Value[], immediate = 0): Value {
+    return fold(this, operation, type, lanes, operands) ?? this.append(operation, type, lanes, operands, immediate);
+  }
+
+  /** `input` as a value of the given type, widened to `lanes`. */
+  coerce(input: Input, type: ScalarType, lanes = 1): Value {
+    if (typeof input === 'number') return this.constant(type, input, lanes);
+    if (input.type !== type || (input.lanes !== lanes && input.lanes !== 1) || input.operation === 'variable') {
+      throw new InvalidArgumentError(
+        'operand',
+        `expected ${type}x${lanes}, got ${input.type}x${input.lanes} (${input.operation})`,
+      );
+    }
+    return input.lanes === lanes ? input : this.instruction('splat', type, lanes, [input]);
+  }
+
+  /** An operation whose operands all have one type. */
+  apply(operation: Operation, inputs: readonly Input[], resultType?: ScalarType, immediate = 0): Value {
+    let type: ScalarType = 'index';
+    let lanes = 1;
+    for (const input of inputs) {
+      if (typeof input === 'number') continue;
+      type = input.type;
+      if (input.lanes > lanes) lanes = input.lanes;
+    }
+    const operands = inputs.map((input) => this.coerce(input, type, lanes));
+    return this.instruction(operation, resultType ?? type, lanes, operands, immediate);
+  }
+
+  add(a: Input, b: Input): Value {
+    return this.apply('add', [a, b]);
+  }
+
+  sub(a: Input, b: Input): Value {
+    return this.apply('sub', [a, b]);
+  }
+
+  mul(a: Input, b: Input): Value {
+    return this.apply('mul', [a, b]);
+  }
+
+  div(a: Input, b: Input): Value {
+    return this.apply('div', [a, b]);
+  }
+
+  rem(a: Input, b: Input): Value {
+    return this.apply('rem', [a, b]);
+  }
+
+  /** With a NaN, gives `b`. */
+  min(a: Input, b: Input): Value {
+    return this.apply('min', [a, b]);
+  }
+
+  /** With a NaN, gives `b`. */
+  max(a: Input, b: Input): Value {
+    return this.apply('max', [a, b]);
+  }
+
+  fma(a: Input, b: Input, c: Input): Value {
+    return this.apply('fma', [a, b, c]);
+  }
+
+  abs(a: Value): Value {
+    return this.apply('abs', [a]);
+  }
+
+  sqrt(a: Value): Value {
+    return this.apply('sqrt', [a]);
+  }
+
+  floor(a: Value): Value {
+    return this.apply('floor', [a]);
+  }
+
+  round(a: Value): Value {
+    return this.apply('round', [a]);
+  }
+
+  and(a: Input, b: Input): Value {
+    return this.apply('and', [a, b]);
+  }
+
+  or(a: Input, b: Input): Value {
+    return this.apply('or', [a, b]);
+  }
+
+  xor(a: Input, b: Input): Value {
+    return this.apply('xor', [a, b]);
+  }
+
+  not(a: Value): Value {
+    return this.apply('not', [a]);
+  }
+
+  shiftLeft(a: Value, bits: number): Value {
+    return this.apply('shiftLeft', [a], 's32', bits);
+  }
+
+  shiftRight(a: Value, bits: number): Value {
+    return this.apply('shiftRight', [a], 's32', bits);
+  }
+
+  lt(a: Input, b: Input): Value {
+    return this.apply('lt', [a, b], 'bool');
+  }
+
+  le(a: Input, b: Input): Value {
+    return this.apply('le', [a, b], 'bool');
+  }
+
+  eq(a: Input, b: Input): Value {
+    return this.apply('eq', [a, b], 'bool');
+  }
+
+  ne(a: Input, b: Input): Value {
+    return this.apply('ne', [a, b], 'bool');
+  }
+
+  select(condition: Value, a: Input, b: Input): Value {
+    const choices = [a, b].filter((input) => typeof input !== 'number');
+    const type = choices[0]?.type ?? 'index';
+    const lanes = Math.max(condition.lanes, ...choices.map((choice) => choice.lanes));
+    const operands = [this.coerce(condition, 'bool', lanes), this.coerce(a, type, lanes), this.coerce(b, type, lanes)];
+    return this.instruction('select', type, lanes, operands);
+  }
+
+  /** A `bool` becomes 0 or 1, and a number becomes true unless it is zero. */
+  convert(a: Value, type: ScalarType): Value {
+    if (a.type === type) return a;
+    if (type === 'bool') return this.ne(a, 0);
+    if (a.type === 'bool') return this.select(a, this.constant(type, 1), 0);
+    return this.instruction('convert', type, a.lanes, [a]);
+  }
+
+  bitcast(a: Value, type: 'f32' | 's32'): Value {
+    return a.type === type ? a : this.instruction('bitcast', type, a.lanes, [a]);
+  }
+
+  splat(a: Value, lanes: number): Value {
+    return this.coerce(a, a.type, lanes);
+  }
+
+  extract(a: Value, lane: number): Value {
+    return a.lanes === 1 ? a : this.instruction('extract', a.type, 1, [a], lane);
+  }
+
+  pack(scalars: readonly Value[]): Value {
+    if (scalars.length === 1) return scalars[0];
+    const operands = scalars.map((scalar) => this.coerce(scalar, scalars[0].type));
+    return this.instruction('pack', scalars[0].type, scalars.length, operands);
+  }
+
+  swapLanes(a: Value, distance: number): Value {
+    return this.instruction('swapLanes', a.type, a.lanes, [a], distance);
+  }
+
+  laneNumbers(lanes: number): Value {
+    return lanes === 1 ? this.constant('s32', 0) : this.instruction('laneNumbers', 's32', lanes, []);
+  }
+
+  firstLanes(count: Input, lanes: number): Value {
+    if (lanes === 1) return this.lt(0, this.coerce(count, 'index'));
+    return this.instruction('firstLanes', 'bool', lanes, [this.coerce(count, 'index')]);
+  }
+
+  lanePattern(bits: number, lanes: number): Value {
+    return this.instruction('lanePattern', 'bool', lanes, [], bits);
+  }
+
+  protected create(operation: Operation, type: ScalarType, lanes: number, operands: Value[], immediate: number): Value {
+    const isWide = type === 'index' || type === 's64';
+    if (isWide && lanes > 1) throw new InvalidArgumentError('operand', `${type} does not form vectors`);
+    const value = new Value(this.valueCount++, operation, type, lanes, operands, immediate);
+    if (isWide) inferRange(value);
+    return value;
+  }
+
+  protected append(operation: Operation, type: ScalarType, lanes: number, operands: Value[], immediate = 0): Value {
+    const value = this.create(operation, type, lanes, operands, immediate);
+    this.block.push(value);
+    return value;
+  }
+}

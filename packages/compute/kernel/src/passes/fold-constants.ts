@@ -1,0 +1,130 @@
+// Constant folding and algebraic simplification. The builder applies it to each instruction as it is made, so that
+// generators can branch on what is known, and dead tiles are never built.
+import type { Value } from '../ir/kernel-function.js';
+import type { Operation, ScalarType } from '../ir/operations.js';
+
+/** How a rule makes its replacement. What it makes is folded in turn. */
+export interface Folder {
+  constant(type: ScalarType, value: number, lanes?: number): Value;
+  instruction(operation: Operation, type: ScalarType, lanes: number, operands: Value[], immediate?: number): Value;
+}
+
+type Evaluator = (a: number, b: number) => number | boolean;
+
+const EVALUATORS: Partial<Record<Operation, Evaluator>> = {
+  add: (a, b) => a + b,
+  sub: (a, b) => a - b,
+  mul: (a, b) => a * b,
+  div: (a, b) => a / b,
+  rem: (a, b) => a % b,
+  min: (a, b) => (a < b ? a : b),
+  max: (a, b) => (a > b ? a : b),
+  abs: Math.abs,
+  sqrt: Math.sqrt,
+  floor: Math.floor,
+  lt: (a, b) => a < b,
+  le: (a, b) => a <= b,
+  eq: (a, b) => a === b,
+  ne: (a, b) => a !== b,
+  not: (a) => !a,
+  splat: (a) => a,
+  extract: (a) => a,
+  swapLanes: (a) => a,
+  convert: (a) => a,
+};
+
+/** Returns a simpler value with the same result, if there is one. Float rules keep NaN, infinity and signed zero. */
+export function fold(
+  folder: Folder,
+  operation: Operation,
+  type: ScalarType,
+  lanes: number,
+  operands: Value[],
+): Value | undefined {
+  const [a, b, c] = operands;
+  if (a === undefined) return undefined;
+  if (a.constant !== undefined && (b === undefined || b.constant !== undefined)) {
+    const evaluate = EVALUATORS[operation];
+    if (evaluate) {
+      const exact = Number(evaluate(a.immediate, b?.immediate));
+      if (type === 'f32' || Number.isSafeInteger(Math.trunc(exact))) return folder.constant(type, exact, lanes);
+    }
+  }
+  switch (operation) {
+    case 'select':
+      if (a.constant !== undefined) return a.constant ? b : c;
+      return b === c ? b : undefined;
+    case 'firstLanes':
+      if (a.minimum >= lanes || a.maximum <= 0) return folder.constant('bool', Number(a.minimum >= lanes), lanes);
+      if (a.constant === undefined) return undefined;
+      return folder.instruction('lanePattern', 'bool', lanes, [], 2 ** a.constant - 1);
+    case 'extract':
+      return a.operation === 'splat' ? a.operands[0] : undefined;
+  }
+  if (b === undefined) return undefined;
+  if (a.type === 'bool') return foldLogic(operation, a, b);
+  if (a.type === 'index') return foldIndex(folder, operation, a, b);
+  if (operation === 'mul' && a.constant === 1) return b;
+  return (operation === 'mul' || operation === 'div') && b.constant === 1 ? a : undefined;
+}
+
+function foldLogic(operation: Operation, a: Value, b: Value): Value | undefined {
+  if (operation !== 'and' && operation !== 'or') return undefined;
+  const neutral = Number(operation === 'and');
+  if (a.constant !== undefined) return a.constant === neutral ? b : a;
+  if (b.constant !== undefined) return b.constant === neutral ? a : b;
+  return a === b ? a : undefined;
+}
+
+/** Splits an index into a part that varies and a constant term. */
+export function splitOffset(value: Value): [varying: Value | undefined, offset: number] {
+  if (value.constant !== undefined) return [undefined, value.constant];
+  const offset = value.operation === 'add' ? value.operands[1].constant : undefined;
+  return offset === undefined ? [value, 0] : [value.operands[0], offset];
+}
+
+/** Moves constant terms outward, where they end up in an access's offset and cost nothing. */
+function foldIndex(folder: Folder, operation: Operation, a: Value, b: Value): Value | undefined {
+  const number = (value: number): Value => folder.constant('index', value);
+  const truth = (value: boolean): Value => folder.constant('bool', Number(value));
+  const make = (made: Operation, first: Value, second: Value): Value =>
+    folder.instruction(made, 'index', 1, [first, second]);
+  const [left, leftOffset] = splitOffset(a);
+  const [right, rightOffset] = splitOffset(b);
+  switch (operation) {
+    case 'add':
+      if (!left) return make('add', b, a);
+      if (!right && rightOffset === 0) return a;
+      if (leftOffset === 0 && (!right || rightOffset === 0)) return undefined;
+      return make('add', right ? make('add', left, right) : left, number(leftOffset + rightOffset));
+    case 'sub':
+      if (!right) return make('add', a, number(-rightOffset));
+      return left === right ? number(leftOffset - rightOffset) : undefined;
+    case 'mul':
+      if (!left) return make('mul', b, a);
+      if (right) return undefined;
+      if (rightOffset === 0 || rightOffset === 1) return rightOffset ? a : b;
+      if (leftOffset !== 0) return make('add', make('mul', left, b), number(leftOffset * rightOffset));
+      if (a.operation !== 'mul' || a.operands[1].constant === undefined) return undefined;
+      return make('mul', a.operands[0], number(a.operands[1].immediate * rightOffset));
+    case 'div':
+      if (b.constant === 1) return a;
+      return a.maximum < b.minimum ? number(0) : undefined;
+    case 'rem':
+      if (b.constant === 1) return number(0);
+      return a.maximum < b.minimum ? a : undefined;
+    case 'min':
+      return a.maximum <= b.minimum ? a : b.maximum <= a.minimum ? b : undefined;
+    case 'max':
+      return a.minimum >= b.maximum ? a : b.minimum >= a.maximum ? b : undefined;
+    case 'lt':
+      return a.maximum < b.minimum || a.minimum >= b.maximum ? truth(a.maximum < b.minimum) : undefined;
+    case 'le':
+      return a.maximum <= b.minimum || a.minimum > b.maximum ? truth(a.maximum <= b.minimum) : undefined;
+    case 'eq':
+    case 'ne':
+      return a.maximum < b.minimum || a.minimum > b.maximum ? truth(operation === 'ne') : undefined;
+    default:
+      return undefined;
+  }
+}
