@@ -1,0 +1,15 @@
+export { type BinaryAlgorithm, type BinaryOptions, binary, binaryAlgorithms } from './binary.js';
+export * from './compare.js';
+export * from './concat.js';
+export * from './convolution.js';
+export { type EltwiseAlgorithm, type EltwiseFunction, eltwise, eltwiseAlgorithms } from './eltwise.js';
+export * from './erfc.js';
+export * from './matmul.js';
+export * from './normalization.js';
+export * from './pooling.js';
+export * from './post-ops.js';
+export * from './random.js';
+export { type ReductionAlgorithm, type ReductionOptions, reduction, reductionAlgorithms } from './reduction.js';
+export type { Expected } from './rounding.js';
+export { evaluate, exactly, type Reference, type Tensor } from './tensor.js';
+export type { WindowOptions } from './window.js';
