@@ -31,6 +31,18 @@ export function checkNumber(argument: string, value: unknown): number {
   throw new InvalidArgumentError(argument, `expected a number, got ${describeValue(value)}`);
 }
 
+export function checkArrayLength<Item>(
+  argument: string,
+  items: readonly Item[],
+  minimum = 0,
+  maximum: number = Number.POSITIVE_INFINITY,
+): readonly Item[] {
+  if (Array.isArray(items) && items.length >= minimum && items.length <= maximum) return items;
+  let length = minimum > 0 ? ` of length at least ${minimum}` : '';
+  if (Number.isFinite(maximum)) length = ` of length ${minimum === maximum ? minimum : `${minimum} to ${maximum}`}`;
+  throw new InvalidArgumentError(argument, `expected an array${length}, got ${describeValue(items)}`);
+}
+
 export function checkIntegers(
   argument: string,
   values: unknown,
@@ -38,10 +50,8 @@ export function checkIntegers(
   minimum = 0,
   maximum?: number,
 ): number[] {
-  if (!Array.isArray(values) || values.length !== length) {
-    throw new InvalidArgumentError(argument, `expected an array of length ${length}, got ${describeValue(values)}`);
-  }
-  return Array.from(values, (value, index) => checkInteger(`${argument}[${index}]`, value, minimum, maximum));
+  const items = checkArrayLength(argument, values as unknown[], length, length);
+  return Array.from(items, (value, index) => checkInteger(`${argument}[${index}]`, value, minimum, maximum));
 }
 
 export function checkChoice<Choice extends string>(

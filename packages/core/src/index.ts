@@ -1,3 +1,5 @@
+export * from './adapter/backend.js';
+export * from './adapter/engine.js';
 export * from './checks.js';
 export type * from './contracts/device.js';
 export type * from './contracts/engine.js';
