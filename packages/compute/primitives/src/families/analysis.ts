@@ -1,0 +1,76 @@
+// Questions about a problem that every schedule asks.
+import { bitsOf } from '@tsdnn/core';
+import { FUNCTIONS } from '../math/functions.js';
+import type { Access } from '../problem/access.js';
+import { childrenOf, type Expression, linearsOf, linearsOfAccess, nodesOf } from '../problem/expression.js';
+import * as extent from '../problem/extent.js';
+import { extremes, type Linear } from '../problem/linear.js';
+import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf } from '../problem/problem.js';
+
+/** Lane offsets, and positions that are compared lane by lane, are `s32`. These leave room for any vector's width. */
+const LARGEST_LANE_STEP = 2 ** 24;
+const LARGEST_LANE_POSITION = 2 ** 30;
+
+/** What a present-day core does in a microsecond, for rough estimates. */
+const OPERATIONS_PER_MICROSECOND = 60_000;
+const BYTES_PER_MICROSECOND = 20_000;
+
+/** A scalar instruction does the work of one lane in about this many. */
+const TYPICAL_LANES = 16;
+
+/** Whether points along `axis` can be the lanes of a vector: 64-bit integers and lookups must not vary along it. */
+export function canVectorize(problem: Problem, axis: number): boolean {
+  const moves = ({ coefficients }: Linear): boolean => coefficients[axis] !== 0;
+  const varying = new Set<Expression>();
+  for (const node of expressionsOf(problem)) {
+    const hasVaryingChild = childrenOf(node).some((child) => varying.has(child));
+    if (node.kind !== 'result' && !hasVaryingChild && !linearsOf(node).some(moves)) continue;
+    varying.add(node);
+    const dividesIntegers = node.kind === 'apply' && node.name === 'div' && node.type !== 'f32';
+    const looksUp = node.kind === 'load' && hasVaryingChild;
+    if (node.type === 's64' || node.type === 'index' || dividesIntegers || looksUp) return false;
+  }
+  const targets = problem.stores.map((store) => store.target);
+  if (targets.some((target) => target.dtype === 's64')) return false;
+
+  const isSmall = (size: extent.Extent, limit: number): boolean =>
+    extent.range(size).every((end) => Math.abs(end) < limit);
+  const accesses = [...targets, ...sourcesOf(problem)];
+  const bounds = [...accesses, ...expressionsOf(problem)].flatMap((holder) =>
+    'bounds' in holder ? holder.bounds : [],
+  );
+  return (
+    accesses.flatMap(linearsOfAccess).every(({ coefficients }) => isSmall(coefficients[axis], LARGEST_LANE_STEP)) &&
+    bounds
+      .filter(({ position }) => moves(position) && position.coefficients[axis] !== 1)
+      .flatMap(({ position, limit }) => [limit, ...extremes(position, spaceOf(problem))])
+      .every((end) => isSmall(end, LARGEST_LANE_POSITION))
+  );
+}
+
+/** Roughly, the vector instructions for one point. Reductions count only if they are among the roots' operands. */
+export function costOf(roots: readonly Expression[], stopAt?: (node: Expression) => boolean): number {
+  return nodesOf(roots, stopAt).reduce((sum, node) => {
+    if (node.kind === 'constant' || node.kind === 'result') return sum;
+    return sum + (node.kind === 'apply' ? FUNCTIONS[node.name].cost : 1);
+  }, 0);
+}
+
+/** The typical number of bytes that an access touches, at most. */
+export function footprintOf(problem: Problem, access: Access): number {
+  const moving = [...problem.axes.keys()].filter((axis) => access.address.coefficients[axis] !== 0);
+  const visited = (extent.typical(sizeOf(problem, moving)) * bitsOf(access.dtype)) / 8;
+  return Math.min(visited, extent.typical(access.buffer.byteLength));
+}
+
+/** A rough time on one CPU core. It decides how finely work is shared out, and whether a plan may run inline. */
+export function estimateMicroseconds(problem: Problem): number {
+  const points = extent.typical(extent.product(spaceOf(problem)));
+  const pointCost = costOf(problem.stores.map((store) => store.value)) + 1;
+  const outputs = extent.typical(sizeOf(problem, axesWith(problem, 'kept', 'row', 'column')));
+  const operations = problem.family === 'contract' ? points + outputs * pointCost : points * pointCost;
+  const isVectorized = problem.axes.some((_, axis) => canVectorize(problem, axis));
+  const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+  const bytes = accesses.reduce((sum, access) => sum + footprintOf(problem, access), 0);
+  return (operations * (isVectorized ? 1 : TYPICAL_LANES)) / OPERATIONS_PER_MICROSECOND + bytes / BYTES_PER_MICROSECOND;
+}

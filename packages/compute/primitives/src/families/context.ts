@@ -1,0 +1,123 @@
+// What ties a problem to the kernel that is being built for it: buffers, run-time sizes and the launch.
+import type { Capabilities, KernelSignature } from '@tsdnn/core';
+import { type Generated, type GlobalBuffer, KernelBuilder, type Value } from '@tsdnn/kernel';
+import type { Access } from '../problem/access.js';
+import { elementTypeOf } from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import { keyOf } from '../problem/key.js';
+import type { Linear } from '../problem/linear.js';
+import { type Problem, sourcesOf } from '../problem/problem.js';
+import type { ProgramBuffer } from '../problem/view.js';
+
+/** A launch too long for one axis is folded into rows of this many groups. At most one row is partly idle. */
+const FOLDED_ROW = 4096;
+
+export interface LaunchDetails {
+  readonly name: string;
+  readonly groups: readonly Extent[];
+  /** The scalar arguments. `fault` stands for the number that the kernel reports on a bad index. */
+  readonly scalars: readonly (Extent | 'fault')[];
+  /** Whether the kernel takes the status word, after the buffers of the problem's key. */
+  readonly reportsFaults: boolean;
+}
+
+export class KernelContext {
+  readonly builder: KernelBuilder;
+  private readonly buffers = new Map<ProgramBuffer, GlobalBuffer>();
+  private readonly sizes = new Map<string, Value>();
+  private readonly scalars: (Extent | 'fault')[] = [];
+  private status: { readonly buffer: GlobalBuffer; readonly code: Value } | undefined;
+  private groups: Extent[] = [1];
+
+  /** `name` tells the family and the variant of its schedule. */
+  constructor(
+    problem: Problem,
+    readonly capabilities: Capabilities,
+    private readonly name: string,
+    groupSize?: KernelSignature['groupSize'],
+  ) {
+    this.builder = new KernelBuilder(name, groupSize);
+    const targets = problem.stores.map((store) => store.target);
+    const accesses = [...targets, ...sourcesOf(problem)];
+    for (const buffer of keyOf(problem).buffers) {
+      const access = accesses.find((candidate) => candidate.buffer === buffer) as Access;
+      this.buffers.set(
+        buffer,
+        this.builder.buffer(elementTypeOf(access.dtype), targets.includes(access) ? 'write' : 'read'),
+      );
+    }
+  }
+
+  buffer(access: Access): GlobalBuffer {
+    return this.buffers.get(access.buffer) as GlobalBuffer;
+  }
+
+  /** A symbolic extent becomes an argument, which the host works out for each run. */
+  extent(size: Extent): Value {
+    if (typeof size === 'number') return this.builder.constant('index', size);
+    let value = this.sizes.get(size.key);
+    if (!value) {
+      value = this.builder.scalar(...extent.range(size));
+      this.scalars.push(size);
+      this.sizes.set(size.key, value);
+    }
+    return value;
+  }
+
+  /** The value of `linear` at the given coordinates. Outer axes are summed first, so that their part hoists. */
+  linear({ offset, coefficients }: Linear, coordinates: readonly Value[]): Value {
+    const { builder } = this;
+    let sum = this.extent(offset);
+    coefficients.forEach((coefficient, axis) => {
+      if (coefficient !== 0) sum = builder.add(sum, builder.mul(coordinates[axis], this.extent(coefficient)));
+    });
+    return sum;
+  }
+
+  /** Splits `flat`, which is below the product of `sizes`, into a coordinate for each. The last varies fastest. */
+  unflatten(flat: Value, sizes: readonly Extent[]): Value[] {
+    const { builder } = this;
+    const coordinates = new Array<Value>(sizes.length);
+    let rest = flat;
+    for (let at = sizes.length - 1; at >= 0; at--) {
+      const size = builder.max(this.extent(sizes[at]), 1);
+      coordinates[at] = at === 0 ? builder.min(rest, builder.sub(size, 1)) : builder.rem(rest, size);
+      rest = builder.div(rest, size);
+    }
+    return coordinates;
+  }
+
+  /** Launches `count` groups, and builds `body` with the number of the group. Call it once. */
+  forEachGroup(count: Extent, body: (group: Value) => void): void {
+    const { builder } = this;
+    const [, most] = extent.range(count);
+    if (most <= this.capabilities.maxGroups[0]) {
+      this.groups = [count];
+      body(builder.group(0, most));
+      return;
+    }
+    this.groups = [FOLDED_ROW, extent.ceilDivide(count, FOLDED_ROW)];
+    const row = builder.group(1, Math.ceil(most / FOLDED_ROW));
+    const group = builder.add(builder.mul(row, FOLDED_ROW), builder.group(0, FOLDED_ROW));
+    builder.if(builder.lt(group, this.extent(count)), () => body(group));
+  }
+
+  /** Fails the run where `condition` holds. */
+  reportFault(condition: Value): void {
+    const { builder } = this;
+    if (!this.status) {
+      this.status = { buffer: builder.buffer('s32', 'write'), code: builder.scalar(1, 2 ** 30) };
+      this.scalars.push('fault');
+    }
+    builder.store(this.status.buffer, 0, builder.convert(this.status.code, 's32'), { mask: condition });
+  }
+
+  finish(): Generated<LaunchDetails> {
+    const { name, groups, scalars } = this;
+    return {
+      kernel: this.builder.finish(),
+      details: { name, groups, scalars, reportsFaults: this.status !== undefined },
+    };
+  }
+}

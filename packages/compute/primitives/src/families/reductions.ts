@@ -1,0 +1,55 @@
+// How reductions accumulate, and in which order nested ones run. Shared by all schedules.
+import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import { FUNCTIONS } from '../math/functions.js';
+import { type Combiner, childrenOf, type Expression, type Reduction } from '../problem/expression.js';
+import { expressionsOf, type Problem } from '../problem/problem.js';
+import type { Point } from './tile.js';
+
+const IDENTITIES: Readonly<Record<Combiner, number>> = { sum: 0, mul: 1, max: -Infinity, min: Infinity };
+
+/** The problem's reductions in passes. Each uses only the results of earlier passes. */
+export function stagesOf(problem: Problem): Reduction[][] {
+  const stages: Reduction[][] = [];
+  const depths = new Map<Expression, number>();
+  for (const node of expressionsOf(problem)) {
+    const depth = Math.max(0, ...childrenOf(node).map((child) => depths.get(child) as number));
+    depths.set(node, node.kind === 'reduce' ? depth + 1 : depth);
+    if (node.kind === 'reduce') stages[depth] = [...(stages[depth] ?? []), node];
+  }
+  return stages;
+}
+
+export function identityOf(builder: ValueBuilder, { combiner }: Reduction, lanes: number): Value {
+  return builder.constant('f32', IDENTITIES[combiner], lanes);
+}
+
+export function combine(builder: ValueBuilder, { combiner }: Reduction, a: Value, b: Value): Value {
+  return FUNCTIONS[combiner === 'sum' ? 'add' : combiner].build(builder, [a, b], 0, 0);
+}
+
+/** `total` with the point's term, wherever the point is within the reduction's bounds and `active` holds. */
+export function accumulate(
+  builder: ValueBuilder,
+  reduction: Reduction,
+  total: Value,
+  point: Point,
+  active?: Value,
+): Value {
+  const inside = point.inside(reduction.bounds);
+  const counts = active ? builder.and(inside, active) : inside;
+  if (counts.constant === 0) return total;
+  const updated =
+    reduction.combiner === 'sum'
+      ? point.addTo(total, reduction.operand)
+      : combine(builder, reduction, point.evaluate(reduction.operand), total);
+  return builder.select(counts, updated, total);
+}
+
+/** Combines a vector's lanes into a scalar. */
+export function combineLanes(builder: ValueBuilder, reduction: Reduction, vector: Value): Value {
+  let total = vector;
+  for (let distance = vector.lanes / 2; distance >= 1; distance /= 2) {
+    total = combine(builder, reduction, builder.swapLanes(total, distance), total);
+  }
+  return builder.extract(total, 0);
+}

@@ -1,0 +1,22 @@
+// The contract between programs and the two ways of running the families.
+import type { Capabilities } from '@tsdnn/core';
+import type { Generated } from '@tsdnn/kernel';
+import type { Problem } from '../problem/problem.js';
+import type { LaunchDetails } from './context.js';
+import type { TemporaryFactory } from './split.js';
+import { vectorSchedule } from './vector/schedule.js';
+import { workGroupSchedule } from './work-group/schedule.js';
+
+/** Its methods take simplified problems that have at least one output. A reduced axis may be empty. */
+export interface Schedule {
+  /** The columns in a panel of packed weights. */
+  readonly panelWidth: number;
+  /** Problems that do the same in turn, where one kernel cannot or would leave the device idle. They may split again. */
+  split(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined;
+  /** Depends on the problem's key and the capabilities alone. */
+  generate(problem: Problem): Generated<LaunchDetails>;
+}
+
+export function scheduleFor(capabilities: Capabilities): Schedule {
+  return capabilities.schedule === 'vector' ? vectorSchedule(capabilities) : workGroupSchedule(capabilities);
+}

@@ -1,0 +1,227 @@
+// Turns expressions into IR at the points of a tile. All schedules load, compute and store through here.
+import type { Value } from '@tsdnn/kernel';
+import { FUNCTIONS } from '../math/functions.js';
+import type { Access } from '../problem/access.js';
+import type { Expression } from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import type { Bound, Linear } from '../problem/linear.js';
+import type { Store } from '../problem/problem.js';
+import type { KernelContext } from './context.js';
+
+/** Consecutive points along `axis` are the lanes of a vector. `canVectorize` says where that is allowed. */
+export interface Vectorization {
+  readonly axis: number;
+  readonly lanes: number;
+}
+
+export const SCALAR: Vectorization = { axis: -1, lanes: 1 };
+
+/** Steps from a tile's origin, by axis. */
+export type Shifts = Readonly<Record<number, number>>;
+
+export interface PointLimits {
+  /** A scalar: where it is false, the whole point lies outside the space, and touches no memory. */
+  readonly guard?: Value;
+  /** The lanes that lie inside the space. Where the guard holds, the first one does. */
+  readonly mask?: Value;
+}
+
+/**
+ * Points at fixed steps from one origin, which share their address arithmetic. A tile remembers values, so it must
+ * not be used after the loop or branch in which it was first used has ended.
+ */
+export class Tile {
+  private readonly bases = new Map<Linear, Value>();
+
+  /**
+   * Under the work-group schedule, the origin and the shifts along the vector axis are multiples of the lanes.
+   * `assumed` are bounds that the schedule has seen to, and that are not checked again.
+   */
+  constructor(
+    readonly context: KernelContext,
+    readonly origin: readonly Value[],
+    readonly vector: Vectorization = SCALAR,
+    readonly assumed: ReadonlySet<Bound> = new Set(),
+  ) {}
+
+  at(shifts: Shifts = {}, limits: PointLimits = {}): Point {
+    return new Point(this, shifts, limits);
+  }
+
+  /** The value of `linear` in the first lane of a point. */
+  position(linear: Linear, shifts: Shifts): Value {
+    const base = this.bases.get(linear) ?? this.context.linear(linear, this.origin);
+    this.bases.set(linear, base);
+    let step: Extent = 0;
+    for (const axis in shifts) step = extent.add(step, extent.multiply(linear.coefficients[axis], shifts[axis]));
+    return step === 0 ? base : this.context.builder.add(base, this.context.extent(step));
+  }
+
+  /** How far `linear` moves from one lane to the next. */
+  laneStep(linear: Linear): Extent {
+    return this.vector.lanes === 1 ? 0 : linear.coefficients[this.vector.axis];
+  }
+}
+
+/** Values that are the same in all lanes stay scalars. */
+export class Point {
+  private readonly values = new Map<Expression, Value>();
+
+  constructor(
+    private readonly tile: Tile,
+    private readonly shifts: Shifts,
+    private readonly limits: PointLimits,
+  ) {}
+
+  /** Supplies what the schedule has computed itself: `RESULT`, a reduction, or a load. */
+  define(expression: Expression, value: Value): this {
+    this.values.set(expression, value);
+    return this;
+  }
+
+  evaluate(expression: Expression): Value {
+    const value = this.values.get(expression) ?? this.compute(expression);
+    this.values.set(expression, value);
+    return value;
+  }
+
+  /** Whether the point is within `bounds`. It folds to a constant where the ranges of the origin tell. */
+  inside(bounds: readonly Bound[]): Value {
+    const { builder } = this.tile.context;
+    let holds = builder.constant('bool', 1);
+    for (const bound of bounds) if (!this.tile.assumed.has(bound)) holds = builder.and(holds, this.check(bound));
+    return holds;
+  }
+
+  /** The elements as stored: a `boolean` comes as an `s32`. */
+  load(access: Access): Value {
+    const { context, vector } = this.tile;
+    const { builder } = context;
+    const step = this.tile.laneStep(access.address);
+    const isUniform = step === 0 && access.bounds.every((bound) => this.tile.laneStep(bound.position) === 0);
+    const { index, mask } = this.locate(access, isUniform);
+    if (isUniform) return builder.load(context.buffer(access), index, { mask });
+    if (this.isContiguous(access)) return builder.load(context.buffer(access), index, { mask, lanes: vector.lanes });
+    return builder.gather(context.buffer(access), index, this.laneOffsets(step), { mask });
+  }
+
+  store({ value, target }: Store): void {
+    const computed = this.evaluate(value);
+    this.write(target, computed.type === 'bool' ? this.tile.context.builder.convert(computed, 's32') : computed);
+  }
+
+  /** Under the vector schedule, a vector's target must be contiguous along the lanes. */
+  write(target: Access, value: Value): void {
+    const { context, vector } = this.tile;
+    const { builder } = context;
+    const { index, mask } = this.locate(target, false);
+    if (vector.lanes === 1 || this.isContiguous(target)) {
+      builder.store(context.buffer(target), index, value, { mask, lanes: vector.lanes });
+      return;
+    }
+    const step = context.extent(this.tile.laneStep(target.address));
+    for (let lane = 0; lane < vector.lanes; lane++) {
+      const active = mask.lanes === 1 ? mask : builder.ne(builder.extract(builder.convert(mask, 's32'), lane), 0);
+      const laneIndex = builder.add(index, builder.mul(step, lane));
+      builder.store(context.buffer(target), laneIndex, builder.extract(value, lane), { mask: active });
+    }
+  }
+
+  private compute(expression: Expression): Value {
+    const { builder } = this.tile.context;
+    switch (expression.kind) {
+      case 'constant':
+        return builder.constant(expression.type, expression.value);
+      case 'position':
+        return this.tile.position(expression.position, this.shifts);
+      case 'inside':
+        return this.inside(expression.bounds);
+      case 'load':
+        return builder.convert(this.load(expression.access), expression.type);
+      case 'convert':
+        return builder.convert(this.evaluate(expression.operand), expression.type);
+      case 'apply': {
+        const { name, operands, alpha, beta } = expression;
+        if (name === 'add' && expression.type === 'f32') {
+          const [first, second] = operands;
+          return isProduct(first) ? this.addTo(this.evaluate(second), first) : this.addTo(this.evaluate(first), second);
+        }
+        const values = operands.map((operand) => this.evaluate(operand));
+        return FUNCTIONS[name].build(builder, values, alpha, beta);
+      }
+      default:
+        throw new Error(`the schedule did not define the ${expression.kind} at this point`);
+    }
+  }
+
+  /** `sum + term` for an f32 term, in one instruction if the term is a product. */
+  addTo(sum: Value, term: Expression): Value {
+    const { builder } = this.tile.context;
+    if (!isProduct(term) || this.values.has(term)) return builder.add(sum, this.evaluate(term));
+    const [first, second = first] = term.operands.map((operand) => this.evaluate(operand));
+    return builder.fma(first, second, sum);
+  }
+
+  private check({ position, limit }: Bound): Value {
+    const { context, vector } = this.tile;
+    const { builder } = context;
+    const first = this.tile.position(position, this.shifts);
+    const end = context.extent(limit);
+    const step = this.tile.laneStep(position);
+    if (step === 0) return builder.and(builder.le(0, first), builder.lt(first, end));
+    if (step === 1) {
+      const before = builder.firstLanes(builder.mul(first, -1), vector.lanes);
+      return builder.and(builder.not(before), builder.firstLanes(builder.sub(end, first), vector.lanes));
+    }
+    const last = builder.add(first, builder.mul(context.extent(step), vector.lanes - 1));
+    if (Math.min(first.minimum, last.minimum) >= 0 && Math.max(first.maximum, last.maximum) < end.minimum) {
+      return builder.constant('bool', 1);
+    }
+    const positions = builder.add(builder.convert(first, 's32'), this.laneOffsets(step));
+    return builder.and(builder.le(0, positions), builder.lt(positions, builder.convert(end, 's32')));
+  }
+
+  private laneOffsets(step: Extent): Value {
+    const { context, vector } = this.tile;
+    const { builder } = context;
+    return builder.mul(builder.laneNumbers(vector.lanes), builder.convert(context.extent(step), 's32'));
+  }
+
+  private locate(access: Access, isUniform: boolean): { index: Value; mask: Value } {
+    const { context } = this.tile;
+    const { builder } = context;
+    let index = this.tile.position(access.address, this.shifts);
+    let mask = this.inside(access.bounds);
+    const guard = this.limits.guard ?? builder.constant('bool', 1);
+    for (const lookup of access.lookups) {
+      const given = builder.convert(this.evaluate(lookup.index), 's64');
+      const limit = builder.convert(context.extent(lookup.limit), 's64');
+      const wrapped = builder.select(builder.lt(given, 0), builder.add(given, limit), given);
+      const isValid = builder.and(builder.le(0, wrapped), builder.lt(wrapped, limit));
+      context.reportFault(builder.and(guard, builder.not(isValid)));
+      // The clamp gives range analysis its bounds. It is the mask that keeps a bad index from memory.
+      const clamped = builder.convert(builder.min(builder.max(wrapped, 0), limit), 'index');
+      index = builder.add(builder.mul(clamped, context.extent(lookup.stride)), index);
+      mask = builder.and(mask, isValid);
+    }
+    mask = builder.and(mask, guard);
+    return { index, mask: this.limits.mask && !isUniform ? builder.and(mask, this.limits.mask) : mask };
+  }
+
+  private isContiguous(access: Access): boolean {
+    const { context, vector } = this.tile;
+    if (this.tile.laneStep(access.address) !== 1) return false;
+    return context.capabilities.schedule === 'vector' || isAligned(access, vector);
+  }
+}
+
+/** Whether every vector of an access that is contiguous along the lanes starts at a multiple of them. */
+export function isAligned({ address, lookups }: Access, { axis, lanes }: Vectorization): boolean {
+  const steps = [address.offset, ...address.coefficients.with(axis, 0), ...lookups.map((lookup) => lookup.stride)];
+  return steps.every((step) => extent.isMultiple(step, lanes));
+}
+
+function isProduct(expression: Expression): expression is Extract<Expression, { kind: 'apply' }> {
+  return expression.kind === 'apply' && (expression.name === 'mul' || expression.name === 'square');
+}

@@ -1,0 +1,65 @@
+// Softmax, normalisation and reductions as expressions for the reduce family. `count` is the reduced axes' points.
+import { apply, constant, convert, type Expression, position, reduce } from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
+import { linear } from '../problem/linear.js';
+
+export const reductionAlgorithms = [
+  'max',
+  'min',
+  'sum',
+  'mul',
+  'mean',
+  'norm_lp_max',
+  'norm_lp_sum',
+  'norm_lp_power_p_max',
+  'norm_lp_power_p_sum',
+] as const;
+
+export type ReductionAlgorithm = (typeof reductionAlgorithms)[number];
+
+/** The number of points along the `reduced` axes, as an f32 expression over `space`. */
+export function countOf(space: readonly Extent[], reduced: readonly number[]): Expression {
+  return reduced.reduce((count: Expression, axis) => {
+    const size = space[axis];
+    if (typeof size === 'number' && count.kind === 'constant') return constant(count.value * size);
+    return apply('mul', [count, convert(position(linear(space.length, {}, size)), 'f32')]);
+  }, constant(1));
+}
+
+export function mean(x: Expression, count: Expression): Expression {
+  return apply('div', [reduce('sum', x), count]);
+}
+
+export function softmax(x: Expression): Expression {
+  const grown = apply('exp', [apply('sub', [x, reduce('max', x)])]);
+  return apply('mul', [grown, apply('div', [1, reduce('sum', grown)])]);
+}
+
+export function logSoftmax(x: Expression): Expression {
+  const shifted = apply('sub', [x, reduce('max', x)]);
+  return apply('sub', [shifted, apply('log', [reduce('sum', apply('exp', [shifted]))])]);
+}
+
+/** The variance is taken around the mean, in a second pass, so that a large mean does not cancel it. */
+export function normalize(x: Expression, count: Expression, epsilon: number): Expression {
+  const centered = apply('sub', [x, mean(x, count)]);
+  const deviation = apply('sqrt', [apply('add', [mean(apply('square', [centered]), count), epsilon])]);
+  return apply('mul', [centered, apply('div', [1, deviation])]);
+}
+
+export function reduction(
+  algorithm: ReductionAlgorithm,
+  x: Expression,
+  count: Expression,
+  p = 1,
+  epsilon = 0,
+): Expression {
+  if (algorithm === 'mean') return mean(x, count);
+  if (algorithm === 'max' || algorithm === 'min' || algorithm === 'sum' || algorithm === 'mul') {
+    return reduce(algorithm, x);
+  }
+  const sum = reduce('sum', apply('pow', [apply('abs', [x])], 1, p));
+  const kept = apply(algorithm.endsWith('_max') ? 'max' : 'add', [sum, epsilon]);
+  if (algorithm.includes('power_p')) return kept;
+  return p === 2 ? apply('sqrt', [kept]) : apply('pow', [kept], 1, 1 / p);
+}

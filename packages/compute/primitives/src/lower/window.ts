@@ -1,0 +1,34 @@
+// Sliding windows, as convolution and pooling share them. Every list has an entry for each spatial axis.
+import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import { type Linear, linear } from '../problem/linear.js';
+
+export interface Window {
+  readonly kernel: readonly number[];
+  readonly strides: readonly number[];
+  /** 1 is dense. */
+  readonly dilations: readonly number[];
+  /** Before the first element, and after the last. */
+  readonly padding: readonly Extent[];
+  readonly paddingEnd: readonly Extent[];
+}
+
+/** How many windows fit along each axis. The count is below 1 where the kernel is larger than the padded input. */
+export function windowCounts(inputSizes: readonly Extent[], window: Window): Extent[] {
+  return inputSizes.map((size, axis) => {
+    const reach = (window.kernel[axis] - 1) * window.dilations[axis] + 1;
+    const padded = extent.add(size, extent.add(window.padding[axis], window.paddingEnd[axis]));
+    return extent.add(extent.floorDivide(extent.subtract(padded, reach), window.strides[axis]), 1);
+  });
+}
+
+/** The input coordinates, in a space of `rank` axes where outputs start at axis `output` and taps at axis `tap`. */
+export function windowIndices(window: Window, rank: number, output: number, tap: number): Linear[] {
+  return window.kernel.map((_, axis) =>
+    linear(
+      rank,
+      { [output + axis]: window.strides[axis], [tap + axis]: window.dilations[axis] },
+      extent.multiply(window.padding[axis], -1),
+    ),
+  );
+}

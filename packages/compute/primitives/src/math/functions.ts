@@ -1,0 +1,139 @@
+// Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
+import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
+import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh } from './transcendental.js';
+
+type Build = (builder: ValueBuilder, operands: readonly Value[], alpha: number, beta: number) => Value;
+
+export interface ElementFunction {
+  readonly types: readonly ScalarType[];
+  readonly givesBool?: boolean;
+  /** Roughly, in vector instructions. */
+  readonly cost: number;
+  readonly build: Build;
+}
+
+const NUMBERS: readonly ScalarType[] = ['f32', 's32', 's64', 'index'];
+
+/** Past this, ln(1 + e^x) is x to the last bit. */
+const SOFT_RELU_SATURATION = 20;
+
+const float = (cost: number, build: Build): ElementFunction => ({ types: ['f32'], cost, build });
+const numeric = (cost: number, build: Build): ElementFunction => ({ types: NUMBERS, cost, build });
+const comparison = (build: Build): ElementFunction => ({ types: NUMBERS, givesBool: true, cost: 1, build });
+const logical = (build: Build): ElementFunction => ({ types: ['bool'], cost: 1, build });
+
+/** The bound comes first, so that a NaN in `x` comes through. */
+function clamp(builder: ValueBuilder, x: Value, low: number, high: number): Value {
+  const raised = low === -Infinity ? x : builder.max(low, x);
+  return high === Infinity ? raised : builder.min(high, raised);
+}
+
+function hardSigmoid(builder: ValueBuilder, x: Value, alpha: number, beta: number): Value {
+  return clamp(builder, builder.fma(x, alpha, beta), 0, 1);
+}
+
+/** The maximum or minimum, which is NaN if either operand is. */
+function extremum(builder: ValueBuilder, operation: 'max' | 'min', a: Value, b: Value): Value {
+  if (b.constant !== undefined && !Number.isNaN(b.constant)) return builder[operation](b, a);
+  const plain = builder[operation](a, b);
+  return a.type === 'f32' ? builder.select(builder.ne(a, a), a, plain) : plain;
+}
+
+/** Integers round toward zero. Dividing one by zero gives zero, where hardware would trap. */
+function divide(builder: ValueBuilder, a: Value, b: Value): Value {
+  if (a.type === 'f32') return builder.div(a, b);
+  const [dividend, divisor] = [builder.convert(a, 's64'), builder.convert(b, 's64')];
+  const isSpecial = builder.or(builder.eq(divisor, 0), builder.eq(divisor, -1));
+  const quotient = builder.div(dividend, builder.select(isSpecial, 1, divisor));
+  return builder.convert(builder.select(isSpecial, builder.mul(dividend, divisor), quotient), a.type);
+}
+
+/** oneDNN's eltwise algorithms, with its meaning of alpha and beta. */
+const ELTWISE = {
+  abs: numeric(1, (builder, [x]) => (x.type === 'f32' ? builder.abs(x) : builder.max(x, negate(builder, x)))),
+  clip: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
+  clip_v2: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
+  elu: float(28, (builder, [x], alpha) => builder.select(builder.lt(0, x), x, builder.mul(expm1(builder, x), alpha))),
+  exp: float(15, (builder, [x]) => exp(builder, x)),
+  gelu_erf: float(38, (builder, [x]) => {
+    const tail = builder.mul(erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
+    return builder.mul(x, builder.select(builder.lt(x, 0), tail, builder.sub(1, tail)));
+  }),
+  gelu_tanh: float(26, (builder, [x]) => {
+    // (1 + tanh(y)) / 2 is logistic(2y), which does not cancel.
+    const scale = 2 * Math.sqrt(2 / Math.PI);
+    const doubled = builder.mul(x, builder.fma(builder.mul(x, x), scale * 0.044715, scale));
+    return builder.mul(x, logistic(builder, doubled));
+  }),
+  hardsigmoid: float(3, (builder, [x], alpha, beta) => hardSigmoid(builder, x, alpha, beta)),
+  hardswish: float(4, (builder, [x], alpha, beta) => builder.mul(x, hardSigmoid(builder, x, alpha, beta))),
+  linear: float(1, (builder, [x], alpha, beta) => builder.fma(x, alpha, beta)),
+  log: float(30, (builder, [x]) => log(builder, x)),
+  logistic: float(22, (builder, [x]) => logistic(builder, x)),
+  mish: float(26, (builder, [x]) => {
+    // tanh(ln(1 + e)) is n / (n + 2), with n = e * (e + 2).
+    const grown = exp(builder, builder.min(SOFT_RELU_SATURATION, x));
+    const numerator = builder.mul(grown, builder.add(grown, 2));
+    return builder.mul(x, builder.div(numerator, builder.add(numerator, 2)));
+  }),
+  pow: float(60, (builder, [x], alpha, beta) => builder.mul(pow(builder, x, builder.constant('f32', beta)), alpha)),
+  relu: numeric(1, (builder, [x], alpha) =>
+    alpha === 0 ? builder.max(0, x) : builder.select(builder.lt(0, x), x, builder.mul(x, alpha)),
+  ),
+  round: float(1, (builder, [x]) => builder.round(x)),
+  soft_relu: float(60, (builder, [x], alpha) => {
+    const scaled = builder.mul(x, alpha);
+    const soft = builder.div(log1p(builder, exp(builder, scaled)), alpha);
+    return builder.select(builder.lt(SOFT_RELU_SATURATION, scaled), x, soft);
+  }),
+  sqrt: float(6, (builder, [x]) => builder.sqrt(x)),
+  square: numeric(1, (builder, [x]) => builder.mul(x, x)),
+  swish: float(24, (builder, [x], alpha) => builder.mul(x, logistic(builder, builder.mul(x, alpha)))),
+  tanh: float(36, (builder, [x]) => tanh(builder, x)),
+} satisfies Record<string, ElementFunction>;
+
+/** oneDNN's binary algorithms. */
+const BINARY = {
+  add: numeric(1, (builder, [a, b]) => builder.add(a, b)),
+  sub: numeric(1, (builder, [a, b]) => builder.sub(a, b)),
+  mul: numeric(1, (builder, [a, b]) => builder.mul(a, b)),
+  div: numeric(5, (builder, [a, b]) => divide(builder, a, b)),
+  max: numeric(3, (builder, [a, b]) => extremum(builder, 'max', a, b)),
+  min: numeric(3, (builder, [a, b]) => extremum(builder, 'min', a, b)),
+  ge: comparison((builder, [a, b]) => builder.le(b, a)),
+  gt: comparison((builder, [a, b]) => builder.lt(b, a)),
+  le: comparison((builder, [a, b]) => builder.le(a, b)),
+  lt: comparison((builder, [a, b]) => builder.lt(a, b)),
+  eq: comparison((builder, [a, b]) => builder.eq(a, b)),
+  ne: comparison((builder, [a, b]) => builder.ne(a, b)),
+} satisfies Record<string, ElementFunction>;
+
+const OTHERS = {
+  and: logical((builder, [a, b]) => builder.and(a, b)),
+  or: logical((builder, [a, b]) => builder.or(a, b)),
+  xor: logical((builder, [a, b]) => builder.xor(a, b)),
+  not: logical((builder, [a]) => builder.not(a)),
+  ceil: float(3, (builder, [x]) => negate(builder, builder.floor(negate(builder, x)))),
+  erf: float(42, (builder, [x]) => erf(builder, x)),
+  floor: float(1, (builder, [x]) => builder.floor(x)),
+  /** `pow` with the exponent as a second operand. */
+  power: float(60, (builder, [base, exponent]) => pow(builder, base, exponent)),
+  prelu: float(3, (builder, [x, slope]) => builder.select(builder.lt(0, x), x, builder.mul(x, slope))),
+  select: {
+    types: [...NUMBERS, 'bool'],
+    cost: 1,
+    build: (builder, [condition, a, b]) =>
+      a.type === 'bool'
+        ? builder.or(builder.and(condition, a), builder.and(builder.not(condition), b))
+        : builder.select(condition, a, b),
+  },
+} satisfies Record<string, ElementFunction>;
+
+export type EltwiseAlgorithm = keyof typeof ELTWISE;
+export type BinaryAlgorithm = keyof typeof BINARY;
+export type FunctionName = EltwiseAlgorithm | BinaryAlgorithm | keyof typeof OTHERS;
+
+export const eltwiseAlgorithms = Object.keys(ELTWISE) as readonly EltwiseAlgorithm[];
+export const binaryAlgorithms = Object.keys(BINARY) as readonly BinaryAlgorithm[];
+
+export const FUNCTIONS: Readonly<Record<FunctionName, ElementFunction>> = { ...ELTWISE, ...BINARY, ...OTHERS };

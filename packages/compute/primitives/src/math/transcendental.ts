@@ -1,0 +1,137 @@
+// f32 exp, log, tanh, erf and pow from the IR's basic operations, so that they are the same on every device.
+// The polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
+import type { Value, ValueBuilder } from '@tsdnn/kernel';
+
+/** e^r for |r| <= ln(2) / 2. */
+const EXP = [1, 1, 0.5, 0.16666577, 0.0416665547, 0.00836317307, 0.00139261761];
+
+/** atanh(s) / s in s², for |s| <= 0.172. */
+const ATANH = [1, 1 / 3, 1 / 5, 1 / 7, 1 / 9];
+
+/** erf(x) / x in x², for |x| <= 1/2. */
+const ERF = [1.12837917, -0.37612609, 0.112828314, -0.0267577327, 0.00471908257];
+
+/** ln(erfc(x) / t) + x² in t = 1 / (1 + x / 2), for x >= 0. */
+const ERFC = [
+  -1.26516393, 0.992420115, 0.443751748, -0.255569154, 0.90205776, -1.85884014, 1.54626181, -0.591264413, 0.0863460842,
+];
+
+/** ln(2) in two parts. The first has few bits, so that its product with an exponent is exact. */
+const LN2_HIGH = 355 / 512;
+const LN2_LOW = Math.LN2 - LN2_HIGH;
+
+/** Adding this to a small whole number leaves that number in the sum's low bits. */
+const INTEGER_MAGIC = 1.5 * 2 ** 23;
+
+const MANTISSA_BITS = 23;
+const EXPONENT_BIAS = 127;
+const SIGN_BIT = 1 << 31;
+const SQRT_HALF_BITS = 0x3f3504f3;
+const SMALLEST_NORMAL = 2 ** -126;
+
+/** Below this e^x is 0, and above the next one infinite. Subnormal results are flushed: many CPUs are slow at them. */
+const EXP_UNDERFLOW = -87.5;
+const EXP_OVERFLOW = 88.8;
+
+/** Past this, tanh is 1 to the last bit. */
+const TANH_SATURATION = 10;
+
+/** Up to this, a whole power is quicker and closer by multiplying. */
+const LARGEST_MULTIPLIED_POWER = 8;
+
+function polynomial(builder: ValueBuilder, x: Value, coefficients: readonly number[]): Value {
+  const leading = builder.constant('f32', coefficients[coefficients.length - 1]);
+  return coefficients.slice(0, -1).reduceRight((sum, coefficient) => builder.fma(sum, x, coefficient), leading);
+}
+
+export function negate(builder: ValueBuilder, x: Value): Value {
+  return builder.mul(x, -1);
+}
+
+/** `magnitude`, which is not negative, with the sign of `signed`. */
+function withSign(builder: ValueBuilder, magnitude: Value, signed: Value): Value {
+  const sign = builder.and(builder.bitcast(signed, 's32'), SIGN_BIT);
+  return builder.bitcast(builder.or(builder.bitcast(magnitude, 's32'), sign), 'f32');
+}
+
+export function exp(builder: ValueBuilder, x: Value): Value {
+  const clamped = builder.min(EXP_OVERFLOW, builder.max(EXP_UNDERFLOW, x));
+  const power = builder.round(builder.mul(clamped, Math.LOG2E));
+  const rest = builder.fma(power, -LN2_LOW, builder.fma(power, -LN2_HIGH, clamped));
+  // The scale is 2^(power - 1), against a doubled polynomial, because 2^128 has no f32.
+  const exponent = builder.bitcast(builder.add(power, INTEGER_MAGIC + EXPONENT_BIAS - 1), 's32');
+  const scale = builder.bitcast(builder.shiftLeft(exponent, MANTISSA_BITS), 'f32');
+  const doubled = EXP.map((coefficient) => 2 * coefficient);
+  return builder.mul(polynomial(builder, rest, doubled), scale);
+}
+
+/** e^x - 1, accurate near zero. */
+export function expm1(builder: ValueBuilder, x: Value): Value {
+  const near = builder.mul(x, polynomial(builder, x, EXP.slice(1)));
+  return builder.select(builder.lt(builder.abs(x), Math.LN2 / 2), near, builder.sub(exp(builder, x), 1));
+}
+
+export function log(builder: ValueBuilder, x: Value): Value {
+  const isSubnormal = builder.lt(x, SMALLEST_NORMAL);
+  const bits = builder.bitcast(builder.select(isSubnormal, builder.mul(x, 2 ** MANTISSA_BITS), x), 's32');
+  // x = mantissa * 2^power, with the mantissa between √½ and √2.
+  const power = builder.shiftRight(builder.sub(bits, SQRT_HALF_BITS), MANTISSA_BITS);
+  const mantissa = builder.bitcast(builder.sub(bits, builder.shiftLeft(power, MANTISSA_BITS)), 'f32');
+  const scaled = builder.convert(power, 'f32');
+  const exponent = builder.select(isSubnormal, builder.sub(scaled, MANTISSA_BITS), scaled);
+  const ratio = builder.div(builder.sub(mantissa, 1), builder.add(mantissa, 1));
+  const series = builder.mul(builder.add(ratio, ratio), polynomial(builder, builder.mul(ratio, ratio), ATANH));
+  const finite = builder.fma(exponent, LN2_HIGH, builder.fma(exponent, LN2_LOW, series));
+  const outside = builder.select(builder.eq(x, 0), builder.constant('f32', -Infinity), Number.NaN);
+  return builder.select(builder.lt(0, x), builder.select(builder.lt(x, Infinity), finite, x), outside);
+}
+
+/** ln(1 + x) for a finite x, accurate near zero: the quotient undoes the rounding of the sum. */
+export function log1p(builder: ValueBuilder, x: Value): Value {
+  const sum = builder.add(x, 1);
+  const corrected = builder.mul(log(builder, sum), builder.div(x, builder.sub(sum, 1)));
+  return builder.select(builder.eq(sum, 1), x, corrected);
+}
+
+export function logistic(builder: ValueBuilder, x: Value): Value {
+  return builder.div(1, builder.add(exp(builder, negate(builder, x)), 1));
+}
+
+export function tanh(builder: ValueBuilder, x: Value): Value {
+  const grown = expm1(builder, builder.mul(builder.min(TANH_SATURATION, builder.abs(x)), 2));
+  return withSign(builder, builder.div(grown, builder.add(grown, 2)), x);
+}
+
+/** For x >= 0. The relative error stays small far into the tail. */
+export function erfc(builder: ValueBuilder, x: Value): Value {
+  const t = builder.div(2, builder.add(x, 2));
+  return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
+}
+
+export function erf(builder: ValueBuilder, x: Value): Value {
+  const magnitude = builder.abs(x);
+  const near = builder.mul(x, polynomial(builder, builder.mul(x, x), ERF));
+  const far = withSign(builder, builder.sub(1, erfc(builder, magnitude)), x);
+  return builder.select(builder.lt(magnitude, 0.5), near, far);
+}
+
+/** With C's special cases. */
+export function pow(builder: ValueBuilder, base: Value, exponent: Value): Value {
+  const fixed = exponent.constant;
+  if (fixed !== undefined && Number.isInteger(fixed) && Math.abs(fixed) <= LARGEST_MULTIPLIED_POWER) {
+    const factor = fixed < 0 ? builder.div(1, base) : base;
+    let result = builder.constant('f32', 1);
+    for (let step = 0; step < Math.abs(fixed); step++) result = builder.mul(result, factor);
+    return result;
+  }
+  const size = builder.abs(base);
+  const isOne = builder.or(builder.eq(size, 1), builder.eq(exponent, 0));
+  const isUndefined = builder.and(builder.ne(exponent, exponent), builder.ne(base, 1));
+  const general = exp(builder, builder.mul(exponent, log(builder, size)));
+  const magnitude = builder.select(builder.and(isOne, builder.not(isUndefined)), 1, general);
+  const half = builder.mul(exponent, 0.5);
+  const isWhole = builder.eq(builder.floor(exponent), exponent);
+  const isOdd = builder.and(isWhole, builder.ne(builder.floor(half), half));
+  const isComplex = builder.and(builder.and(builder.lt(base, 0), builder.lt(size, Infinity)), builder.not(isWhole));
+  return builder.select(isComplex, Number.NaN, builder.select(isOdd, withSign(builder, magnitude, base), magnitude));
+}

@@ -1,0 +1,66 @@
+// Index mappings: which element of a view each point of a problem's space touches.
+import { bitsOf, type DataType, InvalidArgumentError } from '@tsdnn/core';
+import type { Expression } from './expression.js';
+import type { Extent } from './extent.js';
+import * as extent from './extent.js';
+import { alwaysHolds, type Bound, compose, extremes, type Linear, linear } from './linear.js';
+import type { ProgramBuffer, View } from './view.js';
+
+/**
+ * An index that comes from data. A negative one counts from the end. One outside the axis reads nothing, and fails
+ * the run through its status word.
+ */
+export interface Lookup {
+  readonly index: Expression;
+  readonly limit: Extent;
+  readonly stride: Extent;
+}
+
+export interface Access {
+  readonly buffer: ProgramBuffer;
+  readonly dtype: DataType;
+  /** In elements. Lookups add to it. */
+  readonly address: Linear;
+  /** Where one fails, a load gives zero and a store does nothing. */
+  readonly bounds: readonly Bound[];
+  readonly lookups: readonly Lookup[];
+}
+
+/**
+ * Maps `space` onto a view without blocks, with one index for each of the view's axes: a function of the coordinates,
+ * or an integer expression. Every index that may leave its axis gets a check, so no access can leave the view.
+ */
+export function locate(view: View, space: readonly Extent[], indices: readonly (Linear | Expression)[]): Access {
+  checkFit(view);
+  const bounds: Bound[] = [];
+  const lookups: Lookup[] = [];
+  const positions = indices.map((index, axis) => {
+    if ('kind' in index) {
+      lookups.push({ index, limit: view.shape[axis], stride: view.strides[axis] });
+      return linear(space.length, {});
+    }
+    const bound = { position: index, limit: view.shape[axis] };
+    if (!alwaysHolds(bound, space)) bounds.push(bound);
+    return index;
+  });
+  const address = compose({ offset: view.offset, coefficients: view.strides }, positions, space.length);
+  return { buffer: view.buffer, dtype: view.dtype, address, bounds, lookups };
+}
+
+/** Maps `space` onto a view by NumPy's rule: axes align from the right, and those of size 1 repeat. */
+export function broadcast(view: View, space: readonly Extent[]): Access {
+  const skipped = space.length - view.shape.length;
+  const indices = view.shape.map((size, axis) => linear(space.length, size === 1 ? {} : { [skipped + axis]: 1 }));
+  return locate(view, space, indices);
+}
+
+/** A last line of defence: the callers have checked their users' shapes, with better messages. */
+function checkFit({ buffer, dtype, shape, strides, offset, blocks }: View): void {
+  if (blocks.length > 0) throw new InvalidArgumentError('view', 'expected a layout without blocks');
+  if (shape.includes(0)) return;
+  const [first, last] = extremes({ offset, coefficients: strides }, shape).map(extent.typical);
+  const available = extent.typical(buffer.byteLength);
+  if (first < 0 || ((last + 1) * bitsOf(dtype)) / 8 > available) {
+    throw new InvalidArgumentError('view', `elements ${first} to ${last} are outside a buffer of ${available} bytes`);
+  }
+}

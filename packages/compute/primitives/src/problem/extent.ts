@@ -1,0 +1,225 @@
+// Sizes that may be known only at run time: polynomials over symbols, in a canonical form so that they compare.
+
+/** A size that each run supplies. Whatever is compiled for it is valid for its whole range. */
+export interface SizeSymbol {
+  /** Its position in a run's `sizes`. */
+  readonly id: number;
+  readonly minimum: number;
+  readonly maximum: number;
+  /** The value that schedules are chosen for. */
+  readonly typical: number;
+}
+
+type Factor = { readonly key: string } & (
+  | { readonly symbol: SizeSymbol }
+  | { readonly dividend: Extent; readonly divisor: number }
+);
+
+interface Term {
+  readonly coefficient: number;
+  /** Sorted by key. */
+  readonly factors: readonly Factor[];
+}
+
+export class SymbolicExtent {
+  /** Equal for equal polynomials. It includes the symbols' ranges. */
+  readonly key: string;
+
+  constructor(readonly terms: readonly Term[]) {
+    this.key = terms.map((term) => `${term.coefficient}*${monomial(term)}`).join('+');
+  }
+
+  toString(): string {
+    return this.key;
+  }
+}
+
+export type Extent = number | SymbolicExtent;
+
+/** The ranges of `symbols` are too wide to answer a question. The caller narrows them and starts again. */
+export class UndecidedError extends Error {
+  constructor(readonly symbols: readonly SizeSymbol[]) {
+    super('the answer depends on sizes that are only known at run time');
+  }
+}
+
+function monomial({ factors }: Term): string {
+  return factors.map((factor) => factor.key).join('*');
+}
+
+function termsOf(extent: Extent): readonly Term[] {
+  return typeof extent === 'number' ? [{ coefficient: extent, factors: [] }] : extent.terms;
+}
+
+function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+function fromTerms(terms: readonly Term[]): Extent {
+  const collected = new Map<string, Term>();
+  for (const term of terms) {
+    const key = monomial(term);
+    collected.set(key, { ...term, coefficient: term.coefficient + (collected.get(key)?.coefficient ?? 0) });
+  }
+  const kept = [...collected].filter(([, term]) => term.coefficient !== 0).sort(([a], [b]) => compareText(a, b));
+  if (kept.every(([key]) => key === '')) return kept[0]?.[1].coefficient ?? 0;
+  return new SymbolicExtent(kept.map(([, term]) => term));
+}
+
+export function symbolic(symbol: SizeSymbol): Extent {
+  const { id, minimum, maximum, typical } = symbol;
+  if (minimum === maximum) return minimum;
+  return fromTerms([{ coefficient: 1, factors: [{ key: `s${id}[${minimum},${typical},${maximum}]`, symbol }] }]);
+}
+
+export function add(a: Extent, b: Extent): Extent {
+  return typeof a === 'number' && typeof b === 'number' ? a + b : fromTerms([...termsOf(a), ...termsOf(b)]);
+}
+
+export function subtract(a: Extent, b: Extent): Extent {
+  return add(a, multiply(b, -1));
+}
+
+export function multiply(a: Extent, b: Extent): Extent {
+  // Adding 0 turns -0 into 0.
+  if (typeof a === 'number' && typeof b === 'number') return a * b + 0;
+  return fromTerms(
+    termsOf(a).flatMap((left) =>
+      termsOf(b).map((right) => ({
+        coefficient: left.coefficient * right.coefficient,
+        factors: [...left.factors, ...right.factors].sort((x, y) => compareText(x.key, y.key)),
+      })),
+    ),
+  );
+}
+
+export function product(extents: readonly Extent[]): Extent {
+  return extents.reduce(multiply, 1);
+}
+
+/** `divisor` is positive. */
+export function floorDivide(dividend: Extent, divisor: number): Extent {
+  if (typeof dividend === 'number') return Math.floor(dividend / divisor);
+  const whole: Term[] = [];
+  const left: Term[] = [];
+  for (const { coefficient, factors } of dividend.terms) {
+    const quotient = factors.length === 0 || coefficient % divisor === 0 ? Math.floor(coefficient / divisor) : 0;
+    whole.push({ coefficient: quotient, factors });
+    left.push({ coefficient: coefficient - quotient * divisor, factors });
+  }
+  const rest = fromTerms(left);
+  const [least, most] = range(rest).map((bound) => Math.floor(bound / divisor));
+  if (least === most) return add(fromTerms(whole), least);
+  return fromTerms([...whole, { coefficient: 1, factors: [{ key: `(${rest})/${divisor}`, dividend: rest, divisor }] }]);
+}
+
+export function ceilDivide(dividend: Extent, divisor: number): Extent {
+  return floorDivide(add(dividend, divisor - 1), divisor);
+}
+
+/** The quotient, if the division provably leaves no remainder. */
+export function divideExactly(dividend: Extent, divisor: Extent): Extent | undefined {
+  if (typeof dividend === 'number' && typeof divisor === 'number') {
+    return dividend % divisor === 0 ? dividend / divisor + 0 : undefined;
+  }
+  // Long division. The order is one that products respect, so each step cancels the leading term for good.
+  const leading = (extent: Extent): Term =>
+    termsOf(extent).toSorted((a, b) => b.factors.length - a.factors.length || compareText(monomial(a), monomial(b)))[0];
+  const lead = leading(divisor);
+  let quotient: Extent = 0;
+  for (let rest = dividend; rest !== 0; ) {
+    const term = leading(rest);
+    const factors = [...term.factors];
+    for (const { key } of lead.factors) {
+      const at = factors.findIndex((factor) => factor.key === key);
+      if (at < 0) return undefined;
+      factors.splice(at, 1);
+    }
+    if (term.coefficient % lead.coefficient !== 0) return undefined;
+    const step = fromTerms([{ coefficient: term.coefficient / lead.coefficient, factors }]);
+    quotient = add(quotient, step);
+    rest = subtract(rest, multiply(step, divisor));
+  }
+  return quotient;
+}
+
+export function isMultiple(extent: Extent, divisor: number): boolean {
+  return termsOf(extent).every((term) => term.coefficient % divisor === 0);
+}
+
+/** Whether the two are the same polynomial. Different ones may still be equal in some run. */
+export function same(a: Extent, b: Extent): boolean {
+  return a === b || (typeof a !== 'number' && typeof b !== 'number' && a.key === b.key);
+}
+
+function evaluateWith(extent: Extent, read: (symbol: SizeSymbol) => number): number {
+  if (typeof extent === 'number') return extent;
+  let sum = 0;
+  for (const { coefficient, factors } of extent.terms) {
+    let term = coefficient;
+    for (const factor of factors) {
+      term *=
+        'symbol' in factor ? read(factor.symbol) : Math.floor(evaluateWith(factor.dividend, read) / factor.divisor);
+    }
+    sum += term;
+  }
+  return sum;
+}
+
+export function evaluate(extent: Extent, sizes: readonly number[]): number {
+  return evaluateWith(extent, (symbol) => sizes[symbol.id]);
+}
+
+export function typical(extent: Extent): number {
+  return evaluateWith(extent, (symbol) => symbol.typical);
+}
+
+/** Bounds that hold in every run. They may be wider than the truth. */
+export function range(extent: Extent): [minimum: number, maximum: number] {
+  if (typeof extent === 'number') return [extent, extent];
+  const total: [number, number] = [0, 0];
+  for (const { coefficient, factors } of extent.terms) {
+    let corners = [coefficient];
+    for (const factor of factors) {
+      const bounds =
+        'symbol' in factor
+          ? [factor.symbol.minimum, factor.symbol.maximum]
+          : range(factor.dividend).map((bound) => Math.floor(bound / factor.divisor));
+      corners = corners.flatMap((corner) => bounds.map((bound) => corner * bound));
+      corners = [Math.min(...corners), Math.max(...corners)];
+    }
+    total[0] += Math.min(...corners);
+    total[1] += Math.max(...corners);
+  }
+  return total;
+}
+
+export function symbolsOf(extent: Extent): SizeSymbol[] {
+  return termsOf(extent).flatMap(({ factors }) =>
+    factors.flatMap((factor) => ('symbol' in factor ? [factor.symbol] : symbolsOf(factor.dividend))),
+  );
+}
+
+/** Whether `a <= b` provably holds in every run. */
+export function surelyAtMost(a: Extent, b: Extent): boolean {
+  return range(subtract(b, a))[0] >= 0;
+}
+
+/** Whether `a <= b`. Throws `UndecidedError` if runs may differ. */
+export function isAtMost(a: Extent, b: Extent): boolean {
+  const difference = subtract(b, a);
+  const [least, most] = range(difference);
+  if (least < 0 && most >= 0) throw new UndecidedError(symbolsOf(difference));
+  return least >= 0;
+}
+
+/** Whether `a == b`. Throws `UndecidedError` if runs may differ. */
+export function isEqual(a: Extent, b: Extent): boolean {
+  return same(a, b) || (isAtMost(a, b) && isAtMost(b, a));
+}
+
+/** The number itself. Throws `UndecidedError` for a symbolic extent. */
+export function concrete(extent: Extent): number {
+  if (typeof extent === 'number') return extent;
+  throw new UndecidedError(symbolsOf(extent));
+}

@@ -1,0 +1,109 @@
+// The kernel families. A problem is everything that one kernel does, as data, with nothing about any device.
+import type { Access } from './access.js';
+import { type Expression, linearsOf, linearsOfAccess, nodesOf } from './expression.js';
+import type { Extent } from './extent.js';
+import * as extent from './extent.js';
+import type { Linear } from './linear.js';
+import type { Rewriter } from './rewriter.js';
+
+/**
+ * A map has only `kept` axes. In a contraction both factors may vary along a `kept` axis (a batch or a group),
+ * only the left along a `row`, and only the right along the one `column` axis.
+ */
+export type Role = 'kept' | 'reduced' | 'row' | 'column';
+
+export interface Axis {
+  readonly size: Extent;
+  readonly role: Role;
+}
+
+/** No two points store to one element, and nothing in the problem reads what another point stores. */
+export interface Store {
+  readonly value: Expression;
+  readonly target: Access;
+}
+
+interface CommonProblem {
+  readonly axes: readonly Axis[];
+  readonly stores: readonly Store[];
+}
+
+/** Any expression over any index mapping. */
+export interface MapProblem extends CommonProblem {
+  readonly family: 'map';
+}
+
+/**
+ * Stores whose values hold `reduce` nodes, nested to any depth. A target that varies along the reduced axes is
+ * written at every point, as in softmax; any other once for all of them.
+ */
+export interface ReduceProblem extends CommonProblem {
+  readonly family: 'reduce';
+}
+
+/** Packed weights: column `c` lies `floor(c / width) * stride + c % width` further. The last panel ends in zeros. */
+export interface Panels {
+  readonly width: number;
+  readonly stride: Extent;
+}
+
+/** Stores whose values use `RESULT`: the sum of `left * right` over the reduced axes. Both factors are f32. */
+export interface ContractProblem extends CommonProblem {
+  readonly family: 'contract';
+  readonly left: Access;
+  readonly right: Access;
+  /** If present, it replaces the column's term in the address of `right`. */
+  readonly panels?: Panels;
+}
+
+export type Problem = MapProblem | ReduceProblem | ContractProblem;
+
+export function spaceOf({ axes }: Pick<Problem, 'axes'>): Extent[] {
+  return axes.map((axis) => axis.size);
+}
+
+/** The positions of the axes that have one of `roles`, from outermost to innermost. */
+export function axesWith({ axes }: CommonProblem, ...roles: Role[]): number[] {
+  return [...axes.keys()].filter((axis) => roles.includes(axes[axis].role));
+}
+
+/** The number of points along the given axes. */
+export function sizeOf(problem: CommonProblem, axes: readonly number[]): Extent {
+  return extent.product(axes.map((axis) => problem.axes[axis].size));
+}
+
+export function expressionsOf({ stores }: CommonProblem): Expression[] {
+  return nodesOf(stores.map((store) => store.value));
+}
+
+/** Everything that the problem reads. */
+export function sourcesOf(problem: Problem): Access[] {
+  const loads = expressionsOf(problem).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
+  return problem.family === 'contract' ? [problem.left, problem.right, ...loads] : loads;
+}
+
+export function linearsOfProblem(problem: Problem): Linear[] {
+  const factors = problem.family === 'contract' ? [problem.left, problem.right] : [];
+  const direct = [...problem.stores.map((store) => store.target), ...factors];
+  return [...direct.flatMap(linearsOfAccess), ...expressionsOf(problem).flatMap(linearsOf)];
+}
+
+/** Whether a store of a reduction is made at every point, rather than once for all the reduced ones. */
+export function isPerPoint(problem: CommonProblem, { target }: Store): boolean {
+  return axesWith(problem, 'reduced').some((axis) => target.address.coefficients[axis] !== 0);
+}
+
+export function rewriteStores(stores: readonly Store[], rewriter: Rewriter): Store[] {
+  return stores.map(({ value, target }) => ({ value: rewriter.expression(value), target: rewriter.access(target) }));
+}
+
+/** The same problem over other axes. */
+export function rewriteProblem<Rewritten extends Problem>(
+  problem: Rewritten,
+  axes: readonly Axis[],
+  rewriter: Rewriter,
+): Rewritten {
+  const rewritten = { ...problem, axes, stores: rewriteStores(problem.stores, rewriter) };
+  if (problem.family !== 'contract') return rewritten;
+  return { ...rewritten, left: rewriter.access(problem.left), right: rewriter.access(problem.right) };
+}

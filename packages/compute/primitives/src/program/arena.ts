@@ -1,0 +1,39 @@
+// Memory planning: places temporaries in one arena, reusing the space of those that are dead.
+
+export interface Lifetime {
+  /** The first and last launch that use the buffer. */
+  readonly first: number;
+  readonly last: number;
+}
+
+export interface ArenaLayout {
+  readonly offsets: readonly number[];
+  readonly byteLength: number;
+}
+
+interface Placed {
+  readonly start: number;
+  readonly end: number;
+  readonly last: number;
+}
+
+/** `lifetimes` are in order of first use. Each buffer takes the lowest gap that fits, which is likeliest in cache. */
+export function planArena(
+  lifetimes: readonly Lifetime[],
+  byteLengths: readonly number[],
+  alignment: number,
+): ArenaLayout {
+  let live: Placed[] = [];
+  let byteLength = 0;
+  const offsets = lifetimes.map(({ first, last }, at) => {
+    const size = Math.ceil(byteLengths[at] / alignment) * alignment;
+    live = live.filter((placed) => placed.last >= first);
+    let start = 0;
+    let next = 0;
+    while (next < live.length && live[next].start - start < size) start = live[next++].end;
+    live.splice(next, 0, { start, end: start + size, last });
+    byteLength = Math.max(byteLength, start + size);
+    return start;
+  });
+  return { offsets, byteLength };
+}

@@ -1,0 +1,88 @@
+// Collects problems over buffers, and compiles them into a program. Primitives and graphs are both built this way.
+import { type DataType, type Engine, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
+import { KernelCache, type KernelLease } from '@tsdnn/kernel';
+import { estimateMicroseconds } from '../families/analysis.js';
+import type { LaunchDetails } from '../families/context.js';
+import { type Schedule, scheduleFor } from '../families/schedule.js';
+import type { Extent } from '../problem/extent.js';
+import { keyOf } from '../problem/key.js';
+import type { Problem } from '../problem/problem.js';
+import { simplify } from '../problem/simplify.js';
+import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
+import { Program, type ProgramArgument, type Step } from './program.js';
+
+/** Generation hands the thread back this often, so that timers and requests are not held up. */
+const SLICE_MILLISECONDS = 8;
+
+export class ProgramBuilder {
+  readonly schedule: Schedule;
+  /** What the problems that are added next belong to, such as a node of a model. Errors name it. */
+  label = 'kernel';
+  private readonly programArguments: ProgramArgument[] = [];
+  private readonly problems: { readonly problem: Problem; readonly label: string }[] = [];
+
+  constructor(readonly engine: Engine) {
+    this.schedule = scheduleFor(engine.capabilities);
+  }
+
+  /** The families of the kernels so far, in order. */
+  get families(): string[] {
+    return this.problems.map(({ problem }) => problem.family);
+  }
+
+  /** Declares the next buffer that each run binds. */
+  argument(name: string, byteLength: Extent): ProgramBuffer {
+    return { kind: 'argument', slot: this.programArguments.push({ name, byteLength }) - 1, byteLength };
+  }
+
+  /** The compiled program keeps the storage's bytes alive by itself. */
+  constant(storage: MemoryStorage): ProgramBuffer {
+    return { kind: 'constant', storage, byteLength: storage.byteLength };
+  }
+
+  /** A dense tensor in scratch memory, which others reuse after its last reader. `order` is as for `denseLayout`. */
+  temporary(dtype: DataType, shape: readonly Extent[], order?: readonly number[]): View {
+    return viewOf({ kind: 'temporary', byteLength: denseByteLength(dtype, shape) }, denseLayout(dtype, shape, order));
+  }
+
+  add(given: Problem): void {
+    if (given.axes.some(({ size, role }) => size === 0 && role !== 'reduced')) return;
+    const problem = simplify(given);
+    const parts = this.schedule.split(problem, (dtype, shape) => this.temporary(dtype, shape));
+    if (parts) for (const part of parts) this.add(part);
+    else this.problems.push({ problem, label: this.label });
+  }
+
+  async compile(): Promise<Program> {
+    const cache = KernelCache.of(this.engine);
+    const { maxKernelBuffers } = this.engine.capabilities;
+    const leases: KernelLease<LaunchDetails>[] = [];
+    try {
+      const pending: Omit<Step, 'kernel'>[] = [];
+      let sliceStart = performance.now();
+      for (const { problem, label } of this.problems) {
+        const { text, buffers } = keyOf(problem);
+        if (buffers.length >= maxKernelBuffers) {
+          throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
+        }
+        const lease = cache.acquire(text, () => this.schedule.generate(problem));
+        leases.push(lease);
+        pending.push({ ...lease.details, label, buffers, estimatedMicroseconds: estimateMicroseconds(problem) });
+        if (performance.now() - sliceStart > SLICE_MILLISECONDS) {
+          await yieldThread();
+          sliceStart = performance.now();
+        }
+      }
+      const kernels = await Promise.all(leases.map((lease) => lease.kernel));
+      const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
+      return new Program(this.engine, this.programArguments, steps);
+    } finally {
+      for (const lease of leases) lease.release();
+    }
+  }
+}
+
+/** Browsers have no `setImmediate`, and in Node a timer would cost a millisecond. */
+export function yieldThread(): Promise<void> {
+  return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+}

@@ -1,0 +1,196 @@
+// A recorded plan, with what a run needs around it: checked sizes and buffers, scratch memory and the status word.
+import {
+  BaseResource,
+  type Binding,
+  checkInteger,
+  checkOwner,
+  DisposedError,
+  type Engine,
+  type EnqueueOptions,
+  type Event,
+  InvalidArgumentError,
+  type Kernel,
+  type Launch,
+  type MemoryStorage,
+  type Plan,
+  type PlanBuffer,
+  type Quantity,
+} from '@tsdnn/core';
+import type { LaunchDetails } from '../families/context.js';
+import type { Extent, SizeSymbol } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import type { ProgramBuffer } from '../problem/view.js';
+import { type ArenaLayout, type Lifetime, planArena } from './arena.js';
+import { ScratchPool } from './scratch-pool.js';
+
+export interface ProgramArgument {
+  readonly name: string;
+  readonly byteLength: Extent;
+}
+
+export interface Step extends LaunchDetails {
+  readonly kernel: Kernel;
+  readonly label: string;
+  readonly buffers: readonly ProgramBuffer[];
+  readonly estimatedMicroseconds: number;
+}
+
+/** What follows from the sizes of one run. */
+interface Sizing {
+  readonly symbolValues: readonly number[];
+  readonly planSizes: readonly number[];
+  readonly argumentBytes: readonly number[];
+  readonly arenaBytes: number;
+}
+
+const STATUS_BYTES = 4;
+const NO_SIZES: readonly number[] = [];
+
+export class Program extends BaseResource {
+  /** For each launch, the name of its kernel and what it belongs to. */
+  readonly launches: readonly { readonly kernel: string; readonly label: string }[];
+  private readonly plan: Plan;
+  private readonly pool: ScratchPool;
+  private readonly temporaries = new Map<ProgramBuffer, Lifetime>();
+  /** The plan's sizes are the offsets of the temporaries, if those vary, and then these. */
+  private readonly symbolicSizes = new Map<string, { readonly size: Extent; readonly position: number }>();
+  private readonly symbols: readonly SizeSymbol[];
+  private readonly fixedArena: ArenaLayout | undefined;
+  private readonly reportsFaults: boolean;
+  private lastSizing: Sizing | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    private readonly programArguments: readonly ProgramArgument[],
+    steps: readonly Step[],
+  ) {
+    super();
+    this.launches = steps.map(({ name, label }) => ({ kernel: name, label }));
+    this.reportsFaults = steps.some((step) => step.reportsFaults);
+    // The status word is placed first and never dies, so it lies at the start of the arena.
+    const status: ProgramBuffer = { kind: 'temporary', byteLength: STATUS_BYTES };
+    if (this.reportsFaults) this.temporaries.set(status, { first: 0, last: steps.length });
+    steps.forEach(({ buffers }, at) => {
+      for (const buffer of buffers) {
+        if (buffer.kind !== 'temporary') continue;
+        this.temporaries.set(buffer, { first: this.temporaries.get(buffer)?.first ?? at, last: at });
+      }
+    });
+    const byteLengths = [...this.temporaries.keys()].map((buffer) => buffer.byteLength);
+    this.fixedArena = byteLengths.every((size) => typeof size === 'number') ? this.planArena(NO_SIZES) : undefined;
+
+    const positions = new Map([...this.temporaries.keys()].map((buffer, position) => [buffer, position]));
+    const place = (buffer: ProgramBuffer): PlanBuffer => {
+      if (buffer.kind === 'argument') return { slot: buffer.slot };
+      if (buffer.kind === 'constant') return { storage: buffer.storage };
+      const position = positions.get(buffer) as number;
+      return { slot: programArguments.length, offset: this.fixedArena?.offsets[position] ?? { size: position } };
+    };
+    const launches = steps.map(
+      ({ kernel, buffers, scalars, groups, reportsFaults }, at): Launch => ({
+        kernel,
+        buffers: (reportsFaults ? [...buffers, status] : buffers).map(place),
+        scalars: scalars.map((scalar) => (scalar === 'fault' ? at + 1 : this.quantity(scalar))),
+        groups: groups.map((count) => this.quantity(count)),
+      }),
+    );
+    const sizes = [
+      ...byteLengths,
+      ...programArguments.map((argument) => argument.byteLength),
+      ...[...this.symbolicSizes.values()].map(({ size }) => size),
+    ];
+    this.symbols = [...new Set(sizes.flatMap(extent.symbolsOf))];
+    const estimatedMicroseconds = steps.reduce((sum, step) => sum + step.estimatedMicroseconds, 0);
+    this.plan = engine.record({ launches, ...(this.symbols.length === 0 && { estimatedMicroseconds }) });
+    this.pool = ScratchPool.join(engine);
+  }
+
+  /** The scratch memory that a run takes. */
+  scratchBytes(sizes: readonly number[] = NO_SIZES): number {
+    return this.size(sizes).arenaBytes;
+  }
+
+  /**
+   * `buffers` are the arguments in order, and `sizes` the values of the symbols by id. The event fails if a kernel
+   * met an index outside its tensor.
+   */
+  run(
+    buffers: readonly Binding[],
+    sizes: readonly number[] = NO_SIZES,
+    { stream = this.engine.stream, waitFor }: EnqueueOptions = {},
+  ): Event {
+    if (this.disposed) throw new DisposedError('program');
+    checkOwner('stream', stream, this.engine);
+    const { planSizes, argumentBytes, arenaBytes } = this.size(sizes);
+    for (let slot = 0; slot < argumentBytes.length; slot++) this.checkBuffer(buffers[slot], slot, argumentBytes[slot]);
+    if (this.temporaries.size === 0) return stream.run(this.plan, { buffers, sizes: planSizes }, waitFor);
+
+    return this.pool.lend(stream, arenaBytes, (storage: MemoryStorage) => {
+      const planArguments = { buffers: [...buffers.slice(0, argumentBytes.length), { storage }], sizes: planSizes };
+      if (!this.reportsFaults) return stream.run(this.plan, planArguments, waitFor);
+      stream.fill({ storage }, 0, STATUS_BYTES);
+      const run = stream.run(this.plan, planArguments, waitFor);
+      return this.checkStatus(stream.read({ storage }, STATUS_BYTES, [run]));
+    });
+  }
+
+  protected release(): void {
+    this.plan.dispose();
+    this.pool.leave();
+  }
+
+  private quantity(size: Extent): Quantity {
+    if (typeof size === 'number') return size;
+    const next = (this.fixedArena ? 0 : this.temporaries.size) + this.symbolicSizes.size;
+    const { position } = this.symbolicSizes.get(size.key) ?? { position: next };
+    this.symbolicSizes.set(size.key, { size, position });
+    return { size: position };
+  }
+
+  private planArena(sizes: readonly number[]): ArenaLayout {
+    const byteLengths = [...this.temporaries.keys()].map((buffer) => extent.evaluate(buffer.byteLength, sizes));
+    return planArena([...this.temporaries.values()], byteLengths, this.engine.capabilities.alignment);
+  }
+
+  private size(sizes: readonly number[]): Sizing {
+    const last = this.lastSizing;
+    if (last && this.symbols.every(({ id }) => sizes[id] === last.symbolValues[id])) return last;
+    for (const { id, minimum, maximum } of this.symbols) checkInteger(`sizes[${id}]`, sizes[id], minimum, maximum);
+    const arena = this.fixedArena ?? this.planArena(sizes);
+    const others = [...this.symbolicSizes.values()].map(({ size }) => extent.evaluate(size, sizes));
+    this.lastSizing = {
+      symbolValues: [...sizes],
+      planSizes: this.fixedArena ? others : [...arena.offsets, ...others],
+      argumentBytes: this.programArguments.map(({ byteLength }) => extent.evaluate(byteLength, sizes)),
+      arenaBytes: arena.byteLength,
+    };
+    return this.lastSizing;
+  }
+
+  private checkBuffer(binding: Binding, slot: number, byteLength: number): void {
+    const { name } = this.programArguments[slot];
+    checkOwner(name, binding?.storage, this.engine);
+    const { storage, offset = 0 } = binding;
+    const { alignment } = this.engine.capabilities;
+    if (offset % alignment !== 0) {
+      throw new InvalidArgumentError(name, `expected an offset that is a multiple of ${alignment}, got ${offset}`);
+    }
+    if (storage.byteLength - offset < byteLength) {
+      throw new InvalidArgumentError(name, `expected at least ${byteLength} bytes, got ${storage.byteLength - offset}`);
+    }
+  }
+
+  private checkStatus(status: Event<ArrayBuffer>): Event {
+    const check = (bytes: ArrayBuffer): void => {
+      const [fault] = new Int32Array(bytes);
+      if (fault === 0) return;
+      throw new InvalidArgumentError(this.launches[fault - 1].label, 'an index in the data is outside its tensor');
+    };
+    return {
+      get ended(): boolean {
+        return status.ended;
+      },
+      then: (onFulfilled, onRejected) => status.then(check).then(onFulfilled, onRejected),
+    };
+  }
+}
