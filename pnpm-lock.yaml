@@ -370,15 +370,15 @@ importers:
         specifier: workspace:^
         version: link:../../core
     devDependencies:
-      '@tsdnn/conformance':
-        specifier: workspace:^
-        version: link:../../../tools/conformance
       '@tsdnn/native':
         specifier: workspace:^
         version: link:../native
 
   packages/xpu/native:
     dependencies:
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:../../core
       node-addon-api:
         specifier: ^8.9.0
         version: 8.9.2
@@ -392,9 +392,6 @@ importers:
         specifier: workspace:^
         version: link:../../core
     devDependencies:
-      '@tsdnn/conformance':
-        specifier: workspace:^
-        version: link:../../../tools/conformance
       '@tsdnn/native':
         specifier: workspace:^
         version: link:../native

@@ -1,0 +1,67 @@
+// How threads wait for work: by spinning while more is likely to come soon, and then by sleeping.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "memory.h"
+
+namespace tsdnn::cpu {
+
+// To miss no work, read `count()`, then look for work, and only then wait for that count to change.
+class alignas(kCacheLine) Bell {
+ public:
+  uint32_t count() const { return count_.load(); }
+
+  // It takes a lock only if a thread sleeps.
+  void Ring() {
+    count_.fetch_add(1);
+    if (!has_sleepers_.load() || !has_sleepers_.exchange(false)) return;
+    // A thread that has set the flag holds the lock until it really sleeps.
+    std::unique_lock(mutex_).unlock();
+    rung_.notify_all();
+  }
+
+  // `is_urgent` says whether a run is under way, whose next launch is then about to come.
+  void Wait(uint32_t seen, const std::atomic<bool>& is_urgent) {
+    const auto deadline = Clock::now() + kSpinTime;
+    do {
+      for (int spin = 0; spin < kPausesBetweenYields && is_urgent.load(std::memory_order_relaxed); spin++) {
+        if (count() != seen) return;
+        Pause();
+      }
+      if (count() != seen) return;
+      // Gives the core to whoever needs it, above all JavaScript after a run, without the cost of a wake-up.
+      std::this_thread::yield();
+    } while (Clock::now() < deadline);
+    std::unique_lock lock(mutex_);
+    rung_.wait(lock, [&] {
+      has_sleepers_.store(true);
+      return count() != seen;
+    });
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Longer than most launches, and than JavaScript takes between two runs.
+  static constexpr std::chrono::microseconds kSpinTime{500};
+  // From 10 to 25 µs, by processor: a wait at the end of a well-balanced launch makes no system call.
+  static constexpr int kPausesBetweenYields = 512;
+
+  static void Pause() {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
+  std::atomic<uint32_t> count_ = 0;
+  std::atomic<bool> has_sleepers_ = false;
+  std::mutex mutex_;
+  std::condition_variable rung_;
+};
+
+}  // namespace tsdnn::cpu

@@ -1,0 +1,120 @@
+// The CPU as a Device. It decides what runs on the calling thread and what goes to the pool.
+#pragma once
+
+#include "pool.h"
+
+namespace tsdnn::cpu {
+
+// All queues of a device are this one: each launch wants every core, so overlapping two would gain nothing.
+class HostQueue : public Queue {
+ public:
+  HostQueue(size_t threads, size_t local_memory_bytes) : threads_(threads), pool_(threads, local_memory_bytes) {}
+
+  Timeline& timeline() override { return pool_.timeline(); }
+  const Pages& local_memory() const { return pool_.local_memory(); }
+
+  // Whatever its size, a write has to copy its bytes at once; on an idle queue that copy is the only one.
+  Ticket Write(Binding destination, std::span<const std::byte> bytes) override {
+    if (timeline().IsIdle()) {
+      CopyBytes(HostStorage::Address(destination), bytes);
+      return kEnded;
+    }
+    return pool_.Submit({.transfer = [destination, staged = std::vector(bytes.begin(), bytes.end())] {
+      CopyBytes(HostStorage::Address(destination), staged);
+    }});
+  }
+
+  Ticket Read(Binding source, std::span<std::byte> bytes) override {
+    return Transfer(bytes.size(), [=] { CopyBytes(bytes.data(), {HostStorage::Address(source), bytes.size()}); });
+  }
+
+  Ticket Copy(Binding destination, Binding source, size_t byte_length) override {
+    return Transfer(byte_length, [=] {
+      CopyBytes(HostStorage::Address(destination), {HostStorage::Address(source), byte_length});
+    });
+  }
+
+  Ticket Fill(Binding destination, uint8_t byte, size_t byte_length) override {
+    return Transfer(byte_length, [=] { std::memset(HostStorage::Address(destination), byte, byte_length); });
+  }
+
+  Ticket Run(const std::shared_ptr<Plan>& plan, RunArguments& arguments) override {
+    const auto& host_plan = static_cast<const HostPlan&>(*plan);
+    const double microseconds = host_plan.description.estimated_microseconds;
+    if (microseconds < kMaxInlineMicroseconds * threads_ && timeline().IsIdle()) {
+      pool_.RunInline(host_plan, arguments, microseconds >= kMinSharedMicroseconds);
+      return kEnded;
+    }
+    return pool_.Submit({std::static_pointer_cast<const HostPlan>(plan), std::move(arguments)});
+  }
+
+  void Follow(Queue&) override {}
+
+ private:
+  // Below this for each thread, the hand-off to the pool and back would be a large part of a run.
+  static constexpr double kMaxInlineMicroseconds = 100;
+  // Below this, passing cache lines between cores costs more than a second thread saves.
+  static constexpr double kMinSharedMicroseconds = 2;
+  // About a millisecond of the event loop's time, if the pages are new.
+  static constexpr size_t kMaxInlineBytes = 4 << 20;
+
+  static void CopyBytes(std::byte* destination, std::span<const std::byte> bytes) {
+    std::copy(bytes.begin(), bytes.end(), destination);
+  }
+
+  template <typename Body>
+  Ticket Transfer(size_t byte_length, Body body) {
+    if (byte_length > kMaxInlineBytes || !timeline().IsIdle()) return pool_.Submit({.transfer = std::move(body)});
+    body();
+    return kEnded;
+  }
+
+  const size_t threads_;
+  Pool pool_;
+};
+
+class HostDevice : public Device {
+ public:
+  HostDevice(size_t threads, size_t local_memory_bytes, Guard guard)
+      : guard_(guard), queue_(std::make_shared<HostQueue>(threads, local_memory_bytes)) {}
+
+  size_t LoadThreads() const override { return 0; }
+
+  std::vector<std::shared_ptr<Kernel>> Load(const Code& code) override {
+    const auto pages = std::make_shared<Pages>(code.body.size(), kPage);
+    std::memcpy(pages->data(), code.body.data(), code.body.size());
+    pages->MakeExecutable();
+    const Pages& local_memory = queue_->local_memory();
+    std::vector<std::shared_ptr<Kernel>> kernels;
+    for (const Signature& signature : code.kernels) {
+      if (signature.buffer_count + signature.scalar_count > Grid::kMaxArguments) {
+        throw Error(kBuildFailed, "the kernel " + signature.name + " has too many arguments");
+      }
+      auto kernel = std::make_shared<HostKernel>();
+      kernel->code = pages;
+      kernel->entry = reinterpret_cast<KernelEntry*>(pages->data() + signature.entry_offset);
+      kernel->local_memory_offset = Place(local_memory, signature.local_memory_bytes, guard_) - local_memory.data();
+      kernels.push_back(std::move(kernel));
+    }
+    return kernels;
+  }
+
+  std::shared_ptr<Storage> Allocate(size_t byte_length) override {
+    return std::make_shared<HostStorage>(byte_length, heap_, guard_);
+  }
+
+  std::shared_ptr<Plan> Record(PlanDescription description) override {
+    auto plan = std::make_shared<HostPlan>();
+    plan->description = std::move(description);
+    return plan;
+  }
+
+  std::shared_ptr<Queue> CreateQueue() override { return queue_; }
+
+ private:
+  const Guard guard_;
+  const std::shared_ptr<Heap> heap_ = std::make_shared<Heap>();
+  const std::shared_ptr<HostQueue> queue_;
+};
+
+}  // namespace tsdnn::cpu

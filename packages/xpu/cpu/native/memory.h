@@ -1,0 +1,166 @@
+// Pages from the operating system, and the heap that storages come from.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "tsdnn/device.h"
+
+namespace tsdnn::cpu {
+
+inline constexpr size_t kCacheLine = 64;
+inline constexpr size_t kPage = 4 << 10;
+inline constexpr size_t kHugePage = 2 << 20;
+
+constexpr size_t RoundUp(size_t value, size_t multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+// Readable and writable pages between two that cannot be accessed. They take memory only once they are touched.
+class Pages {
+ public:
+  // `page_size` is kPage or kHugePage.
+  Pages(size_t byte_length, size_t page_size)
+      : size_(RoundUp(byte_length, page_size)), reserved_size_(size_ + page_size + kPage) {
+    reserved_ = mmap(nullptr, reserved_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    data_ = reinterpret_cast<std::byte*>(RoundUp(reinterpret_cast<uintptr_t>(reserved_) + kPage, page_size));
+    if (reserved_ == MAP_FAILED || mprotect(data_, size_, PROT_READ | PROT_WRITE) != 0) {
+      if (reserved_ != MAP_FAILED) munmap(reserved_, reserved_size_);
+      throw Error(kOutOfMemory, "the operating system refused " + std::to_string(byte_length) + " bytes of memory");
+    }
+    // Where this fails, small pages serve as well.
+    if (page_size == kHugePage) madvise(data_, size_, MADV_HUGEPAGE);
+  }
+
+  ~Pages() { munmap(reserved_, reserved_size_); }
+
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+
+  // They stop being writable in the same step.
+  void MakeExecutable() {
+    if (mprotect(data_, size_, PROT_READ | PROT_EXEC) == 0) return;
+    throw Error(kDeviceFailed, std::string("the operating system refused executable memory: ") + strerror(errno));
+  }
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+ private:
+  size_t size_;
+  size_t reserved_size_;
+  void* reserved_;
+  std::byte* data_;
+};
+
+// For tests: which end of each allocation touches a page that cannot be accessed.
+enum class Guard { kNone, kBefore, kAfter };
+
+// Where `byte_length` bytes start in `pages`. Alignment can leave up to 63 bytes before the guard page.
+inline std::byte* Place(const Pages& pages, size_t byte_length, Guard guard) {
+  return pages.data() + (guard == Guard::kAfter ? pages.size() - RoundUp(byte_length, kCacheLine) : 0);
+}
+
+// Packs small storages into regions of huge pages: a model's weights then cost one page fault for each 2 MiB,
+// not 512. Any thread may free.
+class Heap {
+ public:
+  // Larger storages get pages of their own, so that what is left over at a region's end stays small.
+  static constexpr size_t kMaxBlock = 4 << 20;
+
+  // `size` is a positive multiple of kCacheLine.
+  std::byte* Allocate(size_t size) {
+    std::lock_guard lock(mutex_);
+    for (Region& region : regions_) {
+      if (std::byte* block = region.Take(size)) return block;
+    }
+    return regions_.emplace_back().Take(size);
+  }
+
+  void Free(std::byte* block, size_t size) {
+    std::lock_guard lock(mutex_);
+    for (Region& region : regions_) {
+      if (region.Holds(block)) region.Give(block, size);
+    }
+    // One empty region stays, or allocating and freeing for each run would fault its pages in each time.
+    size_t empty = 0;
+    regions_.remove_if([&empty](const Region& region) { return region.IsEmpty() && ++empty > 1; });
+  }
+
+ private:
+  class Region {
+   public:
+    bool Holds(const std::byte* block) const { return block >= pages_.data() && block < pages_.data() + kSize; }
+    bool IsEmpty() const { return !gaps_.empty() && gaps_.begin()->second == kSize; }
+
+    // From the first gap that fits, or null.
+    std::byte* Take(size_t size) {
+      for (auto gap = gaps_.begin(); gap != gaps_.end(); gap++) {
+        const auto [start, length] = *gap;
+        if (length < size) continue;
+        if (length > size) gaps_.emplace(start + size, length - size);
+        gaps_.erase(gap);
+        return start;
+      }
+      return nullptr;
+    }
+
+    void Give(std::byte* block, size_t size) {
+      if (const auto after = gaps_.extract(block + size)) size += after.mapped();
+      const auto gap = gaps_.emplace(block, size).first;
+      if (gap == gaps_.begin()) return;
+      const auto before = std::prev(gap);
+      if (before->first + before->second != block) return;
+      before->second += size;
+      gaps_.erase(gap);
+    }
+
+   private:
+    static constexpr size_t kSize = 4 * kMaxBlock;
+
+    Pages pages_{kSize, kHugePage};
+    // The length of each free range, by its start. No two of them touch.
+    std::map<std::byte*, size_t> gaps_{{pages_.data(), kSize}};
+  };
+
+  std::mutex mutex_;
+  std::list<Region> regions_;
+};
+
+class HostStorage : public Storage {
+ public:
+  HostStorage(size_t byte_length, std::shared_ptr<Heap> heap, Guard guard)
+      : size_(RoundUp(std::max<size_t>(byte_length, 1), kCacheLine)) {
+    if (guard != Guard::kNone) {
+      data_ = Place(pages_.emplace(size_, kPage), byte_length, guard);
+      // NaN in every floating-point type, so that a read of unwritten memory shows.
+      std::memset(pages_->data(), 0xff, pages_->size());
+    } else if (size_ > Heap::kMaxBlock) {
+      data_ = pages_.emplace(size_, kHugePage).data();
+    } else {
+      data_ = heap->Allocate(size_);
+      heap_ = std::move(heap);
+    }
+  }
+
+  ~HostStorage() override {
+    if (heap_) heap_->Free(data_, size_);
+  }
+
+  static std::byte* Address(const Storage& storage, size_t offset) {
+    return static_cast<const HostStorage&>(storage).data_ + offset;
+  }
+
+  static std::byte* Address(const Binding& binding) { return Address(*binding.storage, binding.offset); }
+
+ private:
+  size_t size_;
+  std::byte* data_;
+  // It comes from one of these two.
+  std::optional<Pages> pages_;
+  std::shared_ptr<Heap> heap_;
+};
+
+}  // namespace tsdnn::cpu

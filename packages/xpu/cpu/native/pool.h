@@ -1,0 +1,198 @@
+// The threads that run commands, in the order of their submission.
+#pragma once
+
+#include <pthread.h>
+
+#include <deque>
+#include <functional>
+
+#include "bell.h"
+#include "grid.h"
+
+namespace tsdnn::cpu {
+
+struct HostPlan : Plan {
+  PlanDescription description;
+};
+
+// A run of a plan, or else a transfer of bytes.
+struct Job {
+  std::shared_ptr<const HostPlan> plan = nullptr;
+  RunArguments arguments = {};
+  std::function<void()> transfer = nullptr;
+};
+
+// No thread leads. The one that ends a launch starts the next, or the next job, so any other may be descheduled
+// without holding the rest up. The public methods are for the JavaScript thread.
+class Pool {
+ public:
+  Pool(size_t threads, size_t local_memory_bytes) : grid_(threads), seats_(threads) {
+    // One more for the JavaScript thread.
+    for (size_t seat = 0; seat <= threads; seat++) local_memory_.emplace_back(local_memory_bytes, kHugePage);
+    try {
+      for (size_t seat = 0; seat < threads; seat++) threads_.emplace_back([this, seat] { Serve(seat); });
+    } catch (...) {
+      Stop();
+      throw;
+    }
+  }
+
+  // It abandons what is in flight.
+  ~Pool() { Stop(); }
+
+  Timeline& timeline() { return timeline_; }
+  const Pages& local_memory() const { return local_memory_.back(); }
+
+  Ticket Submit(Job job) {
+    std::unique_lock lock(mutex_);
+    jobs_.push_back(std::move(job));
+    const bool was_busy = std::exchange(is_busy_, true);
+    lock.unlock();
+    if (!was_busy) {
+      needs_start_.store(true);
+      helpers_bell_.Ring();
+      first_seat_bell_.Ring();
+    }
+    return timeline_.Issue();
+  }
+
+  // Runs a plan before it returns. The timeline must be idle. The caller takes the first seat, whose thread rests.
+  void RunInline(const HostPlan& plan, const RunArguments& arguments, bool is_helped) {
+    std::byte* local_memory = local_memory_.back().data();
+    if (!is_helped) {
+      for (const Launch& launch : plan.description.launches) {
+        grid_.Prepare(launch, arguments);
+        grid_.RunAlone(local_memory);
+      }
+      return;
+    }
+    is_caller_running_.store(true, std::memory_order_relaxed);
+    Begin(plan, arguments, caller_bell_);
+    Advance(local_memory);
+    while (true) {
+      const uint32_t seen = caller_bell_.count();
+      while (grid_.Work(0, local_memory, is_stopping_)) Advance(local_memory);
+      if (!is_caller_running_.load(std::memory_order_acquire)) return;
+      caller_bell_.Wait(seen, is_caller_running_);
+    }
+  }
+
+ private:
+  void Serve(size_t seat) {
+    pthread_setname_np(pthread_self(), "tsdnn-cpu");
+    Bell& bell = seat == 0 ? first_seat_bell_ : helpers_bell_;
+    const std::atomic<bool>& is_urgent = seat == 0 ? is_pool_running_ : is_any_running_;
+    std::byte* local_memory = local_memory_[seat].data();
+    while (true) {
+      const uint32_t seen = bell.count();
+      if (is_stopping_.load()) return;
+      if (needs_start_.load() && needs_start_.exchange(false) && TakeJob()) Advance(local_memory);
+      while (grid_.Work(seat, local_memory, is_stopping_)) Advance(local_memory);
+      bell.Wait(seen, is_urgent);
+    }
+  }
+
+  void Begin(const HostPlan& plan, const RunArguments& arguments, Bell& first_seat) {
+    launches_ = plan.description.launches;
+    arguments_ = &arguments;
+    first_seat_ = &first_seat;
+    is_any_running_.store(true, std::memory_order_relaxed);
+  }
+
+  // Goes on from the end of a launch until there is one to share, or nothing is left. One thread at a time is here.
+  void Advance(std::byte* local_memory) {
+    while (!is_stopping_.load(std::memory_order_relaxed)) {
+      if (launches_.empty()) {
+        if (EndRun()) continue;
+        return;
+      }
+      const uint64_t groups = grid_.Prepare(launches_.front(), *arguments_);
+      launches_ = launches_.subspan(1);
+      if (groups > 1 && seats_ > 1) {
+        Bell& first_seat = *first_seat_;
+        grid_.Deal();
+        helpers_bell_.Ring();
+        first_seat.Ring();
+        return;
+      }
+      grid_.RunAlone(local_memory);
+    }
+  }
+
+  // Returns whether another run has begun.
+  bool EndRun() {
+    is_any_running_.store(false, std::memory_order_relaxed);
+    if (first_seat_ == &caller_bell_) {
+      is_caller_running_.store(false, std::memory_order_release);
+      caller_bell_.Ring();
+      return false;
+    }
+    is_pool_running_.store(false, std::memory_order_relaxed);
+    EndJob();
+    return TakeJob();
+  }
+
+  // What the job holds is freed before anybody hears of its end.
+  void EndJob() {
+    job_ = {};
+    timeline_.EndNext();
+  }
+
+  // Does the waiting transfers up to the next run. Returns whether one has begun.
+  bool TakeJob() {
+    while (!is_stopping_.load(std::memory_order_relaxed)) {
+      {
+        std::lock_guard lock(mutex_);
+        is_busy_ = !jobs_.empty();
+        if (!is_busy_) return false;
+        job_ = std::move(jobs_.front());
+        jobs_.pop_front();
+      }
+      if (job_.plan) {
+        is_pool_running_.store(true, std::memory_order_relaxed);
+        Begin(*job_.plan, job_.arguments, first_seat_bell_);
+        return true;
+      }
+      job_.transfer();
+      EndJob();
+    }
+    return false;
+  }
+
+  void Stop() {
+    is_stopping_.store(true);
+    helpers_bell_.Ring();
+    first_seat_bell_.Ring();
+    for (auto& thread : threads_) thread.join();
+  }
+
+  Grid grid_;
+  // The threads of the other seats, the first seat's own thread, and the JavaScript thread in its place.
+  Bell helpers_bell_;
+  Bell first_seat_bell_;
+  Bell caller_bell_;
+
+  // Read by spinning threads and seldom written.
+  alignas(2 * kCacheLine) const size_t seats_;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<bool> needs_start_ = false;
+  std::atomic<bool> is_any_running_ = false;
+  std::atomic<bool> is_pool_running_ = false;
+  std::atomic<bool> is_caller_running_ = false;
+
+  // What is left of the run under way. It belongs to the thread in Advance.
+  alignas(2 * kCacheLine) std::span<const Launch> launches_;
+  const RunArguments* arguments_ = nullptr;
+  Bell* first_seat_ = nullptr;
+  Job job_;
+
+  std::mutex mutex_;
+  std::deque<Job> jobs_;
+  bool is_busy_ = false;
+
+  Timeline timeline_;
+  std::deque<Pages> local_memory_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace tsdnn::cpu

@@ -1,0 +1,2 @@
+export { listCpuDevices, openCpuEngine } from './engine.js';
+export type { CpuEngineOptions, CpuIsa, GuardPages } from './settings.js';

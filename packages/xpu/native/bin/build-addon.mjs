@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+// Usage: tsdnn-build-addon NAME. Compiles native/*.cc of the current package into build/NAME.node.
+// It calls the C++ compiler directly, so a build needs no Python, no make and no download.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const FLAGS = [
+  ...['-std=c++20', '-O2', '-Wall', '-Wextra', '-shared', '-fPIC', '-pthread', '-fvisibility=hidden'],
+  // Node would unload the addon with the last worker that uses it, and a driver with it.
+  '-Wl,-z,nodelete',
+  ...['-DNAPI_VERSION=8', '-DNAPI_CPP_EXCEPTIONS', '-DNODE_ADDON_API_DISABLE_DEPRECATED'],
+  // A worker that is being terminated cannot take an exception, which would otherwise abort the process.
+  '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
+];
+
+function fail(message) {
+  console.error(`tsdnn-build-addon: ${message}`);
+  process.exit(1);
+}
+
+function words(text = '') {
+  return text.split(/\s+/).filter(Boolean);
+}
+
+function build(name) {
+  const require = createRequire(import.meta.url);
+  const includes = [
+    ...['-I', fileURLToPath(new URL('../include', import.meta.url))],
+    ...['-isystem', dirname(require.resolve('node-addon-api'))],
+    ...['-isystem', require('node-api-headers').include_dir],
+  ];
+  const sources = readdirSync('native')
+    .filter((file) => file.endsWith('.cc'))
+    .map((file) => join('native', file));
+  const output = join('build', `${name}.node`);
+  // Renamed when it is whole, since a running process may have the old file mapped.
+  const partial = `${output}.${process.pid}`;
+  const [compiler = 'c++', ...compilerFlags] = words(process.env.CXX);
+  const flags = [...compilerFlags, ...FLAGS, ...includes, ...words(process.env.CXXFLAGS)];
+  mkdirSync('build', { recursive: true });
+  const { error, status } = spawnSync(compiler, [...flags, ...sources, '-o', partial, '-ldl'], { stdio: 'inherit' });
+  if (error) fail(`cannot run ${compiler} (${error.code}). Install g++ 10 or later, or set CXX to a C++20 compiler.`);
+  if (status !== 0) fail(`${compiler} failed. The addons need a C++20 compiler, such as g++ 10 or later.`);
+  renameSync(partial, output);
+}
+
+const [name] = process.argv.slice(2);
+if (!name) fail('expected the name of the addon');
+if (process.platform === 'linux') build(name);
+else console.warn(`tsdnn-build-addon: ${name} is left out, because the addons run only on Linux`);

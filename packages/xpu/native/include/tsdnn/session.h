@@ -1,0 +1,176 @@
+// An open Device as JavaScript sees it: the methods of NativeDevice in src/backend.ts.
+#pragma once
+
+#include <list>
+
+#include "tsdnn/decode.h"
+#include "tsdnn/mailbox.h"
+#include "tsdnn/task_pool.h"
+
+namespace tsdnn {
+
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  using Arguments = const Napi::CallbackInfo&;
+
+  Session(Napi::Env env, std::unique_ptr<Device> device)
+      : mailbox_(env), device_(std::move(device)), loaders_(device_->LoadThreads()) {}
+
+  Napi::Value Allocate(Arguments info) {
+    const int64_t byte_length = ToInteger(info[0]);
+    auto storage = device_->Allocate(byte_length);
+    storage->byte_length = byte_length;
+    // So that V8 collects forgotten storages before the memory runs out.
+    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), byte_length);
+    return Number(info, handles_.Add(std::move(storage)));
+  }
+
+  Napi::Value Load(Arguments info) {
+    const auto promise = Napi::Promise::Deferred::New(info.Env());
+    Code code = DecodeCode(info[0], info[1]);
+    if (device_->LoadThreads() == 0) {
+      Mailbox::Settle(promise, Build(code, weak_from_this()));
+    } else {
+      loaders_.Add([this, self = weak_from_this(), promise, code = std::move(code)] {
+        mailbox_.Post(promise, Build(code, self));
+      });
+      mailbox_.Expect(info.Env());
+    }
+    return promise.Promise();
+  }
+
+  Napi::Value Record(Arguments info) {
+    return Number(info, handles_.Add(device_->Record(DecodePlan(info[0], handles_))));
+  }
+
+  Napi::Value CreateQueue(Arguments info) { return Number(info, handles_.Add(device_->CreateQueue())); }
+
+  Napi::Value Free(Arguments info) {
+    const int64_t handle = ToInteger(info[0]);
+    ReturnTargets();
+    const auto* storage = handles_.Find<Storage>(handle);
+    const int64_t byte_length = storage ? (*storage)->byte_length : 0;
+    handles_.Remove(handle);
+    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), -byte_length);
+    return {};
+  }
+
+  Napi::Value Write(Arguments info) {
+    return Number(info, QueueAt(info, 0)->Write(BindingAt(info, 1), DecodeTypedArray<std::byte>(info[3])));
+  }
+
+  Napi::Value Read(Arguments info) {
+    ReturnTargets();
+    const auto& queue = QueueAt(info, 0);
+    const Ticket ticket = queue->Read(BindingAt(info, 1), DecodeTypedArray<std::byte>(info[3]));
+    if (ticket != kEnded) targets_.push_back({queue, ticket, Napi::Persistent(info[3].As<Napi::Object>())});
+    return Number(info, ticket);
+  }
+
+  Napi::Value Copy(Arguments info) {
+    return Number(info, QueueAt(info, 0)->Copy(BindingAt(info, 1), BindingAt(info, 3), ToInteger(info[5])));
+  }
+
+  Napi::Value Fill(Arguments info) {
+    return Number(info, QueueAt(info, 0)->Fill(BindingAt(info, 1), ToInteger(info[3]), ToInteger(info[4])));
+  }
+
+  // All arguments come in one array, since each JavaScript value costs a call to read.
+  Napi::Value Run(Arguments info) {
+    const double* next = DecodeTypedArray<double>(info[0]).data();
+    const auto take = [&next] { return static_cast<int64_t>(*next++); };
+    Queue& queue = *handles_.Get<Queue>(take());
+    const auto& plan = handles_.Get<Plan>(take());
+    arguments_.buffers.resize(take());
+    arguments_.sizes.resize(take());
+    for (Binding& buffer : arguments_.buffers) buffer = {handles_.Get<Storage>(take()), static_cast<size_t>(take())};
+    for (int64_t& size : arguments_.sizes) size = take();
+    const Ticket ticket = queue.Run(plan, arguments_);
+    arguments_.buffers.clear();
+    return Number(info, ticket);
+  }
+
+  Napi::Value Follow(Arguments info) {
+    QueueAt(info, 0)->Follow(*QueueAt(info, 1));
+    return {};
+  }
+
+  Napi::Value HasEnded(Arguments info) {
+    return Napi::Boolean::New(info.Env(), QueueAt(info, 0)->timeline().HasEnded(ToInteger(info[1])));
+  }
+
+  Napi::Value Wait(Arguments info) {
+    const auto promise = Napi::Promise::Deferred::New(info.Env());
+    Timeline& timeline = QueueAt(info, 0)->timeline();
+    const Ticket ticket = ToInteger(info[1]);
+    if (timeline.HasEnded(ticket)) {
+      Mailbox::Settle(promise, Ending(timeline.ErrorOf(ticket), weak_from_this()));
+    } else {
+      mailbox_.Expect(info.Env());
+      timeline.Listen(ticket, [this, self = weak_from_this(), promise](const std::optional<Error>& error) {
+        mailbox_.Post(promise, Ending(error, self));
+      });
+    }
+    return promise.Promise();
+  }
+
+ private:
+  // The array that a read fills, kept from the garbage collector until the read has ended.
+  struct Target {
+    std::weak_ptr<Queue> queue;
+    Ticket ticket;
+    Napi::ObjectReference array;
+  };
+
+  static Napi::Value Number(Arguments info, int64_t value) { return Napi::Number::New(info.Env(), value); }
+
+  const std::shared_ptr<Queue>& QueueAt(Arguments info, size_t index) const {
+    return handles_.Get<Queue>(ToInteger(info[index]));
+  }
+
+  Binding BindingAt(Arguments info, size_t index) const {
+    return {handles_.Get<Storage>(ToInteger(info[index])), static_cast<size_t>(ToInteger(info[index + 1]))};
+  }
+
+  // Lets go of the oldest targets whose reads have ended. A queue is freed only when it is idle.
+  void ReturnTargets() {
+    while (!targets_.empty()) {
+      const auto queue = targets_.front().queue.lock();
+      if (queue && !queue->timeline().HasEnded(targets_.front().ticket)) return;
+      targets_.pop_front();
+    }
+  }
+
+  static Mailbox::Outcome Ending(std::optional<Error> error, std::weak_ptr<Session> session) {
+    return [error = std::move(error), session = std::move(session)](Napi::Env env) {
+      if (const auto self = session.lock()) self->ReturnTargets();
+      if (error) throw *error;
+      return env.Undefined();
+    };
+  }
+
+  // It may run on any thread; what it returns runs on JavaScript's.
+  Mailbox::Outcome Build(const Code& code, std::weak_ptr<Session> session) {
+    try {
+      return [kernels = device_->Load(code), session](Napi::Env env) -> Napi::Value {
+        const auto self = session.lock();
+        if (!self) throw Error(kDeviceFailed, "the device was closed during a build");
+        auto handles = Napi::Array::New(env, kernels.size());
+        for (uint32_t index = 0; index < kernels.size(); index++) handles[index] = self->handles_.Add(kernels[index]);
+        return handles;
+      };
+    } catch (...) {
+      return Ending(CurrentError(), std::move(session));
+    }
+  }
+
+  // Members are destroyed from the last to the first: threads stop before what they use is gone.
+  Mailbox mailbox_;
+  std::list<Target> targets_;
+  std::unique_ptr<Device> device_;
+  Handles handles_;
+  RunArguments arguments_;
+  TaskPool loaders_;
+};
+
+}  // namespace tsdnn
