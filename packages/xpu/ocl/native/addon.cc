@@ -1,0 +1,83 @@
+// The entry point of the OpenCL addon. src/addon.ts declares what it exports.
+#include "tsdnn/addon.h"
+
+#include "device.h"
+
+namespace tsdnn::ocl {
+namespace {
+
+// Calls one of the clGet...IDs functions. They report an empty list as an error.
+template <typename Item, typename Function, typename... Arguments>
+std::vector<Item> List(Function list, Arguments... arguments) {
+  cl_uint count = 0;
+  if (list(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Item> items(count);
+  Check(list(arguments..., count, items.data(), nullptr), "list its devices");
+  return items;
+}
+
+// In the loader's order, which stays the same for the life of the process.
+std::vector<cl_device_id> FindDevices() {
+  // Drivers may not expect two workers to start them at once.
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  const SignalGuard guard;
+  std::vector<cl_device_id> devices;
+  for (const auto platform : List<cl_platform_id>(Cl().clGetPlatformIDs)) {
+    for (const auto device : List<cl_device_id>(Cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
+      if (QueryDevice<cl_uint>(device, CL_DEVICE_AVAILABLE) &&
+          QueryDevice<cl_uint>(device, CL_DEVICE_COMPILER_AVAILABLE)) {
+        devices.push_back(device);
+      }
+    }
+  }
+  return devices;
+}
+
+Napi::Object Describe(Napi::Env env, cl_device_id device) {
+  const auto text = [device](cl_uint question) { return QueryText(Cl().clGetDeviceInfo, device, question); };
+  const auto type = QueryDevice<cl_ulong>(device, CL_DEVICE_TYPE);
+  const auto platform = QueryDevice<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+  auto facts = Napi::Object::New(env);
+  facts["kind"] = type & CL_DEVICE_TYPE_CPU ? "cpu" : type & CL_DEVICE_TYPE_GPU ? "gpu" : "other";
+  facts["name"] = text(CL_DEVICE_NAME);
+  facts["vendor"] = text(CL_DEVICE_VENDOR);
+  facts["platform"] = QueryText(Cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  facts["driverVersion"] = text(CL_DRIVER_VERSION);
+  facts["extensions"] = text(CL_DEVICE_EXTENSIONS);
+  facts["memoryBytes"] = QueryDevice<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  facts["maxAllocationBytes"] = QueryDevice<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  facts["localMemoryBytes"] = QueryDevice<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
+  facts["alignmentBits"] = QueryDevice<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+  facts["computeUnits"] = QueryDevice<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  facts["maxGroupSize"] = QueryDevice<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  facts["maxParameterBytes"] = QueryDevice<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
+  facts["warpSize"] = std::max(QueryDevice<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV),
+                               QueryDevice<cl_uint>(device, CL_DEVICE_WAVEFRONT_WIDTH_AMD));
+  facts["preferredGroupMultiple"] = QueryDevice<size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  return facts;
+}
+
+Napi::Value ListDevices(const Napi::CallbackInfo& info) {
+  auto list = Napi::Array::New(info.Env());
+  for (const auto device : FindDevices()) list[list.Length()] = Describe(info.Env(), device);
+  return list;
+}
+
+Napi::Value Open(const Napi::CallbackInfo& info) {
+  const SignalGuard guard;
+  return ExportDevice(info.Env(), std::make_unique<ClDevice>(FindDevices().at(ToInteger(info[0])), ToInteger(info[1])));
+}
+
+Napi::Object Initialize(Napi::Env, Napi::Object exports) {
+  InitializeAddon(exports);
+  Export(exports, "listDevices", ListDevices);
+  Export(exports, "open", Open);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(ocl, Initialize)
+
+}  // namespace tsdnn::ocl

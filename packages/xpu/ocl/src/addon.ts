@@ -1,0 +1,33 @@
+// What native/addon.cc exports.
+import type { DeviceInfo } from '@tsdnn/core';
+import { lazyAddon, type NativeDevice } from '@tsdnn/native';
+
+/** A driver's answers about one device. A number is 0 where it has none. */
+export interface DeviceFacts {
+  readonly kind: DeviceInfo['kind'];
+  readonly name: string;
+  readonly vendor: string;
+  readonly platform: string;
+  readonly driverVersion: string;
+  /** Separated by spaces. */
+  readonly extensions: string;
+  readonly memoryBytes: number;
+  readonly maxAllocationBytes: number;
+  readonly localMemoryBytes: number;
+  readonly alignmentBits: number;
+  readonly computeUnits: number;
+  readonly maxGroupSize: number;
+  readonly maxParameterBytes: number;
+  /** From NVIDIA's or AMD's extension. */
+  readonly warpSize: number;
+  /** From OpenCL 3.0. */
+  readonly preferredGroupMultiple: number;
+}
+
+interface OclAddon {
+  listDevices(): DeviceFacts[];
+  /** `position` is in the list of `listDevices`. */
+  open(position: number, loadThreads: number): NativeDevice;
+}
+
+export const loadAddon: () => OclAddon = lazyAddon('ocl', new URL('../build/ocl.node', import.meta.url));

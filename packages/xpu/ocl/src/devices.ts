@@ -1,0 +1,63 @@
+// Turns a driver's answers into the device list and capabilities of the engine contract.
+import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import type { DeviceFacts } from './addon.js';
+
+export interface OclDevice {
+  /** In the driver's own list. */
+  readonly position: number;
+  readonly info: DeviceInfo;
+  readonly capabilities: WorkGroupCapabilities;
+}
+
+const KIND_ORDER: readonly DeviceInfo['kind'][] = ['gpu', 'other', 'cpu'];
+
+/** OpenCL has no query for these. They are the limits of NVIDIA's GPUs, the tightest known. */
+const MAX_GROUPS = [2 ** 31 - 1, 65_535, 65_535] as const;
+
+/** A buffer is a pointer and an offset. Buffers may take half of the room for parameters, leaving half to scalars. */
+const PARAMETER_BYTES_PER_BUFFER = 2 * 16;
+
+const MIN_ALIGNMENT = 64;
+
+/** Only AMD's GPUs run more threads in step, and their driver says so. Others may merely prefer larger multiples. */
+const USUAL_SUBGROUP_SIZE = 32;
+
+/** GPUs come first, so that `ocl` alone opens one if there is any. */
+export function describeDevices(list: readonly DeviceFacts[]): OclDevice[] {
+  return [...list.entries()]
+    .sort(([, first], [, second]) => KIND_ORDER.indexOf(first.kind) - KIND_ORDER.indexOf(second.kind))
+    .map(([position, facts], index) => ({
+      position,
+      info: describeInfo(facts, index),
+      capabilities: describeCapabilities(facts),
+    }));
+}
+
+function describeInfo(facts: DeviceFacts, index: number): DeviceInfo {
+  return {
+    engine: `ocl:${index}`,
+    kind: facts.kind,
+    name: facts.name.trim(),
+    vendor: facts.vendor.trim(),
+    driver: `${facts.platform} ${facts.driverVersion}`,
+    memoryBytes: facts.memoryBytes,
+  };
+}
+
+function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
+  const preferred = Math.min(facts.preferredGroupMultiple || USUAL_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE);
+  return {
+    codeFormat: 'opencl-c',
+    schedule: 'work-group',
+    features: facts.extensions.split(' ').filter(Boolean),
+    computeUnits: facts.computeUnits,
+    localMemoryBytes: facts.localMemoryBytes,
+    alignment: Math.max(MIN_ALIGNMENT, facts.alignmentBits / 8),
+    maxAllocationBytes: facts.maxAllocationBytes,
+    maxKernelBuffers: Math.floor(facts.maxParameterBytes / PARAMETER_BYTES_PER_BUFFER),
+    maxGroups: MAX_GROUPS,
+    slowCompilation: true,
+    maxGroupSize: facts.maxGroupSize,
+    subgroupSize: Math.min(facts.warpSize || preferred, facts.maxGroupSize),
+  };
+}

@@ -1,0 +1,1 @@
+export { listOclDevices, type OclEngineOptions, openOclEngine } from './engine.js';
