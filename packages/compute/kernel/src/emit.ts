@@ -1,5 +1,6 @@
 // Turns a kernel into the code that an engine takes.
 import type { Capabilities, CodeFormat, KernelCode } from '@tsdnn/core';
+import { startDump } from './dump.js';
 import { emitOpenClC } from './emitters/opencl-c/index.js';
 import { emitX64 } from './emitters/x64/index.js';
 import type { KernelFunction } from './ir/kernel-function.js';
@@ -13,5 +14,8 @@ const EMITTERS: Readonly<Record<CodeFormat, Emitter>> = {
 };
 
 export function emit(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
-  return EMITTERS[capabilities.codeFormat](kernel, capabilities);
+  const finishDump = startDump(kernel);
+  const code = EMITTERS[capabilities.codeFormat](kernel, capabilities);
+  finishDump?.(code);
+  return code;
 }

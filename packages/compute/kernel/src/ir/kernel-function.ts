@@ -76,3 +76,18 @@ export function walk(block: Block, visit: (instruction: Value) => void): void {
 export function maskOf(access: Value): Value | undefined {
   return access.operands[access.operation === 'load' ? 1 : 2];
 }
+
+/** What listings, emitted code and errors call a buffer. */
+export function bufferName({ space, position }: KernelBuffer): string {
+  return `${space}${position}`;
+}
+
+/** The lane numbers 0, 1, 2… */
+export function laneList(lanes: number): number[] {
+  return Array.from({ length: lanes }, (_, lane) => lane);
+}
+
+/** Whether a `lanePattern` is true in `lane`. */
+export function patternHasLane(pattern: Value, lane: number): boolean {
+  return ((pattern.immediate >> lane) & 1) === 1;
+}

@@ -1,0 +1,35 @@
+// What differs between the languages that the C-like printer writes.
+import type { KernelBuffer } from '../../ir/kernel-function.js';
+import type { Operation, ScalarType } from '../../ir/operations.js';
+
+export interface ValueType {
+  readonly type: ScalarType;
+  readonly lanes: number;
+}
+
+export type MathFunction = Extract<Operation, 'fma' | 'abs' | 'sqrt' | 'floor' | 'round'>;
+export type Parameter = Extract<Operation, 'scalar' | 'group' | 'thread'>;
+
+/**
+ * Every expression that a dialect takes or gives can stand next to any operator, or before `.x`, as it is.
+ * Statements come without their semicolon.
+ */
+export interface Dialect {
+  readonly functions: Readonly<Record<MathFunction, string>>;
+  readonly barrier: string;
+  literal(type: ScalarType, value: number): string;
+  parameter(kind: Parameter, position: number): string;
+  declare(type: ValueType, name: string, initial: string, mutable: boolean): string;
+  /** From a scalar for each lane, or from one for all. */
+  vector(type: ValueType, scalars: readonly string[]): string;
+  select(condition: string, a: string, b: string): string;
+  convert(to: ValueType, from: ScalarType, operand: string): string;
+  bitcast(to: ValueType, operand: string): string;
+  /** Applies `operator` to the operands' bits as unsigned integers, and gives the result in their own type. */
+  unsigned(type: ValueType, operator: string, a: string, b: string): string;
+  /** With several lanes, one aligned access. `position` counts elements. */
+  load(buffer: KernelBuffer, position: string, lanes: number): string;
+  store(buffer: KernelBuffer, position: string, lanes: number, value: string): string;
+  /** Like `select`, but `load` touches memory only if the scalar `condition` holds. */
+  guard(condition: string, load: string, otherwise: string): string;
+}

@@ -1,0 +1,99 @@
+// The pure operations of the IR as expressions of a C-like language.
+import { UnimplementedError } from '@tsdnn/core';
+import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
+import type { Operation } from '../../ir/operations.js';
+import type { Dialect, ValueType } from './dialect.js';
+
+const LANE_NAMES = 'xyzw';
+
+const OPERATORS: Partial<Record<Operation, string>> = {
+  add: '+',
+  sub: '-',
+  mul: '*',
+  div: '/',
+  rem: '%',
+  and: '&',
+  or: '|',
+  xor: '^',
+  lt: '<',
+  le: '<=',
+  eq: '==',
+  ne: '!=',
+};
+
+export function printConstant(dialect: Dialect, type: ValueType, value: number): string {
+  const scalar = dialect.literal(type.type, value);
+  return type.lanes === 1 ? scalar : dialect.vector(type, [scalar]);
+}
+
+export function printLane(vector: string, lane: number): string {
+  return `${vector}.${LANE_NAMES[lane]}`;
+}
+
+/** `operands` holds the text of each of the instruction's operands. */
+export function printExpression(dialect: Dialect, instruction: Value, operands: readonly string[]): string {
+  const { operation, type, lanes, immediate } = instruction;
+  const [a, b, c] = operands;
+  const byLane = (print: (lane: number) => string): string => dialect.vector(instruction, laneList(lanes).map(print));
+  switch (operation) {
+    case 'scalar':
+    case 'group':
+    case 'thread':
+      return dialect.parameter(operation, immediate);
+    case 'add':
+    case 'sub':
+    case 'mul':
+      // Data wraps, which signed arithmetic may not. An index stays signed, so that compilers can split addresses.
+      return printOperator(dialect, instruction, a, b, type === 's32' || type === 's64');
+    case 'div':
+    case 'rem':
+      // An index dividend is never negative, and unsigned division is the shorter.
+      return printOperator(dialect, instruction, a, b, type === 'index');
+    // The built-in functions of these names treat NaN and signed zero in their own ways.
+    case 'min':
+      return dialect.select(`(${a} < ${b})`, a, b);
+    case 'max':
+      return dialect.select(`(${a} > ${b})`, a, b);
+    case 'fma':
+    case 'abs':
+    case 'sqrt':
+    case 'floor':
+    case 'round':
+      return `${dialect.functions[operation]}(${operands.join(', ')})`;
+    case 'not':
+      return `(!${a})`;
+    case 'shiftLeft':
+      return dialect.unsigned(instruction, '<<', a, printConstant(dialect, instruction, immediate));
+    case 'shiftRight':
+      return `(${a} >> ${printConstant(dialect, instruction, immediate)})`;
+    case 'select':
+      return dialect.select(a, b, c);
+    case 'convert':
+      return dialect.convert(instruction, instruction.operands[0].type, a);
+    case 'bitcast':
+      return dialect.bitcast(instruction, a);
+    case 'splat':
+    case 'pack':
+      return dialect.vector(instruction, operands);
+    case 'extract':
+      return printLane(a, immediate);
+    case 'swapLanes':
+      return `${a}.${Array.from(laneList(lanes), (lane) => LANE_NAMES[lane ^ immediate]).join('')}`;
+    case 'laneNumbers':
+      return byLane((lane) => dialect.literal('s32', lane));
+    case 'firstLanes':
+      return byLane((lane) => `(${dialect.literal('index', lane)} < ${a})`);
+    case 'lanePattern':
+      return byLane((lane) => dialect.literal('bool', Number(patternHasLane(instruction, lane))));
+    case 'read':
+      return a;
+    default:
+      return printOperator(dialect, instruction, a, b, false);
+  }
+}
+
+function printOperator(dialect: Dialect, instruction: Value, a: string, b: string, unsigned: boolean): string {
+  const operator = OPERATORS[instruction.operation];
+  if (!operator) throw new UnimplementedError(`the operation ${instruction.operation} has no C-like expression`);
+  return unsigned ? dialect.unsigned(instruction, operator, a, b) : `(${a} ${operator} ${b})`;
+}

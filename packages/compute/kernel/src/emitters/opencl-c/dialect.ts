@@ -1,0 +1,129 @@
+// OpenCL C 1.2 as a dialect of the C-like printer.
+import { bufferName, type KernelBuffer } from '../../ir/kernel-function.js';
+import type { ElementType, ScalarType } from '../../ir/operations.js';
+import type { Dialect, Parameter, ValueType } from '../c-like/dialect.js';
+
+export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
+  f32: 'float',
+  s32: 'int',
+  s64: 'long',
+  s8: 'char',
+  u8: 'uchar',
+};
+
+/** Nine decimal digits tell any two `f32` apart. */
+const F32_DIGITS = 9;
+
+/** The pointer type of `buffer`, for accesses of `lanes` elements. */
+export function pointerType(buffer: KernelBuffer, lanes = 1): string {
+  const isReadOnly = buffer.space === 'global' && !buffer.writable;
+  return `${buffer.space} ${isReadOnly ? 'const ' : ''}${withLanes(ELEMENT_NAMES[buffer.element], lanes)}*`;
+}
+
+export function scalarName(position: number): string {
+  return `scalar${position}`;
+}
+
+export class OpenClDialect implements Dialect {
+  readonly functions = { fma: 'fma', abs: 'fabs', sqrt: 'sqrt', floor: 'floor', round: 'rint' };
+  readonly barrier = 'barrier(CLK_LOCAL_MEM_FENCE)';
+
+  constructor(private readonly indexType: 's32' | 's64') {}
+
+  literal(type: ScalarType, value: number): string {
+    if (type === 'bool') return value ? 'true' : 'false';
+    if (type === 'f32') return floatLiteral(value);
+    return integerLiteral(value, (type === 'index' ? this.indexType : type) === 's64');
+  }
+
+  parameter(kind: Parameter, position: number): string {
+    const source = {
+      scalar: scalarName(position),
+      group: `get_group_id(${position})`,
+      thread: `get_local_id(${position})`,
+    };
+    return `((${ELEMENT_NAMES[this.indexType]})${source[kind]})`;
+  }
+
+  declare(type: ValueType, name: string, initial: string, mutable: boolean): string {
+    return `${mutable ? '' : 'const '}${this.typeName(type)} ${name} = ${initial}`;
+  }
+
+  vector(type: ValueType, scalars: readonly string[]): string {
+    const lanes = type.type === 'bool' ? scalars.map((scalar) => `-(int)${scalar}`) : scalars;
+    return `((${this.typeName(type)})(${lanes.join(', ')}))`;
+  }
+
+  select(condition: string, a: string, b: string): string {
+    return `(${condition} ? ${a} : ${b})`;
+  }
+
+  convert(to: ValueType, from: ScalarType, operand: string): string {
+    // A plain conversion out of range is undefined, which would let the compiler drop a clamp that follows it.
+    if (from === 'f32') return `convert_${this.typeName(to)}_sat(${operand})`;
+    return cast(this.typeName(to), to.lanes, operand);
+  }
+
+  bitcast(to: ValueType, operand: string): string {
+    return `as_${this.typeName(to)}(${operand})`;
+  }
+
+  unsigned(type: ValueType, operator: string, a: string, b: string): string {
+    const name = this.typeName(type);
+    return `as_${name}(as_u${name}(${a}) ${operator} as_u${name}(${b}))`;
+  }
+
+  load(buffer: KernelBuffer, position: string, lanes: number): string {
+    const place = placeOf(buffer, position, lanes);
+    return holdsBytes(buffer) ? cast(withLanes('int', lanes), lanes, place) : place;
+  }
+
+  store(buffer: KernelBuffer, position: string, lanes: number, value: string): string {
+    const stored = holdsBytes(buffer) ? cast(withLanes(ELEMENT_NAMES[buffer.element], lanes), lanes, value) : value;
+    return `${placeOf(buffer, position, lanes)} = ${stored}`;
+  }
+
+  guard(condition: string, load: string, otherwise: string): string {
+    return this.select(condition, load, otherwise);
+  }
+
+  /** OpenCL has no vectors of `bool`: comparisons give integers, with all bits set for true. */
+  private typeName({ type, lanes }: ValueType): string {
+    if (type === 'bool') return lanes === 1 ? 'bool' : withLanes('int', lanes);
+    return withLanes(ELEMENT_NAMES[type === 'index' ? this.indexType : type], lanes);
+  }
+}
+
+function withLanes(name: string, lanes: number): string {
+  return lanes === 1 ? name : `${name}${lanes}`;
+}
+
+function holdsBytes({ element }: KernelBuffer): boolean {
+  return element === 's8' || element === 'u8';
+}
+
+function cast(typeName: string, lanes: number, operand: string): string {
+  return lanes === 1 ? `((${typeName})${operand})` : `convert_${typeName}(${operand})`;
+}
+
+/** A vector goes through a vector pointer: `vload4` promises no alignment, so NVIDIA splits it into scalar loads. */
+function placeOf(buffer: KernelBuffer, position: string, lanes: number): string {
+  if (lanes === 1) return `${bufferName(buffer)}[${position}]`;
+  return `(*(${pointerType(buffer, lanes)})(${bufferName(buffer)} + ${position}))`;
+}
+
+function floatLiteral(value: number): string {
+  if (Number.isNaN(value)) return 'as_float(0x7fc00000)';
+  if (value < 0 || Object.is(value, -0)) return `(-${floatLiteral(-value)})`;
+  if (value === Infinity) return 'as_float(0x7f800000)';
+  const digits = String(Number(value.toPrecision(F32_DIGITS)));
+  return /[.e]/.test(digits) ? `${digits}f` : `${digits}.0f`;
+}
+
+function integerLiteral(value: number, isLong: boolean): string {
+  const [bits, suffix] = isLong ? [64, 'L'] : [32, ''];
+  const exact = BigInt.asIntN(bits, BigInt(value));
+  if (exact >= 0n) return `${exact}${suffix}`;
+  // C reads a minus sign apart from its digits, and those of the least integer do not fit the type.
+  return exact === -(2n ** BigInt(bits - 1)) ? `(${exact + 1n}${suffix} - 1${suffix})` : `(${exact}${suffix})`;
+}

@@ -1,0 +1,93 @@
+// The devices that the interpreter imitates, so that generators choose the schedules of real ones.
+import {
+  type Capabilities,
+  checkChoice,
+  checkInteger,
+  checkObject,
+  checkOptions,
+  InvalidArgumentError,
+} from '@tsdnn/core';
+
+interface CommonOptions {
+  readonly computeUnits?: number;
+  readonly localMemoryBytes?: number;
+  readonly slowCompilation?: boolean;
+}
+
+/** By default, two cores with AVX-512. */
+export interface VectorOptions extends CommonOptions {
+  readonly schedule?: 'vector';
+  readonly vectorBytes?: 16 | 32 | 64;
+  /** Default: 32 for vectors of 64 bytes, and otherwise 16. */
+  readonly vectorRegisters?: number;
+  readonly level1Bytes?: number;
+  readonly level2Bytes?: number;
+}
+
+/** By default, an NVIDIA H100 under OpenCL. */
+export interface WorkGroupOptions extends CommonOptions {
+  readonly schedule: 'work-group';
+  readonly maxGroupSize?: number;
+  readonly subgroupSize?: number;
+}
+
+export type InterpreterOptions = VectorOptions | WorkGroupOptions;
+
+const KIB = 1024;
+const VECTOR_BYTES = [16, 32, 64];
+const MAX_GROUPS = 2 ** 31 - 1;
+/** NVIDIA's limit along y and z. */
+const MAX_OUTER_GROUPS = 65_535;
+
+const FIXED = {
+  codeFormat: 'ir',
+  features: [],
+  alignment: 64,
+  /** Far more than the interpreter can work through in a test. */
+  maxAllocationBytes: 2 ** 30,
+  /** OpenCL promises 1024 bytes of arguments, and a buffer takes 16. */
+  maxKernelBuffers: 64,
+} as const;
+
+export function imitateCapabilities(options: InterpreterOptions): Capabilities {
+  const { schedule = 'vector' } = checkObject('options', options);
+  if (checkChoice('options.schedule', schedule, ['vector', 'work-group']) === 'work-group') {
+    const settings = overrideDefaults(options, {
+      computeUnits: 132,
+      localMemoryBytes: 48 * KIB,
+      slowCompilation: true,
+      maxGroupSize: 1024,
+      subgroupSize: 32,
+    });
+    return {
+      ...FIXED,
+      ...settings,
+      schedule: 'work-group',
+      maxGroups: [MAX_GROUPS, MAX_OUTER_GROUPS, MAX_OUTER_GROUPS],
+    };
+  }
+  const { vectorBytes = 64 } = options as VectorOptions;
+  if (!VECTOR_BYTES.includes(vectorBytes)) {
+    throw new InvalidArgumentError('options.vectorBytes', `expected one of ${VECTOR_BYTES.join(', ')}`);
+  }
+  const settings = overrideDefaults(options, {
+    computeUnits: 2,
+    localMemoryBytes: 1024 * KIB,
+    slowCompilation: false,
+    vectorBytes,
+    vectorRegisters: vectorBytes === 64 ? 32 : 16,
+    level1Bytes: 32 * KIB,
+    level2Bytes: 1024 * KIB,
+  });
+  return { ...FIXED, ...settings, schedule: 'vector', maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS] };
+}
+
+function overrideDefaults<Settings extends object>(options: InterpreterOptions, defaults: Settings): Settings {
+  checkOptions('options', options, ['schedule', ...Object.keys(defaults)]);
+  const given = Object.entries(options).filter(([name, value]) => name !== 'schedule' && value !== undefined);
+  for (const [name, value] of given) {
+    if (name !== 'slowCompilation') checkInteger(`options.${name}`, value, 1);
+    else if (typeof value !== 'boolean') throw new InvalidArgumentError(`options.${name}`, 'expected true or false');
+  }
+  return { ...defaults, ...Object.fromEntries(given) };
+}

@@ -1,0 +1,148 @@
+// A buffer of a running kernel, which checks every access to it.
+import { bufferName, type GlobalBuffer, type KernelBuffer, type Value } from '../ir/kernel-function.js';
+import { ELEMENT_BYTES } from '../ir/operations.js';
+import { AccessHistory, hasOthers } from './access-history.js';
+import type { Cells, Check, Group } from './group.js';
+
+/** A kernel's buffer argument. It reaches from `offset`, in bytes, to the end of the storage. */
+export interface BufferArgument {
+  readonly storage: ArrayBuffer;
+  readonly offset: number;
+}
+
+/** Floats move as their bits. */
+const ARRAY_TYPES = { f32: Int32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u8: Uint8Array } as const;
+
+export class CheckedBuffer {
+  private readonly elements: Cells;
+  private readonly length: number;
+  private readonly isReadOnly: boolean;
+  /** For local memory: which elements this group has written. */
+  private readonly written: Uint8Array | undefined;
+  /** Where the buffer lies in the history. */
+  private readonly firstCell: number;
+  private readonly cellsPerElement: number;
+
+  constructor(
+    private readonly group: Group,
+    private readonly buffer: KernelBuffer,
+    private readonly argument: BufferArgument,
+    /** Missing where no race is possible. Buffers in one storage share it. */
+    private readonly history: AccessHistory | undefined,
+  ) {
+    const { storage, offset } = argument;
+    const elementBytes = ELEMENT_BYTES[buffer.element];
+    // A start between elements is reported by the first access, since a kernel may never make one.
+    const start = offset - (offset % elementBytes);
+    this.length = Math.floor((storage.byteLength - offset) / elementBytes);
+    this.elements = new ARRAY_TYPES[buffer.element](storage, start, this.length);
+    this.isReadOnly = buffer.space === 'global' && !buffer.writable;
+    this.written = buffer.space === 'local' ? new Uint8Array(this.length) : undefined;
+    this.firstCell = start / (history?.cellBytes ?? elementBytes);
+    this.cellsPerElement = history ? elementBytes / history.cellBytes : 0;
+  }
+
+  /** Checks that both the buffer's start and `position` are multiples of `lanes` elements. */
+  checkAlignment(access: Value, thread: number, position: number, lanes: number): void {
+    const { offset } = this.argument;
+    const bytes = lanes * ELEMENT_BYTES[this.buffer.element];
+    if (offset % bytes !== 0) {
+      const problem = `is in a buffer that starts at byte ${offset}; expected a multiple of ${bytes}`;
+      this.fail('misaligned', access, thread, position, problem);
+    }
+    if (position % lanes !== 0) {
+      this.fail('misaligned', access, thread, position, `is misaligned; expected a multiple of ${lanes}`);
+    }
+  }
+
+  read(access: Value, thread: number, position: number): number | bigint {
+    this.checkBounds(access, thread, position);
+    if (this.written?.[position] === 0) {
+      this.fail('uninitialized', access, thread, position, 'is read, but this group never wrote it');
+    }
+    if (this.history) this.recordRead(this.history, access, thread, position);
+    return this.elements[position];
+  }
+
+  write(access: Value, thread: number, position: number, value: number | bigint): void {
+    this.checkBounds(access, thread, position);
+    const before = this.elements[position];
+    this.elements[position] = value;
+    if (this.written) this.written[position] = 1;
+    if (this.history) this.recordWrite(this.history, access, thread, position, before !== this.elements[position]);
+  }
+
+  /** For local memory. */
+  passBarrier(): void {
+    this.history?.clear();
+  }
+
+  /** For local memory. */
+  startGroup(): void {
+    this.written?.fill(0);
+    this.history?.clear();
+  }
+
+  private checkBounds(access: Value, thread: number, position: number): void {
+    if (position >= 0 && position < this.length) return;
+    this.fail('out-of-bounds', access, thread, position, `is out of bounds: the buffer has ${this.length} elements`);
+  }
+
+  private recordRead(history: AccessHistory, access: Value, thread: number, position: number): void {
+    const identity = this.group.identify(thread);
+    const first = this.firstCell + position * this.cellsPerElement;
+    for (let cell = first; cell < first + this.cellsPerElement; cell++) {
+      const writers = history.read(cell, identity);
+      if (hasOthers(writers, identity)) this.failRace(access, thread, position, 'write', writers);
+      if (writers !== 0 && this.isReadOnly) {
+        this.fail('aliasing', access, thread, position, 'is read after it was written through another buffer');
+      }
+    }
+  }
+
+  private recordWrite(history: AccessHistory, access: Value, thread: number, position: number, changes: boolean): void {
+    const identity = this.group.identify(thread);
+    const first = this.firstCell + position * this.cellsPerElement;
+    for (let cell = first; cell < first + this.cellsPerElement; cell++) {
+      const readers = history.readersOf(cell);
+      if (hasOthers(readers, identity)) this.failRace(access, thread, position, 'read', readers);
+      // Threads may all store the same bits, as they do in a status word.
+      const writers = history.write(cell, identity);
+      if (changes && hasOthers(writers, identity)) this.failRace(access, thread, position, 'write', writers);
+    }
+  }
+
+  private failRace(access: Value, thread: number, position: number, rival: 'read' | 'write', entry: number): never {
+    const first = Math.abs(entry);
+    const other = first === this.group.identify(thread) ? 'another thread' : this.group.describe(first);
+    this.fail('race', access, thread, position, `is in a race with a ${rival} by ${other}`);
+  }
+
+  private fail(check: Check, access: Value, thread: number, position: number, problem: string): never {
+    this.group.fail(check, access, thread, `${bufferName(this.buffer)}[${position}] ${problem}`);
+  }
+}
+
+export function bindGlobalBuffers(group: Group, bound: readonly BufferArgument[]): CheckedBuffer[] {
+  const { buffers } = group.kernel;
+  const histories = new Map<ArrayBuffer, AccessHistory>();
+  const storageOf = (buffer: GlobalBuffer): ArrayBuffer => bound[buffer.position].storage;
+  for (const storage of new Set(buffers.filter((buffer) => buffer.writable).map(storageOf))) {
+    const sizes = buffers
+      .filter((buffer) => storageOf(buffer) === storage)
+      .map(({ element }) => ELEMENT_BYTES[element]);
+    histories.set(storage, new AccessHistory(storage.byteLength, Math.min(...sizes)));
+  }
+  return buffers.map(
+    (buffer) => new CheckedBuffer(group, buffer, bound[buffer.position], histories.get(storageOf(buffer))),
+  );
+}
+
+export function createLocalBuffers(group: Group): CheckedBuffer[] {
+  return group.kernel.locals.map((buffer) => {
+    const elementBytes = ELEMENT_BYTES[buffer.element];
+    const storage = new ArrayBuffer(buffer.length * elementBytes);
+    const history = group.size > 1 ? new AccessHistory(storage.byteLength, elementBytes) : undefined;
+    return new CheckedBuffer(group, buffer, { storage, offset: 0 }, history);
+  });
+}

@@ -1,0 +1,144 @@
+// Runs one launch of a kernel: turns its instructions into steps, and takes each group through them.
+import type { Capabilities } from '@tsdnn/core';
+import {
+  type Block,
+  type KernelBuffer,
+  type KernelFunction,
+  laneList,
+  maskOf,
+  type Value,
+} from '../ir/kernel-function.js';
+import { type BufferArgument, bindGlobalBuffers, type CheckedBuffer, createLocalBuffers } from './checked-buffer.js';
+import { Group, type Step, type Threads } from './group.js';
+import { divisionCheck, rangeCheck, valueStep } from './value-steps.js';
+
+export interface LaunchArguments {
+  readonly buffers: readonly BufferArgument[];
+  readonly scalars: readonly number[];
+  /** Along x, y and z. */
+  readonly groups: readonly number[];
+}
+
+/** `kernel` has passed `verifyKernel`. Throws a `KernelFaultError` at the first broken rule. */
+export function launch(kernel: KernelFunction, schedule: Capabilities['schedule'], given: LaunchArguments): void {
+  const group = new Group(kernel, given.scalars, given.groups);
+  const buffers = { global: bindGlobalBuffers(group, given.buffers), local: createLocalBuffers(group) };
+  const run = new StepCompiler(group, buffers, schedule === 'work-group').block(kernel.body);
+  const threads = laneList(group.size);
+  const [x, y, z] = given.groups;
+  for (; group.number < x * y * z; group.number++) {
+    for (const local of buffers.local) local.startGroup();
+    run(threads);
+  }
+}
+
+class StepCompiler {
+  constructor(
+    private readonly group: Group,
+    private readonly buffers: Readonly<Record<KernelBuffer['space'], readonly CheckedBuffer[]>>,
+    private readonly alignsVectors: boolean,
+  ) {}
+
+  /** Unlike other steps, the result may be given no threads. */
+  block(block: Block = []): Step {
+    const steps = block.flatMap((instruction) => this.steps(instruction));
+    return (threads) => {
+      if (threads.length > 0) for (const step of steps) step(threads);
+    };
+  }
+
+  private steps(instruction: Value): Step[] {
+    const { operation, type } = instruction;
+    switch (operation) {
+      case 'load':
+      case 'gather':
+      case 'store':
+        return [this.access(instruction)];
+      case 'prefetch':
+        return [];
+      case 'loop':
+        return [this.loop(instruction)];
+      case 'if':
+        return [this.branch(instruction)];
+      case 'barrier':
+        return [this.barrier(instruction)];
+    }
+    const steps = [valueStep(this.group, instruction)];
+    if (type !== 'index' && type !== 's64') return steps;
+    if (operation === 'div' || operation === 'rem') steps.unshift(divisionCheck(this.group, instruction));
+    return [...steps, rangeCheck(this.group, instruction)];
+  }
+
+  private access(access: Value): Step {
+    const { group } = this;
+    const { operation, operands, lanes, immediate } = access;
+    const { space, position } = access.buffer as KernelBuffer;
+    const buffer = this.buffers[space][position];
+    const isStore = operation === 'store';
+    const values = group.register(isStore ? operands[1] : access).bits;
+    const indices = group.numbers(operands[0]);
+    const offsets = operation === 'gather' ? group.numbers(operands[1]) : undefined;
+    const mask = maskOf(access);
+    const enabled = mask && group.numbers(mask);
+    const isMaskScalar = mask?.lanes === 1;
+    const alignment = this.alignsVectors && !offsets ? lanes : 1;
+    const zero = access.type === 's64' ? 0n : 0;
+    return (threads) => {
+      for (const thread of threads) {
+        const start = indices[thread] + immediate;
+        let isAligned = false;
+        for (let lane = 0, at = thread * lanes; lane < lanes; lane++, at++) {
+          if (enabled && !enabled[isMaskScalar ? thread : at]) {
+            if (!isStore) values[at] = zero;
+            continue;
+          }
+          if (!isAligned) buffer.checkAlignment(access, thread, start, alignment);
+          isAligned = true;
+          if (isStore) buffer.write(access, thread, start + lane, values[at]);
+          else values[at] = buffer.read(access, thread, start + (offsets ? offsets[at] : lane));
+        }
+      }
+    };
+  }
+
+  private loop(loop: Value): Step {
+    const [counters, starts, ends] = [loop, ...loop.operands].map((value) => this.group.numbers(value));
+    const checkCounters = rangeCheck(this.group, loop);
+    const body = this.block(loop.body);
+    const goesOn = (thread: number): boolean => counters[thread] < ends[thread];
+    return (threads) => {
+      for (const thread of threads) counters[thread] = starts[thread];
+      for (let inside = narrow(threads, goesOn); inside.length > 0; inside = narrow(inside, goesOn)) {
+        checkCounters(inside);
+        body(inside);
+        for (const thread of inside) counters[thread] += loop.immediate;
+      }
+    };
+  }
+
+  private branch({ operands, body, otherwise }: Value): Step {
+    const conditions = this.group.numbers(operands[0]);
+    const [whenTrue, whenFalse] = [this.block(body), this.block(otherwise)];
+    return (threads) => {
+      whenTrue(narrow(threads, (thread) => conditions[thread] !== 0));
+      if (otherwise) whenFalse(narrow(threads, (thread) => conditions[thread] === 0));
+    };
+  }
+
+  private barrier(barrier: Value): Step {
+    const { group } = this;
+    return (threads) => {
+      if (threads.length < group.size) {
+        const absent = laneList(group.size).findIndex((thread) => threads[thread] !== thread);
+        const problem = `only ${threads.length} of ${group.size} threads reach a barrier, and this one does not`;
+        group.fail('divergent-barrier', barrier, absent, problem);
+      }
+      for (const local of this.buffers.local) local.passBarrier();
+    };
+  }
+}
+
+/** Threads mostly agree, and then no new list is made. */
+function narrow(threads: Threads, test: (thread: number) => boolean): Threads {
+  return threads.every(test) ? threads : threads.filter(test);
+}
