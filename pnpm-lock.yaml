@@ -188,6 +188,18 @@ importers:
       '@biomejs/biome':
         specifier: ^2.6.12
         version: 2.6.12
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:packages/core
+      '@tsdnn/cpu':
+        specifier: workspace:^
+        version: link:packages/xpu/cpu
+      '@tsdnn/kernel':
+        specifier: workspace:^
+        version: link:packages/compute/kernel
+      '@tsdnn/ocl':
+        specifier: workspace:^
+        version: link:packages/xpu/ocl
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -410,6 +422,12 @@ importers:
       '@tsdnn/bench':
         specifier: workspace:^
         version: link:../../packages/graph/bench
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@tsdnn/reference':
+        specifier: workspace:^
+        version: link:../../packages/compute/reference
       commander:
         specifier: ^14.0.0
         version: 14.0.3
