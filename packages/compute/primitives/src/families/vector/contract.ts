@@ -1,0 +1,254 @@
+// Contractions on a CPU. A task goes through its block in passes along the sum; in each pass, panel by panel; and for
+// each panel, through its row tiles, whose sums stay in registers.
+import type { VectorCapabilities } from '@tsdnn/core';
+import type { Generated, LocalBuffer, Value } from '@tsdnn/kernel';
+import { RESULT } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { KernelContext, type LaunchDetails } from '../context.js';
+import { SCALAR, Tile, type Vectorization } from '../tile.js';
+import { type Blocking, chooseBlocking } from './contract-blocking.js';
+import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
+import {
+  forEachRowTile,
+  lanesOf,
+  placeAxes,
+  type Range,
+  rowTileCount,
+  share,
+  vectorMasks,
+  zeroOrigin,
+} from './grid.js';
+import { forEachTile, interiorOf, tileCount } from './segments.js';
+import { forEachTap } from './taps.js';
+
+/** The innermost loop is unrolled to about this many multiply-adds, which hides its own instructions. */
+const LOOP_MULTIPLY_ADDS = 48;
+const MOST_LOOP_STEPS = 4;
+
+/** A sum this short gets no loop at all. */
+const LONGEST_UNROLLED_SUM = 4;
+
+/** A tile that touches padding gets code for each tap, without the rows that fall outside, up to this many taps. */
+const MOST_UNROLLED_TAPS = 11;
+
+const CACHE_LINE_BYTES = 64;
+
+/** One register tile in one pass. */
+interface TileWork {
+  readonly origin: readonly Value[];
+  readonly rows: number;
+  readonly panel: PanelPlace;
+  readonly read: PanelReader;
+  /** Its number among the task's row tiles, and among all the task's tiles. */
+  readonly rowNumber: Value;
+  readonly number: Value;
+  /** How far the next panel of packed weights lies from this one. */
+  readonly nextPanel: Value | undefined;
+}
+
+export function generateContract(problem: ContractProblem, capabilities: VectorCapabilities): Generated<LaunchDetails> {
+  return new ContractKernel(problem, capabilities).generate();
+}
+
+class ContractKernel {
+  private readonly context: KernelContext;
+  private readonly blocking: Blocking;
+  private readonly vector: Vectorization;
+  private readonly right: RightFactor;
+  private readonly rowAxis: number;
+  private readonly innermost: number;
+  private readonly loopSteps: number;
+  /** The sums of all the task's tiles, between passes. */
+  private readonly partials: LocalBuffer | undefined;
+
+  constructor(
+    private readonly problem: ContractProblem,
+    private readonly capabilities: VectorCapabilities,
+  ) {
+    this.blocking = chooseBlocking(problem, capabilities);
+    const { rows, vectors, depth, rowBlockTiles, columnBlockTiles } = this.blocking;
+    this.context = new KernelContext(problem, capabilities, `contract_${rows}x${vectors}`);
+    this.vector = { axis: axesWith(problem, 'column')[0], lanes: lanesOf(capabilities) };
+    this.right = new RightFactor(this.context, problem, this.vector, this.blocking);
+    this.rowAxis = this.vector.axis - 1;
+    this.innermost = problem.axes.length - 1;
+    const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
+    this.loopSteps = Math.min(MOST_LOOP_STEPS, steps);
+    const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
+    this.partials = depth === undefined ? undefined : this.context.builder.local('f32', sums);
+  }
+
+  generate(): Generated<LaunchDetails> {
+    const { context, problem, blocking } = this;
+    const { builder } = context;
+    const batchAxes = axesWith(problem, 'kept');
+    const [rowTiles, columnTiles] = [rowTileCount(problem, blocking.rowTiling), tileCount(blocking.columns)];
+    const rowBlocks = extent.ceilDivide(rowTiles, blocking.rowBlockTiles);
+    const columnBlocks = extent.ceilDivide(columnTiles, blocking.columnBlockTiles);
+    const counts = [sizeOf(problem, batchAxes), rowBlocks, columnBlocks];
+    const size = context.extent(problem.axes[this.innermost].size);
+
+    context.forEachGroup(extent.product(counts), (task) => {
+      const [batch, rowBlock, columnBlock] = context.unflatten(task, counts);
+      const origin = placeAxes(context, problem, zeroOrigin(context, problem), batchAxes, batch);
+      const rowRange = share(context, rowTiles, rowBlocks, rowBlock);
+      const columnRange = share(context, columnTiles, columnBlocks, columnBlock);
+      const { depth } = blocking;
+      if (depth === undefined) {
+        this.runPass(origin, rowRange, columnRange, [context.extent(0), size]);
+        return;
+      }
+      builder.loop(0, builder.max(size, 1), depth, (step) => {
+        this.runPass(origin, rowRange, columnRange, [step, builder.min(builder.add(step, depth), size)]);
+      });
+    });
+    return context.finish();
+  }
+
+  private runPass(batchOrigin: readonly Value[], rowRange: Range, columnRange: Range, steps: Range): void {
+    const { context, problem, blocking, vector } = this;
+    const { builder } = context;
+    forEachTile(context, blocking.columns, ...columnRange, (column) => {
+      const panelOrigin = batchOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
+      const panel: PanelPlace = { origin: panelOrigin, firstVector: column.start, vectors: column.size, steps };
+      const read = this.right.open(panel);
+      const nextPanel = this.distanceToNextPanel(column.number, columnRange, steps);
+      const before = builder.mul(builder.sub(column.number, columnRange[0]), blocking.rowBlockTiles);
+      forEachRowTile(context, problem, blocking.rowTiling, panelOrigin, rowRange, (origin, row) => {
+        const rowNumber = builder.max(builder.sub(row.number, rowRange[0]), 0);
+        const number = builder.add(before, rowNumber);
+        this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel });
+      });
+    });
+  }
+
+  /** After the block's last column comes its first again, one pass deeper; after the last pass, the next block. */
+  private distanceToNextPanel(column: Value, [first, end]: Range, [from, to]: Range): Value | undefined {
+    const { context, problem, blocking } = this;
+    const { builder } = context;
+    const isSmall = extent.typical(problem.right.buffer.byteLength) <= this.capabilities.level1Bytes;
+    if (!problem.panels || isSmall) return undefined;
+    const sideways = context.extent(extent.multiply(problem.panels.stride, blocking.vectors));
+    if (blocking.depth === undefined) return sideways;
+    const step = context.extent(problem.right.address.coefficients[this.innermost]);
+    const deeper = builder.add(builder.mul(builder.sub(first, column), sideways), builder.mul(step, blocking.depth));
+    const nextBlock = builder.sub(sideways, builder.mul(from, step));
+    const isLastPass = builder.eq(to, context.extent(problem.axes[this.innermost].size));
+    return builder.select(
+      builder.lt(builder.add(column, 1), end),
+      sideways,
+      builder.select(isLastPass, nextBlock, deeper),
+    );
+  }
+
+  private computeTile(work: TileWork): void {
+    const { context, problem, blocking, vector, partials } = this;
+    const { builder } = context;
+    const { lanes } = vector;
+    const { vectors, steps } = work.panel;
+    const zero = builder.constant('f32', 0, lanes);
+    const sums = Array.from({ length: work.rows * vectors }, () => builder.variable(zero));
+    if (!partials) {
+      this.multiply(work, sums);
+      this.storeTile(work, sums);
+      return;
+    }
+    const place = builder.mul(work.number, blocking.rows * blocking.vectors * lanes);
+    builder.if(builder.lt(0, steps[0]), () => {
+      for (const [at, sum] of sums.entries()) {
+        builder.write(sum, builder.load(partials, place, { lanes, offset: at * lanes }));
+      }
+    });
+    this.multiply(work, sums);
+    builder.if(
+      builder.lt(steps[1], context.extent(problem.axes[this.innermost].size)),
+      () => {
+        for (const [at, sum] of sums.entries())
+          builder.store(partials, place, builder.read(sum), { offset: at * lanes });
+      },
+      () => this.storeTile(work, sums),
+    );
+  }
+
+  private multiply(work: TileWork, sums: readonly Value[]): void {
+    const { context, problem, rowAxis } = this;
+    const { builder } = context;
+    const { vectors, steps } = work.panel;
+    const loops = {
+      bounds: problem.left.bounds,
+      tileAxes: work.rows > 1 ? [rowAxis] : [],
+      unrolled: this.unrolledAxes(work),
+      innerSteps: this.loopSteps,
+      innerRange: steps,
+    };
+    forEachTap(context, problem, work.origin, loops, (origins, assumed) => {
+      if (origins.length === this.loopSteps) this.prefetchNextPanel(work, origins[0]);
+      const totals = sums.map((sum) => builder.read(sum));
+      for (const origin of origins) {
+        const right = work.read(origin);
+        const tile = new Tile(context, origin, SCALAR, assumed);
+        for (let row = 0; row < work.rows; row++) {
+          const left = tile.at({ [rowAxis]: row }).load(problem.left);
+          if (left.constant === 0) continue;
+          const spread = builder.splat(left, this.vector.lanes);
+          for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
+            totals[at] = builder.fma(spread, right[column], totals[at]);
+          }
+        }
+      }
+      for (const [at, sum] of sums.entries()) builder.write(sum, totals[at]);
+    });
+  }
+
+  private unrolledAxes({ origin, rows }: TileWork): number[] {
+    const { problem, rowAxis } = this;
+    const start = origin[rowAxis].constant;
+    const [low, high] = interiorOf(problem.left.bounds, rowAxis, spaceOf(problem));
+    const touchesPadding = start !== undefined && rows > 1 && (start < low || start + rows > high);
+    return axesWith(problem, 'reduced').filter((axis) => {
+      const { size } = problem.axes[axis];
+      if (typeof size !== 'number' || (axis === this.innermost && this.partials)) return false;
+      const meetsRows = problem.left.bounds.some(
+        ({ position: { coefficients } }) => coefficients[axis] !== 0 && coefficients[rowAxis] !== 0,
+      );
+      if (touchesPadding && meetsRows) return size <= MOST_UNROLLED_TAPS;
+      return axis === this.innermost && size <= LONGEST_UNROLLED_SUM;
+    });
+  }
+
+  /**
+   * Weights come from far away, once. So while a panel is in use, its row tiles share the fetching of the next: at
+   * each iteration, each asks for its own part of the lines that the same iteration will read there.
+   */
+  private prefetchNextPanel({ panel, rowNumber, nextPanel }: TileWork, origin: readonly Value[]): void {
+    const { context, problem, blocking, vector } = this;
+    const { builder } = context;
+    const lineElements = CACHE_LINE_BYTES / Float32Array.BYTES_PER_ELEMENT;
+    const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
+    if (!nextPanel || !problem.panels || blocking.rowBlockTiles < blocking.vectors) return;
+    const partsPerVector = Math.min(
+      linesPerVector,
+      2 ** Math.floor(Math.log2(blocking.rowBlockTiles / blocking.vectors)),
+    );
+    const lines = linesPerVector / partsPerVector;
+    const part = builder.rem(builder.div(rowNumber, blocking.vectors), partsPerVector);
+    const ownVector = builder.mul(builder.rem(rowNumber, blocking.vectors), context.extent(problem.panels.stride));
+    const own = builder.add(builder.add(nextPanel, ownVector), builder.mul(part, lines * lineElements));
+    const position = builder.add(this.right.packedPosition(origin, panel.firstVector), own);
+    for (let line = 0; line < lines; line++)
+      builder.prefetch(context.buffer(problem.right), position, line * lineElements);
+  }
+
+  private storeTile({ origin, panel: { vectors } }: TileWork, sums: readonly Value[]): void {
+    const { context, problem, vector } = this;
+    const masks = vectorMasks(context, problem, vector, origin, vectors);
+    const tile = new Tile(context, origin, vector);
+    sums.forEach((sum, at) => {
+      const column = at % vectors;
+      const shifts = { [this.rowAxis]: Math.floor(at / vectors), [vector.axis]: column * vector.lanes };
+      const point = tile.at(shifts, { mask: masks[column] }).define(RESULT, context.builder.read(sum));
+      for (const store of problem.stores) point.store(store);
+    });
+  }
+}

@@ -1,0 +1,70 @@
+// The vector schedule: each group is a task for one CPU thread.
+import type { VectorCapabilities } from '@tsdnn/core';
+import type { Generated } from '@tsdnn/kernel';
+import { apply, load, RESULT, reduce } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { axesWith, type ContractProblem, type Problem, rewriteStores, sizeOf } from '../../problem/problem.js';
+import { Rewriter } from '../../problem/rewriter.js';
+import { canVectorize } from '../analysis.js';
+import type { LaunchDetails } from '../context.js';
+import type { Schedule } from '../schedule.js';
+import { canSplitReduction, splitEpilogue, splitReduction, type TemporaryFactory } from '../split.js';
+import { generateContract } from './contract.js';
+import { lanesOf } from './grid.js';
+import { generateRows } from './rows.js';
+import { generateTiles } from './tiles.js';
+import { chooseVectorization } from './vectorization.js';
+
+/**
+ * A reduction with few outputs is cut into parts of about this many terms in all. Threads can then share it, and no
+ * f32 sum grows so long that it loses its small terms.
+ */
+const TERMS_IN_A_PART = 2 ** 16;
+const SHORTEST_PART = 256;
+
+export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
+  const lanes = lanesOf(capabilities);
+  return {
+    panelWidth: lanes,
+    split: (problem, temporary) =>
+      problem.family === 'contract' ? splitContraction(problem, temporary) : splitLongReduction(problem, temporary),
+    generate(problem): Generated<LaunchDetails> {
+      if (problem.family === 'contract') return generateContract(problem, capabilities);
+      const vector = chooseVectorization(problem, lanes);
+      const generate = problem.axes[vector.axis].role === 'reduced' ? generateRows : generateTiles;
+      return generate(problem, capabilities, vector);
+    },
+  };
+}
+
+function splitContraction(problem: ContractProblem, temporary: TemporaryFactory): Problem[] | undefined {
+  const [column] = axesWith(problem, 'column');
+  if (problem.axes[column].size === 1) return [asReduction(problem)];
+  const isStorable = problem.stores.every(({ target }) => target.address.coefficients[column] === 1);
+  if (isStorable && canVectorize(problem, column)) return undefined;
+  // Then it is the right factor whose columns lie too far apart for the lanes of a gather.
+  return isStorable && problem.stores[0].value === RESULT ? [asReduction(problem)] : splitEpilogue(problem, temporary);
+}
+
+/** With a single column, lanes are better spent on another axis. Any panels must hold all columns in the first. */
+function asReduction({ axes, left, right, stores }: ContractProblem): Problem {
+  const sum = reduce('sum', apply('mul', [load(left), load(right)]), left.bounds);
+  return {
+    family: 'reduce',
+    axes: axes.map(({ size, role }) => ({ size, role: role === 'reduced' ? role : 'kept' })),
+    stores: rewriteStores(stores, new Rewriter((same) => same, [[RESULT, sum]])),
+  };
+}
+
+function splitLongReduction(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined {
+  if (!canSplitReduction(problem)) return undefined;
+  const reduced = axesWith(problem, 'reduced');
+  const outputs = extent.typical(sizeOf(problem, axesWith(problem, 'kept')));
+  const terms = extent.typical(sizeOf(problem, reduced));
+  const partTerms = Math.max(SHORTEST_PART, TERMS_IN_A_PART / outputs);
+  if (terms < 4 * partTerms || (outputs > SHORTEST_PART && terms <= TERMS_IN_A_PART)) return undefined;
+  const sizes = reduced.map((axis) => extent.typical(problem.axes[axis].size));
+  const longest = Math.max(...sizes);
+  const chunk = 2 ** Math.max(0, Math.round(Math.log2((partTerms * longest) / terms)));
+  return splitReduction(problem, reduced[sizes.indexOf(longest)], chunk, temporary);
+}

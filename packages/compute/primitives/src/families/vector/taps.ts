@@ -1,0 +1,84 @@
+// The loops over a tile's reduced axes. Padding costs nothing in them: it narrows a loop, or drops unrolled terms.
+import type { Value } from '@tsdnn/kernel';
+import * as extent from '../../problem/extent.js';
+import type { Bound } from '../../problem/linear.js';
+import { axesWith, type Problem } from '../../problem/problem.js';
+import type { KernelContext } from '../context.js';
+import type { Range } from './grid.js';
+
+export interface TapLoops {
+  /** Terms outside these count for nothing. */
+  readonly bounds: readonly Bound[];
+  /** The axes along which the tile has several points. A bound that moves with one cannot narrow a loop. */
+  readonly tileAxes: readonly number[];
+  /** Axes of fixed size that get no loop. */
+  readonly unrolled: readonly number[];
+  /** How many steps of the innermost axis one iteration takes. */
+  readonly innerSteps: number;
+  /** A part of the innermost axis that starts at a multiple of `innerSteps`. Default: all of it. */
+  readonly innerRange?: Range;
+}
+
+/** `body` is built for each run of terms without a loop in between. It gets their origins, and the bounds seen to. */
+export function forEachTap(
+  context: KernelContext,
+  problem: Problem,
+  start: readonly Value[],
+  loops: TapLoops,
+  body: (origins: readonly (readonly Value[])[], assumed: ReadonlySet<Bound>) => void,
+): void {
+  const { builder } = context;
+  const { bounds, tileAxes, unrolled, innerSteps, innerRange } = loops;
+  const steps = (origin: readonly Value[], axis: number, count: number): Value[][] =>
+    Array.from({ length: count }, (_, step) => origin.with(axis, builder.add(origin[axis], step)));
+  const unroll = (origin: readonly Value[], axis: number): Value[][] =>
+    steps(origin, axis, extent.concrete(problem.axes[axis].size));
+
+  const visit = (axes: readonly number[], origin: readonly Value[], assumed: readonly Bound[]): void => {
+    const [axis, ...inner] = axes;
+    if (axes.every((rest) => unrolled.includes(rest))) {
+      const origins = axes.reduce((all, rest) => all.flatMap((one) => unroll(one, rest)), [origin]);
+      body(origins, new Set(assumed));
+      return;
+    }
+    if (unrolled.includes(axis)) {
+      for (const moved of unroll(origin, axis)) visit(inner, moved, assumed);
+      return;
+    }
+    const { size } = problem.axes[axis];
+    const narrowing = bounds.filter(
+      ({ position: { coefficients } }) =>
+        typeof coefficients[axis] === 'number' &&
+        coefficients[axis] > 0 &&
+        [...inner, ...tileAxes].every((other) => coefficients[other] === 0),
+    );
+    const whole = (inner.length === 0 && innerRange) || ([context.extent(0), context.extent(size)] as const);
+    const [from, to] = narrowing.reduce((range, bound) => narrow(context, range, bound, origin, axis), whole);
+    const seen = [...assumed, ...narrowing];
+    let rest = from;
+    if (inner.length === 0 && innerSteps > 1 && narrowing.length === 0) {
+      const isExact = extent.isMultiple(size, innerSteps);
+      rest = isExact ? to : builder.sub(to, builder.rem(to, innerSteps));
+      builder.loop(from, rest, innerSteps, (at) => body(steps(origin.with(axis, at), axis, innerSteps), new Set(seen)));
+      if (isExact) return;
+    }
+    builder.loop(rest, to, 1, (at) => visit(inner, origin.with(axis, at), seen));
+  };
+  visit(axesWith(problem, 'reduced'), start, []);
+}
+
+/** The part of `range` along `axis` where `bound` holds. The origin is 0 along that axis. */
+function narrow(
+  context: KernelContext,
+  [from, to]: Range,
+  { position, limit }: Bound,
+  origin: readonly Value[],
+  axis: number,
+): Range {
+  const { builder } = context;
+  const step = extent.concrete(position.coefficients[axis]);
+  const first = context.linear(position, origin);
+  const stepsToReach = (target: Value): Value =>
+    builder.div(builder.add(builder.max(builder.sub(target, first), 0), step - 1), step);
+  return [builder.max(from, stepsToReach(context.extent(0))), builder.min(to, stepsToReach(context.extent(limit)))];
+}

@@ -1,0 +1,181 @@
+// Maps, and reductions whose lanes lie along a kept axis: pooling, depthwise convolution, sums over outer axes.
+// Every lane is an output of its own, and a register tile of them goes through the reduced axes together.
+import type { VectorCapabilities } from '@tsdnn/core';
+import type { Generated, Value } from '@tsdnn/kernel';
+import type { Reduction } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import type { Bound } from '../../problem/linear.js';
+import { axesWith, expressionsOf, isPerPoint, type Problem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { costOf } from '../analysis.js';
+import { KernelContext, type LaunchDetails } from '../context.js';
+import { accumulate, identityOf, stagesOf } from '../reductions.js';
+import { type Point, Tile, type Vectorization } from '../tile.js';
+import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
+import { evenTiles, forEachTile, interiorOf, tileCount, wholeTiles } from './segments.js';
+import { forEachTap } from './taps.js';
+import { isTransposable, loadTransposed } from './transpose.js';
+import { transposingAxis } from './vectorization.js';
+
+/** Two arithmetic units with a latency of four need this many independent sums. */
+const ACCUMULATORS = 8;
+
+/** A map's loop body is repeated up to about this many instructions, which hides the loop's own. */
+const MAP_BODY_COST = 24;
+const MOST_MAP_VECTORS = 4;
+
+/** Reduced axes of up to this many points are a window: neighbouring outputs share inputs or weights. */
+const LARGEST_WINDOW = 256;
+
+/** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
+const MOST_UNROLLED_TAPS = 11;
+
+/** A tile: `rows` steps along the tiling's axis, by `vectors` along the lanes' axis. */
+interface TileShape {
+  readonly origin: readonly Value[];
+  readonly rows: number;
+  readonly vectors: number;
+}
+
+export function generateTiles(
+  problem: Problem,
+  capabilities: VectorCapabilities,
+  vector: Vectorization,
+): Generated<LaunchDetails> {
+  return new TiledKernel(problem, capabilities, vector).generate();
+}
+
+class TiledKernel {
+  private readonly context: KernelContext;
+  private readonly stages: Reduction[][];
+  private readonly rowTiling: RowTiling;
+  private readonly vectors: number;
+  private readonly transposes: boolean;
+  private readonly isWindow: boolean;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly capabilities: VectorCapabilities,
+    private readonly vector: Vectorization,
+  ) {
+    this.stages = stagesOf(problem);
+    const others = axesWith(problem, 'kept').filter((axis) => axis !== vector.axis);
+    const across = transposingAxis(problem, vector);
+    const axis = across ?? others.at(-1);
+    const length = axis === undefined ? 1 : problem.axes[axis].size;
+    const taps = extent.typical(sizeOf(problem, axesWith(problem, 'reduced')));
+    this.transposes = across !== undefined;
+    this.isWindow = this.stages.length === 1 && taps <= LARGEST_WINDOW && axis !== undefined;
+
+    // Beside its sums, a window's tile holds about as many inputs, and a weight.
+    const room = Math.min(ACCUMULATORS, Math.floor((capabilities.vectorRegisters - 3) / 2));
+    const sums = Math.max(1, Math.floor(room / Math.max(1, this.stages.flat().length)));
+    const rows = this.isWindow ? Math.min(sums, extent.typical(length)) : 1;
+    const mapVectors = MAP_BODY_COST / (costOf(problem.stores.map((store) => store.value)) + 1);
+    const vectors = this.stages.length > 0 ? sums / rows : Math.min(MOST_MAP_VECTORS, mapVectors);
+    this.vectors = this.transposes ? 1 : Math.max(1, Math.floor(vectors));
+
+    const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);
+    const interior = axis === undefined ? undefined : interiorOf(bounds, axis, spaceOf(problem));
+    const segments = this.transposes ? wholeTiles(length, vector.lanes) : evenTiles(length, rows, interior);
+    this.rowTiling = { outer: others.filter((other) => other !== axis), axis, segments };
+    const variant = this.transposes ? 'transpose' : vector.lanes === 1 ? 'scalar' : this.isWindow ? 'windows' : 'tiles';
+    this.context = new KernelContext(problem, capabilities, `${problem.family}_${variant}`);
+  }
+
+  generate(): Generated<LaunchDetails> {
+    const { context, problem, rowTiling, vector } = this;
+    const columns = wholeTiles(extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes), this.vectors);
+    const [rowTiles, columnTiles] = [rowTileCount(problem, rowTiling), tileCount(columns)];
+    const target = taskTarget(problem, this.capabilities);
+    const rowParts = Math.min(target, extent.typical(rowTiles));
+    const columnParts = Math.min(Math.floor(target / rowParts), extent.typical(columnTiles));
+
+    context.forEachGroup(rowParts * columnParts, (task) => {
+      const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
+      const rowRange = share(context, rowTiles, rowParts, rowPart);
+      const [from, to] = share(context, columnTiles, columnParts, columnPart);
+      forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (rowOrigin, row) => {
+        forEachTile(context, columns, from, to, (column) => {
+          const origin = rowOrigin.with(vector.axis, context.builder.mul(column.start, vector.lanes));
+          this.computeTile({ origin, rows: row.size, vectors: column.size });
+        });
+      });
+    });
+    return context.finish();
+  }
+
+  private computeTile(shape: TileShape): void {
+    const { context, problem, vector } = this;
+    const { builder } = context;
+    const masks = vectorMasks(context, problem, vector, shape.origin, shape.vectors);
+    const results = new Map<Reduction, Value[]>();
+    const pointsAt = (origin: readonly Value[], assumed?: ReadonlySet<Bound>): Point[] => {
+      const tile = new Tile(context, origin, vector, assumed);
+      return Array.from({ length: shape.rows * shape.vectors }, (_, at) => {
+        const [row, column] = [Math.floor(at / shape.vectors), at % shape.vectors];
+        const shifts = { [vector.axis]: column * vector.lanes };
+        if (row > 0) shifts[this.rowTiling.axis as number] = row;
+        const point = tile.at(shifts, { mask: masks[column] });
+        for (const [reduction, values] of results) point.define(reduction, values[at]);
+        return point;
+      });
+    };
+
+    for (const stage of this.stages) {
+      const totals = stage.map((reduction) =>
+        Array.from({ length: shape.rows * shape.vectors }, () =>
+          builder.variable(identityOf(builder, reduction, vector.lanes)),
+        ),
+      );
+      const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
+      this.forEachTerm(shape, shared, (origin, assumed) => {
+        pointsAt(origin, assumed).forEach((point, at) => {
+          stage.forEach((reduction, which) => {
+            const total = totals[which][at];
+            builder.write(total, accumulate(builder, reduction, builder.read(total), point));
+          });
+        });
+      });
+      for (const [which, reduction] of stage.entries()) {
+        results.set(
+          reduction,
+          totals[which].map((total) => builder.read(total)),
+        );
+      }
+    }
+
+    const points = pointsAt(shape.origin);
+    if (this.transposes) this.transposeSources(shape, points);
+    const perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
+    for (const point of points) for (const store of problem.stores) if (!perPoint.includes(store)) point.store(store);
+    if (perPoint.length === 0) return;
+    this.forEachTerm(shape, [], (origin) => {
+      for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
+    });
+  }
+
+  private forEachTerm(
+    { origin, rows }: TileShape,
+    bounds: readonly Bound[],
+    body: (origin: readonly Value[], assumed: ReadonlySet<Bound>) => void,
+  ): void {
+    const { context, problem, vector } = this;
+    const innermost = problem.axes.length - 1;
+    const { size } = problem.axes[innermost];
+    const unrolled = this.isWindow && typeof size === 'number' && size <= MOST_UNROLLED_TAPS ? [innermost] : [];
+    const tileAxes = rows > 1 ? [vector.axis, this.rowTiling.axis as number] : [vector.axis];
+    forEachTap(context, problem, origin, { bounds, tileAxes, unrolled, innerSteps: 1 }, (origins, assumed) => {
+      for (const moved of origins) body(moved, assumed);
+    });
+  }
+
+  private transposeSources({ origin, rows }: TileShape, points: readonly Point[]): void {
+    const { context, problem, vector } = this;
+    const across = this.rowTiling.axis as number;
+    for (const node of expressionsOf(problem)) {
+      if (node.kind !== 'load' || !isTransposable(node.access, vector.axis, across)) continue;
+      const vectors = loadTransposed(context, problem, node.access, origin, vector, across, context.extent(rows));
+      for (const [row, point] of points.entries()) point.define(node, vectors[row]);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// Chooses the axis whose points are the lanes of a map's or a reduction's vectors.
+import * as extent from '../../problem/extent.js';
+import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
+import { canVectorize, costOf } from '../analysis.js';
+import { stagesOf } from '../reductions.js';
+import type { Vectorization } from '../tile.js';
+import { isTransposable } from './transpose.js';
+
+/** Costs in vector instructions: for each lane of a gather, for a vector of a transposed square, and across lanes. */
+const GATHERED_LANE_COST = 2;
+const TRANSPOSED_COST = 8;
+const ACROSS_LANES_COST = 16;
+
+/** The kept axis along which a map is best tiled to transpose its scattered sources, if any. */
+export function transposingAxis(problem: Problem, { axis, lanes }: Vectorization): number | undefined {
+  if (problem.family !== 'map' || lanes === 1) return undefined;
+  const sources = sourcesOf(problem);
+  return axesWith(problem, 'kept').find(
+    (across) =>
+      extent.typical(problem.axes[across].size) >= lanes / 4 &&
+      sources.some((source) => isTransposable(source, axis, across)),
+  );
+}
+
+/** One lane, along the innermost kept axis, where no axis pays. */
+export function chooseVectorization(problem: Problem, lanes: number): Vectorization {
+  const pointCost = costOf(problem.stores.map((store) => store.value)) + problem.stores.length;
+  const reducedPoints = Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
+  let best: Vectorization = { axis: axesWith(problem, 'kept').at(-1) as number, lanes: 1 };
+  let leastCost = pointCost;
+  for (const [axis, { size, role }] of problem.axes.entries()) {
+    const isStorable = problem.stores.every(
+      (store) => store.target.address.coefficients[axis] === 1 || (role === 'reduced' && !isPerPoint(problem, store)),
+    );
+    if (!isStorable || !canVectorize(problem, axis)) continue;
+    const across = transposingAxis(problem, { axis, lanes });
+    let vectorCost = pointCost;
+    for (const source of sourcesOf(problem)) {
+      const step = source.address.coefficients[axis];
+      if (step === 0 || step === 1) continue;
+      const transposes = across !== undefined && isTransposable(source, axis, across);
+      vectorCost += transposes ? TRANSPOSED_COST : GATHERED_LANE_COST * lanes;
+    }
+    const length = Math.max(1, extent.typical(size));
+    const closingCost = role === 'reduced' ? (ACROSS_LANES_COST * stagesOf(problem).length) / reducedPoints : 0;
+    const cost = (vectorCost * Math.ceil(length / lanes)) / length + closingCost;
+    if (cost < leastCost) [best, leastCost] = [{ axis, lanes }, cost];
+  }
+  return best;
+}
