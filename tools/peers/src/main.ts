@@ -1,0 +1,68 @@
+// The command line of `pnpm peers`.
+import { availableParallelism } from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { raceOnednn } from './races/onednn.js';
+import { raceOnnx } from './races/onnx.js';
+import { raceTorch } from './races/torch.js';
+import { INSTRUCTION_SETS, type NodeSideKind } from './settings.js';
+import { serve } from './sides/serve.js';
+
+const COULD_NOT_RUN = 2;
+
+const program = new Command('peers').description(
+  "Races tsdnn against other libraries. Ratios are the peer's time over ours.",
+);
+
+function positiveInteger(text: string): number {
+  if (/^[1-9]\d{0,6}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected an integer from 1 to 9999999.');
+}
+
+function raceCommand<Options>(
+  name: string,
+  engine: string,
+  run: (args: readonly string[], options: Options) => Promise<number>,
+): Command {
+  return program
+    .command(name)
+    .option('--engine <name>', "tsdnn's engine", engine)
+    .option('--threads <count>', 'CPU threads on each side', positiveInteger, availableParallelism())
+    .addOption(new Option('--max-isa <name>', 'the newest instruction set to use').choices(INSTRUCTION_SETS))
+    .option('--rounds <count>', 'turns that each side takes at a problem', positiveInteger, 4)
+    .option('--round-ms <ms>', 'timed length of a turn', positiveInteger, 200)
+    .option('--warm-up-ms <ms>', 'untimed running before the first turn', positiveInteger, 500)
+    .option('--json', 'print JSON in place of the table')
+    .action(async (args: string[], options: Options) => {
+      process.exitCode = await run(args, options);
+    });
+}
+
+raceCommand('onednn', 'cpu', raceOnednn)
+  .description("benchdnn's problems against native oneDNN")
+  .argument('<benchdnn-args...>', 'after --, such as: -- --matmul 128x768:768x768');
+
+raceCommand('onnx', 'cpu', raceOnnx)
+  .description('ONNX models against onnxruntime-node, for speed and agreement')
+  .argument('<models...>', 'each FILE.onnx[:INPUT=1x3x48x320,…]')
+  .addOption(new Option('--provider <name>', "ONNX Runtime's provider").choices(['cpu', 'webgpu']).default('cpu'))
+  .option('--check-only', 'check agreement without racing');
+
+raceCommand('torch', 'auto', raceTorch)
+  .description("benchdnn's problems and resnet50 against PyTorch in strict f32")
+  .argument('[benchdnn-args...]', 'after --, such as: -- --matmul 4096x4096:4096x4096')
+  .option('--resnet50 <file>', "an ONNX export of torchvision's resnet50, for tsdnn's side")
+  .option('--input <name>', "that file's input", 'image')
+  .option('--batch <sizes>', "resnet50's batch sizes, with commas", (text) => text.split(',').map(positiveInteger), [1])
+  .option('--python <command>', 'a Python that has torch and torchvision', 'python3')
+  .option('--device <name>', "PyTorch's device", 'cuda');
+
+program
+  .command('serve <kind> <settings>', { hidden: true })
+  .action((kind: NodeSideKind, settings: string) => serve(kind, JSON.parse(settings)));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`peers: ${error instanceof Error ? error.message : error}`);
+  process.exitCode = COULD_NOT_RUN;
+}

@@ -1,0 +1,31 @@
+// The one timing method of every race. Only one side runs at a time.
+import { sample, summarize, warmUp } from '@tsdnn/bench';
+import type { Side } from './side.js';
+
+export interface RaceSettings {
+  readonly rounds: number;
+  /** Timed, for each side in each round. */
+  readonly roundMs: number;
+  /** For each side, once a problem. */
+  readonly warmUpMs: number;
+}
+
+/** A turn starts with untimed runs, until the other side's threads have stopped spinning and the caches are its own. */
+const SETTLE_MILLISECONDS = 100;
+
+/** The median milliseconds a run of each side's loaded problem. */
+export async function race(sides: readonly Pick<Side, 'runBatch'>[], settings: RaceSettings): Promise<number[]> {
+  const lanes = [];
+  for (const side of sides) {
+    const runBatch = (count: number): Promise<number> => side.runBatch(count);
+    lanes.push({ runBatch, size: await warmUp(runBatch, settings.warmUpMs), samples: [] as number[][] });
+  }
+  for (let round = 0; round < settings.rounds; round++) {
+    // Going first in turn cancels a steady drift in the machine's speed.
+    for (const { runBatch, size, samples } of round % 2 === 0 ? lanes : lanes.toReversed()) {
+      await sample(runBatch, size, Math.min(SETTLE_MILLISECONDS, settings.roundMs));
+      samples.push(await sample(runBatch, size, settings.roundMs));
+    }
+  }
+  return lanes.map(({ samples }) => summarize(samples.flat()).median);
+}

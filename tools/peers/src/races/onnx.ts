@@ -1,0 +1,86 @@
+// The race of whole models against onnxruntime-node, which also checks that the outputs agree.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { deserialize } from 'node:v8';
+import { sameShape } from '@tsdnn/core';
+import { relativeL2 } from '@tsdnn/reference';
+import { parseModelChoice } from '../model-inputs.js';
+import { race } from '../race.js';
+import { type Column, type Measurement, Results, type Row, TIME_COLUMNS } from '../results.js';
+import { nodeProgram, type Settings } from '../settings.js';
+import { Side } from '../side.js';
+import type { ModelRequest, Tensors } from '../sides/model-server.js';
+
+/** The largest relative L2 error of an output that agrees. */
+const AGREEMENT = 1e-3;
+
+const CHECK_COLUMNS: readonly Column[] = [
+  { title: 'ours load ms', value: ({ ours }) => ours?.firstRunMilliseconds },
+  { title: 'peer load ms', value: ({ peer }) => peer?.firstRunMilliseconds },
+  { title: 'our error', value: ({ ours }) => ours?.errors && Math.max(...Object.values(ours.errors)) },
+];
+
+export interface OnnxSettings extends Settings {
+  readonly checkOnly?: boolean;
+}
+
+export async function raceOnnx(models: readonly string[], settings: OnnxSettings): Promise<number> {
+  const choices = models.map(parseModelChoice);
+  if (settings.maxIsa && !settings.checkOnly)
+    console.error('ONNX Runtime has no such cap: --max-isa slows tsdnn alone');
+  const columns = [...(settings.checkOnly ? [] : TIME_COLUMNS), ...CHECK_COLUMNS];
+  const results = new Results(`onnxruntime-node on ${settings.provider}`, columns, settings);
+  const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
+  try {
+    for (const [index, choice] of choices.entries()) {
+      const name = basename(choice.path) + models[index].slice(choice.path.length);
+      await results.add(name, () => raceModel({ ...choice, outputFile: join(folder, 'outputs') }, settings));
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+  return results.close();
+}
+
+type CheckedRequest = Required<ModelRequest>;
+
+async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promise<Row> {
+  // The reference has a process of its own, which also brings the model's files into the page cache for both sides.
+  const expected = await referenceOutputs(request, settings);
+  const measureFirstRun = async (side: Side): Promise<Measurement> => {
+    const firstRunMilliseconds = Number(await side.load(JSON.stringify(request)));
+    return { firstRunMilliseconds, errors: outputErrors(readOutputs(request), expected) };
+  };
+  await using ourSide = new Side(nodeProgram('tsdnn-model', settings));
+  const ours = await measureFirstRun(ourSide);
+  await using peerSide = new Side(nodeProgram('onnxruntime', settings));
+  const peer = await measureFirstRun(peerSide);
+
+  const wrong = Object.entries(ours.errors ?? {}).filter(([, error]) => error > AGREEMENT);
+  const failure = wrong.map(([name, error]) => `output "${name}" is off by ${error.toExponential(2)}`).join('; ');
+  if (failure || settings.checkOnly) return { ours, peer, failure: failure || undefined };
+  const [ourTime, peerTime] = await race([ourSide, peerSide], settings);
+  return { ours: { ...ours, milliseconds: ourTime }, peer: { ...peer, milliseconds: peerTime } };
+}
+
+async function referenceOutputs(request: CheckedRequest, settings: Settings): Promise<Tensors> {
+  await using side = new Side(nodeProgram('onnxruntime', { ...settings, provider: 'cpu' }));
+  await side.load(JSON.stringify(request));
+  return readOutputs(request);
+}
+
+function readOutputs({ outputFile }: CheckedRequest): Tensors {
+  return deserialize(readFileSync(outputFile));
+}
+
+/** Each expected output's relative L2 error. It is infinite for one that is missing or has another shape. */
+export function outputErrors(actual: Tensors, expected: Tensors): Record<string, number> {
+  const numbers = (data: ArrayLike<number | bigint>): Float64Array => Float64Array.from(data, Number);
+  return Object.fromEntries(
+    Object.entries(expected).map(([name, { shape, data }]) => {
+      const fits = Object.hasOwn(actual, name) && sameShape(actual[name].shape, shape);
+      return [name, fits ? relativeL2(numbers(actual[name].data), numbers(data)) : Infinity];
+    }),
+  );
+}

@@ -1,0 +1,32 @@
+// The options that all races take, and the programs that they start.
+import { fileURLToPath } from 'node:url';
+import type { RaceSettings } from './race.js';
+import type { Program } from './side.js';
+
+export const INSTRUCTION_SETS = ['avx2', 'avx512'] as const;
+
+export interface Settings extends RaceSettings {
+  /** tsdnn's engine. */
+  readonly engine: string;
+  readonly threads: number;
+  readonly maxIsa?: (typeof INSTRUCTION_SETS)[number];
+  /** ONNX Runtime's execution provider. */
+  readonly provider?: string;
+  readonly json?: boolean;
+}
+
+export type NodeSideKind = 'tsdnn-primitive' | 'tsdnn-model' | 'onnxruntime';
+
+/** This same program again, as one side. */
+export function nodeProgram(kind: NodeSideKind, settings: Settings): Program {
+  return {
+    name: kind === 'onnxruntime' ? kind : 'tsdnn',
+    command: process.execPath,
+    args: [...process.execArgv, process.argv[1], 'serve', kind, JSON.stringify(settings)],
+  };
+}
+
+/** A file in `drivers`, which lies beside both `src` and `dist`. */
+export function driverPath(name: string): string {
+  return fileURLToPath(new URL(`../drivers/${name}`, import.meta.url));
+}

@@ -1,0 +1,38 @@
+// tsdnn's side of each race.
+import { parseCases, Workload } from '@tsdnn/bench';
+import type { Engine, Resource } from '@tsdnn/core';
+import { loadOnnx, openEngine } from 'tsdnn';
+import type { Settings } from '../settings.js';
+import type { Server } from '../side.js';
+import { modelServer } from './model-server.js';
+
+function open({ engine, threads, maxIsa }: Settings): Promise<Engine> {
+  return /^cpu(:|$)/.test(engine) ? openEngine(engine, { threads, maxIsa }) : openEngine(engine);
+}
+
+/** A description is the JSON of the benchdnn arguments that make one problem. The answer is its implementation. */
+export async function primitiveServer(settings: Settings): Promise<Server> {
+  const engine = await open(settings);
+  const held: Resource[] = [];
+  let workload: Workload;
+  return {
+    async load(description): Promise<string> {
+      for (const resource of held.splice(0)) resource.dispose();
+      const [{ problem }] = parseCases(JSON.parse(description));
+      const descriptor = problem.describe(engine);
+      const primitive = await descriptor.compile();
+      held.push(primitive);
+      workload = await Workload.load(engine, primitive, problem);
+      held.push(workload);
+      return descriptor.implementation;
+    },
+    runBatch: (count) => workload.runBatch(count),
+  };
+}
+
+export function tsdnnModelServer(settings: Settings): Server {
+  return modelServer(async (path) => {
+    const model = await loadOnnx(path, { engine: await open(settings) });
+    return { inputs: model.inputs, bind: (inputs) => () => model.run(inputs) };
+  });
+}
