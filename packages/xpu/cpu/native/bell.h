@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "memory.h"
@@ -25,22 +26,31 @@ class alignas(kCacheLine) Bell {
     rung_.notify_all();
   }
 
-  // `is_urgent` says whether a run is under way, whose next launch is then about to come.
-  void Wait(uint32_t seen, const std::atomic<bool>& is_urgent) {
-    const auto deadline = Clock::now() + kSpinTime;
+  // For work that spinning threads see by themselves. Unlike Ring, it writes no cache line that they watch.
+  // A sequentially consistent write or fence must come between offering the work and this.
+  void WakeSleepers() {
+    if (has_sleepers_.load()) Ring();
+  }
+
+  // Returns when the bell has rung or `has_work()`. `is_urgent()` says whether a run is under way, whose next launch
+  // is then about to come.
+  void Wait(uint32_t seen, auto has_work, auto is_urgent) {
+    const auto is_due = [&] { return has_work() || count() != seen; };
+    std::optional<Clock::time_point> deadline;
     do {
-      for (int spin = 0; spin < kPausesBetweenYields && is_urgent.load(std::memory_order_relaxed); spin++) {
-        if (count() != seen) return;
+      for (int spin = 0; spin < kPausesBetweenYields && is_urgent(); spin++) {
+        if (is_due()) return;
         Pause();
       }
-      if (count() != seen) return;
+      if (is_due()) return;
+      if (!deadline) deadline = Clock::now() + kSpinTime;
       // Gives the core to whoever needs it, above all JavaScript after a run, without the cost of a wake-up.
       std::this_thread::yield();
-    } while (Clock::now() < deadline);
+    } while (Clock::now() < *deadline);
     std::unique_lock lock(mutex_);
     rung_.wait(lock, [&] {
       has_sleepers_.store(true);
-      return count() != seen;
+      return is_due();
     });
   }
 

@@ -55,13 +55,25 @@ class Grid {
     unfinished_.store(chunks, std::memory_order_relaxed);
     for (uint64_t seat = 0; seat < seats; seat++) {
       const Span span{static_cast<uint32_t>(chunks * seat / seats), static_cast<uint32_t>(chunks * (seat + 1) / seats)};
-      // Storing an empty range could overwrite one of the next launch.
-      if (span.begin < span.end) ranges_[seat].span.store(span, std::memory_order_release);
+      // Storing an empty range could overwrite one of the next launch. The last is never empty, and orders the rest
+      // before whatever the caller reads next.
+      if (seat + 1 == seats)
+        ranges_[seat].span.store(span, std::memory_order_seq_cst);
+      else if (span.begin < span.end)
+        ranges_[seat].span.store(span, std::memory_order_release);
     }
+  }
+
+  bool HasWorkFor(size_t seat) const {
+    const Span left = ranges_[seat].span.load();
+    return left.begin < left.end;
   }
 
   // Runs groups until none is left to claim. Returns whether this thread ended the launch.
   bool Work(size_t seat, std::byte* local_memory, const std::atomic<bool>& is_abandoned) {
+    // The launch's lines come over from the dealer's core while the claim does.
+    __builtin_prefetch(&entry_);
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(&entry_) + kCacheLine);
     const size_t seats = ranges_.size();
     for (size_t step = 0; step < seats; step++) {
       Range& range = ranges_[seat + step < seats ? seat + step : seat + step - seats];

@@ -73,7 +73,8 @@ class Pool {
       const uint32_t seen = caller_bell_.count();
       while (grid_.Work(0, local_memory, is_stopping_)) Advance(local_memory);
       if (!is_caller_running_.load(std::memory_order_acquire)) return;
-      caller_bell_.Wait(seen, is_caller_running_);
+      caller_bell_.Wait(
+          seen, [this] { return grid_.HasWorkFor(0); }, [] { return true; });
     }
   }
 
@@ -81,14 +82,15 @@ class Pool {
   void Serve(size_t seat) {
     pthread_setname_np(pthread_self(), "tsdnn-cpu");
     Bell& bell = seat == 0 ? first_seat_bell_ : helpers_bell_;
-    const std::atomic<bool>& is_urgent = seat == 0 ? is_pool_running_ : is_any_running_;
+    const auto is_needed = [this, seat] { return is_pool_running_.load() || (seat != 0 && is_caller_running_.load()); };
+    const auto has_work = [&] { return is_needed() && grid_.HasWorkFor(seat); };
     std::byte* local_memory = local_memory_[seat].data();
     while (true) {
       const uint32_t seen = bell.count();
       if (is_stopping_.load()) return;
       if (needs_start_.load() && needs_start_.exchange(false) && TakeJob()) Advance(local_memory);
       while (grid_.Work(seat, local_memory, is_stopping_)) Advance(local_memory);
-      bell.Wait(seen, is_urgent);
+      bell.Wait(seen, has_work, is_needed);
     }
   }
 
@@ -96,7 +98,6 @@ class Pool {
     launches_ = plan.description.launches;
     arguments_ = &arguments;
     first_seat_ = &first_seat;
-    is_any_running_.store(true, std::memory_order_relaxed);
   }
 
   // Goes on from the end of a launch until there is one to share, or nothing is left. One thread at a time is here.
@@ -111,8 +112,8 @@ class Pool {
       if (groups > 1 && seats_ > 1) {
         Bell& first_seat = *first_seat_;
         grid_.Deal();
-        helpers_bell_.Ring();
-        first_seat.Ring();
+        helpers_bell_.WakeSleepers();
+        first_seat.WakeSleepers();
         return;
       }
       grid_.RunAlone(local_memory);
@@ -121,7 +122,6 @@ class Pool {
 
   // Returns whether another run has begun.
   bool EndRun() {
-    is_any_running_.store(false, std::memory_order_relaxed);
     if (first_seat_ == &caller_bell_) {
       is_caller_running_.store(false, std::memory_order_release);
       caller_bell_.Ring();
@@ -176,7 +176,6 @@ class Pool {
   alignas(2 * kCacheLine) const size_t seats_;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> needs_start_ = false;
-  std::atomic<bool> is_any_running_ = false;
   std::atomic<bool> is_pool_running_ = false;
   std::atomic<bool> is_caller_running_ = false;
 
