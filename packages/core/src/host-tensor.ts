@@ -39,6 +39,9 @@ export function checkArray(argument: string, data: unknown, dtype: DataType): vo
 export function checkHostTensor(argument: string, tensor: HostTensor, expected?: DataType): Required<HostTensor> {
   const { shape: givenShape, data, dtype: givenType } = checkObject(argument, tensor, 'a tensor { shape, data }');
   const shape = checkShape(`${argument}.shape`, givenShape);
+  if (!ArrayBuffer.isView(data) && (givenType ?? expected) === undefined) {
+    throw new InvalidArgumentError(`${argument}.data`, `expected a typed array, got ${describeValue(data)}`);
+  }
   const dtype = checkChoice(`${argument}.dtype`, givenType ?? expected ?? NATURAL_TYPES[arrayName(data)], dataTypes);
   if (expected !== undefined && dtype !== expected) {
     throw new InvalidArgumentError(`${argument}.dtype`, `expected ${expected}, got ${dtype}`);

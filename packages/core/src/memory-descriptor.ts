@@ -59,8 +59,7 @@ export class MemoryDescriptor {
     this.offset = offset;
     const counts = blockCounts(shape, blocks);
     this.paddedShape = Object.freeze(counts.map((count, axis) => count * blockSize(blocks, axis)));
-    const lastBlock = counts.reduce((sum, count, axis) => sum + (count - 1) * strides[axis], offset);
-    const span = this.elementCount === 0 ? 0 : lastBlock + blockSize(blocks);
+    const span = spanOf(this);
     if (span > MAX_ELEMENTS) {
       throw new InvalidArgumentError('strides', `the layout spans ${span} elements, over the limit of 2^48`);
     }
@@ -103,7 +102,7 @@ export class MemoryDescriptor {
 
   /** Whether the elements, with their padding, fill the buffer from its start without gaps. */
   get isDense(): boolean {
-    return !this.overlaps && this.byteLength === byteLengthOf(this.dtype, elementCount(this.paddedShape));
+    return !this.overlaps && spanOf(this) === elementCount(this.paddedShape);
   }
 
   /** Whether two elements may share an address, as in a broadcast. Such a tensor cannot be written. */
@@ -212,6 +211,13 @@ function blockSize(blocks: readonly Block[], axis?: number): number {
 
 function blockCounts(shape: Shape, blocks: readonly Block[]): number[] {
   return shape.map((size, axis) => Math.ceil(size / blockSize(blocks, axis)));
+}
+
+/** The elements from the start of the buffer to the end of the tensor. */
+function spanOf({ shape, strides, blocks, offset }: Placement): number {
+  if (elementCount(shape) === 0) return 0;
+  const lastBlock = blockCounts(shape, blocks).reduce((sum, count, axis) => sum + (count - 1) * strides[axis], offset);
+  return lastBlock + blockSize(blocks);
 }
 
 function place(options: DescriptorOptions): Placement {
