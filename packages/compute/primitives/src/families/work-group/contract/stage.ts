@@ -1,0 +1,106 @@
+// Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
+import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
+import { axesWith } from '../../../problem/problem.js';
+import { LINE_WORDS, WIDEST_LANES } from '../device.js';
+import { FlatAxes } from '../flat-axes.js';
+import type { GroupContext, Place } from '../group-context.js';
+import type { Factor } from './factors.js';
+
+/** Where a thread's vector starts in the tile, counted in vectors along the way that the factor runs. */
+interface Cell {
+  readonly along: Value;
+  readonly term: Value;
+  /** False for the threads that a small tile has no vector for. */
+  readonly isUsed: Value;
+}
+
+/** The words that a tile of `length` points along the side and `depth` terms takes in local memory. */
+export function stagedWords(factor: Factor, length: number, depth: number): number {
+  return length * depth + (depth / factor.vector.lanes) * skewOf(factor, depth);
+}
+
+/**
+ * A factor that runs along the sum is turned round as it is stored, so neighbouring threads write a whole number of
+ * lines apart. This many words after the terms of each vector move them to different banks.
+ */
+function skewOf({ runsAlongSum, vector }: Factor, depth: number): number {
+  return runsAlongSum ? Math.max(WIDEST_LANES, (LINE_WORDS * vector.lanes) / depth) : 0;
+}
+
+export class Stage {
+  private readonly side: FlatAxes;
+  private readonly terms: FlatAxes;
+  private readonly sideLanes: number;
+  private readonly termLanes: number;
+  private readonly cells: readonly Cell[];
+  private readonly registers: readonly Value[];
+
+  /** The tile is number `block` along the side, within `batch`. It lies `offset` words into a copy in `local`. */
+  constructor(
+    private readonly context: GroupContext,
+    private readonly factor: Factor,
+    private readonly tile: { batch: Place; block: Value; length: number; depth: number },
+    private readonly local: LocalBuffer,
+    private readonly offset: number,
+  ) {
+    const { builder, problem, threads } = context;
+    const { runsAlongSum, vector } = factor;
+    const steps = { [vector.axis]: vector.lanes };
+    this.side = new FlatAxes(problem, factor.side, steps);
+    this.terms = new FlatAxes(problem, axesWith(problem, 'reduced'), steps);
+    [this.sideLanes, this.termLanes] = runsAlongSum ? [1, vector.lanes] : [vector.lanes, 1];
+    const [length, depth] = [tile.length / this.sideLanes, tile.depth / this.termLanes];
+    const [lines, width] = runsAlongSum ? [length, depth] : [depth, length];
+    this.cells = Array.from({ length: Math.ceil((lines * width) / threads) }, (_, turn) => {
+      const [line, position] = context.cell(turn, width);
+      const [along, term] = runsAlongSum ? [builder.rem(line, lines), position] : [position, builder.rem(line, lines)];
+      return { along, term, isUsed: builder.lt(line, lines) };
+    });
+    this.registers = this.cells.map(() => builder.variable(builder.constant('f32', 0, vector.lanes)));
+  }
+
+  /** Starts the loads of the tile at `step` along the sum. Terms past the end are zeros. */
+  fetch(step: Input): void {
+    const { context, factor, tile } = this;
+    const { builder } = context;
+    this.cells.forEach(({ along, term }, at) => {
+      // Points past the end of the side repeat others. Their sums are never stored, so they need no check.
+      const { coordinates } = this.side.locate(context, tile.block, tile.length / this.sideLanes, along);
+      const places = [tile.batch, { coordinates }, this.terms.locate(context, step, tile.depth / this.termLanes, term)];
+      if (factor.panels) {
+        const panel = builder.div(coordinates[factor.side[0]], factor.panels.width);
+        places.push({ coordinates: { [context.problem.axes.length]: panel } });
+      }
+      builder.write(this.registers[at], context.pointAt(places, factor.vector).load(factor.access));
+    });
+  }
+
+  /** Stores what was fetched last into the copy that starts at `copy`. */
+  put(copy: Value): void {
+    const { builder } = this.context;
+    this.cells.forEach(({ along, term, isUsed: mask }, at) => {
+      const value = builder.read(this.registers[at]);
+      const index = builder.add(copy, builder.add(this.startOf(term), builder.mul(along, this.sideLanes)));
+      const parts = Array.from({ length: this.termLanes }, (_, lane) =>
+        this.termLanes === 1 ? value : builder.extract(value, lane),
+      );
+      for (const [lane, part] of parts.entries()) {
+        builder.store(this.local, index, part, { mask, offset: lane * this.tile.length });
+      }
+    });
+  }
+
+  /** The vector at `along` on the side, for term `firstTerm + term`. `firstTerm` is a multiple of the widest lanes. */
+  read(copy: Value, firstTerm: Value, term: number, along: Value): Value {
+    const { builder } = this.context;
+    const vectors = builder.add(builder.div(firstTerm, this.termLanes), Math.floor(term / this.termLanes));
+    const index = builder.add(copy, builder.add(this.startOf(vectors), along));
+    return builder.load(this.local, index, { lanes: WIDEST_LANES, offset: (term % this.termLanes) * this.tile.length });
+  }
+
+  private startOf(termVectors: Value): Value {
+    const { builder } = this.context;
+    const pitch = this.termLanes * this.tile.length + skewOf(this.factor, this.tile.depth);
+    return builder.add(builder.mul(termVectors, pitch), this.offset);
+  }
+}

@@ -1,0 +1,116 @@
+// The sums that a thread keeps in registers. This is the part that a matrix unit would replace.
+import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
+import { WIDEST_LANES } from '../device.js';
+import type { GroupContext } from '../group-context.js';
+import type { Stage } from './stage.js';
+import type { Tiling } from './tiling.js';
+
+/** The finished sums that one thread stores. Positions are within the group's tile. */
+export interface Share {
+  /** For each of its lines, vectors along the tile's width. */
+  readonly vectors: readonly (readonly Value[])[];
+  /** Where each vector of a line starts. */
+  readonly starts: readonly Value[];
+  /** The position of a line along the tile's height. */
+  readonly lineAt: (line: Input) => Value;
+  /** False for the threads that get no share. */
+  readonly isUsed: Value;
+}
+
+/**
+ * Threads take a tile's lines in pairs. Local memory serves vectors twice as fast where each thread reads the same one
+ * as a near neighbour, and this way that holds for both factors.
+ */
+const PAIR = 2;
+
+/** A thread has blocks of four by four, spread over the tile so that neighbouring threads read adjacent vectors. */
+export class ThreadSums {
+  private readonly slice: Value;
+  private readonly firstLine: Value;
+  private readonly starts: readonly Value[];
+  private readonly variables: readonly (readonly Value[])[];
+
+  constructor(
+    private readonly context: GroupContext,
+    private readonly tiling: Tiling,
+  ) {
+    const { builder } = context;
+    const { height, width, threadHeight, threadWidth, slices } = tiling;
+    const [down, across] = [height / threadHeight, width / threadWidth];
+    const [slice, pair, column, partner] = context.unflatten(context.thread, [slices, down / PAIR, across, PAIR]);
+    this.slice = slice;
+    this.firstLine = builder.mul(builder.add(builder.mul(pair, PAIR), partner), WIDEST_LANES);
+    this.starts = Array.from({ length: threadWidth / WIDEST_LANES }, (_, block) =>
+      builder.mul(builder.add(column, block * across), WIDEST_LANES),
+    );
+    this.variables = Array.from({ length: threadHeight }, () =>
+      this.starts.map(() => builder.variable(builder.constant('f32', 0, WIDEST_LANES))),
+    );
+  }
+
+  /** Adds the products of the terms that the thread's slice has in the staged tiles. */
+  multiply(lines: Stage, columns: Stage, copy: Value): void {
+    const { builder } = this.context;
+    const terms = this.tiling.depth / this.tiling.slices;
+    const firstTerm = builder.mul(this.slice, terms);
+    let sums = this.read();
+    for (let term = 0; term < terms; term++) {
+      const blocks = Array.from({ length: this.tiling.threadHeight / WIDEST_LANES }, (_, block) =>
+        lines.read(copy, firstTerm, term, this.lineAt(block * WIDEST_LANES)),
+      );
+      const vectors = this.starts.map((start) => columns.read(copy, firstTerm, term, start));
+      sums = sums.map((line, at) => {
+        const scalar = builder.extract(blocks[Math.floor(at / WIDEST_LANES)], at % WIDEST_LANES);
+        return line.map((sum, block) => builder.fma(scalar, vectors[block], sum));
+      });
+    }
+    for (const [at, line] of sums.entries()) {
+      for (const [block, sum] of line.entries()) builder.write(this.variables[at][block], sum);
+    }
+  }
+
+  /** Slices add up their sums in `local`, in a fixed order, and share the result out anew. */
+  finish(local: LocalBuffer): Share {
+    const { context, starts } = this;
+    const { builder, threads } = context;
+    const { height, width, slices } = this.tiling;
+    const own = this.read();
+    if (slices === 1) {
+      return { vectors: own, starts, lineAt: (line) => this.lineAt(line), isUsed: builder.constant('bool', 1) };
+    }
+    builder.barrier();
+    for (const [at, line] of own.entries()) {
+      const index = builder.mul(builder.add(builder.mul(this.slice, height), this.lineAt(at)), width);
+      for (const [block, sum] of line.entries()) builder.store(local, builder.add(index, starts[block]), sum);
+    }
+    builder.barrier();
+
+    const linesPerTurn = (threads * WIDEST_LANES) / width;
+    const [first, position] = context.cell(0, width / WIDEST_LANES);
+    const start = builder.mul(position, WIDEST_LANES);
+    const lineAt = (turn: Input): Value => builder.add(builder.rem(first, height), builder.mul(turn, linesPerTurn));
+    const isUsed = builder.lt(first, height);
+    const vectors = Array.from({ length: Math.ceil(height / linesPerTurn) }, (_, turn) => {
+      const index = builder.add(builder.mul(lineAt(turn), width), start);
+      const parts = Array.from({ length: slices }, (_, slice) =>
+        builder.load(local, index, { lanes: WIDEST_LANES, offset: slice * height * width, mask: isUsed }),
+      );
+      return [parts.reduce((sum, part) => builder.add(sum, part))];
+    });
+    return { vectors, starts: [start], lineAt, isUsed };
+  }
+
+  private read(): Value[][] {
+    return this.variables.map((line) => line.map((variable) => this.context.builder.read(variable)));
+  }
+
+  private lineAt(line: Input): Value {
+    const { builder } = this.context;
+    const blockStep = (this.tiling.height / this.tiling.threadHeight) * WIDEST_LANES;
+    const within = builder.add(
+      builder.mul(builder.div(line, WIDEST_LANES), blockStep),
+      builder.rem(line, WIDEST_LANES),
+    );
+    return builder.add(this.firstLine, within);
+  }
+}

@@ -1,0 +1,96 @@
+// The shapes that a contraction's tiles can have, and the choice among them.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { ContractProblem } from '../../../problem/problem.js';
+import { largestGroup, WORD_BYTES } from '../device.js';
+import { estimateCycles, type Workload, workloadOf } from './cost.js';
+import type { Factor } from './factors.js';
+import { stagedWords } from './stage.js';
+
+/** Every field is a power of two. */
+export interface Tiling {
+  /** The sums of a group. */
+  readonly height: number;
+  readonly width: number;
+  /** The terms that are staged in one step. */
+  readonly depth: number;
+  /** The sums of a thread. */
+  readonly threadHeight: number;
+  readonly threadWidth: number;
+  /** Sets of threads that each have all the group's sums, and take an equal part of each step's terms. */
+  readonly slices: number;
+  /** Of the staged tiles in local memory. A second copy saves a barrier in each step. */
+  readonly copies: number;
+}
+
+const SIDES = [8, 16, 32, 64, 128, 256];
+const THREAD_TILES = [
+  [4, 4],
+  [8, 4],
+  [8, 8],
+  [16, 8],
+];
+const GROUP_SIZES = [32, 64, 128, 256, 512];
+const SLICE_DEPTHS = [4, 8, 16, 32];
+
+/** The products that one step may write out, which bounds the time that compiling takes. */
+const STEP_PRODUCTS = 1024;
+
+/** The elements that a thread can hold on their way to local memory. */
+const STAGED_ELEMENTS = 32;
+
+/** With fewer threads in a slice, those that run in step would read different terms from the same banks. */
+const SMALLEST_SLICE = 16;
+
+export function threadsOf({ height, width, threadHeight, threadWidth, slices }: Tiling): number {
+  return (height / threadHeight) * (width / threadWidth) * slices;
+}
+
+/** The staged tiles and the sums of the slices use the same words in turn. */
+export function localWords(tiling: Tiling, factors: readonly Factor[]): number {
+  const { height, width, depth, slices, copies } = tiling;
+  const staged = stagedWords(factors[0], height, depth) + stagedWords(factors[1], width, depth);
+  return Math.max(copies * staged, slices > 1 ? slices * height * width : 0);
+}
+
+function* allTilings(): Generator<Tiling> {
+  for (const [height, width] of SIDES.flatMap((first) => SIDES.map((second) => [first, second]))) {
+    for (const [threadHeight, threadWidth] of THREAD_TILES) {
+      const sliceThreads = (height / threadHeight) * (width / threadWidth);
+      if (sliceThreads < SMALLEST_SLICE || height < 2 * threadHeight) continue;
+      for (const threads of GROUP_SIZES.filter((size) => size >= sliceThreads)) {
+        const slices = threads / sliceThreads;
+        for (const terms of SLICE_DEPTHS) {
+          const depth = terms * slices;
+          if (terms * threadHeight * threadWidth > STEP_PRODUCTS) continue;
+          if ((height + width) * depth > STAGED_ELEMENTS * threads) continue;
+          yield { height, width, depth, threadHeight, threadWidth, slices, copies: 1 };
+        }
+      }
+    }
+  }
+}
+
+const TILINGS = [...allTilings()];
+
+/** The tilings that the device has room for. */
+export function tilingsFor(factors: readonly Factor[], capabilities: WorkGroupCapabilities): Tiling[] {
+  const fits = (tiling: Tiling): boolean => localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes;
+  return TILINGS.filter((tiling) => threadsOf(tiling) <= largestGroup(capabilities)).flatMap(
+    (tiling) => [{ ...tiling, copies: 2 }, tiling].find(fits) ?? [],
+  );
+}
+
+export function fastestTiling(
+  workload: Workload,
+  tilings: readonly Tiling[],
+  capabilities: WorkGroupCapabilities,
+): { readonly tiling: Tiling; readonly cycles: number } {
+  return tilings
+    .map((tiling) => ({ tiling, cycles: estimateCycles(workload, tiling, capabilities) }))
+    .reduce((best, next) => (next.cycles < best.cycles ? next : best));
+}
+
+export function chooseTiling(problem: ContractProblem, capabilities: WorkGroupCapabilities): Tiling {
+  const workload = workloadOf(problem);
+  return fastestTiling(workload, tilingsFor(workload.factors, capabilities), capabilities).tiling;
+}

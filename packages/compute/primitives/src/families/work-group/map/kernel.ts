@@ -1,0 +1,39 @@
+// Maps: neighbouring threads take neighbouring vectors of the target.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { Generated } from '@tsdnn/kernel';
+import * as extent from '../../../problem/extent.js';
+import type { MapProblem } from '../../../problem/problem.js';
+import { costOf } from '../../analysis.js';
+import type { LaunchDetails } from '../../context.js';
+import { vectorAlong } from '../contiguity.js';
+import { busyThreads, floorPowerOfTwo, usualGroup } from '../device.js';
+import { FlatAxes } from '../flat-axes.js';
+import { GroupContext, storeAll } from '../group-context.js';
+
+/** With this many elements in flight for each thread, memory runs at full speed. */
+const ELEMENTS_PER_THREAD = 8;
+
+/** A thread repeats no more instructions than this. Longer expressions hide the latency by themselves. */
+const REPEATED_COST = 64;
+
+export function generateMap(problem: MapProblem, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
+  const { axes, stores } = problem;
+  const vector = vectorAlong(problem, axes.length - 1, stores[0].target);
+  const places = new FlatAxes(problem, [...axes.keys()], { [vector.axis]: vector.lanes });
+  const turns = floorPowerOfTwo(
+    Math.min(
+      ELEMENTS_PER_THREAD / vector.lanes,
+      REPEATED_COST / (vector.lanes * costOf(stores.map((store) => store.value))),
+      extent.typical(places.count) / busyThreads(capabilities),
+    ),
+  );
+  const context = new GroupContext(problem, capabilities, 'map', usualGroup(capabilities));
+  const { builder, thread, threads } = context;
+  context.forEachGroup(places.blocks(threads * turns), (group) => {
+    const points = Array.from({ length: turns }, (_, turn) =>
+      context.pointAt([places.locate(context, group, threads * turns, builder.add(thread, turn * threads))], vector),
+    );
+    storeAll(points, stores);
+  });
+  return context.finish();
+}

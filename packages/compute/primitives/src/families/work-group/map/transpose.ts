@@ -1,0 +1,95 @@
+// Maps whose sources run across the target. Tiles turn round in local memory, so that both sides move whole lines.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { Generated, Value } from '@tsdnn/kernel';
+import { type Expression, elementTypeOf } from '../../../problem/expression.js';
+import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
+import type { LaunchDetails } from '../../context.js';
+import type { Point } from '../../tile.js';
+import { fastestLast, stepAlong, typicalSize } from '../contiguity.js';
+import { ceilPowerOfTwo, LINE_WORDS, usualGroup } from '../device.js';
+import { FlatAxes } from '../flat-axes.js';
+import { GroupContext, storeAll } from '../group-context.js';
+
+type Load = Extract<Expression, { kind: 'load' }>;
+
+export interface Transpose {
+  /** The axis that `loads` run along. The target runs along the last. */
+  readonly across: number;
+  readonly loads: readonly Load[];
+  /** The tile's points along `across`, and along the last axis. */
+  readonly height: number;
+  readonly width: number;
+}
+
+const TURNS = 8;
+
+/** Below this size on either axis, the caches do as well as a tile would. */
+const SHORTEST_SIDE = 8;
+
+/** An `s64`. */
+const LARGEST_ELEMENT_BYTES = 8;
+
+export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabilities): Transpose | undefined {
+  const axes = [...problem.axes.keys()];
+  const last = axes.length - 1;
+  const directionOf = ({ access }: Load): number => fastestLast(access, axes)[last];
+  const crossing = expressionsOf(problem)
+    .filter((node) => node.kind === 'load')
+    .filter(({ access }) => access.lookups.length === 0 && Number.isFinite(stepAlong(access, last)))
+    .filter((load) => directionOf(load) !== last && stepAlong(load.access, directionOf(load)) < SHORTEST_SIDE);
+  if (crossing.length === 0) return undefined;
+  const across = directionOf(crossing[0]);
+  const [rows, columns] = [across, last].map((axis) => ceilPowerOfTwo(typicalSize(problem, [axis])));
+  if (Math.min(rows, columns) < SHORTEST_SIDE) return undefined;
+
+  const area = usualGroup(capabilities) * TURNS;
+  const height = Math.min(rows, area, Math.max(LINE_WORDS, area / columns));
+  const width = area / height;
+  const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * LARGEST_ELEMENT_BYTES));
+  const loads = crossing.filter((load) => directionOf(load) === across).slice(0, room);
+  return { across, loads, height, width };
+}
+
+export function generateTranspose(
+  problem: MapProblem,
+  capabilities: WorkGroupCapabilities,
+  { across, loads, height, width }: Transpose,
+): Generated<LaunchDetails> {
+  const context = new GroupContext(problem, capabilities, 'map_transpose', usualGroup(capabilities));
+  const { builder } = context;
+  const last = problem.axes.length - 1;
+  const tiles = new FlatAxes(problem, [...problem.axes.keys()], { [across]: height, [last]: width });
+  // An odd pitch puts the cells of a row, as well as those of a column, in different banks.
+  const pitch = height + 1;
+  const locals = loads.map(({ access }) => builder.local(elementTypeOf(access.dtype), width * pitch));
+  const turns = [...Array(TURNS).keys()];
+
+  context.forEachGroup(tiles.count, (group) => {
+    const corner = tiles.locate(context, group).coordinates;
+    const visit = (row: Value, column: Value): { point: Point; slot: Value } => {
+      const coordinates = { ...corner, [across]: builder.add(corner[across], row) };
+      coordinates[last] = builder.add(corner[last], column);
+      const [first, second] = [across, last].map((axis) =>
+        builder.lt(coordinates[axis], context.extent(problem.axes[axis].size)),
+      );
+      const point = context.pointAt([{ coordinates, inside: builder.and(first, second) }]);
+      return { point, slot: builder.add(builder.mul(column, pitch), row) };
+    };
+
+    const reads = turns.map((turn) => context.cell(turn, height)).map(([column, row]) => visit(row, column));
+    loads.forEach(({ access }, at) => {
+      const values = reads.map(({ point }) => point.load(access));
+      for (const turn of turns) builder.store(locals[at], reads[turn].slot, values[turn]);
+    });
+    builder.barrier();
+    const points = turns.map((turn) => {
+      const { point, slot } = visit(...context.cell(turn, width));
+      for (const [at, load] of loads.entries()) {
+        point.define(load, builder.convert(builder.load(locals[at], slot), load.type));
+      }
+      return point;
+    });
+    storeAll(points, problem.stores);
+  });
+  return context.finish();
+}

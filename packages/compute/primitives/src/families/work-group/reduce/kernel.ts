@@ -1,0 +1,146 @@
+// Reductions: rows, columns and windows are one kernel, in which some threads share the terms of each output.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { Generated, Value } from '@tsdnn/kernel';
+import { linearsOf, nodesOf, type Reduction } from '../../../problem/expression.js';
+import { isPerPoint, type ReduceProblem } from '../../../problem/problem.js';
+import type { LaunchDetails } from '../../context.js';
+import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
+import { type Point, SCALAR } from '../../tile.js';
+import { GroupContext, type Place, storeAll } from '../group-context.js';
+import type { ReducePlan } from './plan.js';
+import { Sharers } from './sharers.js';
+
+/** One of a thread's outputs. */
+interface Output {
+  readonly place: Place;
+  /** Those of the stages so far. */
+  readonly results: Map<Reduction, Value>;
+}
+
+/** A term of an output. */
+interface Visit {
+  readonly output: Output;
+  readonly point: Point;
+  /** False past the last term. */
+  readonly counts: Value;
+}
+
+export function generateReduce(
+  problem: ReduceProblem,
+  capabilities: WorkGroupCapabilities,
+  plan: ReducePlan,
+): Generated<LaunchDetails> {
+  const context = new GroupContext(problem, capabilities, `reduce_${plan.direction}`, plan.threads);
+  context.forEachGroup(plan.outputs.blocks(plan.threads / plan.sharers), (group) => {
+    const thread = new ReducingThread(context, plan, group);
+    for (const stage of stagesOf(problem)) thread.reduce(stage);
+    thread.store();
+  });
+  return context.finish();
+}
+
+class ReducingThread {
+  private readonly sharers: Sharers;
+  private readonly outputs: readonly Output[];
+  /** Points remember their values, so all stages share the loads of these. */
+  private readonly held: readonly Visit[];
+
+  constructor(
+    private readonly context: GroupContext,
+    private readonly plan: ReducePlan,
+    group: Value,
+  ) {
+    const { builder } = context;
+    const { axis, count } = plan.repeat;
+    this.sharers = new Sharers(context, plan);
+    const { coordinates, inside } = plan.outputs.locate(
+      context,
+      group,
+      plan.threads / plan.sharers,
+      this.sharers.output,
+    );
+    this.outputs = Array.from({ length: count }, (_, shift) => {
+      const moved = shift === 0 ? coordinates : { ...coordinates, [axis]: builder.add(coordinates[axis], shift) };
+      return { place: { coordinates: moved, inside }, results: new Map() };
+    });
+    this.held = this.visit(context.extent(0), plan.heldTurns);
+  }
+
+  reduce(stage: readonly Reduction[]): void {
+    const { builder } = this.context;
+    const totals = this.outputs.flatMap((output) =>
+      stage.map((reduction) => {
+        const variable = builder.variable(identityOf(builder, reduction, this.lanesOf(reduction)));
+        return { output, reduction, variable };
+      }),
+    );
+    this.forAllTerms((visits) => {
+      for (const { output, reduction, variable } of totals) {
+        const total = visits
+          .filter((visit) => visit.output === output)
+          .reduce(
+            (sum, { point, counts }) => accumulate(builder, reduction, sum, point, counts),
+            builder.read(variable),
+          );
+        builder.write(variable, total);
+      }
+    });
+    for (const { output, reduction, variable } of totals) {
+      const total = builder.read(variable);
+      const own = this.plan.direction === 'rows' ? combineLanes(builder, reduction, total) : total;
+      output.results.set(reduction, this.sharers.combine(reduction, own));
+    }
+  }
+
+  store(): void {
+    const { context, plan } = this;
+    const { builder, problem } = context;
+    const everywhere = problem.stores.filter((store) => isPerPoint(problem, store));
+    const once = problem.stores.filter((store) => !everywhere.includes(store));
+    if (everywhere.length > 0) {
+      this.forAllTerms((visits) => {
+        const points = visits.map((visit) => visit.point);
+        storeAll(points, everywhere);
+      });
+    }
+    builder.if(builder.lt(this.sharers.rank, 1), () => {
+      const vector = plan.direction === 'rows' ? SCALAR : plan.vector;
+      const points = this.outputs.map((output) => withResults(context.pointAt([output.place], vector), output));
+      storeAll(points, once);
+    });
+  }
+
+  /** Builds `body` for the held turns, and in a loop for any others. */
+  private forAllTerms(body: (visits: readonly Visit[]) => void): void {
+    const { context, plan } = this;
+    for (const { point, output } of this.held) withResults(point, output);
+    body(this.held);
+    const end = context.extent(plan.terms.blocks(plan.sharers));
+    context.builder.loop(plan.heldTurns, end, plan.loopTurns, (turn) => body(this.visit(turn, plan.loopTurns)));
+  }
+
+  private visit(firstTurn: Value, turns: number): Visit[] {
+    const { context, plan } = this;
+    return Array.from({ length: turns }).flatMap((_, turn) => {
+      const term = plan.terms.locate(context, context.builder.add(firstTurn, turn), plan.sharers, this.sharers.rank);
+      return this.outputs.map((output) => ({
+        output,
+        point: withResults(context.pointAt([output.place, term], plan.vector), output),
+        counts: term.inside,
+      }));
+    });
+  }
+
+  /** A total that is the same for all the outputs of a vector stays a scalar. */
+  private lanesOf(reduction: Reduction): number {
+    const { direction, vector } = this.plan;
+    const linears = nodesOf([reduction]).flatMap(linearsOf);
+    const varies = linears.some(({ coefficients }) => coefficients[vector.axis] !== 0);
+    return direction === 'rows' || varies ? vector.lanes : 1;
+  }
+}
+
+function withResults(point: Point, { results }: Output): Point {
+  for (const [reduction, result] of results) point.define(reduction, result);
+  return point;
+}

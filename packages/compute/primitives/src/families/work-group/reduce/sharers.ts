@@ -1,0 +1,53 @@
+// The threads of a group that share an output, and how they combine their totals through local memory.
+import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { Reduction } from '../../../problem/expression.js';
+import { combine } from '../../reductions.js';
+import type { GroupContext } from '../group-context.js';
+import type { ReducePlan } from './plan.js';
+
+/** The totals that a thread combines in one round. More would cost reads, and fewer would cost barriers. */
+const RADIX = 8;
+
+export class Sharers {
+  /** The thread's number among those that share its output. */
+  readonly rank: Value;
+  /** The number of its output among the group's. */
+  readonly output: Value;
+  private readonly count: number;
+  /** From one sharer to the next, in threads. */
+  private readonly distance: number;
+  private readonly local: LocalBuffer | undefined;
+
+  constructor(
+    private readonly context: GroupContext,
+    { direction, sharers, threads, vector }: ReducePlan,
+  ) {
+    const isRows = direction === 'rows';
+    const [line, position] = context.cell(0, isRows ? sharers : threads / sharers);
+    [this.output, this.rank] = isRows ? [line, position] : [position, line];
+    this.count = sharers;
+    this.distance = isRows ? 1 : threads / sharers;
+    this.local = sharers > 1 ? context.builder.local('f32', threads * (isRows ? 1 : vector.lanes)) : undefined;
+  }
+
+  /** Gives every sharer the same bits, as all combine in one order. All threads of the group must call it. */
+  combine(reduction: Reduction, own: Value): Value {
+    const { local, count, distance } = this;
+    const { builder, thread } = this.context;
+    if (!local) return own;
+    const { lanes } = own;
+    let total = own;
+    for (let combined = 1; combined < count; combined *= RADIX) {
+      const radix = Math.min(RADIX, count / combined);
+      const step = combined * distance;
+      const first = builder.sub(thread, builder.mul(builder.rem(builder.div(thread, step), radix), step));
+      builder.store(local, builder.mul(thread, lanes), total);
+      builder.barrier();
+      total = Array.from({ length: radix }, (_, at) =>
+        builder.load(local, builder.mul(first, lanes), { lanes, offset: at * step * lanes }),
+      ).reduce((sum, part) => combine(builder, reduction, part, sum));
+      builder.barrier();
+    }
+    return total;
+  }
+}

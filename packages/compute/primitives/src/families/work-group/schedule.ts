@@ -1,0 +1,29 @@
+// The schedule for GPUs: groups of threads that read memory side by side, and share it through local memory.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { Schedule } from '../schedule.js';
+import { generateContract } from './contract/kernel.js';
+import { splitContract } from './contract/split.js';
+import { chooseTiling } from './contract/tiling.js';
+import { LINE_WORDS } from './device.js';
+import { generateMap } from './map/kernel.js';
+import { generateTranspose, planTranspose } from './map/transpose.js';
+import { generateReduce } from './reduce/kernel.js';
+import { planReduce, splitReduce } from './reduce/plan.js';
+
+export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule {
+  return {
+    panelWidth: LINE_WORDS,
+    split(problem, temporary) {
+      if (problem.family === 'contract') return splitContract(problem, capabilities, temporary);
+      return problem.family === 'reduce' ? splitReduce(problem, capabilities, temporary) : undefined;
+    },
+    generate(problem) {
+      if (problem.family === 'contract') {
+        return generateContract(problem, capabilities, chooseTiling(problem, capabilities));
+      }
+      if (problem.family === 'reduce') return generateReduce(problem, capabilities, planReduce(problem, capabilities));
+      const transpose = planTranspose(problem, capabilities);
+      return transpose ? generateTranspose(problem, capabilities, transpose) : generateMap(problem, capabilities);
+    },
+  };
+}
