@@ -12,7 +12,7 @@ function signature(name: string, changes: Partial<KernelSignature> = {}): Kernel
   return { name, buffers: ['write'], scalars: 1, groupSize: [2, 1, 1], localMemoryBytes: 0, ...changes };
 }
 
-describe.runIf(process.env.TSDNN_TEST_ENGINES?.split(',').includes('ocl'))('the OpenCL driver', () => {
+describe.runIf(process.env.TSDNN_TEST_ENGINES?.includes('ocl'))('the OpenCL driver', () => {
   let engine: Engine;
   const load = (kernels: KernelSignature[], source = SOURCE) => engine.load({ format: 'opencl-c', source, kernels });
 

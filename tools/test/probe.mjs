@@ -1,0 +1,12 @@
+// Usage: node tools/test/probe.mjs BACKEND. Opens an engine, or prints why it cannot and fails.
+import { openCpuEngine } from '@tsdnn/cpu';
+import { openOclEngine } from '@tsdnn/ocl';
+
+const OPENERS = { cpu: openCpuEngine, ocl: openOclEngine };
+
+try {
+  (await OPENERS[process.argv[2]]()).dispose();
+} catch (error) {
+  console.log(error.message);
+  process.exitCode = 1;
+}
