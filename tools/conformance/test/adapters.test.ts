@@ -1,0 +1,14 @@
+// Runs the suite on the adapters of this repository.
+import { openCpuEngine } from '@tsdnn/cpu';
+import { interpreterEngines, testEngines } from '../../test/engines.js';
+import { describeAdapter } from '../src/index.js';
+
+for (const { name, open } of testEngines) describeAdapter(name, open);
+
+for (const { name, open } of interpreterEngines) describeAdapter(name, open, { busySteps: 1 });
+
+if (testEngines.some(({ name }) => name.startsWith('cpu'))) {
+  describeAdapter('cpu on one thread', () => openCpuEngine({ threads: 1, guardPages: 'before' }));
+  // More threads than most machines that run this have cores, so that some always come late.
+  describeAdapter('cpu on 13 threads', () => openCpuEngine({ threads: 13, guardPages: 'after' }));
+}
