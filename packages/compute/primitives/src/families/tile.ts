@@ -169,7 +169,10 @@ export class Point {
     const first = this.tile.position(position, this.shifts);
     const end = context.extent(limit);
     const step = this.tile.laneStep(position);
-    if (step === 0) return builder.and(builder.le(0, first), builder.lt(first, end));
+    // A GPU checks vectors lane by lane, so it pays to see that none of them straddles an end.
+    const isWhole =
+      step === 1 && context.capabilities.schedule === 'work-group' && startsVectors(position, vector, limit);
+    if (step === 0 || isWhole) return builder.and(builder.le(0, first), builder.lt(first, end));
     if (step === 1) {
       const before = builder.firstLanes(builder.mul(first, -1), vector.lanes);
       return builder.and(builder.not(before), builder.firstLanes(builder.sub(end, first), vector.lanes));
@@ -217,9 +220,15 @@ export class Point {
 }
 
 /** Whether every vector of an access that is contiguous along the lanes starts at a multiple of them. */
-export function isAligned({ address, lookups }: Access, { axis, lanes }: Vectorization): boolean {
-  const steps = [address.offset, ...address.coefficients.with(axis, 0), ...lookups.map((lookup) => lookup.stride)];
-  return steps.every((step) => extent.isMultiple(step, lanes));
+export function isAligned({ address, lookups }: Access, vector: Vectorization): boolean {
+  return startsVectors(address, vector, ...lookups.map((lookup) => lookup.stride));
+}
+
+/** Whether `linear` is a multiple of the lanes at the start of every vector, and `others` are too. */
+function startsVectors(linear: Linear, { axis, lanes }: Vectorization, ...others: Extent[]): boolean {
+  return [linear.offset, ...linear.coefficients.with(axis, 0), ...others].every((step) =>
+    extent.isMultiple(step, lanes),
+  );
 }
 
 function isProduct(expression: Expression): expression is Extract<Expression, { kind: 'apply' }> {
