@@ -1,6 +1,6 @@
 // Where each element of a tensor lies in memory. One representation covers plain, strided and blocked layouts.
 import { checkChoice, checkInteger, checkIntegers, checkOptions } from './checks.js';
-import { byteLengthOf, type DataType, dataTypes } from './data-type.js';
+import { bitsOf, byteLengthOf, type DataType, dataTypes } from './data-type.js';
 import { InvalidArgumentError } from './errors.js';
 import { type Block, formatTag, parseTag } from './format-tag.js';
 import {
@@ -86,6 +86,11 @@ export class MemoryDescriptor {
 
   get elementCount(): number {
     return elementCount(this.shape);
+  }
+
+  /** Where the first element's byte lies. */
+  get byteOffset(): number {
+    return Math.floor((this.offset * bitsOf(this.dtype)) / 8);
   }
 
   /** The axes from outermost to innermost. */

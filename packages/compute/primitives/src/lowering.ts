@@ -3,6 +3,7 @@ export * from './lower/convolution.js';
 export * from './lower/elementwise.js';
 export * from './lower/matmul.js';
 export * from './lower/pooling.js';
+export * from './lower/reorder.js';
 export * from './lower/statistics.js';
 export * from './lower/window.js';
 export * from './math/functions.js';

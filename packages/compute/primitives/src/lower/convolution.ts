@@ -3,17 +3,22 @@ import { type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/cor
 import { locate } from '../problem/access.js';
 import { apply, type Expression, load, RESULT, reduce } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
 import { identityIndices, linear } from '../problem/linear.js';
 import { type Axis, rewriteStores, spaceOf } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
-import type { View } from '../problem/view.js';
+import { channelsLast, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { storeTo, withoutBlocks } from './elementwise.js';
+import { storeTo } from './elementwise.js';
+import { lowerReorder, withoutBlocks } from './reorder.js';
 import { packedLayout, readableWeights } from './weights.js';
 import { type Window, windowIndices } from './window.js';
 
 /** The leading axes of the problem's space. The outputs' positions and then the taps follow. */
 const [BATCH, GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, SPATIAL] = [0, 1, 2, 3, 4];
+
+/** Up to this many input channels, as in a picture, are read quickly enough from separate planes. */
+const FEW_CHANNELS = 4;
 
 /** `shape` is [G, O/G, I/G, ...kernel]. */
 function isDepthwise(shape: readonly Extent[]): boolean {
@@ -41,6 +46,12 @@ export function lowerConvolution(
   value: Expression = RESULT,
 ): void {
   const [groups, outputChannels, inputChannels] = weights.shape;
+  if (src.strides[1] !== 1 && extent.typical(inputChannels) > FEW_CHANNELS) {
+    const copy = program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
+    lowerReorder(program, src, copy);
+    lowerConvolution(program, copy, weights, window, dst, value);
+    return;
+  }
   const tap = SPATIAL + window.kernel.length;
   const axes: Axis[] = [
     { size: dst.shape[0], role: 'row' },

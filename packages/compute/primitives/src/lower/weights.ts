@@ -4,11 +4,11 @@ import { scheduleFor } from '../families/schedule.js';
 import type { Panels } from '../problem/problem.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { withoutBlocks } from './elementwise.js';
+import { withoutBlocks } from './reorder.js';
 
 /** `order` has the panels' axis, `column`, outside the axes that are summed over. */
 export function packedLayout(engine: Engine, shape: Shape, order: readonly number[], column: number): MemoryDescriptor {
-  const blocks = [{ axis: column, size: scheduleFor(engine.capabilities).panelWidth }];
+  const blocks = shape[column] === 1 ? [] : [{ axis: column, size: scheduleFor(engine.capabilities).panelWidth }];
   return MemoryDescriptor.from({ shape, tag: formatTag({ order, blocks }) });
 }
 

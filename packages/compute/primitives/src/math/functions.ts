@@ -14,6 +14,8 @@ export interface ElementFunction {
 
 const NUMBERS: readonly ScalarType[] = ['f32', 's32', 's64', 'index'];
 
+const LARGEST_FLOAT = 2 ** 128 - 2 ** 104;
+
 /** Past this, ln(1 + e^x) is x to the last bit. */
 const SOFT_RELU_SATURATION = 20;
 
@@ -30,6 +32,11 @@ function clamp(builder: ValueBuilder, x: Value, low: number, high: number): Valu
 
 function hardSigmoid(builder: ValueBuilder, x: Value, alpha: number, beta: number): Value {
   return clamp(builder, builder.fma(x, alpha, beta), 0, 1);
+}
+
+/** `x * gate`, for a gate that closes toward the infinity of `side`'s sign. The limit there is 0, and not NaN. */
+function gated(builder: ValueBuilder, x: Value, gate: Value, side = -1): Value {
+  return builder.mul(side < 0 ? builder.max(-LARGEST_FLOAT, x) : builder.min(LARGEST_FLOAT, x), gate);
 }
 
 /** The maximum or minimum, which is NaN if either operand is. */
@@ -57,16 +64,16 @@ const ELTWISE = {
   exp: float(15, (builder, [x]) => exp(builder, x)),
   gelu_erf: float(38, (builder, [x]) => {
     const tail = builder.mul(erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
-    return builder.mul(x, builder.select(builder.lt(x, 0), tail, builder.sub(1, tail)));
+    return gated(builder, x, builder.select(builder.lt(x, 0), tail, builder.sub(1, tail)));
   }),
   gelu_tanh: float(26, (builder, [x]) => {
     // (1 + tanh(y)) / 2 is logistic(2y), which does not cancel.
     const scale = 2 * Math.sqrt(2 / Math.PI);
     const doubled = builder.mul(x, builder.fma(builder.mul(x, x), scale * 0.044715, scale));
-    return builder.mul(x, logistic(builder, doubled));
+    return gated(builder, x, logistic(builder, doubled));
   }),
   hardsigmoid: float(3, (builder, [x], alpha, beta) => hardSigmoid(builder, x, alpha, beta)),
-  hardswish: float(4, (builder, [x], alpha, beta) => builder.mul(x, hardSigmoid(builder, x, alpha, beta))),
+  hardswish: float(4, (builder, [x], alpha, beta) => gated(builder, x, hardSigmoid(builder, x, alpha, beta), -alpha)),
   linear: float(1, (builder, [x], alpha, beta) => builder.fma(x, alpha, beta)),
   log: float(30, (builder, [x]) => log(builder, x)),
   logistic: float(22, (builder, [x]) => logistic(builder, x)),
@@ -74,7 +81,7 @@ const ELTWISE = {
     // tanh(ln(1 + e)) is n / (n + 2), with n = e * (e + 2).
     const grown = exp(builder, builder.min(SOFT_RELU_SATURATION, x));
     const numerator = builder.mul(grown, builder.add(grown, 2));
-    return builder.mul(x, builder.div(numerator, builder.add(numerator, 2)));
+    return gated(builder, x, builder.div(numerator, builder.add(numerator, 2)));
   }),
   pow: float(60, (builder, [x], alpha, beta) => builder.mul(pow(builder, x, builder.constant('f32', beta)), alpha)),
   relu: numeric(1, (builder, [x], alpha) =>
@@ -88,7 +95,7 @@ const ELTWISE = {
   }),
   sqrt: float(6, (builder, [x]) => builder.sqrt(x)),
   square: numeric(1, (builder, [x]) => builder.mul(x, x)),
-  swish: float(24, (builder, [x], alpha) => builder.mul(x, logistic(builder, builder.mul(x, alpha)))),
+  swish: float(24, (builder, [x], alpha) => gated(builder, x, logistic(builder, builder.mul(x, alpha)), -alpha)),
   tanh: float(36, (builder, [x]) => tanh(builder, x)),
 } satisfies Record<string, ElementFunction>;
 

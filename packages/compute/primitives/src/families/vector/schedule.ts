@@ -15,12 +15,9 @@ import { generateRows } from './rows.js';
 import { generateTiles } from './tiles.js';
 import { chooseVectorization } from './vectorization.js';
 
-/**
- * A reduction with few outputs is cut into parts of about this many terms in all. Threads can then share it, and no
- * f32 sum grows so long that it loses its small terms.
- */
-const TERMS_IN_A_PART = 2 ** 16;
-const SHORTEST_PART = 256;
+/** A longer reduction is cut into parts: threads can share those, and no f32 sum grows until it loses its terms. */
+const LONGEST_REDUCTION = 2 ** 16;
+const TERMS_IN_A_PART = 2 ** 13;
 
 export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
   const lanes = lanesOf(capabilities);
@@ -57,14 +54,11 @@ function asReduction({ axes, left, right, stores }: ContractProblem): Problem {
 }
 
 function splitLongReduction(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined {
-  if (!canSplitReduction(problem)) return undefined;
   const reduced = axesWith(problem, 'reduced');
-  const outputs = extent.typical(sizeOf(problem, axesWith(problem, 'kept')));
   const terms = extent.typical(sizeOf(problem, reduced));
-  const partTerms = Math.max(SHORTEST_PART, TERMS_IN_A_PART / outputs);
-  if (terms < 4 * partTerms || (outputs > SHORTEST_PART && terms <= TERMS_IN_A_PART)) return undefined;
+  if (terms <= LONGEST_REDUCTION || !canSplitReduction(problem)) return undefined;
   const sizes = reduced.map((axis) => extent.typical(problem.axes[axis].size));
   const longest = Math.max(...sizes);
-  const chunk = 2 ** Math.max(0, Math.round(Math.log2((partTerms * longest) / terms)));
+  const chunk = 2 ** Math.max(0, Math.round(Math.log2((TERMS_IN_A_PART * longest) / terms)));
   return splitReduction(problem, reduced[sizes.indexOf(longest)], chunk, temporary);
 }

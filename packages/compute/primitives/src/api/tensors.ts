@@ -1,0 +1,92 @@
+// Checks and defaults for the tensors in a primitive's description.
+import {
+  checkInteger,
+  checkObject,
+  type DescriptorLike,
+  type DescriptorOptions,
+  formatShape,
+  formatTag,
+  InvalidArgumentError,
+  MemoryDescriptor,
+  type Shape,
+  sameShape,
+  UnimplementedError,
+} from '@tsdnn/core';
+
+/** A destination's shape follows from the sources, so it may be left out. */
+export type DestinationLike = MemoryDescriptor | Partial<DescriptorOptions>;
+
+/** A descriptor that may still be `any`. */
+export function checkTensor(argument: string, given: DescriptorLike): MemoryDescriptor {
+  const descriptor = MemoryDescriptor.from(given, argument);
+  if (descriptor.dtype !== 'f32') {
+    throw new UnimplementedError(`${argument}: primitives take f32, not ${descriptor.dtype}`);
+  }
+  return descriptor;
+}
+
+/** `descriptor`, or in place of `any` the layout of `tag`. */
+export function withLayout(descriptor: MemoryDescriptor, tag = 'x'): MemoryDescriptor {
+  return descriptor.isAny
+    ? MemoryDescriptor.from({ shape: descriptor.shape, dtype: descriptor.dtype, tag })
+    : descriptor;
+}
+
+export function checkSource(argument: string, given: DescriptorLike, tag?: string): MemoryDescriptor {
+  return withLayout(checkTensor(argument, given), tag);
+}
+
+/** `tag` serves where the destination is left out or is `any`. */
+export function checkDestination(given: DestinationLike | undefined, shape: Shape, tag: string): MemoryDescriptor {
+  const options = checkObject('dst', given ?? { tag: 'any' });
+  const complete = options instanceof MemoryDescriptor ? options : { ...options, shape: options.shape ?? shape };
+  return checkSeparateElements('dst', withLayout(checkShapeIs('dst', checkTensor('dst', complete), shape), tag));
+}
+
+export function checkSeparateElements(argument: string, written: MemoryDescriptor): MemoryDescriptor {
+  if (!written.overlaps) return written;
+  throw new InvalidArgumentError(argument, `expected a separate address for each element, got ${written}`);
+}
+
+/** The order of `descriptor`'s axes, without its blocks. */
+export function plainTag({ order }: MemoryDescriptor): string {
+  return formatTag({ order, blocks: [] });
+}
+
+export function checkShapeIs(argument: string, descriptor: MemoryDescriptor, shape: Shape): MemoryDescriptor {
+  if (sameShape(descriptor.shape, shape)) return descriptor;
+  throw new InvalidArgumentError(
+    argument,
+    `expected the shape ${formatShape(shape)}, got ${formatShape(descriptor.shape)}`,
+  );
+}
+
+export function checkRank(argument: string, { rank, shape }: MemoryDescriptor, least: number, most: number): void {
+  if (rank >= least && rank <= most) return;
+  const expected = least === most ? least : `${least} to ${most}`;
+  throw new InvalidArgumentError(argument, `expected ${expected} axes, got the shape ${formatShape(shape)}`);
+}
+
+/** Checks that the tensor broadcasts to `shape` by NumPy's rule. */
+export function checkBroadcast(argument: string, descriptor: MemoryDescriptor, shape: Shape): MemoryDescriptor {
+  const skipped = shape.length - descriptor.rank;
+  if (skipped >= 0 && descriptor.shape.every((size, axis) => size === 1 || size === shape[skipped + axis])) {
+    return descriptor;
+  }
+  const problem = `expected a shape that broadcasts to ${formatShape(shape)}, got ${formatShape(descriptor.shape)}`;
+  throw new InvalidArgumentError(argument, problem);
+}
+
+/** The shape that two shapes broadcast to, if they do. `checkBroadcast` tells. */
+export function broadcastShape(first: Shape, second: Shape): number[] {
+  const rank = Math.max(first.length, second.length);
+  return Array.from({ length: rank }, (_, axis) => {
+    const size = first[axis - rank + first.length] ?? 1;
+    return size === 1 ? (second[axis - rank + second.length] ?? 1) : size;
+  });
+}
+
+/** A negative axis counts from the end. */
+export function checkAxis(axis: number, rank: number): number {
+  return (checkInteger('axis', axis, -rank, rank - 1) + rank) % rank;
+}

@@ -1,0 +1,15 @@
+export type { CommonOptions, PrimitiveDescriptor } from './api/descriptor.js';
+export type { EltwiseFunction, PostOp, PostOpName } from './api/post-ops.js';
+export type { Arguments, Descriptors, Primitive } from './api/primitive.js';
+export type { DestinationLike } from './api/tensors.js';
+export * from './api/transfer.js';
+export { type PoolingAlgorithm, poolingAlgorithms } from './lower/pooling.js';
+export { type ReductionAlgorithm, reductionAlgorithms } from './lower/statistics.js';
+export { type BinaryAlgorithm, binaryAlgorithms, type EltwiseAlgorithm, eltwiseAlgorithms } from './math/functions.js';
+export * from './operations/convolution.js';
+export * from './operations/elementwise.js';
+export * from './operations/matmul.js';
+export * from './operations/movement.js';
+export * from './operations/pooling.js';
+export * from './operations/statistics.js';
+export type { WindowOptions } from './operations/window-options.js';

@@ -1,0 +1,94 @@
+// Work on tensors in any layout, blocked ones too: element-wise expressions, copies and concatenation.
+import { locate } from '../problem/access.js';
+import { apply, convert, type Expression, inside, load, scalarTypeOf } from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import { alwaysHolds, type Linear, linear } from '../problem/linear.js';
+import { slice, type View } from '../problem/view.js';
+import type { ProgramBuilder } from '../program/program-builder.js';
+import { axesOf, lowerMap, read } from './elementwise.js';
+
+/** Gives a tensor at each point of a destination, repeated along the axes that it lacks. */
+export type Reader = (view: View) => Expression;
+
+/** A blocked view as a plain one with an axis for each block, and its logical coordinates in terms of those axes. */
+function unblock(view: View): { readonly physical: View; readonly coordinates: Linear[] } {
+  const rank = view.shape.length;
+  const sizes = view.blocks.map((block) => block.size);
+  const terms: Record<number, Extent>[] = view.shape.map(() => ({}));
+  const spans = view.shape.map(() => 1);
+  for (const [at, { axis, size }] of [...view.blocks.entries()].reverse()) {
+    terms[axis][rank + at] = spans[axis];
+    spans[axis] *= size;
+  }
+  const shape = [...view.shape.map((size, axis) => extent.ceilDivide(size, spans[axis])), ...sizes];
+  const strides = [...view.strides, ...sizes.map((_, at) => extent.product(sizes.slice(at + 1)))];
+  return {
+    physical: { ...view, shape, strides, blocks: [] },
+    coordinates: terms.map((inner, axis) => linear(shape.length, { ...inner, [axis]: spans[axis] })),
+  };
+}
+
+function sharesBlocks(view: View, dst: View): boolean {
+  return (
+    view.shape.length === dst.shape.length &&
+    view.blocks.length === dst.blocks.length &&
+    dst.blocks.every(
+      ({ axis, size }, at) =>
+        view.blocks[at].axis === axis && view.blocks[at].size === size && view.shape[axis] === dst.shape[axis],
+    )
+  );
+}
+
+/** One map in the order of `dst`'s memory, whose padding gets zeros. Only sources with other blocks are copied first. */
+export function lowerElementwise(program: ProgramBuilder, dst: View, compute: (read: Reader) => Expression): void {
+  const { physical, coordinates } = unblock(dst);
+  const space = physical.shape;
+  const value = compute((view) => {
+    if (sharesBlocks(view, dst)) return read(unblock(view).physical, space);
+    const aligned = coordinates.slice(dst.shape.length - view.shape.length);
+    const indices = aligned.map((index, axis) => (view.shape[axis] === 1 ? linear(space.length, {}) : index));
+    return load(locate(withoutBlocks(program, view), space, indices));
+  });
+  const real = coordinates
+    .map((position, axis) => ({ position, limit: dst.shape[axis] }))
+    .filter((bound) => !alwaysHolds(bound, space));
+  lowerMap(program, physical, real.length === 0 ? value : apply('select', [inside(real), value, 0]));
+}
+
+/** Copies between any two layouts of one shape. */
+export function lowerReorder(program: ProgramBuilder, src: View, dst: View): void {
+  if (src.blocks.length === 0 || dst.blocks.length > 0) {
+    lowerElementwise(program, dst, (reader) => reader(src));
+    return;
+  }
+  const { physical, coordinates } = unblock(src);
+  const value = convert(read(physical, physical.shape), scalarTypeOf(dst.dtype));
+  const target = locate(dst, physical.shape, coordinates);
+  program.add({ family: 'map', axes: axesOf(physical.shape), stores: [{ value, target }] });
+}
+
+/** A scratch tensor without blocks, with the order of axes that is nearest to the blocked view's. */
+export function plainTemporaryLike(program: ProgramBuilder, view: View): View {
+  const innermost = view.blocks.at(-1)?.axis;
+  const step = (axis: number): number => (axis === innermost ? 0 : extent.typical(view.strides[axis]));
+  const order = [...view.shape.keys()].sort((a, b) => step(b) - step(a));
+  return program.temporary(view.dtype, view.shape, order);
+}
+
+/** `view` itself if it has no blocks, and otherwise a copy. */
+export function withoutBlocks(program: ProgramBuilder, view: View): View {
+  if (view.blocks.length === 0) return view;
+  const copy = plainTemporaryLike(program, view);
+  lowerReorder(program, view, copy);
+  return copy;
+}
+
+/** `dst` has no blocks. */
+export function lowerConcat(program: ProgramBuilder, sources: readonly View[], axis: number, dst: View): void {
+  let start: Extent = 0;
+  for (const source of sources) {
+    lowerReorder(program, source, slice(dst, axis, start, source.shape[axis]));
+    start = extent.add(start, source.shape[axis]);
+  }
+}

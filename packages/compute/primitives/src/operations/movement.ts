@@ -1,0 +1,74 @@
+// The operations that only move elements: reorder and concat.
+import {
+  checkOptions,
+  type DescriptorLike,
+  describeValue,
+  type Engine,
+  InvalidArgumentError,
+  MAX_RANK,
+} from '@tsdnn/core';
+import { PrimitiveDescriptor } from '../api/descriptor.js';
+import {
+  checkAxis,
+  checkDestination,
+  checkRank,
+  checkShapeIs,
+  checkSource,
+  type DestinationLike,
+  plainTag,
+} from '../api/tensors.js';
+import { lowerConcat, lowerReorder } from '../lower/reorder.js';
+
+/** Each source takes a kernel of its own. */
+const MAX_CONCAT_SOURCES = 1024;
+
+export interface ReorderOptions {
+  readonly src: DescriptorLike;
+  readonly dst: DestinationLike;
+}
+
+export function describeReorder(engine: Engine, options: ReorderOptions): PrimitiveDescriptor<'src'> {
+  checkOptions('options', options, ['src', 'dst']);
+  const src = checkSource('src', options.src);
+  return new PrimitiveDescriptor(engine, {
+    sources: { src },
+    dst: checkDestination(options.dst, src.shape, 'x'),
+    worksInPlace: true,
+    lower: ({ program, views }) => lowerReorder(program, views.src, views.dst),
+  });
+}
+
+export interface ConcatOptions {
+  /** Source `i` is the argument `src${i}`. They differ only in their sizes along `axis`. */
+  readonly sources: readonly DescriptorLike[];
+  /** A negative one counts from the end. */
+  readonly axis: number;
+  readonly dst?: DestinationLike;
+}
+
+export function describeConcat(engine: Engine, options: ConcatOptions): PrimitiveDescriptor<`src${number}`> {
+  checkOptions('options', options, ['sources', 'axis', 'dst']);
+  const given = options.sources;
+  if (!Array.isArray(given) || given.length < 1 || given.length > MAX_CONCAT_SOURCES) {
+    throw new InvalidArgumentError(
+      'sources',
+      `expected 1 to ${MAX_CONCAT_SOURCES} tensors, got ${describeValue(given)}`,
+    );
+  }
+  const sources = Array.from(given, (source, at) => checkSource(`sources[${at}]`, source));
+  const [first] = sources;
+  checkRank('sources[0]', first, 1, MAX_RANK);
+  const axis = checkAxis(options.axis, first.rank);
+  for (const [at, source] of sources.entries()) {
+    checkShapeIs(`sources[${at}]`, source, first.shape.with(axis, source.shape[axis] ?? first.shape[axis]));
+  }
+  const total = sources.reduce((sum, source) => sum + source.shape[axis], 0);
+  return new PrimitiveDescriptor<`src${number}`>(engine, {
+    sources: Object.fromEntries(sources.map((source, at) => [`src${at}`, source])),
+    dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)),
+    lower: ({ program, views, output }) => {
+      const parts = sources.map((_, at) => views[`src${at}`]);
+      output((target) => lowerConcat(program, parts, axis, target));
+    },
+  });
+}
