@@ -1,0 +1,39 @@
+// The table of engines. A new adapter is one entry here.
+import type { DeviceInfo, Engine } from '@tsdnn/core';
+import { type CpuEngineOptions, listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
+import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
+
+/** These shape the `cpu` engine. The others check and then ignore them, so that one call serves any engine. */
+export type EngineOptions = Pick<CpuEngineOptions, 'threads' | 'maxIsa'>;
+
+export interface Adapter {
+  readonly name: string;
+  /** Whether it is written for the host's processor. `auto` takes any other adapter only for a real GPU. */
+  readonly isHost: boolean;
+  /** Empty if the machine lacks the addon or the driver. */
+  listDevices(): readonly DeviceInfo[] | Promise<readonly DeviceInfo[]>;
+  open(index: number, options: EngineOptions): Promise<Engine>;
+}
+
+/** Where two adapters would both do, `auto` prefers the earlier. */
+export const ADAPTERS: readonly Adapter[] = [
+  {
+    name: 'cpu',
+    isHost: true,
+    listDevices: listCpuDevices,
+    open: (index, options) => openCpuEngine({ ...options, index }),
+  },
+  { name: 'ocl', isHost: false, listDevices: listOclDevices, open: (index) => openOclEngine({ index }) },
+];
+
+/** Names of tsdnn's design that have no adapter in this version. */
+export const RESERVED_NAMES: readonly string[] = [
+  'wasm',
+  'ze',
+  'cuda',
+  'webgpu',
+  'sycl',
+  'sycl:ocl',
+  'sycl:ze',
+  'sycl:cuda',
+];
