@@ -1,0 +1,98 @@
+// Selection for arithmetic on `f32` and `s32`, which is the same for scalars and vectors.
+import type { Value } from '../../../ir/kernel-function.js';
+import type { Operation } from '../../../ir/operations.js';
+import { type Opcode, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
+import { AVX2, AVX512, LANES } from '../opcodes.js';
+import { maskFor } from './masks.js';
+import { type Selector, unsupported } from './selector.js';
+
+const FLOAT_OPCODES = new Map<Operation, Opcode>([
+  ['add', LANES.addFloat],
+  ['sub', LANES.subFloat],
+  ['mul', LANES.mulFloat],
+  ['div', LANES.divFloat],
+  ['min', LANES.minFloat],
+  ['max', LANES.maxFloat],
+  ['fma', LANES.fma],
+  ['sqrt', LANES.sqrt],
+]);
+
+const INTEGER_OPCODES = new Map<Operation, Opcode>([
+  ['add', LANES.addInteger],
+  ['sub', LANES.subInteger],
+  ['mul', LANES.mulInteger],
+  ['min', LANES.minInteger],
+  ['max', LANES.maxInteger],
+  ['and', LANES.and],
+  ['or', LANES.or],
+  ['xor', LANES.xor],
+  ['shiftLeft', LANES.shiftLeft],
+  ['shiftRight', LANES.shiftRight],
+]);
+
+/** Modes of `vroundps` that depend on no setting and raise no exception. */
+const ROUNDING_MODES = { round: 0b1000, floor: 0b1001 };
+const ALL_BUT_SIGN = 0x7fffffff;
+
+/** Orders of four items: with neighbours swapped, and with halves swapped. */
+const SWAP_NEIGHBOURS = 0b10_11_00_01;
+const SWAP_HALVES = 0b01_00_11_10;
+export const LANES_IN_128_BITS = 4;
+
+export function selectVector(selector: Selector, value: Value): VirtualRegister {
+  const { operation, operands, immediate } = value;
+  const opcode = (value.type === 'f32' ? FLOAT_OPCODES : INTEGER_OPCODES).get(operation);
+  if (opcode) return selector.arithmetic(opcode, value, immediate);
+  if (operation === 'select') return blend(selector, value);
+  if (operation === 'laneNumbers') return selector.byLane((lane) => lane);
+  if (operation === 'swapLanes' && immediate < selector.lanes) return swapLanes(selector, value);
+  if (operation === 'extract' && immediate === 0) return selector.arithmetic(LANES.broadcast, value);
+  if (value.type === 'f32') {
+    if (operation === 'floor' || operation === 'round') {
+      return selector.arithmetic(LANES.round, value, ROUNDING_MODES[operation]);
+    }
+    if (operation === 'abs') {
+      return selector.compute(LANES.and, VECTOR, [selector.register(operands[0]), selector.uniform(ALL_BUT_SIGN)]);
+    }
+  }
+  throw unsupported(value);
+}
+
+function orderFor(distance: number): number {
+  return distance === 1 || distance === LANES_IN_128_BITS ? SWAP_NEIGHBOURS : SWAP_HALVES;
+}
+
+function swapLanes(selector: Selector, { operands, immediate: distance }: Value): VirtualRegister {
+  const source = selector.register(operands[0]);
+  const order = orderFor(distance);
+  if (distance < LANES_IN_128_BITS) return selector.compute(LANES.permuteWithin128, VECTOR, [source], order);
+  if (selector.avx512) return selector.compute(AVX512.permute128, VECTOR, [source, source], order);
+  return selector.compute(AVX2.permute64, VECTOR, [source], SWAP_HALVES);
+}
+
+function blend(selector: Selector, { operands: [condition, ifTrue, ifFalse] }: Value): VirtualRegister {
+  const pattern = selector.patternOf(condition);
+  if (selector.avx512 && pattern !== undefined) {
+    if (isPrivateSwap(selector, ifTrue)) return swapInto(selector, ifFalse, ifTrue, pattern);
+    if (isPrivateSwap(selector, ifFalse)) return swapInto(selector, ifTrue, ifFalse, pattern ^ selector.allLanes);
+  }
+  const sources = [selector.register(ifFalse), selector.register(ifTrue)];
+  if (!selector.avx512 && pattern !== undefined) return selector.compute(AVX2.blendByPattern, VECTOR, sources, pattern);
+  sources.push(maskFor(selector, condition));
+  return selector.compute((selector.avx512 ? AVX512 : AVX2).blend, VECTOR, sources);
+}
+
+function isPrivateSwap(selector: Selector, value: Value): boolean {
+  return value.operation === 'swapLanes' && selector.uses.counts[value.id] === 1 && selector.varies(value);
+}
+
+/** A step of a transposition as one masked shuffle. The plain shuffle that was selected for `swap` is then dropped. */
+function swapInto(selector: Selector, background: Value, swap: Value, pattern: number): VirtualRegister {
+  const kept = selector.register(background);
+  const source = selector.register(swap.operands[0]);
+  const mask = selector.mask(pattern);
+  const order = orderFor(swap.immediate);
+  return swap.immediate < LANES_IN_128_BITS
+    ? selector.compute(AVX512.maskedPermuteWithin128, VECTOR, [kept, source, mask], order)
+    : selector.compute(AVX512.maskedPermute128, VECTOR, [kept, source, source, mask], order);
+}
