@@ -41,8 +41,17 @@ export interface NativeDevice {
   follow(queue: number, leader: number): void;
   hasEnded(queue: number, ticket: Ticket): boolean;
   wait(queue: number, ticket: Ticket): Promise<void>;
+  /** Blocks until no thread is inside a driver. Loads that have not started never will. */
+  prepareForExit(): void;
   /** Stops the device's threads. Later calls of the other methods throw. */
   close(): void;
+}
+
+const openDevices = new Set<NativeDevice>();
+
+/** `process.exit` runs a driver's destructors without closing its devices, which crashes a build under way. */
+function prepareForExit(): void {
+  for (const device of openDevices) device.prepareForExit();
 }
 
 export function createNativeEngine(
@@ -51,6 +60,8 @@ export function createNativeEngine(
   capabilities: Capabilities,
   native: NativeDevice,
 ): Engine {
+  if (openDevices.size === 0) process.on('exit', prepareForExit);
+  openDevices.add(native);
   return createEngine(new NativeBackend(name, device, capabilities, native));
 }
 
@@ -101,6 +112,8 @@ class NativeBackend implements Backend<NativeHandles> {
 
   close(): void {
     this.native.close();
+    openDevices.delete(this.native);
+    if (openDevices.size === 0) process.off('exit', prepareForExit);
   }
 
   #start(queue: number, command: Command<NativeHandles>): Ticket {

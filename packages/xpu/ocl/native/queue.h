@@ -85,6 +85,8 @@ class ClQueue : public Queue {
     Track({Owned<cl_event>(barrier)});
   }
 
+  void PrepareForExit() override { timeline_.BlockUntilIdle(); }
+
  private:
   // A command in flight, with all that it uses.
   struct Command {

@@ -43,7 +43,7 @@ inline Napi::Object ExportDevice(Napi::Env env, std::unique_ptr<Device> device) 
       {"read", &Session::Read},         {"copy", &Session::Copy},
       {"fill", &Session::Fill},         {"run", &Session::Run},
       {"follow", &Session::Follow},     {"hasEnded", &Session::HasEnded},
-      {"wait", &Session::Wait},
+      {"wait", &Session::Wait},         {"prepareForExit", &Session::PrepareForExit},
   };
   const auto owner = std::make_shared<SessionOwner>(env, std::move(device));
   auto object = Napi::Object::New(env);

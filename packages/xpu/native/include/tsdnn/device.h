@@ -96,6 +96,8 @@ struct Queue {
   // It may take the contents of `arguments`.
   virtual Ticket Run(const std::shared_ptr<Plan>& plan, RunArguments& arguments) = 0;
   virtual void Follow(Queue& leader) = 0;
+  // Blocks until no command is left in a driver, whose exit handlers are about to run.
+  virtual void PrepareForExit() {}
 };
 
 struct Device {

@@ -29,6 +29,13 @@ class Handles {
     throw Error(kDeviceFailed, "a resource was used after it was freed");
   }
 
+  template <typename Type>
+  void ForEach(auto visit) const {
+    for (const auto& entry : objects_) {
+      if (const auto* object = std::get_if<std::shared_ptr<Type>>(&entry.second)) visit(**object);
+    }
+  }
+
   void Remove(int64_t handle) { objects_.erase(handle); }
 
  private:

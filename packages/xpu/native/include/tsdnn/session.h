@@ -114,6 +114,12 @@ class Session : public std::enable_shared_from_this<Session> {
     return promise.Promise();
   }
 
+  Napi::Value PrepareForExit(Arguments) {
+    loaders_.Stop();
+    handles_.ForEach<Queue>([](Queue& queue) { queue.PrepareForExit(); });
+    return {};
+  }
+
  private:
   // The array that a read fills, kept from the garbage collector until the read has ended.
   struct Target {

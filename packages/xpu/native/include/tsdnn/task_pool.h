@@ -10,18 +10,22 @@
 
 namespace tsdnn {
 
-// Threads start as they are needed. Destroying the pool waits for the running tasks and drops the rest.
+// Threads start as they are needed.
 class TaskPool {
  public:
   explicit TaskPool(size_t max_threads) : max_threads_(max_threads) {}
 
-  ~TaskPool() {
+  ~TaskPool() { Stop(); }
+
+  // Waits for the running tasks. No other task will run.
+  void Stop() {
     {
       std::lock_guard lock(mutex_);
       stopping_ = true;
     }
     changed_.notify_all();
     for (auto& thread : threads_) thread.join();
+    threads_.clear();
   }
 
   // `task` must not throw.

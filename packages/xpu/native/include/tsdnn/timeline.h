@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -43,6 +44,13 @@ class Timeline {
       }
     }
     listener(ErrorOf(ticket));
+  }
+
+  // For the JavaScript thread only.
+  void BlockUntilIdle() {
+    const auto ended = std::make_shared<std::promise<void>>();
+    Listen(issued_, [ended](const std::optional<Error>&) { ended->set_value(); });
+    ended->get_future().wait();
   }
 
   // Ends the oldest command. After an error the queue is lost, and all later commands fail with it.
