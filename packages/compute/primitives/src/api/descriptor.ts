@@ -34,7 +34,7 @@ export interface Definition<Name extends string, OptionalName extends string> {
   lower(lowering: Lowering<Name, OptionalName>): void;
 }
 
-export class PrimitiveDescriptor<Name extends string = string, OptionalName extends string = never> {
+export class PrimitiveDescriptor<Name extends string = string, OptionalName extends string = Name> {
   /** The layout of each argument, with those that were `any` chosen. */
   readonly descriptors: Descriptors<Name | OptionalName>;
   /** The schedule, and the family of each kernel, as in `vector:contract`. */

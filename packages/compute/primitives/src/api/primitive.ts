@@ -23,7 +23,7 @@ import { readTensor, toLayout } from './transfer.js';
 
 /** A value for each of a primitive's arguments. Optional ones and post-ops are present if they were described. */
 export type Arguments<Name extends string, OptionalName extends string, Value> = Readonly<
-  Record<Name, Value> & Partial<Record<OptionalName | PostOpName, Value>>
+  Record<Name | PostOpName, Value> & Partial<Record<OptionalName, Value>>
 >;
 
 /** The layouts of the arguments that were described, by name. */
@@ -40,7 +40,7 @@ export interface PrimitiveInterface<Name extends string, OptionalName extends st
 }
 
 /** It holds no state of a run, so it can run on several streams at once. */
-export class Primitive<Name extends string = string, OptionalName extends string = never> extends BaseResource {
+export class Primitive<Name extends string = string, OptionalName extends string = Name> extends BaseResource {
   readonly engine: Engine;
   readonly descriptors: Descriptors<Name | OptionalName>;
   private readonly slots: readonly (readonly [name: string, descriptor: MemoryDescriptor])[];
@@ -80,7 +80,7 @@ export class Primitive<Name extends string = string, OptionalName extends string
   /** New memory with the tensor in the layout of the argument `name`. Do it once for constant weights. */
   async prepare(name: Name | OptionalName | PostOpName | 'dst', tensor: HostTensor | Memory): Promise<Memory> {
     this.checkNames({ [name]: tensor });
-    const descriptor = this.descriptors[name];
+    const descriptor = this.descriptors[name as string];
     if (tensor instanceof Memory) {
       checkOwner(name, tensor, this.engine);
       checkShapeIs(name, tensor.descriptor, descriptor.shape);

@@ -2,8 +2,11 @@
 // The polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
 import type { Value, ValueBuilder } from '@tsdnn/kernel';
 
-/** e^r for |r| <= ln(2) / 2. */
-const EXP = [1, 1, 0.5, 0.16666577, 0.0416665547, 0.00836317307, 0.00139261761];
+/** e^r for 0 <= r <= ln(2). */
+const EXP = [1, 0.999999986, 0.500001451, 0.166642389, 0.0418142437, 0.00793247004, 0.00187708728];
+
+/** (e^r - 1) / r for |r| <= ln(2) / 2. */
+const EXPM1 = [1, 0.5, 0.16666577, 0.0416665547, 0.00836317307, 0.00139261761];
 
 /** atanh(s) / s in s², for |s| <= 0.172. */
 const ATANH = [1, 1 / 3, 1 / 5, 1 / 7, 1 / 9];
@@ -56,22 +59,22 @@ function withSign(builder: ValueBuilder, magnitude: Value, signed: Value): Value
 
 export function exp(builder: ValueBuilder, x: Value): Value {
   const clamped = builder.min(EXP_OVERFLOW, builder.max(EXP_UNDERFLOW, x));
-  const power = builder.round(builder.mul(clamped, Math.LOG2E));
+  const power = builder.floor(builder.mul(clamped, Math.LOG2E));
   const rest = builder.fma(power, -LN2_LOW, builder.fma(power, -LN2_HIGH, clamped));
-  // The scale is 2^(power - 1), against a doubled polynomial, because 2^128 has no f32.
-  const exponent = builder.bitcast(builder.add(power, INTEGER_MAGIC + EXPONENT_BIAS - 1), 's32');
+  // At the ends of the clamp, the exponent's bits spell 0 and infinity.
+  const exponent = builder.bitcast(builder.add(power, INTEGER_MAGIC + EXPONENT_BIAS), 's32');
   const scale = builder.bitcast(builder.shiftLeft(exponent, MANTISSA_BITS), 'f32');
-  const doubled = EXP.map((coefficient) => 2 * coefficient);
-  return builder.mul(polynomial(builder, rest, doubled), scale);
+  return builder.mul(polynomial(builder, rest, EXP), scale);
 }
 
 /** e^x - 1, accurate near zero. */
 export function expm1(builder: ValueBuilder, x: Value): Value {
-  const near = builder.mul(x, polynomial(builder, x, EXP.slice(1)));
+  const near = builder.mul(x, polynomial(builder, x, EXPM1));
   return builder.select(builder.lt(builder.abs(x), Math.LN2 / 2), near, builder.sub(exp(builder, x), 1));
 }
 
-export function log(builder: ValueBuilder, x: Value): Value {
+/** ln(x) for a positive, finite x, as an exact part and a small one. */
+function splitLog(builder: ValueBuilder, x: Value): [exact: Value, small: Value] {
   const isSubnormal = builder.lt(x, SMALLEST_NORMAL);
   const bits = builder.bitcast(builder.select(isSubnormal, builder.mul(x, 2 ** MANTISSA_BITS), x), 's32');
   // x = mantissa * 2^power, with the mantissa between √½ and √2.
@@ -81,7 +84,11 @@ export function log(builder: ValueBuilder, x: Value): Value {
   const exponent = builder.select(isSubnormal, builder.sub(scaled, MANTISSA_BITS), scaled);
   const ratio = builder.div(builder.sub(mantissa, 1), builder.add(mantissa, 1));
   const series = builder.mul(builder.add(ratio, ratio), polynomial(builder, builder.mul(ratio, ratio), ATANH));
-  const finite = builder.fma(exponent, LN2_HIGH, builder.fma(exponent, LN2_LOW, series));
+  return [builder.mul(exponent, LN2_HIGH), builder.fma(exponent, LN2_LOW, series)];
+}
+
+export function log(builder: ValueBuilder, x: Value): Value {
+  const finite = builder.add(...splitLog(builder, x));
   const outside = builder.select(builder.eq(x, 0), builder.constant('f32', -Infinity), Number.NaN);
   return builder.select(builder.lt(0, x), builder.select(builder.lt(x, Infinity), finite, x), outside);
 }
@@ -127,7 +134,12 @@ export function pow(builder: ValueBuilder, base: Value, exponent: Value): Value 
   const size = builder.abs(base);
   const isOne = builder.or(builder.eq(size, 1), builder.eq(exponent, 0));
   const isUndefined = builder.and(builder.ne(exponent, exponent), builder.ne(base, 1));
-  const general = exp(builder, builder.mul(exponent, log(builder, size)));
+  const rounded = builder.mul(exponent, log(builder, size));
+  // exp magnifies what the rounding of a large product lost, so that is put back as a factor.
+  const [exact, small] = splitLog(builder, size);
+  const lost = builder.fma(exponent, small, builder.fma(exponent, exact, negate(builder, rounded)));
+  const factor = builder.select(builder.lt(builder.abs(rounded), EXP_OVERFLOW), builder.add(lost, 1), 1);
+  const general = builder.mul(exp(builder, rounded), factor);
   const magnitude = builder.select(builder.and(isOne, builder.not(isUndefined)), 1, general);
   const half = builder.mul(exponent, 0.5);
   const isWhole = builder.eq(builder.floor(exponent), exponent);

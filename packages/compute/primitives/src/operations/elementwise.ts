@@ -17,7 +17,7 @@ export interface EltwiseOptions extends CommonOptions, EltwiseFunction {
   readonly src: DescriptorLike;
 }
 
-export function describeEltwise(engine: Engine, options: EltwiseOptions): PrimitiveDescriptor<'src'> {
+export function describeEltwise(engine: Engine, options: EltwiseOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'alpha', 'beta', 'src', ...COMMON_OPTIONS]);
   const eltwise = checkEltwise('', options);
   const src = checkSource('src', options.src);
@@ -38,7 +38,7 @@ export interface BinaryOptions extends CommonOptions {
   readonly src1: DescriptorLike;
 }
 
-export function describeBinary(engine: Engine, options: BinaryOptions): PrimitiveDescriptor<'src0' | 'src1'> {
+export function describeBinary(engine: Engine, options: BinaryOptions): PrimitiveDescriptor<'src0' | 'src1', never> {
   checkOptions('options', options, ['algorithm', 'src0', 'src1', ...COMMON_OPTIONS]);
   const algorithm = checkChoice('algorithm', options.algorithm, binaryAlgorithms);
   const src0 = checkSource('src0', options.src0);

@@ -27,7 +27,7 @@ export interface ReorderOptions {
   readonly dst: DestinationLike;
 }
 
-export function describeReorder(engine: Engine, options: ReorderOptions): PrimitiveDescriptor<'src'> {
+export function describeReorder(engine: Engine, options: ReorderOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['src', 'dst']);
   const src = checkSource('src', options.src);
   return new PrimitiveDescriptor(engine, {
@@ -46,7 +46,7 @@ export interface ConcatOptions {
   readonly dst?: DestinationLike;
 }
 
-export function describeConcat(engine: Engine, options: ConcatOptions): PrimitiveDescriptor<`src${number}`> {
+export function describeConcat(engine: Engine, options: ConcatOptions): PrimitiveDescriptor<`src${number}`, never> {
   checkOptions('options', options, ['sources', 'axis', 'dst']);
   const given = options.sources;
   if (!Array.isArray(given) || given.length < 1 || given.length > MAX_CONCAT_SOURCES) {
@@ -63,7 +63,7 @@ export function describeConcat(engine: Engine, options: ConcatOptions): Primitiv
     checkShapeIs(`sources[${at}]`, source, first.shape.with(axis, source.shape[axis] ?? first.shape[axis]));
   }
   const total = sources.reduce((sum, source) => sum + source.shape[axis], 0);
-  return new PrimitiveDescriptor<`src${number}`>(engine, {
+  return new PrimitiveDescriptor<`src${number}`, never>(engine, {
     sources: Object.fromEntries(sources.map((source, at) => [`src${at}`, source])),
     dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)),
     lower: ({ program, views, output }) => {

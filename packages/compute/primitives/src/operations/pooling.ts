@@ -13,7 +13,7 @@ export interface PoolingOptions extends CommonOptions, WindowOptions {
   readonly kernel: readonly number[];
 }
 
-export function describePooling(engine: Engine, options: PoolingOptions): PrimitiveDescriptor<'src'> {
+export function describePooling(engine: Engine, options: PoolingOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'kernel', ...WINDOW_OPTIONS, ...COMMON_OPTIONS]);
   const algorithm = checkChoice('algorithm', options.algorithm, poolingAlgorithms);
   const src = checkSource('src', options.src, 'axb');

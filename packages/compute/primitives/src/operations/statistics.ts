@@ -42,7 +42,7 @@ export interface SoftmaxOptions extends CommonOptions {
   readonly axis?: number;
 }
 
-export function describeSoftmax(engine: Engine, options: SoftmaxOptions): PrimitiveDescriptor<'src'> {
+export function describeSoftmax(engine: Engine, options: SoftmaxOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'axis', ...COMMON_OPTIONS]);
   const isLog = checkChoice('algorithm', options.algorithm ?? 'accurate', ['accurate', 'log']) === 'log';
   const src = checkSource('src', options.src);
@@ -108,7 +108,7 @@ export interface ReductionOptions extends CommonOptions {
   readonly epsilon?: number;
 }
 
-export function describeReduction(engine: Engine, options: ReductionOptions): PrimitiveDescriptor<'src'> {
+export function describeReduction(engine: Engine, options: ReductionOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'p', 'epsilon', ...COMMON_OPTIONS]);
   const algorithm = checkChoice('algorithm', options.algorithm, reductionAlgorithms);
   const p = checkNumber('p', options.p ?? 2);

@@ -1,0 +1,119 @@
+// Runs a primitive on seeded data in its own layouts, with everything else in the buffers poisoned.
+import { type Engine, Memory, type MemoryDescriptor } from '@tsdnn/core';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import { compare, type Reference, randomTensor, type Tensor, withPostOps } from '@tsdnn/reference';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
+import { interpreterEngines, type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import type { PostOp, PrimitiveDescriptor } from '../src/index.js';
+
+/** Tiny caches and many threads bring the blocking of large problems down to sizes that the interpreter can check. */
+const cramped: TestEngine = {
+  name: 'interpreter/cramped',
+  open: () =>
+    openInterpreterEngine({
+      schedule: 'vector',
+      vectorBytes: 16,
+      level1Bytes: 256,
+      level2Bytes: 4096,
+      computeUnits: 5,
+    }),
+};
+
+/** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
+const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
+const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
+
+export interface Suite {
+  engine(): Engine;
+  /** Checks a property on `runs` seeded cases, or fewer where kernels are slow to compile. */
+  forAll<Case>(runs: number, cases: fc.Arbitrary<Case>, check: (one: Case) => Promise<void>): Promise<void>;
+}
+
+export function onEveryEngine(define: (suite: Suite) => void) {
+  describe.each([...testEngines, ...interpreterEngines, cramped])('$name', ({ name, open }) => {
+    let engine: Engine;
+    beforeAll(async () => {
+      process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
+      engine = await open();
+    });
+    afterAll(() => engine.dispose());
+    define({
+      engine: () => engine,
+      forAll: (runs, cases, check) => {
+        const numRuns = Math.ceil(SCALE * runs * (name.startsWith('cpu') ? 1 : 0.3));
+        return fc.assert(fc.asyncProperty(cases, check), {
+          numRuns,
+          seed: SEED + name.length,
+          unbiased: true,
+          endOnFailure: true,
+        });
+      },
+    });
+  });
+}
+
+function forEachElement({ shape, elementCount }: MemoryDescriptor, visit: (coordinates: number[], at: number) => void) {
+  const coordinates = shape.map(() => 0);
+  for (let at = 0; at < elementCount; at++) {
+    visit(coordinates, at);
+    for (let axis = shape.length - 1; axis >= 0 && ++coordinates[axis] === shape[axis]; axis--) coordinates[axis] = 0;
+  }
+}
+
+const POISON = Number.NaN;
+
+/** Laid out by the descriptor's own `offsetOf`, so that no reorder kernel is trusted. */
+export function upload(engine: Engine, descriptor: MemoryDescriptor, tensor?: Tensor) {
+  const data = new Float32Array(descriptor.byteLength / 4).fill(POISON);
+  if (tensor) {
+    if (descriptor.blocks.length > 0) data.fill(0);
+    forEachElement(descriptor, (coordinates, at) => {
+      data[descriptor.offsetOf(coordinates)] = tensor.data[at];
+    });
+  }
+  return Memory.create(engine, descriptor, data);
+}
+
+/** Also checks that gaps were left alone, and that the padding of blocks is zero. */
+export async function download(memory: Memory): Promise<Tensor> {
+  const { descriptor } = memory;
+  const raw = (await memory.read()) as Float32Array;
+  const data = new Float32Array(descriptor.elementCount);
+  const filler = descriptor.blocks.length > 0 ? 0 : POISON;
+  forEachElement(descriptor, (coordinates, at) => {
+    data[at] = raw[descriptor.offsetOf(coordinates)];
+    raw[descriptor.offsetOf(coordinates)] = filler;
+  });
+  expect(raw.findIndex((value) => !Object.is(value, filler))).toBe(-1);
+  return { shape: descriptor.shape, data };
+}
+
+export interface CheckOptions {
+  readonly postOps?: readonly PostOp[];
+  /** In place of random data. */
+  readonly inputs?: Record<string, Tensor>;
+}
+
+export async function checkPrimitive(
+  described: PrimitiveDescriptor,
+  reference: (inputs: Record<string, Tensor>) => Reference,
+  { postOps = [], inputs: given }: CheckOptions = {},
+) {
+  using primitive = await described.compile();
+  const inputs: Record<string, Tensor> = {};
+  const memories: Record<string, Memory> = {};
+  for (const [seed, [name, descriptor]] of Object.entries(primitive.descriptors).entries()) {
+    const isRead = name !== 'dst' || postOps.some(({ kind }) => kind === 'sum');
+    if (isRead) inputs[name] = given?.[name] ?? randomTensor(descriptor.shape, { seed, min: -2, max: 2 });
+    memories[name] = upload(primitive.engine, descriptor, inputs[name]);
+  }
+  await primitive.execute(memories);
+  const result = await download(memories.dst);
+  for (const memory of Object.values(memories)) memory.dispose();
+  const chain = postOps.map((postOp, at) => {
+    const tensor = inputs[`postOp${at}`];
+    return { ...postOp, dst: inputs.dst, src1: tensor, weights: tensor };
+  });
+  expect(compare(result, withPostOps(reference(inputs), chain)).mismatches).toEqual([]);
+}

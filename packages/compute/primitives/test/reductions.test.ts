@@ -1,0 +1,91 @@
+import * as reference from '@tsdnn/reference';
+import { test } from 'vitest';
+import {
+  describeLayerNorm,
+  describePooling,
+  describeReduction,
+  describeSoftmax,
+  poolingAlgorithms,
+  reductionAlgorithms,
+} from '../src/index.js';
+import { cases } from './arbitraries.js';
+import { checkPrimitive, onEveryEngine } from './check.js';
+
+const poolings = cases((draw) => {
+  const rank = draw.pick([1, 2, 2, 3]);
+  const { geometry, kernel, input, output } = draw.window(rank, [60, 20, 6][rank - 1]);
+  const leading = [draw.integer(1, 2), draw.size(40)];
+  return {
+    ...geometry,
+    algorithm: draw.pick(poolingAlgorithms),
+    kernel,
+    src: draw.layout([...leading, ...input]),
+    dst: draw.layout([...leading, ...output]),
+    postOps: draw.postOps([...leading, ...output]),
+  };
+});
+
+const tensors = cases((draw) => {
+  const shape = draw.shape(draw.integer(1, 4), 12_000);
+  return {
+    common: { src: draw.layout(shape), dst: draw.layout(shape), postOps: draw.postOps(shape) },
+    axis: draw.integer(0, shape.length - 1),
+    algorithm: draw.pick(['accurate', 'log'] as const),
+    scale: draw.chance(0.7) ? draw.layout(shape.slice(-1)) : undefined,
+    shift: draw.chance(0.7) ? draw.layout(shape.slice(-1)) : undefined,
+  };
+});
+
+const reductions = cases((draw) => {
+  const algorithm = draw.pick(reductionAlgorithms);
+  const shape = draw.shape(draw.integer(1, 4), algorithm === 'mul' ? 60 : 12_000);
+  const reduced = draw.squeezed(shape);
+  const norm = { p: draw.pick([1, 2, 2.5]), epsilon: draw.pick([0, 0.5]) };
+  return { algorithm, ...norm, src: draw.layout(shape), dst: draw.layout(reduced), postOps: draw.postOps(reduced) };
+});
+
+onEveryEngine(({ engine, forAll }) => {
+  test('pooling agrees with the reference', () =>
+    forAll(50, poolings, (options) =>
+      checkPrimitive(describePooling(engine(), options), ({ src }) => reference.pooling({ ...options, src }), options),
+    ));
+
+  test('softmax agrees with the reference', () =>
+    forAll(40, tensors, ({ common, axis, algorithm }) => {
+      const src = reference.randomTensor(common.src.shape, { seed: axis, min: 70, max: 110 });
+      return checkPrimitive(
+        describeSoftmax(engine(), { ...common, axis, algorithm }),
+        () => reference.softmax({ src, axis, algorithm }),
+        { ...common, inputs: { src } },
+      );
+    }));
+
+  test('layer norm agrees with the reference', () =>
+    forAll(40, tensors, ({ common, scale, shift }) =>
+      checkPrimitive(
+        describeLayerNorm(engine(), { ...common, scale, shift, epsilon: 1e-3 }),
+        (inputs) => reference.layerNorm({ src: inputs.src, scale: inputs.scale, shift: inputs.shift, epsilon: 1e-3 }),
+        common,
+      ),
+    ));
+
+  test('reduction agrees with the reference', () =>
+    forAll(60, reductions, (options) =>
+      checkPrimitive(
+        describeReduction(engine(), options),
+        ({ src }) => reference.reduction({ ...options, src }),
+        options,
+      ),
+    ));
+
+  test.each([
+    { shape: [150_001], reduced: [1] },
+    { shape: [70_001, 3], reduced: [1, 3] },
+    { shape: [301, 2, 299], reduced: [1, 2, 1] },
+  ])('a long reduction of $shape, which is cut into parts', async ({ shape, reduced }) => {
+    for (const algorithm of ['mean', 'max'] as const) {
+      const options = { algorithm, src: { shape }, dst: { shape: reduced } };
+      await checkPrimitive(describeReduction(engine(), options), ({ src }) => reference.reduction({ ...options, src }));
+    }
+  });
+});
