@@ -17,6 +17,7 @@ export interface Generated<Details> {
 export interface KernelLease<Details> {
   readonly kernel: Promise<Kernel>;
   readonly details: Details;
+  /** Calling it again is harmless. */
   release(): void;
 }
 
@@ -65,7 +66,12 @@ export class KernelCache {
     if (cached) this.hits++;
     const entry = cached ?? this.compile(key, generate());
     entry.holders++;
-    return { kernel: entry.kernel, details: entry.details as Details, release: () => drop(entry) };
+    let isHeld = true;
+    const release = (): void => {
+      if (isHeld) drop(entry);
+      isHeld = false;
+    };
+    return { kernel: entry.kernel, details: entry.details as Details, release };
   }
 
   private compile(key: string, { kernel, details }: Generated<unknown>): Entry {

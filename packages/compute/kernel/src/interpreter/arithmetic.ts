@@ -1,14 +1,10 @@
 // What each lane-wise operation gives for one lane. The register that takes the result rounds an `f32` and wraps an
 // integer. A double is wide enough that rounding twice cannot change an `f32` sum, product, quotient or root.
 import type { Value } from '../ir/kernel-function.js';
-import type { Operation, ScalarType } from '../ir/operations.js';
+import { LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
 
 type Evaluator<Cell> = (a: Cell, b: Cell, c: Cell) => number | bigint;
 type Evaluators<Cell> = Partial<Record<Operation, Evaluator<Cell>>>;
-
-/** `index` and `s64` numbers lie from minus this to just below it. */
-export const LIMIT_64 = 2 ** 63;
-export const LIMIT_32 = 2 ** 31;
 
 const ORDERING: Evaluators<number | bigint> = {
   min: (a, b) => (a < b ? a : b),

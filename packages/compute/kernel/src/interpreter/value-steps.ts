@@ -1,6 +1,7 @@
 // The steps of the instructions that only compute or move values.
 import { laneList, patternHasLane, type Value } from '../ir/kernel-function.js';
-import { evaluatorOf, fusedMultiplyAdd, LIMIT_32, LIMIT_64 } from './arithmetic.js';
+import { LIMIT_32, LIMIT_64 } from '../ir/operations.js';
+import { evaluatorOf, fusedMultiplyAdd } from './arithmetic.js';
 import { type Cells, coordinates, type Group, type Step } from './group.js';
 
 export function valueStep(group: Group, instruction: Value): Step {

@@ -112,6 +112,10 @@ export function isPure(operation: Operation): boolean {
   return !EFFECTS.has(operation) && !STATEFUL.has(operation);
 }
 
+/** A signed integer of that many bits lies from minus the limit to just below it. */
+export const LIMIT_32 = 2 ** 31;
+export const LIMIT_64 = 2 ** 63;
+
 export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = { f32: 4, s32: 4, s64: 8, s8: 1, u8: 1 };
 
 /** The type of what `load` gives and `store` takes. */

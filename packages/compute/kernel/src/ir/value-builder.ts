@@ -3,7 +3,7 @@ import { InvalidArgumentError } from '@tsdnn/core';
 import { type Folder, fold } from '../passes/fold-constants.js';
 import { inferRange } from '../passes/ranges.js';
 import { type Block, Value } from './kernel-function.js';
-import type { Operation, ScalarType } from './operations.js';
+import { LIMIT_64, type Operation, type ScalarType } from './operations.js';
 
 /** A plain number takes the type of the other operands, or is an `index` if there are none. */
 export type Input = Value | number;
@@ -18,6 +18,9 @@ export class ValueBuilder implements Folder {
 
   constant(type: ScalarType, value: number, lanes = 1): Value {
     const exact = type === 'f32' ? Math.fround(value) : type === 's32' ? value | 0 : Math.trunc(value) + 0;
+    if (type !== 'f32' && !(exact >= -LIMIT_64 && exact < LIMIT_64)) {
+      throw new InvalidArgumentError('value', `expected a constant that fits ${type}, got ${value}`);
+    }
     const key = Object.is(exact, -0) ? NEGATIVE_ZERO : exact;
     const known = this.constants.get(key) ?? [];
     for (const candidate of known) if (candidate.type === type && candidate.lanes === lanes) return candidate;

@@ -91,6 +91,8 @@ function foldIndex(folder: Folder, operation: Operation, a: Value, b: Value): Va
     folder.instruction(made, 'index', 1, [first, second]);
   const [left, leftOffset] = splitOffset(a);
   const [right, rightOffset] = splitOffset(b);
+  // Two constants whose result a JavaScript number cannot hold exactly.
+  if (!left && !right) return undefined;
   switch (operation) {
     case 'add':
       if (!left) return make('add', b, a);

@@ -1,5 +1,6 @@
 // Range analysis: bounds on integers, which remove checks that cannot fail and choose the width of indices.
 import { type Block, type Value, walk } from '../ir/kernel-function.js';
+import { LIMIT_32 } from '../ir/operations.js';
 
 /** Past this, a bound is no longer exact in a JavaScript number, and an `s64` may be about to wrap. */
 const EXACT_LIMIT = 2 ** 52;
@@ -8,8 +9,8 @@ const EXACT_LIMIT = 2 ** 52;
 export function inferRange(value: Value): void {
   const [minimum, maximum] = rangeOf(value);
   const isExact = minimum >= -EXACT_LIMIT && maximum <= EXACT_LIMIT;
-  // A clamp cannot wrap, so one of its bounds may stand without the other.
-  if (isExact || value.operation === 'min' || value.operation === 'max') {
+  // A constant or a clamp neither rounds nor wraps, so its bounds stand however far out they are.
+  if (isExact || value.operation === 'constant' || value.operation === 'min' || value.operation === 'max') {
     value.minimum = minimum;
     value.maximum = maximum;
   }
@@ -35,10 +36,12 @@ function rangeOf({ operation, operands, immediate }: Value): [number, number] {
       if (a.type !== 'index') break;
       return [0, Math.min(a.maximum, b.maximum - 1)];
     case 'and':
+      // Either operand that is never negative bounds the result.
+      return [0, Math.min(a.minimum < 0 ? Infinity : a.maximum, b.minimum < 0 ? Infinity : b.maximum)];
     case 'or':
     case 'xor':
       if (a.minimum < 0 || b.minimum < 0) break;
-      return [0, operation === 'and' ? Math.min(a.maximum, b.maximum) : a.maximum + b.maximum];
+      return [0, a.maximum + b.maximum];
     case 'min':
       return [Math.min(a.minimum, b.minimum), Math.min(a.maximum, b.maximum)];
     case 'max':
@@ -46,7 +49,7 @@ function rangeOf({ operation, operands, immediate }: Value): [number, number] {
     case 'select':
       return [Math.min(b.minimum, c.minimum), Math.max(b.maximum, c.maximum)];
     case 'convert':
-      return a.type === 's32' ? [-(2 ** 31), 2 ** 31 - 1] : [a.minimum, a.maximum];
+      return a.type === 's32' ? [-LIMIT_32, LIMIT_32 - 1] : [a.minimum, a.maximum];
     case 'loop': {
       const last = b.maximum - 1;
       // From a known start, the counter only takes whole steps.
@@ -64,8 +67,8 @@ export function chooseIndexBits(body: Block): 32 | 64 {
     const isOffset = instruction.buffer !== undefined || instruction.operation === 'loop';
     const reach = isOffset ? Math.abs(instruction.immediate) + instruction.lanes : 0;
     for (const { type, minimum, maximum } of [instruction, ...instruction.operands]) {
-      if (type === 'index') largest = Math.max(largest, reach - minimum, reach + maximum);
+      if (type === 'index') largest = Math.max(largest, reach - minimum - 1, reach + maximum);
     }
   });
-  return largest < 2 ** 31 ? 32 : 64;
+  return largest < LIMIT_32 ? 32 : 64;
 }
