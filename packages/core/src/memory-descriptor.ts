@@ -257,6 +257,7 @@ function reshapePlacement(old: Placement, shape: Shape): Placement | undefined {
     if (available === 1 && next !== undefined && isBlocked(next) && old.shape[next] === shape[axis]) {
       renamed.set(next, axis);
       strides[axis] = old.strides[next];
+      stride = strides[axis] * blockCounts(old.shape, old.blocks)[next];
       pending.pop();
       continue;
     }

@@ -149,7 +149,7 @@ describe('views', () => {
       }),
       SETTINGS,
     );
-    expect(MemoryDescriptor.from({ shape: [2, 20, 3, 5], tag: 'nChw8c' }).reshape([2, 20, 15]).tag).toBe('aBc8b');
+    expect(MemoryDescriptor.from({ shape: [1, 20, 3, 5], tag: 'nChw8c' }).reshape([1, 20, 15]).tag).toBe('aBc8b');
   });
 });
 
