@@ -14,6 +14,35 @@ export interface Workload {
   readonly terms: number;
 }
 
+/** What each part of the kernel costs a thread, in products. */
+const INSTRUCTIONS = {
+  step: 43,
+  localRead: 0.62,
+  localWrite: 2.1,
+  load: 3.3,
+  bound: 10,
+  group: 91,
+  result: 14.6,
+  exchange: 1,
+};
+
+/** The cycles that a group waits where no other group fills them. */
+const LATENCY = { step: 237, instruction: 1, group: 1550, end: 4.5, launch: 3750 };
+
+/** The words that a unit moves in a cycle: of the factors, of the results, and of the parts that it combines. */
+const READ_WORDS = 9.3;
+const WRITTEN_WORDS = 9.3;
+const COMBINED_WORDS = 4.1;
+
+const SUBGROUPS_PER_CYCLE = 4;
+const UNIT_REGISTERS = 65_536;
+
+/** For addresses and counters. */
+const SPARE_REGISTERS = 24;
+
+/** The three limits combine as a norm of this order: 1 would add them up, and infinity take the largest. */
+const OVERLAP = 3.2;
+
 export function workloadOf(problem: ContractProblem): Workload {
   const factors = factorsOf(problem);
   const [height, width] = factors.map(({ side }) => typicalSize(problem, side));
@@ -23,17 +52,33 @@ export function workloadOf(problem: ContractProblem): Workload {
   return { factors, batches, height, width, terms };
 }
 
-export function estimateCycles(workload: Workload, tiling: Tiling, { computeUnits }: WorkGroupCapabilities): number {
+export function estimateCycles(workload: Workload, tiling: Tiling, capabilities: WorkGroupCapabilities): number {
   const { height, width, depth, threadHeight, threadWidth, slices } = tiling;
   const threads = threadsOf(tiling);
+  const sums = threadHeight * threadWidth;
+  const steps = Math.ceil(workload.terms / depth);
   const groups = workload.batches * Math.ceil(workload.height / height) * Math.ceil(workload.width / width);
-  const perUnit = Math.ceil(groups / computeUnits);
-  const staged = ((height + width) * depth) / threads;
-  const instructions = (depth / slices) * (threadHeight * threadWidth + threadHeight + threadWidth) + 4 * staged + 20;
-  const step = Math.max((perUnit * instructions * threads) / 128, 600, 2 * instructions);
-  return Math.ceil(workload.terms / depth) * step + 1000 + perUnit * threadHeight * threadWidth * threads * 0.05;
+  const unitGroups = Math.ceil(groups / capabilities.computeUnits);
+
+  let step = INSTRUCTIONS.step + (depth / slices) * (sums + INSTRUCTIONS.localRead * (threadHeight + threadWidth));
+  let registers = SPARE_REGISTERS + sums + 2 * (threadHeight + threadWidth);
+  workload.factors.forEach(({ access, runsAlongSum, vector }, at) => {
+    const loads = Math.ceil(((at === 0 ? height : width) * depth) / vector.lanes / threads);
+    const writes = runsAlongSum ? vector.lanes : 1;
+    step += loads * (INSTRUCTIONS.load + INSTRUCTIONS.bound * access.bounds.length + INSTRUCTIONS.localWrite * writes);
+    registers += loads * vector.lanes;
+  });
+  const ends = INSTRUCTIONS.group + sums * (INSTRUCTIONS.result / slices + (slices > 1 ? INSTRUCTIONS.exchange : 0));
+
+  const issuing = (unitGroups * threads * (steps * step + ends)) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize);
+  const moving = unitGroups * ((steps * (height + width) * depth) / READ_WORDS + (height * width) / WRITTEN_WORDS);
+  const waves = Math.ceil(unitGroups / Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers))));
+  const waiting = waves * (steps * (LATENCY.step + LATENCY.instruction * step) + LATENCY.group + LATENCY.end * ends);
+  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP);
 }
 
+/** The second launch, which adds up the sums of a contraction that was cut into `parts`. */
 export function combiningCycles(workload: Workload, parts: number, { computeUnits }: WorkGroupCapabilities): number {
-  return 6000 + (parts * workload.batches * workload.height * workload.width) / (4 * computeUnits);
+  const sums = parts * workload.batches * workload.height * workload.width;
+  return LATENCY.launch + sums / computeUnits / COMBINED_WORDS;
 }

@@ -1,6 +1,6 @@
 // Contractions: a group multiplies tiles of both factors out of local memory, while the next ones are on their way.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated, Value } from '@tsdnn/kernel';
+import type { Generated } from '@tsdnn/kernel';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type ContractProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
@@ -17,7 +17,7 @@ export function generateContract(
   capabilities: WorkGroupCapabilities,
   tiling: Tiling,
 ): Generated<LaunchDetails> {
-  const { height, width, depth, copies } = tiling;
+  const { height, width, depth } = tiling;
   const context = new GroupContext(problem, capabilities, `contract_${height}x${width}x${depth}`, threadsOf(tiling));
   const { builder } = context;
   const factors = factorsOf(problem);
@@ -25,7 +25,6 @@ export function generateContract(
   const batches = new FlatAxes(problem, axesWith(problem, 'kept'));
   const grid = [batches.count, ...factors.map(({ side }, at) => new FlatAxes(problem, side).blocks(lengths[at]))];
   const steps = context.extent(new FlatAxes(problem, axesWith(problem, 'reduced')).blocks(depth));
-  const words = factors.map((factor, at) => stagedWords(factor, lengths[at], depth));
   const local = builder.local('f32', localWords(tiling, factors));
 
   context.forEachGroup(extent.product(grid), (group) => {
@@ -33,25 +32,24 @@ export function generateContract(
     const batch = { coordinates: batches.locate(context, batchNumber).coordinates };
     const stages = factors.map((factor, at) => {
       const tile = { batch, block: blocks[at], length: lengths[at], depth };
-      return new Stage(context, factor, tile, local, at === 0 ? 0 : words[0]);
+      return new Stage(context, factor, tile, local, at === 0 ? 0 : stagedWords(factors[0], height, depth));
     });
-    const fetch = (step: Value): void => {
-      builder.if(builder.lt(step, steps), () => {
+    const sums = new ThreadSums(context, tiling);
+
+    // Each round fetches one step and multiplies the one before. The branch around the products also keeps compilers
+    // from moving the loads down among them, where it would be too late to hide their latency.
+    builder.loop(0, builder.add(steps, 1), 1, (step) => {
+      const hasStep = builder.lt(step, steps);
+      builder.if(hasStep, () => {
         // The clamp tells range analysis what the branch has seen to.
         for (const stage of stages) stage.fetch(builder.min(step, builder.max(builder.sub(steps, 1), 0)));
       });
-    };
-    const sums = new ThreadSums(context, tiling);
-
-    fetch(context.extent(0));
-    builder.loop(0, steps, 1, (step) => {
-      const copy = builder.mul(builder.rem(step, copies), words[0] + words[1]);
-      for (const stage of stages) stage.put(copy);
+      builder.if(builder.lt(0, step), () => sums.multiply(stages[0], stages[1]));
       builder.barrier();
-      fetch(builder.add(step, 1));
-      sums.multiply(stages[0], stages[1], copy);
-      // With two copies, the next barrier comes before this one is written again.
-      if (copies === 1) builder.barrier();
+      builder.if(hasStep, () => {
+        for (const stage of stages) stage.put();
+      });
+      builder.barrier();
     });
     storeSums(context, factors, { batch, blocks, lengths }, sums.finish(local));
   });

@@ -35,7 +35,7 @@ export class Stage {
   private readonly cells: readonly Cell[];
   private readonly registers: readonly Value[];
 
-  /** The tile is number `block` along the side, within `batch`. It lies `offset` words into a copy in `local`. */
+  /** The tile is number `block` along the side, within `batch`. It lies `offset` words into `local`. */
   constructor(
     private readonly context: GroupContext,
     private readonly factor: Factor,
@@ -75,12 +75,12 @@ export class Stage {
     });
   }
 
-  /** Stores what was fetched last into the copy that starts at `copy`. */
-  put(copy: Value): void {
+  /** Stores what was fetched last. */
+  put(): void {
     const { builder } = this.context;
     this.cells.forEach(({ along, term, isUsed: mask }, at) => {
       const value = builder.read(this.registers[at]);
-      const index = builder.add(copy, builder.add(this.startOf(term), builder.mul(along, this.sideLanes)));
+      const index = builder.add(this.startOf(term), builder.mul(along, this.sideLanes));
       const parts = Array.from({ length: this.termLanes }, (_, lane) =>
         this.termLanes === 1 ? value : builder.extract(value, lane),
       );
@@ -91,10 +91,10 @@ export class Stage {
   }
 
   /** The vector at `along` on the side, for term `firstTerm + term`. `firstTerm` is a multiple of the widest lanes. */
-  read(copy: Value, firstTerm: Value, term: number, along: Value): Value {
+  read(firstTerm: Value, term: number, along: Value): Value {
     const { builder } = this.context;
     const vectors = builder.add(builder.div(firstTerm, this.termLanes), Math.floor(term / this.termLanes));
-    const index = builder.add(copy, builder.add(this.startOf(vectors), along));
+    const index = builder.add(this.startOf(vectors), along);
     return builder.load(this.local, index, { lanes: WIDEST_LANES, offset: (term % this.termLanes) * this.tile.length });
   }
 

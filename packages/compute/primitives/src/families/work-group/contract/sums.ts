@@ -49,16 +49,16 @@ export class ThreadSums {
   }
 
   /** Adds the products of the terms that the thread's slice has in the staged tiles. */
-  multiply(lines: Stage, columns: Stage, copy: Value): void {
+  multiply(lines: Stage, columns: Stage): void {
     const { builder } = this.context;
     const terms = this.tiling.depth / this.tiling.slices;
     const firstTerm = builder.mul(this.slice, terms);
     let sums = this.read();
     for (let term = 0; term < terms; term++) {
       const blocks = Array.from({ length: this.tiling.threadHeight / WIDEST_LANES }, (_, block) =>
-        lines.read(copy, firstTerm, term, this.lineAt(block * WIDEST_LANES)),
+        lines.read(firstTerm, term, this.lineAt(block * WIDEST_LANES)),
       );
-      const vectors = this.starts.map((start) => columns.read(copy, firstTerm, term, start));
+      const vectors = this.starts.map((start) => columns.read(firstTerm, term, start));
       sums = sums.map((line, at) => {
         const scalar = builder.extract(blocks[Math.floor(at / WIDEST_LANES)], at % WIDEST_LANES);
         return line.map((sum, block) => builder.fma(scalar, vectors[block], sum));
@@ -69,7 +69,7 @@ export class ThreadSums {
     }
   }
 
-  /** Slices add up their sums in `local`, in a fixed order, and share the result out anew. */
+  /** Slices add up their sums in `local`, which must be free, in a fixed order, and share the result out anew. */
   finish(local: LocalBuffer): Share {
     const { context, starts } = this;
     const { builder, threads } = context;
@@ -78,7 +78,6 @@ export class ThreadSums {
     if (slices === 1) {
       return { vectors: own, starts, lineAt: (line) => this.lineAt(line), isUsed: builder.constant('bool', 1) };
     }
-    builder.barrier();
     for (const [at, line] of own.entries()) {
       const index = builder.mul(builder.add(builder.mul(this.slice, height), this.lineAt(at)), width);
       for (const [block, sum] of line.entries()) builder.store(local, builder.add(index, starts[block]), sum);

@@ -1,7 +1,7 @@
 // The shapes that a contraction's tiles can have, and the choice among them.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { ContractProblem } from '../../../problem/problem.js';
-import { largestGroup, WORD_BYTES } from '../device.js';
+import { WORD_BYTES } from '../device.js';
 import { estimateCycles, type Workload, workloadOf } from './cost.js';
 import type { Factor } from './factors.js';
 import { stagedWords } from './stage.js';
@@ -18,8 +18,6 @@ export interface Tiling {
   readonly threadWidth: number;
   /** Sets of threads that each have all the group's sums, and take an equal part of each step's terms. */
   readonly slices: number;
-  /** Of the staged tiles in local memory. A second copy saves a barrier in each step. */
-  readonly copies: number;
 }
 
 const SIDES = [8, 16, 32, 64, 128, 256];
@@ -27,10 +25,9 @@ const THREAD_TILES = [
   [4, 4],
   [8, 4],
   [8, 8],
-  [16, 8],
 ];
-const GROUP_SIZES = [32, 64, 128, 256, 512];
-const SLICE_DEPTHS = [4, 8, 16, 32];
+const GROUP_SIZES = [64, 128, 256];
+const SLICE_DEPTHS = [8, 16, 32];
 
 /** The products that one step may write out, which bounds the time that compiling takes. */
 const STEP_PRODUCTS = 1024;
@@ -47,9 +44,9 @@ export function threadsOf({ height, width, threadHeight, threadWidth, slices }: 
 
 /** The staged tiles and the sums of the slices use the same words in turn. */
 export function localWords(tiling: Tiling, factors: readonly Factor[]): number {
-  const { height, width, depth, slices, copies } = tiling;
+  const { height, width, depth, slices } = tiling;
   const staged = stagedWords(factors[0], height, depth) + stagedWords(factors[1], width, depth);
-  return Math.max(copies * staged, slices > 1 ? slices * height * width : 0);
+  return Math.max(staged, slices > 1 ? slices * height * width : 0);
 }
 
 function* allTilings(): Generator<Tiling> {
@@ -63,7 +60,7 @@ function* allTilings(): Generator<Tiling> {
           const depth = terms * slices;
           if (terms * threadHeight * threadWidth > STEP_PRODUCTS) continue;
           if ((height + width) * depth > STAGED_ELEMENTS * threads) continue;
-          yield { height, width, depth, threadHeight, threadWidth, slices, copies: 1 };
+          yield { height, width, depth, threadHeight, threadWidth, slices };
         }
       }
     }
@@ -74,9 +71,10 @@ const TILINGS = [...allTilings()];
 
 /** The tilings that the device has room for. */
 export function tilingsFor(factors: readonly Factor[], capabilities: WorkGroupCapabilities): Tiling[] {
-  const fits = (tiling: Tiling): boolean => localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes;
-  return TILINGS.filter((tiling) => threadsOf(tiling) <= largestGroup(capabilities)).flatMap(
-    (tiling) => [{ ...tiling, copies: 2 }, tiling].find(fits) ?? [],
+  return TILINGS.filter(
+    (tiling) =>
+      threadsOf(tiling) <= capabilities.maxGroupSize &&
+      localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes,
   );
 }
 

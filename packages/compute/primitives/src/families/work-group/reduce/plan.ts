@@ -3,7 +3,7 @@ import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Access } from '../../../problem/access.js';
 import { nodesOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
-import { axesWith, type Problem, type ReduceProblem } from '../../../problem/problem.js';
+import { axesWith, isPerPoint, type Problem, type ReduceProblem } from '../../../problem/problem.js';
 import { costOf } from '../../analysis.js';
 import { stagesOf } from '../../reductions.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
@@ -85,7 +85,7 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
 
   const others = kept.filter((axis) => axis !== keptAxis || (isRows && kept.length === 1));
   const repeat = chooseRepeat(problem, loads, others, (outputCount * sharers) / busy);
-  const turnCost = costOf(problem.stores.map((store) => store.value)) * vector.lanes * repeat.count;
+  const turnCost = termCost(problem) * vector.lanes * repeat.count;
   const affordable = Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
   const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : HELD_ELEMENTS / vector.lanes);
@@ -101,6 +101,13 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     heldTurns,
     loopTurns: heldTurns > 0 ? 1 : floorPowerOfTwo(Math.min(affordable, TURNS_IN_FLIGHT / repeat.count)),
   };
+}
+
+/** The instructions that each term takes, over all stages. */
+function termCost(problem: ReduceProblem): number {
+  const operands = stagesOf(problem).flatMap((stage) => stage.map((reduction) => reduction.operand));
+  const values = problem.stores.filter((store) => isPerPoint(problem, store)).map((store) => store.value);
+  return 1 + costOf([...operands, ...values], (node) => node.kind === 'reduce');
 }
 
 /** The repeat along one of `axes` that leaves the fewest loads for each output. Its count is at most `most`. */
