@@ -20,7 +20,7 @@ import {
 
 /** A guess at how often a loop repeats. */
 const LOOP_WEIGHT = 8;
-/** A use that can read memory directly gains little from a register. */
+/** A use that can read memory directly gains little from a register, and a copy of a constant gains nothing. */
 const FOLDABLE_WEIGHT = 1;
 const USE_WEIGHT = 4;
 /** A store and a load on the path from one iteration to the next are the dearest kind of spill. */
@@ -106,7 +106,8 @@ export class Liveness {
         instruction.memorySlot = slot;
         if (source.index) this.use(source.index, INDEX_SLOT, block, USE_WEIGHT);
         this.use(source.base, BASE_SLOT, block, USE_WEIGHT);
-      } else this.use(source, slot, block, (opcode.memorySlots >> slot) & 1 ? FOLDABLE_WEIGHT : USE_WEIGHT);
+      } else if (opcode.kind === 'move' && source.constant) this.use(source, slot, block, 0);
+      else this.use(source, slot, block, (opcode.memorySlots >> slot) & 1 ? FOLDABLE_WEIGHT : USE_WEIGHT);
     }
   }
 
@@ -139,7 +140,7 @@ export class Liveness {
   }
 
   private addDemand(register: VirtualRegister, weight: number): void {
-    if (register.loopDepth >= this.loops.length) return;
+    if (weight === 0 || register.loopDepth >= this.loops.length) return;
     const loop = this.loops[this.loops.length - 1];
     if (register.demand?.loop === loop) {
       register.demand.weight += weight;

@@ -16,6 +16,10 @@ export function isView({ operation, type }: Value): boolean {
   return operation === 'bitcast' || (operation === 'splat' && type !== 'bool');
 }
 
+export function throughViews(value: Value): Value {
+  return isView(value) ? throughViews(value.operands[0]) : value;
+}
+
 /** Such an operation reads each operand once, exactly where it stands: selection never moves or repeats it. */
 function isVectorArithmetic({ operation, type }: Value): boolean {
   if (type !== 'f32' && type !== 's32') return false;
@@ -60,14 +64,14 @@ export function analyzeUses({ body, valueCount }: KernelFunction): ValueUses {
         inPlace[id] = Number(isUsedInTime || (operation === 'read' && changeTime < blockEnd));
       }
 
-      const throughView = isView(instruction);
+      const passesOn = isView(instruction);
       const arithmeticBlock = isVectorArithmetic(instruction) ? blockEnd : 0;
       for (let next = 0; next < operands.length; next++) {
         const operand = operands[next].id;
         // Without the passes a view may have no user, and must not hide the users of its operand.
-        counts[operand] += throughView ? counts[id] || 1 : 1;
-        userTimes[operand] = throughView ? userTimes[id] : time;
-        arithmeticUserBlocks[operand] = throughView ? arithmeticUserBlocks[id] : arithmeticBlock;
+        counts[operand] += passesOn ? counts[id] || 1 : 1;
+        userTimes[operand] = passesOn ? userTimes[id] : time;
+        arithmeticUserBlocks[operand] = passesOn ? arithmeticUserBlocks[id] : arithmeticBlock;
       }
     }
   };

@@ -1,5 +1,6 @@
 // The System V calling convention: where a kernel's parameters arrive, and how it enters and leaves its frame.
 import type { Allocation } from '../machine/register-allocator.js';
+import { alignUp } from '../machine/stack-slots.js';
 import { type Encoder, memoryAt } from './encoder.js';
 import { R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP } from './encoding.js';
 import { INTEGER } from './opcodes.js';
@@ -30,7 +31,7 @@ function savedRegisters({ usedGeneral }: Allocation): number[] {
 
 /** No register is spent on a frame pointer: the caller's `rsp` is kept in memory, after the slots. */
 function callerStackOffset({ spillBytes }: Allocation): number {
-  return Math.ceil(spillBytes / POINTER_BYTES) * POINTER_BYTES;
+  return alignUp(spillBytes, POINTER_BYTES);
 }
 
 export const SYSTEM_V: CallingConvention = {

@@ -7,7 +7,7 @@ import {
   type Source,
   type VirtualRegister,
 } from '../../machine/machine-function.js';
-import { isView } from '../../machine/value-uses.js';
+import { isView, throughViews } from '../../machine/value-uses.js';
 import { fitsInt32, type InstructionSet } from '../instruction-set.js';
 import { CONDITIONS, INTEGER } from '../opcodes.js';
 import type { CallingConvention } from '../system-v.js';
@@ -123,8 +123,7 @@ class KernelSelection {
 
   private selectWrite(variable: Value, value: Value): void {
     const { selector } = this;
-    let origin = value;
-    while (isView(origin)) origin = origin.operands[0];
+    const origin = throughViews(value);
     // Several masks may share one register.
     const isOnlyUse = selector.uses.counts[origin.id] === 1 && origin.type !== 'bool';
     if (isOnlyUse) selector.assignOnlyUse(selector.register(variable), selector.register(value));

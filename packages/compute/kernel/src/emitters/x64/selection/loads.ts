@@ -1,5 +1,5 @@
 // Selection for loads and gathers. A scalar mask becomes a branch, which costs no mask register and touches nothing.
-import { type KernelBuffer, maskOf, type Value } from '../../../ir/kernel-function.js';
+import { maskOf, type Value } from '../../../ir/kernel-function.js';
 import { ELEMENT_BYTES, type ElementType } from '../../../ir/operations.js';
 import { Address, GENERAL, type Source, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { LANE_BYTES } from '../instruction-set.js';
@@ -8,55 +8,59 @@ import type { Addresses } from './addresses.js';
 import { widenLane } from './conversions.js';
 import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
-import { isWide, type Selector } from './selector.js';
+import { elementOf, isWide, type Selector, unsupported } from './selector.js';
 import { LANES_IN_128_BITS } from './vectors.js';
 
 /** Brings the top byte of a lane to its bottom. */
 const TOP_BYTE_SHIFT = 24;
 
 export function selectLoad(selector: Selector, addresses: Addresses, access: Value): Source {
-  const { operation, lanes } = access;
-  const { element } = access.buffer as KernelBuffer;
+  const isScalar = access.lanes === 1;
+  const isGather = access.operation === 'gather';
+  if (isGather && isScalar) throw unsupported(access);
   const mask = maskOf(access);
-  let address = addresses.of(access, lanes === 1);
-  if (operation === 'gather') address = addresses.withoutIndex(address);
-  else if (selector.uses.inPlace[access.id] && !mask && ELEMENT_BYTES[element] === LANE_BYTES) {
-    // Only EVEX can broadcast an operand.
-    if (lanes > 1 || selector.avx512) return address;
+  const address = isGather ? addresses.withoutIndex(addresses.of(access)) : addresses.of(access, isScalar);
+  const select = isGather ? gather : load;
+  if (mask?.lanes === 1) {
+    const result = selector.variable(isWide(access) ? selector.integer(0) : selector.uniform(0));
+    selector.branch(test(selector, mask), () => selector.assignOnlyUse(result, select(selector, access, address)));
+    return result;
   }
-  if (!mask || mask.lanes > 1) return read(selector, access, address, mask);
+  if (isGather || mask || ELEMENT_BYTES[elementOf(access)] !== LANE_BYTES)
+    return select(selector, access, address, mask);
 
-  const result = selector.variable(isWide(access) ? selector.integer(0) : selector.uniform(0));
-  selector.branch(test(selector, mask), () => selector.assignOnlyUse(result, read(selector, access, address)));
+  // Only EVEX can broadcast an operand.
+  if (selector.uses.inPlace[access.id] && (!isScalar || selector.avx512)) return address;
+  const result = selector.load(address);
+  if (isScalar) selector.scalarLoads.add(access, address, result);
   return result;
 }
 
-function read(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
-  const { element } = access.buffer as KernelBuffer;
-  const isBytes = ELEMENT_BYTES[element] === 1;
-  if (access.operation === 'gather') {
-    const offsets = selector.register(access.operands[1]);
-    if (access.lanes === 1)
-      return loadScalar(selector, element, indexed(address, widenLane(selector, offsets, 0), element));
-    if (isBytes) return gatherBytes(selector, element, address, offsets, mask);
-    const pending = selector.copy(mask ? selector.register(mask) : selector.mask(selector.allLanes));
-    // The copy gives the result a register apart from those of the offsets and the mask, as the instruction demands.
-    const sources = [selector.copy(selector.uniform(0)), indexed(address, offsets, element), pending];
-    return selector.compute((selector.avx512 ? AVX512 : AVX2).gather, VECTOR, sources);
+function load(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
+  const element = elementOf(access);
+  if (element === 's64') return selector.compute(INTEGER.load, GENERAL, [address]);
+  if (ELEMENT_BYTES[element] === 1) {
+    return access.lanes === 1 ? loadByte(selector, element, address) : loadBytes(selector, element, address, mask);
   }
-  if (access.lanes === 1) return loadScalar(selector, element, address);
-  if (isBytes) return loadBytes(selector, element, address, mask);
   if (!mask) return selector.load(address);
   return selector.compute((selector.avx512 ? AVX512 : AVX2).maskedLoad, VECTOR, [address, selector.register(mask)]);
+}
+
+function gather(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
+  const element = elementOf(access);
+  const offsets = selector.register(access.operands[1]);
+  if (ELEMENT_BYTES[element] === 1) return gatherBytes(selector, element, address, offsets, mask);
+  const pending = selector.copy(mask ? selector.register(mask) : selector.mask(selector.allLanes));
+  // The copy gives the result a register apart from those of the offsets and the mask, as the instruction demands.
+  const sources = [selector.copy(selector.uniform(0)), indexed(address, offsets, element), pending];
+  return selector.compute((selector.avx512 ? AVX512 : AVX2).gather, VECTOR, sources);
 }
 
 function indexed({ base, displacement, broadcast }: Address, index: VirtualRegister, element: ElementType): Address {
   return new Address(base, index, ELEMENT_BYTES[element], displacement, broadcast);
 }
 
-function loadScalar(selector: Selector, element: ElementType, address: Address): VirtualRegister {
-  if (element === 's64') return selector.compute(INTEGER.load, GENERAL, [address]);
-  if (ELEMENT_BYTES[element] === LANE_BYTES) return selector.load(address);
+function loadByte(selector: Selector, element: ElementType, address: Address): VirtualRegister {
   const bytes = selector.compute(LANES.broadcastByte, VECTOR, [address]);
   const shift = element === 's8' ? LANES.shiftRight : LANES.shiftRightUnsigned;
   return selector.compute(shift, VECTOR, [bytes], TOP_BYTE_SHIFT);

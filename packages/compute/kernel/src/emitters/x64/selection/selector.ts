@@ -1,7 +1,8 @@
 // The state of instruction selection: where each value of the kernel is. An `index`, an `s64` and a scalar `bool`
 // (0 or 1) are in general registers. A scalar `f32` or `s32` fills a vector register, so that a splat costs nothing.
 import { InvalidArgumentError } from '@tsdnn/core';
-import type { KernelFunction, Value } from '../../../ir/kernel-function.js';
+import { type KernelBuffer, type KernelFunction, laneList, type Value } from '../../../ir/kernel-function.js';
+import type { ElementType } from '../../../ir/operations.js';
 import { MachineBuilder } from '../../machine/machine-builder.js';
 import {
   Address,
@@ -18,12 +19,17 @@ import {
 import { analyzeUses, type ValueUses } from '../../machine/value-uses.js';
 import { fitsInt32, type InstructionSet } from '../instruction-set.js';
 import { LANES } from '../opcodes.js';
+import { ScalarLoads } from './scalar-loads.js';
 
 const floatView = new Float32Array(1);
 const floatBits = new Int32Array(floatView.buffer);
 
 export function isWide({ type }: Value): boolean {
   return type === 'index' || type === 's64';
+}
+
+export function elementOf({ buffer }: Value): ElementType {
+  return (buffer as KernelBuffer).element;
 }
 
 export function unsupported({ operation, type, lanes }: Value): InvalidArgumentError {
@@ -40,6 +46,7 @@ export class Selector extends MachineBuilder {
   /** The pattern of a mask that is on in every lane. */
   readonly allLanes: number;
   readonly uses: ValueUses;
+  readonly scalarLoads: ScalarLoads = new ScalarLoads(this);
   /** The masks that scalar comparisons of `f32` and `s32` came from. */
   readonly scalarMasks = new Map<Value, VirtualRegister>();
   /** By value id. A load that is left for its user to do is an address. */
@@ -89,7 +96,7 @@ export class Selector extends MachineBuilder {
     const sources = new Array<Source>(operands.length);
     let memorySlots = opcode.memorySlots;
     for (let at = operands.length - 1; at >= 0; at--) {
-      const source = this.source(operands[at]);
+      const source = this.scalarLoads.use(operands[at]) ?? this.source(operands[at]);
       sources[at] = source;
       if (!(source instanceof Address)) continue;
       if ((memorySlots >> (FIRST_SOURCE_SLOT + at)) & 1) memorySlots = 0;
@@ -110,10 +117,7 @@ export class Selector extends MachineBuilder {
   }
 
   byLane(wordOf: (lane: number) => number): VirtualRegister {
-    return this.constant(
-      VECTOR,
-      Array.from({ length: this.lanes }, (_, lane) => wordOf(lane)),
-    );
+    return this.constant(VECTOR, laneList(this.lanes).map(wordOf));
   }
 
   mask(pattern: number): VirtualRegister {

@@ -1,12 +1,12 @@
 // Selection for stores. AVX2's masked store is very slow on AMD processors, so it is the last resort.
-import { type KernelBuffer, maskOf, type Value } from '../../../ir/kernel-function.js';
+import { maskOf, type Value } from '../../../ir/kernel-function.js';
 import { ELEMENT_BYTES } from '../../../ir/operations.js';
-import { type Address, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
+import { type Address, type Instruction, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { LANE_BYTES } from '../instruction-set.js';
 import { AVX2, AVX512, CONDITIONS, INTEGER, LANES } from '../opcodes.js';
 import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
-import type { Selector } from './selector.js';
+import { elementOf, type Selector } from './selector.js';
 import { LANES_IN_128_BITS } from './vectors.js';
 
 /** For `vpshufb`: the low bytes of the four lanes in 128 bits. */
@@ -14,12 +14,13 @@ const LOW_BYTES = 0x0c_08_04_00;
 
 export function selectStore(selector: Selector, access: Value, address: Address): void {
   const mask = maskOf(access);
+  selector.scalarLoads.forgetAll();
   if (mask?.lanes === 1) selector.branch(test(selector, mask), () => write(selector, access, address));
   else write(selector, access, address, mask);
 }
 
 function write(selector: Selector, access: Value, address: Address, mask?: Value): void {
-  const elementBytes = ELEMENT_BYTES[(access.buffer as KernelBuffer).element];
+  const elementBytes = ELEMENT_BYTES[elementOf(access)];
   const data = selector.register(access.operands[1]);
   const isBytes = elementBytes === 1;
   if (access.lanes === 1) {
@@ -34,9 +35,9 @@ function write(selector: Selector, access: Value, address: Address, mask?: Value
 }
 
 function storeMasked(selector: Selector, address: Address, data: VirtualRegister, mask: Value): void {
-  const storeAll = (): void => void selector.emit(LANES.store, undefined, [address, data]);
-  const storeSome = (): void =>
-    void selector.emit(AVX2.maskedStore, undefined, [address, data, selector.register(mask)]);
+  const storeAll = (): Instruction => selector.emit(LANES.store, undefined, [address, data]);
+  const storeSome = (): Instruction =>
+    selector.emit(AVX2.maskedStore, undefined, [address, data, selector.register(mask)]);
   const pattern = selector.patternOf(mask);
   if (pattern === selector.allLanes) storeAll();
   else if (pattern !== undefined && (pattern & (pattern + 1)) === 0) {
@@ -65,9 +66,9 @@ function storeBytes(selector: Selector, address: Address, data: VirtualRegister,
   const halves = selector.compute(AVX2.shuffleBytes, VECTOR, [data, selector.uniform(LOW_BYTES)]);
   const firstOfEachHalf = selector.byLane((lane) => (lane % 2) * LANES_IN_128_BITS);
   const bytes = selector.compute(AVX2.permute32, VECTOR, [firstOfEachHalf, halves]);
-  const storeAll = (): void => void selector.emit(AVX2.store64, undefined, [address, bytes]);
-  const storeOne = (lane: number): void =>
-    void selector.emit(LANES.storeByte, undefined, [address.plus(lane), bytes], lane);
+  const storeAll = (): Instruction => selector.emit(AVX2.store64, undefined, [address, bytes]);
+  const storeOne = (lane: number): Instruction =>
+    selector.emit(LANES.storeByte, undefined, [address.plus(lane), bytes], lane);
   if (mask) forEachLane(selector, mask, storeOne, storeAll);
   else storeAll();
 }
