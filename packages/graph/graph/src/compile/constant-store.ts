@@ -1,0 +1,124 @@
+// A graph's constants on the engine, each in the forms that its plans read. Its methods are not called concurrently.
+import type { Engine, MemoryStorage } from '@tsdnn/core';
+import { yieldThread } from '@tsdnn/primitives/lowering';
+import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
+import type { Constant } from '../nodes/node.js';
+import { Packer, type Packing, type Reorder } from './packer.js';
+
+/** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
+const BATCH_BYTES = 4 * 2 ** 20;
+
+interface Form {
+  readonly constant: Constant;
+  readonly packing: Packing | undefined;
+  readonly storage: MemoryStorage;
+  isFilled: boolean;
+}
+
+function keyOf(packing: Packing | undefined): string {
+  return packing ? `${packing.plain.strides} ${packing.packed}` : 'plain';
+}
+
+export class ConstantStore {
+  private readonly forms = new Map<Constant, Map<string, Form>>();
+
+  constructor(private readonly engine: Engine) {}
+
+  /** The storage that holds the constant, plain or packed, after the next `fill`. */
+  request(constant: Constant, packing?: Packing): MemoryStorage {
+    const forms = this.forms.get(constant) ?? new Map<string, Form>();
+    this.forms.set(constant, forms);
+    const key = keyOf(packing);
+    let form = forms.get(key);
+    if (!form) {
+      const storage = this.engine.allocate(packing?.packed.byteLength ?? constant.byteLength);
+      form = { constant, packing, storage, isFilled: false };
+      forms.set(key, form);
+    }
+    return form.storage;
+  }
+
+  /** Uploads and packs what was requested, and lets go of the large host copies. */
+  async fill(): Promise<void> {
+    const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
+    const packer = new Packer(this.engine);
+    try {
+      for (const { constant } of pending) constant.bytes ??= await this.recover(constant, packer);
+      const packed = pending.filter((form) => form.packing);
+      const preparing = Promise.all(packed.map((form) => packer.prepare(form.packing as Packing, 'pack')));
+      const [reorders] = await Promise.all([preparing, this.upload(pending.filter((form) => !form.packing))]);
+      await this.pack(packed, reorders);
+    } finally {
+      await packer.dispose();
+    }
+    for (const form of pending) {
+      form.isFilled = true;
+      if (form.constant.count > MAX_KNOWN_ELEMENTS) form.constant.bytes = undefined;
+    }
+  }
+
+  /** Drops what belongs to one plan, which keeps it alive by itself, and what a failed plan left unfilled. */
+  tidy(): void {
+    for (const [constant, forms] of this.forms) {
+      for (const [key, { storage, isFilled }] of forms) {
+        if (constant.shared && isFilled) continue;
+        storage.dispose();
+        forms.delete(key);
+      }
+      if (forms.size === 0) this.forms.delete(constant);
+    }
+  }
+
+  dispose(): void {
+    for (const forms of this.forms.values()) for (const { storage } of forms.values()) storage.dispose();
+    this.forms.clear();
+  }
+
+  private async upload(forms: readonly Form[]): Promise<void> {
+    const writes: PromiseLike<void>[] = [];
+    let batched = 0;
+    for (const { constant, storage } of forms) {
+      for (let offset = 0; offset < constant.byteLength; offset += BATCH_BYTES) {
+        const part = (constant.bytes as Uint8Array).subarray(offset, offset + BATCH_BYTES);
+        writes.push(this.engine.stream.write({ storage, offset }, part));
+        batched += part.length;
+        if (batched < BATCH_BYTES) continue;
+        batched = 0;
+        await Promise.all([...writes.splice(0), yieldThread()]);
+      }
+    }
+    await Promise.all(writes);
+  }
+
+  /** Fills a staging buffer with as many weights as fit, and packs those while the event loop turns. */
+  private async pack(forms: readonly Form[], reorders: readonly Reorder[]): Promise<void> {
+    if (forms.length === 0) return;
+    const { stream, capabilities } = this.engine;
+    const sizes = forms.map(
+      ({ constant }) => Math.ceil(constant.byteLength / capabilities.alignment) * capabilities.alignment,
+    );
+    const total = sizes.reduce((sum, size) => sum + size);
+    using staging = this.engine.allocate(
+      sizes.reduce((most, size) => Math.max(most, size), Math.min(total, BATCH_BYTES)),
+    );
+    for (let next = 0; next < forms.length; ) {
+      const runs: (() => PromiseLike<void>)[] = [];
+      for (let offset = 0; next < forms.length && offset + sizes[next] <= staging.byteLength; offset += sizes[next++]) {
+        const [form, reorder, plain] = [forms[next], reorders[next], { storage: staging, offset }];
+        stream.write(plain, form.constant.bytes as Uint8Array);
+        runs.push(() => reorder(plain, form));
+      }
+      await Promise.all([...runs.map((run) => run()), yieldThread()]);
+    }
+  }
+
+  /** A later plan may need another form than the first did. Every form holds all the elements. */
+  private async recover(constant: Constant, packer: Packer): Promise<Uint8Array> {
+    const form = [...(this.forms.get(constant) as Map<string, Form>).values()].find(({ isFilled }) => isFilled) as Form;
+    const { stream } = this.engine;
+    if (!form.packing) return new Uint8Array(await stream.read(form, constant.byteLength));
+    const unpack = await packer.prepare(form.packing, 'unpack');
+    using storage = this.engine.allocate(constant.byteLength);
+    return new Uint8Array(await stream.read({ storage }, constant.byteLength, [unpack({ storage }, form)]));
+  }
+}

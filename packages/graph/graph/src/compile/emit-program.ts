@@ -1,0 +1,162 @@
+// Adds a problem to the program for each kernel, and the few copies that the layouts could not avoid.
+
+import type { MemoryStorage } from '@tsdnn/core';
+import {
+  axesOf,
+  channelsLast,
+  convolutionWeightsLayout,
+  denseLayout,
+  type Layout,
+  linear,
+  locate,
+  lowerConvolution,
+  lowerMap,
+  lowerMatmul,
+  lowerPooling,
+  lowerReorder,
+  matmulWeightsLayout,
+  type ProgramBuffer,
+  type ProgramBuilder,
+  slice,
+  type View,
+  viewOf,
+} from '@tsdnn/primitives/lowering';
+import { coversBuffer, ownCoordinates, remapLayout, sameLayout } from '../nodes/coordinates.js';
+import { isEmpty, piecesOf } from '../nodes/create.js';
+import { type Constant, isView, type Node } from '../nodes/node.js';
+import { layoutOfView } from '../passes/choose-layouts.js';
+import type { Fusion } from '../passes/fuse.js';
+import type { KernelGroup } from '../passes/kernel-group.js';
+import type { ConstantStore } from './constant-store.js';
+import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
+
+/** A constant has no buffer until a kernel says in which form it reads it. */
+type Place = View | (Layout & { readonly constant: Constant });
+
+/** An error from a kernel can only be about a lookup, so those come first. */
+function labelOf({ root, members, anchor }: KernelGroup): string {
+  const ordered = [...members].reverse();
+  const lookups = ordered.filter(({ op }) => op.kind === 'gather').map(({ label }) => label);
+  if (lookups.length > 0) return [...new Set(lookups)].join(' or ');
+  return (anchor?.node ?? ordered.find(({ op }) => op.kind === 'reduce') ?? root).label as string;
+}
+
+export class ProgramEmitter implements StoredNodes {
+  private readonly places = new Map<Node, Place>();
+  private readonly buffers = new Map<MemoryStorage, ProgramBuffer>();
+
+  constructor(
+    private readonly program: ProgramBuilder,
+    private readonly constants: ConstantStore,
+    private readonly inputs: readonly ProgramBuffer[],
+    private readonly fusion: Fusion,
+    private readonly destinations: ReadonlyMap<Node, View>,
+  ) {}
+
+  has(node: Node): boolean {
+    return this.places.has(node);
+  }
+
+  viewOf(node: Node): View {
+    const place = this.places.get(node) as Place;
+    return 'constant' in place ? viewOf(this.bufferOf(this.constants.request(place.constant)), place) : place;
+  }
+
+  /** Nodes come in their sorted order. */
+  emit(node: Node): void {
+    if (!this.fusion.stored.has(node)) return;
+    this.program.label = node.label as string;
+    this.places.set(node, this.place(node));
+  }
+
+  /** Copies a node to `destination`, unless it was written there. */
+  deliver(node: Node, destination: View): void {
+    if (isEmpty(node.shape)) return;
+    const place = this.places.get(node);
+    if (place && 'buffer' in place && place.buffer === destination.buffer && sameLayout(place, destination)) return;
+    const literal = literalExpression(node);
+    if (literal) lowerMap(this.program, destination, literal);
+    else lowerReorder(this.program, this.viewOf(node), destination);
+  }
+
+  private place(node: Node): Place {
+    const { op, inputs, dtype, shape } = node;
+    if (op.kind === 'input') return viewOf(this.inputs[op.slot], denseLayout(dtype, shape));
+    if (op.kind === 'constant') return { ...denseLayout(dtype, shape), constant: op.constant };
+    if (isView(node)) return layoutOfView(node, this.places.get(inputs[0]) as Place) ?? this.copyForReshape(node);
+    const destination = this.destinations.get(node) as View;
+    if (op.kind === 'concat') {
+      for (const { piece, start } of piecesOf(node, op.axis)) {
+        this.deliver(piece, slice(destination, op.axis, start, piece.shape[op.axis]));
+      }
+    } else {
+      this.emitKernel(this.fusion.groups.get(node) as KernelGroup, destination);
+    }
+    return destination;
+  }
+
+  private copyForReshape(node: Node): View {
+    const [source] = node.inputs;
+    const offered = this.destinations.get(node);
+    const through = offered && layoutOfView({ ...node, shape: source.shape }, offered);
+    const copy = through ?? this.program.temporary(source.dtype, source.shape);
+    this.deliver(source, copy);
+    return through ? offered : viewOf(copy.buffer, denseLayout(node.dtype, node.shape));
+  }
+
+  private emitKernel(group: KernelGroup, destination: View): void {
+    const { program } = this;
+    const { root, space, reduced, anchor } = group;
+    program.label = labelOf(group);
+    if (!anchor) {
+      const coordinates = ownCoordinates(root.shape, space.length);
+      const value = new ExpressionBuilder(group, space, this).valueAt(root, coordinates);
+      const stores = [{ value, target: locate(destination, space, coordinates) }];
+      program.add({ family: reduced.length > 0 ? 'reduce' : 'map', axes: axesOf(space, reduced), stores });
+      return;
+    }
+    // The families take an epilogue over the anchor's own axes.
+    const { op, inputs, shape } = anchor.node;
+    const coordinates = root.shape.map((_, axis) => linear(shape.length, { [anchor.axes.indexOf(axis)]: 1 }));
+    const value = new ExpressionBuilder(group, shape, this).valueAt(root, coordinates);
+    const dst = remapLayout(destination, shape, coordinates);
+    const src = this.viewOf(inputs[0]);
+    if (op.kind === 'pooling') {
+      lowerPooling(program, op.algorithm, src, op.window, dst, value);
+    } else if (op.kind === 'convolution') {
+      const weights = this.weightsOf(inputs[1], convolutionWeightsLayout);
+      lowerConvolution(
+        program,
+        weights.shape[0] === 1 ? src : this.withChannelsLast(src),
+        weights,
+        op.window,
+        dst,
+        value,
+      );
+    } else {
+      lowerMatmul(program, src, this.weightsOf(inputs[1], matmulWeightsLayout), dst, value);
+    }
+  }
+
+  /** A grouped convolution loads vectors of channels at every tap, which repays a copy. */
+  private withChannelsLast(src: View): View {
+    if (src.strides[1] === 1) return src;
+    const copy = this.program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
+    lowerReorder(this.program, src, copy);
+    return copy;
+  }
+
+  private weightsOf(node: Node, layoutFor: typeof matmulWeightsLayout): View {
+    const place = this.places.get(node) as Place;
+    if (!('constant' in place) || !coversBuffer(place, place.constant.count)) return this.viewOf(node);
+    const { constant, ...plain } = place;
+    const packed = layoutFor(this.program.engine, plain.shape as number[]);
+    return viewOf(this.bufferOf(this.constants.request(constant, { plain, packed })), packed);
+  }
+
+  private bufferOf(storage: MemoryStorage): ProgramBuffer {
+    const buffer = this.buffers.get(storage) ?? this.program.constant(storage);
+    this.buffers.set(storage, buffer);
+    return buffer;
+  }
+}

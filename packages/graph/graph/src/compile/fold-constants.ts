@@ -1,0 +1,68 @@
+// Runs the ops that depend on no input, once and on the engine, and puts constants in their place.
+import { type Engine, Memory } from '@tsdnn/core';
+import { denseLayout } from '@tsdnn/primitives/lowering';
+import { type GraphDescription, removeDeadOps, type Value } from '../description.js';
+import { coversBuffer } from '../nodes/coordinates.js';
+import { constantNode, literalOf } from '../nodes/create.js';
+import { isView, type Node, sortNodes, typicalCount } from '../nodes/node.js';
+import { layoutOfView } from '../passes/choose-layouts.js';
+import { ConstantStore } from './constant-store.js';
+import { lowerOps } from './lower-ops.js';
+import { compileNodes } from './pipeline.js';
+
+/** Whether a plan has the node for nothing: it is known, or is a constant that is only rearranged or repeated. */
+function isFree(node: Node): boolean {
+  if (literalOf(node) !== undefined || node.op.kind === 'constant') return true;
+  const [source] = node.inputs;
+  if (!isView(node) || source.op.kind !== 'constant') return false;
+  const { count } = source.op.constant;
+  const layout = layoutOfView(node, denseLayout(source.dtype, source.shape));
+  return typicalCount(node.shape) > count || (layout !== undefined && coversBuffer(layout, count));
+}
+
+/** A store of its own lets the sources go afterwards. Plans that also read them get their host copies back. */
+async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]> {
+  const sources = sortNodes(nodes).flatMap(({ op }) =>
+    op.kind === 'constant' ? [{ ...op.constant, of: op.constant }] : [],
+  );
+  const constants = new ConstantStore(engine);
+  const results: Memory[] = [];
+  try {
+    using program = await compileNodes({ engine, constants, fuse: true }, [], nodes);
+    for (const { dtype, shape } of nodes) results.push(Memory.create(engine, { dtype, shape: shape as number[] }));
+    await program.run(results);
+    const arrays = await Promise.all(results.map((result) => result.read()));
+    return nodes.map(({ dtype, shape }, at) => constantNode(dtype, shape, arrays[at], true));
+  } finally {
+    for (const { of, bytes } of sources) of.bytes = bytes;
+    for (const result of results) result.dispose();
+    constants.dispose();
+  }
+}
+
+export async function foldConstants(engine: Engine, graph: GraphDescription): Promise<GraphDescription> {
+  const fixed = new Set<Value | undefined>([undefined, ...graph.constants.keys()]);
+  const needed = new Set<Value | undefined>(graph.outputs.map(({ value }) => value));
+  const fixedOps = graph.ops.filter(({ operands, results }) => {
+    const isFixed = operands.every((operand) => fixed.has(operand));
+    for (const value of isFixed ? results : operands) (isFixed ? fixed : needed).add(value);
+    return isFixed;
+  });
+  const values = fixedOps.flatMap(({ results }) => results.filter((result) => needed.has(result)));
+  const outputs = values.map((value) => ({ name: '', value }));
+  const nodes = lowerOps(engine, { ...graph, inputs: [], ops: fixedOps, outputs }, []);
+
+  const costly = [...nodes.keys()].filter((at) => !isFree(nodes[at]));
+  const computed =
+    costly.length === 0
+      ? []
+      : await evaluate(
+          engine,
+          costly.map((at) => nodes[at]),
+        );
+  for (const [position, at] of costly.entries()) nodes[at] = computed[position];
+  for (const { op } of sortNodes(nodes)) if (op.kind === 'constant') op.constant.shared = true;
+  const constants = new Map([...graph.constants, ...values.map((value, at) => [value, nodes[at]] as const)]);
+  const folded = new Set(fixedOps);
+  return removeDeadOps({ ...graph, constants, ops: graph.ops.filter((op) => !folded.has(op)) });
+}

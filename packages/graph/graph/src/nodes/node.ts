@@ -1,0 +1,118 @@
+// The small set of nodes that every op is lowered to, once the shapes are known. Passes work on these alone.
+import type { DataType } from '@tsdnn/core';
+import {
+  type Combiner,
+  type Extent,
+  extent,
+  type FunctionName,
+  type Linear,
+  type PoolingAlgorithm,
+  type Window,
+} from '@tsdnn/primitives/lowering';
+
+export type Sizes = readonly Extent[];
+
+/** Dense, row-major elements that do not change between runs. */
+export interface Constant {
+  readonly count: number;
+  readonly byteLength: number;
+  /** Whether it belongs to the graph, and so to all plans, rather than to one plan. */
+  shared: boolean;
+  /** A large constant's host copy goes once the engine holds the elements. */
+  bytes: Uint8Array | undefined;
+}
+
+export type Operation =
+  | { readonly kind: 'input'; readonly slot: number }
+  | { readonly kind: 'constant'; readonly constant: Constant }
+  /** Element `i` is `start + i * step`. */
+  | { readonly kind: 'sequence'; readonly start: Extent; readonly step: Extent }
+  /** A view whose source's coordinates are affine in its own: any mix of transpose, slice, expand and axis splits. */
+  | { readonly kind: 'remap'; readonly coordinates: readonly Linear[] }
+  /** A view that merges axes. Whether it is free depends on its source's layout. */
+  | { readonly kind: 'reshape' }
+  /** The inputs broadcast to the node's shape. */
+  | { readonly kind: 'map'; readonly name: FunctionName; readonly alpha: number; readonly beta: number }
+  | { readonly kind: 'cast' }
+  /** The axes are in order, and stay with size 1. */
+  | { readonly kind: 'reduce'; readonly combiner: Combiner; readonly axes: readonly number[] }
+  | { readonly kind: 'concat'; readonly axis: number }
+  /** Each axis of the first input follows an axis of the node, or is looked up in the next input, which broadcasts. */
+  | { readonly kind: 'gather'; readonly axes: readonly (number | 'lookup')[] }
+  | { readonly kind: 'matmul' }
+  /** The weights are [G, O/G, I/G, ...kernel]. */
+  | { readonly kind: 'convolution'; readonly window: Window }
+  | { readonly kind: 'pooling'; readonly algorithm: PoolingAlgorithm; readonly window: Window };
+
+export interface Node {
+  readonly op: Operation;
+  /** Passes replace inputs with nodes of equal value. */
+  inputs: readonly Node[];
+  readonly dtype: DataType;
+  readonly shape: Sizes;
+  /** The elements in row-major order, if the node is small and they are known before any run. */
+  readonly entries: ArrayLike<Extent> | undefined;
+  /** The op that it came from, as errors and profiles name it. */
+  label: string | undefined;
+}
+
+export function isView({ op }: Node): boolean {
+  return op.kind === 'remap' || op.kind === 'reshape';
+}
+
+/** Whether the node has a loop nest of its own, so that a kernel can hold only one such. */
+export function isAnchor({ op }: Node): boolean {
+  return op.kind === 'matmul' || op.kind === 'convolution' || op.kind === 'pooling';
+}
+
+export function isMap(node: Node, name: FunctionName): boolean {
+  return node.op.kind === 'map' && node.op.name === name;
+}
+
+/** The number of elements in the run that schedules are chosen for. */
+export function typicalCount(shape: Sizes): number {
+  return shape.reduce((count: number, size) => count * extent.typical(size), 1);
+}
+
+export function sameSizes(first: Sizes, second: Sizes): boolean {
+  return first.length === second.length && first.every((size, axis) => extent.same(size, second[axis]));
+}
+
+/** The nodes that `roots` need, each after its inputs. Whatever else was made is dead. */
+export function sortNodes(roots: readonly Node[], skip?: (node: Node) => boolean): Node[] {
+  const sorted: Node[] = [];
+  const seen = new Set<Node>();
+  const path: { readonly node: Node; next: number }[] = [];
+  const enter = (node: Node): void => {
+    if (seen.has(node) || skip?.(node)) return;
+    seen.add(node);
+    path.push({ node, next: 0 });
+  };
+  for (const root of roots) {
+    enter(root);
+    while (path.length > 0) {
+      const last = path[path.length - 1];
+      if (last.next < last.node.inputs.length) {
+        enter(last.node.inputs[last.next++]);
+      } else {
+        sorted.push(last.node);
+        path.pop();
+      }
+    }
+  }
+  return sorted;
+}
+
+/** How often each node is an input or an output. */
+export function countUses(nodes: readonly Node[], outputs: readonly Node[]): Map<Node, number> {
+  const uses = new Map<Node, number>();
+  const count = (node: Node): unknown => uses.set(node, (uses.get(node) ?? 0) + 1);
+  outputs.forEach(count);
+  for (const node of nodes) node.inputs.forEach(count);
+  return uses;
+}
+
+/** Names the nodes that were just made for `results`. */
+export function labelNewNodes(results: readonly Node[], label: string | undefined): void {
+  for (const node of sortNodes(results, (old) => old.label !== undefined)) node.label = label;
+}

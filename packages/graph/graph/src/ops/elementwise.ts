@@ -1,0 +1,38 @@
+// An op for each element-wise function, and casts.
+import type { DataType } from '@tsdnn/core';
+import { binaryAlgorithms, FUNCTIONS, type FunctionName, scalarTypeOf } from '@tsdnn/primitives/lowering';
+import { cast, map } from '../nodes/create.js';
+import type { Node } from '../nodes/node.js';
+import { attribute, defineOp, type OpDefinition, type OperandDefinition, TENSOR_TYPES, tensor } from './definition.js';
+
+type FunctionOp = OpDefinition<{ alpha: number; beta: number }, Node>;
+
+const BINARY_FUNCTIONS: readonly FunctionName[] = [...binaryAlgorithms, 'and', 'or', 'xor', 'power', 'prelu'];
+
+function operandsOf(name: FunctionName): OperandDefinition[] {
+  const types = TENSOR_TYPES.filter((dtype) => FUNCTIONS[name].types.includes(scalarTypeOf(dtype)));
+  const pair = ['a', 'b'].map((operand) => ({ name: operand, types }));
+  if (name === 'select') return [{ name: 'condition', types: ['boolean'], ownType: true }, ...pair];
+  return BINARY_FUNCTIONS.includes(name) ? pair : [{ name: 'src', types }];
+}
+
+function functionOp(name: FunctionName): FunctionOp {
+  return {
+    operands: operandsOf(name),
+    attributes: { alpha: attribute.number(0), beta: attribute.number(0) },
+    ...(FUNCTIONS[name].givesBool && { resultType: (): DataType => 'boolean' }),
+    lower: (operands, { alpha, beta }) => map(name, operands, alpha, beta),
+  };
+}
+
+const functionNames = Object.keys(FUNCTIONS) as FunctionName[];
+
+export const ELEMENTWISE_OPS = {
+  ...(Object.fromEntries(functionNames.map((name) => [name, functionOp(name)])) as Record<FunctionName, FunctionOp>),
+  cast: defineOp({
+    operands: [tensor('src')],
+    attributes: { dtype: attribute.choice(TENSOR_TYPES) },
+    resultType: ({ dtype }) => dtype,
+    lower: ([src], { dtype }) => cast(src, dtype),
+  }),
+};

@@ -1,0 +1,122 @@
+// Reductions, and the ops that are made of them. Fusion puts each back together, just as it does a decomposed one.
+import { formatShape, InvalidArgumentError, UnimplementedError } from '@tsdnn/core';
+import { type Combiner, extent } from '@tsdnn/primitives/lowering';
+import { broadcastShapes, cast, createNode, isEmpty, map, scalar, sequence } from '../nodes/create.js';
+import { type Node, sameSizes } from '../nodes/node.js';
+import { expand, removeAxes } from '../nodes/views.js';
+import { perChannel } from './contractions.js';
+import {
+  attribute,
+  checkAxes,
+  checkAxis,
+  checkRank,
+  defineOp,
+  floats,
+  knownIntegers,
+  numbersOf,
+  optional,
+  tensor,
+} from './definition.js';
+
+type Axes = readonly number[];
+
+const IDENTITIES: Readonly<Record<Combiner, number>> = { sum: 0, mul: 1, max: -Infinity, min: Infinity };
+
+function reduce(combiner: Combiner, src: Node, given: Axes): Node {
+  const axes = given.filter((axis) => src.shape[axis] !== 1).sort((a, b) => a - b);
+  if (axes.length === 0) return src;
+  const shape = src.shape.map((size, axis) => (axes.includes(axis) ? 1 : size));
+  if (isEmpty(src.shape) && (src.dtype === 'f32' || Number.isFinite(IDENTITIES[combiner]))) {
+    return expand(scalar(IDENTITIES[combiner], src.dtype), shape);
+  }
+  const isNarrow = src.dtype !== 'f32' && src.dtype !== 's32' && src.dtype !== 's64';
+  if (isNarrow && !isEmpty(src.shape) && (combiner === 'max' || combiner === 'min')) {
+    return cast(reduce(combiner, cast(src, 'f32'), axes), src.dtype);
+  }
+  const node = isEmpty(src.shape) ? undefined : createNode({ kind: 'reduce', combiner, axes }, [src], src.dtype, shape);
+  if (node && (node.dtype === 'f32' || node.entries)) return node;
+  throw new UnimplementedError(`kernels cannot take the ${combiner} of ${src.dtype} data; cast it to f32`);
+}
+
+function mean(src: Node, axes: Axes): Node {
+  const count = extent.product(axes.map((axis) => src.shape[axis]));
+  return map('div', [reduce('sum', src, axes), sequence(src.dtype, [], count)]);
+}
+
+function normalize(src: Node, axes: Axes, epsilon: number, isCentered = true): Node {
+  const centered = isCentered ? map('sub', [src, mean(src, axes)]) : src;
+  return map('div', [centered, map('sqrt', [map('add', [mean(map('square', [centered]), axes), epsilon])])]);
+}
+
+function scaleAndShift(src: Node, scale?: Node, shift?: Node): Node {
+  for (const { shape } of [scale, shift].filter((node) => node !== undefined)) {
+    if (!sameSizes(broadcastShapes([src.shape, shape]), src.shape)) {
+      throw new InvalidArgumentError('shapes', `cannot broadcast ${formatShape(shape)} to ${formatShape(src.shape)}`);
+    }
+  }
+  const scaled = scale ? map('mul', [src, scale]) : src;
+  return shift ? map('add', [scaled, shift]) : scaled;
+}
+
+function axesFrom({ shape }: Node, first: number): Axes {
+  return [...shape.keys()].slice(first);
+}
+
+const NORMALIZATION_ATTRIBUTES = { epsilon: attribute.number(1e-5) };
+
+export const STATISTICS_OPS = {
+  reduce: defineOp({
+    operands: [tensor('src'), optional(knownIntegers('axes'))],
+    attributes: {
+      algorithm: attribute.choice(['sum', 'mul', 'max', 'min', 'mean']),
+      keepAxes: attribute.flag(),
+      /** What an empty list of axes, or none, stands for. */
+      defaultAxes: attribute.choice(['all', 'none', 'spatial'], 'all'),
+    },
+    lower: ([src, given], { algorithm, keepAxes, defaultAxes }) => {
+      const listed = given ? checkAxes(numbersOf('axes', given), src.shape.length) : [];
+      const axes = listed.length > 0 || defaultAxes === 'none' ? listed : axesFrom(src, defaultAxes === 'all' ? 0 : 2);
+      const result = algorithm === 'mean' ? mean(src, axes) : reduce(algorithm, src, axes);
+      return keepAxes ? result : removeAxes(result, axes);
+    },
+  }),
+  softmax: defineOp({
+    operands: [floats('src')],
+    attributes: { axis: attribute.integer(-1), log: attribute.flag(), throughLastAxis: attribute.flag() },
+    lower: ([src], { axis, log, throughLastAxis }) => {
+      const first = checkAxis('axis', axis, src.shape.length);
+      const axes = throughLastAxis ? axesFrom(src, first) : [first];
+      const shifted = map('sub', [src, reduce('max', src, axes)]);
+      const grown = map('exp', [shifted]);
+      const sum = reduce('sum', grown, axes);
+      return log ? map('sub', [shifted, map('log', [sum])]) : map('mul', [grown, map('div', [1, sum])]);
+    },
+  }),
+  layerNorm: defineOp({
+    operands: [floats('src'), optional(floats('scale')), optional(floats('shift'))],
+    attributes: { ...NORMALIZATION_ATTRIBUTES, axis: attribute.integer(-1), rms: attribute.flag() },
+    lower: ([src, scale, shift], { axis, epsilon, rms }) => {
+      const axes = axesFrom(src, checkAxis('axis', axis, src.shape.length));
+      return scaleAndShift(normalize(src, axes, epsilon, !rms), scale, shift);
+    },
+  }),
+  instanceNorm: defineOp({
+    operands: ['src', 'scale', 'shift'].map(floats),
+    attributes: NORMALIZATION_ATTRIBUTES,
+    lower: ([src, scale, shift], { epsilon }) => {
+      checkRank('src', src, 3);
+      const normalized = normalize(src, axesFrom(src, 2), epsilon);
+      return scaleAndShift(normalized, perChannel('scale', scale, src.shape), perChannel('shift', shift, src.shape));
+    },
+  }),
+  batchNorm: defineOp({
+    operands: ['src', 'scale', 'shift', 'mean', 'variance'].map(floats),
+    attributes: NORMALIZATION_ATTRIBUTES,
+    lower: ([src, ...vectors], { epsilon }) => {
+      checkRank('src', src, 2);
+      const [scale, shift, center, variance] = vectors.map((vector) => perChannel('statistics', vector, src.shape));
+      const factor = map('div', [scale, map('sqrt', [map('add', [variance, epsilon])])]);
+      return scaleAndShift(map('sub', [src, center]), factor, shift);
+    },
+  }),
+};

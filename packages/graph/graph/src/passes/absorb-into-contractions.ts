@@ -1,0 +1,76 @@
+// Moves work from around a matmul or convolution to where it is free: into its window, or its epilogue.
+import { extent } from '@tsdnn/primitives/lowering';
+import { createNode, literalOf, map, scalar } from '../nodes/create.js';
+import { isMap, isView, type Node, sameSizes } from '../nodes/node.js';
+import { keepsOrder, reshape } from '../nodes/views.js';
+import { matmul } from '../ops/contractions.js';
+import { isSafeFactor } from './cheapen-arithmetic.js';
+import type { Rule } from './rewrite.js';
+
+type HasOneUse = Parameters<Rule>[1];
+
+/** An operand without the scalar that it, or what it is a view of, was multiplied by; and that scalar. */
+function withoutFactor(operand: Node, hasOneUse: HasOneUse): [Node, number] {
+  const views: Node[] = [];
+  let node = operand;
+  for (; isView(node) && hasOneUse(node); node = node.inputs[0]) views.push(node);
+  const at =
+    isMap(node, 'mul') && hasOneUse(node) ? node.inputs.findIndex((input) => literalOf(input) !== undefined) : -1;
+  if (at < 0 || !sameSizes(node.inputs[1 - at].shape, node.shape)) return [operand, 1];
+  const bare = views.reduceRight(
+    (source, { op, dtype, shape }) => createNode(op, [source], dtype, shape),
+    node.inputs[1 - at],
+  );
+  return [bare, literalOf(node.inputs[at]) as number];
+}
+
+/** (a·X)(b·Y) is XY·ab. */
+export function moveFactorsPastMatmul(): Rule {
+  return (node, hasOneUse) => {
+    if (node.op.kind !== 'matmul') return undefined;
+    const [[src, a], [weights, b]] = node.inputs.map((operand) => withoutFactor(operand, hasOneUse));
+    if ((src === node.inputs[0] && weights === node.inputs[1]) || !isSafeFactor(scalar(a * b))) return undefined;
+    const product = Object.assign(matmul(src, weights), { label: node.label });
+    return map('mul', [product, a * b]);
+  };
+}
+
+/** A reshape of the rows of X·W + bias is made on X instead, so that what follows can join the epilogue. */
+export function moveReshapesBeforeMatmul(): Rule {
+  return (node, hasOneUse) => {
+    const [source] = node.inputs;
+    if (!isView(node) || node.shape.length < 2 || !hasOneUse(source)) return undefined;
+    const [product, bias] = isMap(source, 'add') ? source.inputs : [source];
+    if (product.op.kind !== 'matmul' || !hasOneUse(product) || !sameSizes(product.shape, source.shape))
+      return undefined;
+    const [src, weights] = product.inputs;
+    const keepsColumns = weights.shape.length === 2 && sameSizes(node.shape.slice(-1), weights.shape.slice(-1));
+    if (!keepsColumns || (bias && bias.shape.length > 1) || !keepsOrder(node)) return undefined;
+    const rows = reshape(src, node.shape.with(-1, weights.shape[0]));
+    const moved = Object.assign(matmul(rows, weights), { label: product.label });
+    return bias ? map('add', [moved, bias]) : moved;
+  };
+}
+
+/** Zeros that were joined to the borders of a convolution's source become its padding. */
+export function absorbPadding(): Rule {
+  return (node) => {
+    if (node.op.kind !== 'convolution') return undefined;
+    let [src] = node.inputs;
+    const [padding, paddingEnd] = [[...node.op.window.padding], [...node.op.window.paddingEnd]];
+    while (src.op.kind === 'concat' && src.op.axis >= 2) {
+      const { axis } = src.op;
+      const pieces = src.inputs;
+      const inner = pieces.filter((piece) => literalOf(piece) !== 0);
+      if (inner.length !== 1) break;
+      [src] = inner;
+      pieces.forEach((piece, at) => {
+        const side = at < pieces.indexOf(src) ? padding : paddingEnd;
+        if (piece !== src) side[axis - 2] = extent.add(side[axis - 2], piece.shape[axis]);
+      });
+    }
+    if (src === node.inputs[0]) return undefined;
+    const window = { ...node.op.window, padding, paddingEnd };
+    return createNode({ kind: 'convolution', window }, [src, node.inputs[1]], node.dtype, node.shape);
+  };
+}

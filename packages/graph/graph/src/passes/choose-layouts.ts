@@ -1,0 +1,97 @@
+// Layout choice. Forwards, each node gets the order of axes that suits it. Backwards, outputs, concats and reshapes
+// ask their sources to write straight into the place where they need them.
+import {
+  channelsLast,
+  denseLayout,
+  type Layout,
+  orderOf,
+  type ProgramBuilder,
+  slice,
+  type View,
+} from '@tsdnn/primitives/lowering';
+import { invertRemap, remapLayout, reshapeLayout } from '../nodes/coordinates.js';
+import { piecesOf } from '../nodes/create.js';
+import { isAnchor, isView, type Node, typicalCount } from '../nodes/node.js';
+import type { Fusion } from './fuse.js';
+import type { KernelGroup } from './kernel-group.js';
+
+/** The layout of a view whose source has `layout`, unless it takes a copy. */
+export function layoutOfView<Given extends Layout>({ op, shape }: Node, layout: Given): Given | undefined {
+  return op.kind === 'remap' ? remapLayout(layout, shape, op.coordinates) : reshapeLayout(layout, shape);
+}
+
+/** An anchor's vectors run along the columns or the channels. */
+function anchorOrder({ op, shape }: Node): number[] {
+  return op.kind === 'matmul' ? [...shape.keys()] : channelsLast(shape.length);
+}
+
+/** The root's axes as its anchor orders them. Those of size 1 may be missing. */
+function rootAxes({ node, axes }: NonNullable<KernelGroup['anchor']>): number[] {
+  return anchorOrder(node).map((axis) => axes[axis]);
+}
+
+/** The elements that a layout really has, apart from repeats. */
+function footprint({ shape, strides }: Layout): number {
+  return typicalCount(shape.filter((_, axis) => strides[axis] !== 0));
+}
+
+function naturalOrder(node: Node, group: KernelGroup | undefined, layoutOf: (input: Node) => Layout): number[] {
+  const axes = [...node.shape.keys()];
+  if (group?.anchor) {
+    const ordered = rootAxes(group.anchor).filter((axis) => axis >= 0);
+    return [...axes.filter((axis) => !ordered.includes(axis)), ...ordered];
+  }
+  if (isAnchor(node)) return anchorOrder(node);
+  if (node.op.kind === 'gather' || isView(node) || node.inputs.length === 0) return axes;
+  const largest = node.inputs.map(layoutOf).reduce((best, next) => (footprint(next) > footprint(best) ? next : best));
+  const isPartial = node.op.kind !== 'concat' && footprint(largest) < typicalCount(node.shape);
+  return isPartial || largest.shape.length < axes.length ? axes : orderOf(largest);
+}
+
+/** A kernel with an anchor may order its outer axes freely, but must store its vectors whole. */
+function canWrite({ anchor }: KernelGroup, { strides }: Layout): boolean {
+  const innermost = anchor ? (rootAxes(anchor).at(-1) as number) : -1;
+  return innermost < 0 || strides[innermost] === 1;
+}
+
+/**
+ * Where each kernel's root and each stored concat is written. A view's entry is where it should end up, which it
+ * reaches for free if its source agreed.
+ */
+export function chooseLayouts(
+  program: ProgramBuilder,
+  nodes: readonly Node[],
+  { groups, stored }: Fusion,
+  outputs: readonly (readonly [Node, View])[],
+): Map<Node, View> {
+  const natural = new Map<Node, Layout>();
+  const layoutOf = (node: Node): Layout => natural.get(node) as Layout;
+  const needsCopy = new Set<Node>();
+  for (const node of nodes) {
+    const viewed = isView(node) ? layoutOfView(node, layoutOf(node.inputs[0])) : undefined;
+    if (isView(node) && !viewed) needsCopy.add(node);
+    natural.set(node, viewed ?? denseLayout(node.dtype, node.shape, naturalOrder(node, groups.get(node), layoutOf)));
+  }
+
+  const destinations = new Map<Node, View>();
+  const offer = (node: Node, view: View | undefined): void => {
+    const group = groups.get(node);
+    if (view && !destinations.has(node) && (!group || canWrite(group, view))) destinations.set(node, view);
+  };
+  for (const [node, view] of outputs) offer(node, view);
+  for (const node of nodes.toReversed()) {
+    if (!stored.has(node)) continue;
+    const { op, inputs, dtype, shape } = node;
+    const isWritten = groups.has(node) || op.kind === 'concat' || needsCopy.has(node);
+    if (isWritten && !destinations.has(node))
+      destinations.set(node, program.temporary(dtype, shape, orderOf(layoutOf(node))));
+    const view = destinations.get(node);
+    if (!view) continue;
+    if (op.kind === 'remap') offer(inputs[0], invertRemap(view, inputs[0].shape, op.coordinates));
+    if (op.kind === 'reshape') offer(inputs[0], reshapeLayout(view, inputs[0].shape));
+    if (op.kind !== 'concat') continue;
+    for (const { piece, start } of piecesOf(node, op.axis))
+      offer(piece, slice(view, op.axis, start, piece.shape[op.axis]));
+  }
+  return destinations;
+}

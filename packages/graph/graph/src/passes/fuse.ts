@@ -1,0 +1,229 @@
+// Fusion. Going backwards, a node joins its consumers' kernel if they are all in one, and it costs nothing there.
+import { bitsOf } from '@tsdnn/core';
+import { FUNCTIONS, type Linear } from '@tsdnn/primitives/lowering';
+import { broadcastCoordinates, composeAll, ownCoordinates, sameCoordinates } from '../nodes/coordinates.js';
+import { literalOf } from '../nodes/create.js';
+import { countUses, isAnchor, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
+
+/** These keep a kernel's code short, and its addresses in registers. */
+const MAX_MEMBERS = 48;
+const MAX_LOADS = 16;
+
+/** The instructions a point that a kernel may spend on recomputing broadcast values, rather than loading them. */
+const MAX_REPEATED_COST = 4;
+
+/** Each piece of a concat that is read in place costs a masked load at every point. */
+const MAX_PIECES_READ_IN_PLACE = 3;
+
+export interface Fusion {
+  /** By root. */
+  readonly groups: ReadonlyMap<Node, KernelGroup>;
+  /** The nodes that have a place in memory. Every other is computed, or read through, by the kernels that use it. */
+  readonly stored: ReadonlySet<Node>;
+}
+
+export interface FusionLimits {
+  readonly fuse: boolean;
+  /** The most tensors that one kernel may read. */
+  readonly maxSources: number;
+}
+
+interface OpenGroup extends KernelGroup {
+  /** At most this many tensors are read. */
+  loads: number;
+  repeatedCost: number;
+  hasLookups: boolean;
+}
+
+/** One place where a kernel needs a node's elements. */
+interface Use {
+  readonly group: OpenGroup;
+  readonly coordinates: readonly Linear[];
+  /** How many times an element is asked for, in all. */
+  readonly points: number;
+  /** Whether it feeds an index, or other work that is done one element at a time anyway. */
+  readonly isScalar: boolean;
+}
+
+/** Vectors have no 64-bit lanes, integer division, or lookups for each lane. */
+function isScalarWork({ op, dtype, inputs, shape }: Node): boolean {
+  if (typicalCount(shape) === 1) return false;
+  if (dtype === 's64' || op.kind === 'sequence') return true;
+  if (op.kind === 'gather')
+    return op.axes.at(-1) === 'lookup' || inputs.slice(1).some((index) => (index.shape.at(-1) ?? 1) !== 1);
+  return inputs.some((input) => input.dtype === 's64') || (op.kind === 'map' && op.name === 'div' && dtype !== 'f32');
+}
+
+/** For each node, the anchor or reduction that it would be the last part of, if left to itself. */
+function findPrincipals(nodes: readonly Node[], outputs: readonly Node[]): Map<Node, Node> {
+  const uses = countUses(nodes, outputs);
+  const principals = new Map<Node, Node>();
+  for (const node of nodes) {
+    if (isAnchor(node) || node.op.kind === 'reduce') principals.set(node, node);
+    if (node.op.kind !== 'map' && node.op.kind !== 'cast') continue;
+    const leader = node.inputs.find((input) => {
+      const principal = principals.get(input);
+      if (!principal) return false;
+      const isStatistic = principal.op.kind === 'reduce' && sameSizes(input.shape, principal.shape);
+      if (sameSizes(input.shape, node.shape)) return isStatistic || uses.get(input) === 1;
+      return isStatistic && sameSizes(node.shape, principal.inputs[0].shape) && canRevisitRows(principal);
+    });
+    if (leader) principals.set(node, principals.get(leader) as Node);
+  }
+  return principals;
+}
+
+/** Whether the kernel has room for an anchor or a reduction that is needed at `use`. */
+function admits({ group, coordinates, isScalar }: Use, principal: Node): boolean {
+  if (group.anchor || isScalar) return false;
+  const own = broadcastCoordinates(principal.shape, coordinates, group.space.length);
+  if (!isAnchor(principal)) return spaceWithReduction(group, principal, own) !== undefined;
+  return (
+    group.reduced.length === 0 &&
+    !group.hasLookups &&
+    alignmentOf(principal.shape, own, group.space)?.repeats.length === 0
+  );
+}
+
+function countLoads({ inputs }: Node): number {
+  return inputs.filter((input) => literalOf(input) === undefined).length;
+}
+
+class Fuser implements Fusion {
+  readonly groups = new Map<Node, OpenGroup>();
+  readonly stored: Set<Node>;
+  private readonly uses = new Map<Node, Use[]>();
+  private readonly principals: ReadonlyMap<Node, Node>;
+  private readonly maxLoads: number;
+
+  constructor(
+    nodes: readonly Node[],
+    outputs: readonly Node[],
+    private readonly limits: FusionLimits,
+  ) {
+    this.stored = new Set(outputs);
+    this.principals = findPrincipals(nodes, outputs);
+    this.maxLoads = Math.min(MAX_LOADS, limits.maxSources);
+    for (const node of nodes.toReversed()) {
+      const uses = this.uses.get(node) ?? [];
+      if (uses.length > 0 || this.stored.has(node)) this.place(node, uses);
+    }
+  }
+
+  private place(node: Node, uses: readonly Use[]): void {
+    const { op, inputs } = node;
+    const isFree = !this.stored.has(node);
+    if (op.kind === 'remap' && isFree) {
+      for (const use of uses) {
+        this.addUse(inputs[0], {
+          ...use,
+          coordinates: composeAll(op.coordinates, use.coordinates, use.group.space.length),
+        });
+      }
+    } else if (op.kind === 'concat') {
+      if (!isFree || !this.readPiecesInPlace(node, uses)) this.stored.add(node);
+      for (const piece of inputs) if (literalOf(piece) === undefined) this.stored.add(piece);
+    } else if (op.kind === 'remap' || op.kind === 'reshape' || op.kind === 'input' || op.kind === 'constant') {
+      for (const kept of [node, ...inputs]) this.stored.add(kept);
+    } else if (op.kind === 'sequence') {
+      if (!isFree || (isScalarWork(node) && !uses.every((use) => use.isScalar))) this.open(node);
+    } else if (!isFree || !this.tryToJoin(node, uses)) {
+      this.open(node);
+    }
+  }
+
+  private addUse(node: Node, use: Use): void {
+    if (literalOf(node) !== undefined) return;
+    const uses = this.uses.get(node);
+    if (uses) uses.push(use);
+    else this.uses.set(node, [use]);
+  }
+
+  private readPiecesInPlace(node: Node, uses: readonly Use[]): boolean {
+    const groups = new Set(uses.map((use) => use.group));
+    const more = Math.max(0, countLoads(node) - 1);
+    if (!this.limits.fuse || node.inputs.length > MAX_PIECES_READ_IN_PLACE) return false;
+    if ([...groups].some((group) => group.loads + more > this.maxLoads)) return false;
+    for (const group of groups) group.loads += more;
+    return true;
+  }
+
+  private open(root: Node): void {
+    const { shape } = root;
+    const group: OpenGroup = {
+      root,
+      members: new Set(),
+      space: shape,
+      reduced: [],
+      loads: 0,
+      repeatedCost: 0,
+      hasLookups: false,
+    };
+    this.groups.set(root, group);
+    this.stored.add(root);
+    this.enter(root, { group, coordinates: ownCoordinates(shape), points: typicalCount(shape), isScalar: false });
+  }
+
+  private tryToJoin(node: Node, uses: readonly Use[]): boolean {
+    const [{ group, coordinates }] = uses;
+    const { op, dtype } = node;
+    if (
+      !this.limits.fuse ||
+      !uses.every((use) => use.group === group && sameCoordinates(use.coordinates, coordinates))
+    ) {
+      return false;
+    }
+    if (group.members.size >= MAX_MEMBERS || group.loads + countLoads(node) - uses.length > this.maxLoads) return false;
+    // Registers are wider than 8-bit integers, so it takes a store to wrap them.
+    if (bitsOf(dtype) === 8 && dtype !== 'boolean') return false;
+
+    const count = typicalCount(node.shape);
+    const isScalar = uses.every((use) => use.isScalar);
+    if (isScalarWork(node) ? !isScalar : isScalar && dtype === 'f32' && count > 1) return false;
+    if (op.kind === 'gather' && group.anchor) return false;
+
+    // Tearing a node from its principal would save no store.
+    const principal = this.principals.get(node);
+    const use = { group, coordinates, isScalar, points: uses.reduce((most, { points }) => Math.max(most, points), 0) };
+    if (principal && !admits(use, principal)) return false;
+    // What is computed from a row's statistics is computed once for the row.
+    if (principal && sameSizes(principal.shape, node.shape)) use.points = count;
+    if (use.points > count && !isScalar) {
+      const cost = op.kind === 'map' ? FUNCTIONS[op.name].cost : 1;
+      if (group.repeatedCost + cost > MAX_REPEATED_COST) return false;
+      group.repeatedCost += cost;
+    }
+    group.loads -= uses.length;
+    this.enter(node, use);
+    return true;
+  }
+
+  private enter(node: Node, use: Use): void {
+    const { group, coordinates } = use;
+    const { op, inputs, shape } = node;
+    group.members.add(node);
+    group.loads += countLoads(node);
+    if (isAnchor(node)) group.anchor = { node, axes: alignmentOf(shape, coordinates, group.space)?.axes ?? [] };
+    if (op.kind === 'reduce') Object.assign(group, spaceWithReduction(group, node, coordinates));
+    if (op.kind === 'gather') group.hasLookups = true;
+
+    const isScalar = use.isScalar || op.kind === 'gather' || isScalarWork(node);
+    const points = op.kind === 'reduce' ? typicalCount(inputs[0].shape) : use.points;
+    inputs.forEach((input, at) => {
+      if (isAnchor(node) || (op.kind === 'gather' && at === 0)) this.stored.add(input);
+      else
+        this.addUse(input, {
+          group,
+          points,
+          isScalar,
+          coordinates: inputCoordinates(group, node, input, coordinates, group.space.length),
+        });
+    });
+  }
+}
+
+/** `nodes` are sorted. */
+export function fuse(nodes: readonly Node[], outputs: readonly Node[], limits: FusionLimits): Fusion {
+  return new Fuser(nodes, outputs, limits);
+}

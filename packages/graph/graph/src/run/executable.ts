@@ -1,0 +1,213 @@
+// A compiled graph. It makes a plan for each new class of input shapes, and replays it from then on.
+import {
+  arrayTypeOf,
+  BaseResource,
+  type Binding,
+  byteLengthOf,
+  checkChoice,
+  checkOptions,
+  type DataType,
+  type Dependencies,
+  DisposedError,
+  type Engine,
+  elementCount,
+  type HostTensor,
+  Memory,
+  type MemoryStorage,
+} from '@tsdnn/core';
+import { extent } from '@tsdnn/primitives/lowering';
+import { ConstantStore } from '../compile/constant-store.js';
+import { foldConstants } from '../compile/fold-constants.js';
+import { type GraphDescription, removeDeadOps, type TensorInfo } from '../description.js';
+import { type GraphPlan, PlanCache } from './plan-cache.js';
+import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
+
+export interface RunOptions {
+  /** `device` gives each output as a `Memory`, which the caller disposes. Default: `host`. */
+  readonly outputs?: 'host' | 'device';
+  /** What the kernels wait for, such as another stream's write to an input's memory. */
+  readonly waitFor?: Dependencies;
+}
+
+/** By name. They belong to the caller. */
+export type Outputs<Options extends RunOptions = RunOptions & { outputs?: 'host' }> = Record<
+  string,
+  Options extends { readonly outputs: 'device' } ? Memory : Required<HostTensor>
+>;
+
+export interface KernelInfo {
+  /** The family, and the variant of its schedule. */
+  readonly name: string;
+  /** The op at its heart. */
+  readonly label: string;
+}
+
+type AnyOutputs = Record<string, Memory | Required<HostTensor>>;
+
+export class Executable extends BaseResource {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly { readonly name: string; readonly dtype: DataType }[];
+  readonly #signature: Signature;
+  readonly #constants: ConstantStore;
+  readonly #plans: PlanCache;
+  /** By slot, where host tensors pass through. The stream runs in order, so all runs can share them. */
+  readonly #staging: MemoryStorage[] = [];
+  /** The last of the tasks that need a new plan. They take turns, so that each finds what the others compiled. */
+  #backlog: Promise<unknown> | undefined;
+
+  private constructor(
+    readonly engine: Engine,
+    graph: GraphDescription,
+    fuse: boolean,
+  ) {
+    super();
+    this.inputs = graph.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape }));
+    this.outputs = graph.outputs.map(({ name, value }) => Object.freeze({ name, dtype: value.dtype }));
+    Object.freeze(this.outputs);
+    this.#signature = new Signature(engine, graph);
+    this.#constants = new ConstantStore(engine);
+    this.#plans = new PlanCache({ engine, constants: this.#constants, fuse }, graph, this.#signature);
+  }
+
+  /** `Graph.compile` is the way in. */
+  static async create(engine: Engine, graph: GraphDescription, fuse: boolean): Promise<Executable> {
+    const executable = new Executable(engine, await foldConstants(engine, removeDeadOps(graph)), fuse);
+    const { symbols, slots } = executable.#signature;
+    if (symbols.size > 0 || slots.some((slot) => slot.decidesShapes)) return executable;
+    try {
+      await executable.#plans.compile({ sizes: [], fixed: [], fixedKey: '' });
+      return executable;
+    } catch (error) {
+      executable.dispose();
+      throw error;
+    }
+  }
+
+  override get disposed(): boolean {
+    return super.disposed || this.engine.disposed;
+  }
+
+  /** The inputs are copied before this returns, and any number of runs may overlap. */
+  run<const Options extends RunOptions = { outputs?: 'host' }>(
+    inputs: Inputs,
+    options?: Options,
+  ): Promise<Outputs<Options>>;
+  async run(inputs: Inputs, options: RunOptions = {}): Promise<AnyOutputs> {
+    checkOptions('options', options, ['outputs', 'waitFor']);
+    const onDevice = checkChoice('options.outputs', options.outputs ?? 'host', ['host', 'device']) === 'device';
+    const { waitFor } = options;
+    const checked = this.#check(inputs);
+    const plan = this.#plans.find(checked);
+    if (!plan) return this.#compileAndRun(checked, onDevice, waitFor);
+    const bindings = checked.tensors.map((tensor, slot): Binding => {
+      if (tensor instanceof Memory) return tensor;
+      const binding = this.#stage(slot, tensor.data.byteLength);
+      this.engine.stream.write(binding, tensor.data);
+      return binding;
+    });
+    return this.#launch(plan, checked, bindings, onDevice, waitFor);
+  }
+
+  /** The kernels that a run on these inputs launches, in order. */
+  async kernels(inputs: Inputs): Promise<KernelInfo[]> {
+    return this.#withPlan(this.#check(inputs), ({ program }) =>
+      program.launches.map(({ kernel, label }) => ({ name: kernel, label })),
+    );
+  }
+
+  /** Runs that wait for a plan still go ahead. */
+  protected release(): void {
+    const free = (): void => {
+      for (const storage of this.#staging.splice(0)) storage?.dispose();
+      this.#plans.dispose();
+      this.#constants.dispose();
+    };
+    if (this.#backlog) this.#backlog.then(free);
+    else free();
+  }
+
+  #check(inputs: Inputs): CheckedInputs {
+    if (this.disposed) throw new DisposedError(this.engine.disposed ? 'engine' : 'model');
+    return this.#signature.check(inputs);
+  }
+
+  #stage(slot: number, byteLength: number): Binding {
+    const old = this.#staging[slot];
+    if (!old || old.byteLength < byteLength) {
+      this.#staging[slot] = this.engine.allocate(byteLength);
+      old?.dispose();
+    }
+    return { storage: this.#staging[slot] };
+  }
+
+  /** `use` must not hold on to the plan, which a later one may evict. */
+  #withPlan<Result>(request: Request, use: (plan: GraphPlan) => Result): Promise<Result> {
+    const task = Promise.resolve(this.#backlog).then(async () =>
+      use(this.#plans.find(request) ?? (await this.#plans.compile(request))),
+    );
+    const clear = (): void => {
+      if (this.#backlog === backlog) this.#backlog = undefined;
+    };
+    const backlog = task.then(clear, clear);
+    this.#backlog = backlog;
+    return task;
+  }
+
+  /** Other runs go ahead meanwhile, so this one keeps its inputs apart. */
+  async #compileAndRun(checked: CheckedInputs, onDevice: boolean, waitFor?: Dependencies): Promise<AnyOutputs> {
+    const { engine } = this;
+    const copies: Binding[] = [];
+    try {
+      const copying = checked.tensors.map((tensor) => {
+        const { byteLength } = tensor instanceof Memory ? tensor.descriptor : tensor.data;
+        const copy = { storage: engine.allocate(byteLength) };
+        copies.push(copy);
+        return tensor instanceof Memory
+          ? engine.stream.copy(copy, tensor, byteLength, waitFor)
+          : engine.stream.write(copy, tensor.data);
+      });
+      const after = [...copying, ...(waitFor ?? [])];
+      // The list keeps the next task from waiting for this run's end.
+      const [outputs] = await this.#withPlan(checked, (plan) => [this.#launch(plan, checked, copies, onDevice, after)]);
+      return await outputs;
+    } finally {
+      for (const { storage } of copies) storage.dispose();
+    }
+  }
+
+  /** Enqueues everything before it first waits. */
+  async #launch(
+    { program, outputs }: GraphPlan,
+    { sizes }: Request,
+    inputs: readonly Binding[],
+    onDevice: boolean,
+    waitFor?: Dependencies,
+  ): Promise<AnyOutputs> {
+    const { engine } = this;
+    const types = outputs.map(({ dtype, shape }) => ({
+      dtype,
+      shape: shape.map((size) => extent.evaluate(size, sizes)),
+    }));
+    const byteLengths = types.map(({ dtype, shape }) => byteLengthOf(dtype, elementCount(shape)));
+    const results: (Memory | Required<HostTensor>)[] = [];
+    if (onDevice) {
+      try {
+        for (const [at, type] of types.entries()) results.push(Memory.adopt(engine.allocate(byteLengths[at]), type));
+        await program.run([...inputs, ...(results as Memory[])], sizes, { waitFor });
+      } catch (error) {
+        for (const memory of results as Memory[]) memory.dispose();
+        throw error;
+      }
+    } else {
+      const staged = byteLengths.map((byteLength, at) => this.#stage(inputs.length + at, byteLength));
+      const run = program.run([...inputs, ...staged], sizes, { waitFor });
+      const reads = staged.map((binding, at) => engine.stream.read(binding, byteLengths[at]));
+      // Once the last command has ended, waiting for the others costs no hand-off between threads.
+      await reads[reads.length - 1];
+      await run;
+      for (const [at, type] of types.entries())
+        results.push({ ...type, data: new (arrayTypeOf(type.dtype))(await reads[at]) });
+    }
+    return Object.fromEntries(this.outputs.map(({ name }, at) => [name, results[at]]));
+  }
+}

@@ -1,0 +1,99 @@
+// The plans of one graph, for the sizes that it has met.
+import { InvalidArgumentError, OutOfMemoryError, UnimplementedError } from '@tsdnn/core';
+import { extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
+import { LRUCache } from 'lru-cache';
+import { lowerOps } from '../compile/lower-ops.js';
+import { type Compiler, compileNodes, type TensorType } from '../compile/pipeline.js';
+import type { GraphDescription } from '../description.js';
+import { constantNode, createNode } from '../nodes/create.js';
+import type { Request, Signature } from './signature.js';
+import { exactSize, narrow, sizeClass } from './size-classes.js';
+
+/** A plan holds its kernels and a few small constants; the weights are shared. */
+export const MAX_PLANS = 64;
+
+export interface GraphPlan {
+  readonly symbols: readonly SizeSymbol[];
+  readonly fixedKey: string;
+  readonly program: Program;
+  readonly outputs: readonly TensorType[];
+}
+
+function serves({ symbols, fixedKey }: GraphPlan, request: Request): boolean {
+  const { sizes } = request;
+  return (
+    fixedKey === request.fixedKey &&
+    symbols.every(({ id, minimum, maximum }) => sizes[id] >= minimum && sizes[id] <= maximum)
+  );
+}
+
+/** Whether an error may be due to sizes being symbolic, or would at least show them so. */
+function concernsSizes(error: unknown): boolean {
+  return (
+    error instanceof InvalidArgumentError || error instanceof UnimplementedError || error instanceof OutOfMemoryError
+  );
+}
+
+export class PlanCache {
+  private readonly plans = new LRUCache<GraphPlan, GraphPlan>({
+    max: MAX_PLANS,
+    dispose: ({ program }) => program.dispose(),
+  });
+  private latest: GraphPlan | undefined;
+
+  constructor(
+    private readonly compiler: Compiler,
+    private readonly graph: GraphDescription,
+    private readonly signature: Signature,
+  ) {}
+
+  /** The ranges of two plans never overlap, since narrowing always cuts a range in the same place. */
+  find(request: Request): GraphPlan | undefined {
+    if (this.latest && serves(this.latest, request)) return this.latest;
+    this.latest = this.plans.find((plan) => serves(plan, request));
+    return this.latest;
+  }
+
+  /** One call at a time. The plan stays valid until the next call ends. */
+  async compile(request: Request): Promise<GraphPlan> {
+    const { sizes } = request;
+    let symbols = sizes.map(this.compiler.engine.capabilities.slowCompilation ? sizeClass : exactSize);
+    for (;;) {
+      try {
+        this.latest = await this.build(request, symbols);
+        this.plans.set(this.latest, this.latest);
+        return this.latest;
+      } catch (error) {
+        if (symbols.every(({ minimum, maximum }) => minimum === maximum)) throw error;
+        if (error instanceof extent.UndecidedError) {
+          const undecided = new Set(error.symbols.map(({ id }) => id));
+          symbols = symbols.map((symbol, id) => (undecided.has(id) ? narrow(symbol, sizes[id]) : symbol));
+        } else if (concernsSizes(error)) {
+          symbols = sizes.map(exactSize);
+        } else {
+          throw error;
+        }
+      }
+    }
+  }
+
+  dispose(): void {
+    this.plans.clear();
+    this.latest = undefined;
+  }
+
+  private async build({ fixed, fixedKey }: Request, symbols: readonly SizeSymbol[]): Promise<GraphPlan> {
+    const { compiler, graph, signature } = this;
+    const inputs = graph.inputs.map(({ dtype, shape }, slot) => {
+      const tensor = fixed[slot];
+      if (tensor) return constantNode(dtype, tensor.shape, tensor.data);
+      const sizes = shape.map((size) =>
+        typeof size === 'number' ? size : extent.symbolic(symbols[signature.symbols.get(size) as number]),
+      );
+      return createNode({ kind: 'input', slot }, [], dtype, sizes);
+    });
+    const outputs = lowerOps(compiler.engine, graph, inputs);
+    const program = await compileNodes(compiler, inputs, outputs);
+    return { symbols, fixedKey, program, outputs: outputs.map(({ dtype, shape }) => ({ dtype, shape })) };
+  }
+}

@@ -1,0 +1,32 @@
+// The ranges of sizes that one plan serves. They follow from a run's own sizes alone, never from earlier runs, so the
+// same shapes always meet the same kernels and give the same bits.
+import type { SizeSymbol } from '@tsdnn/primitives/lowering';
+
+/** Lone items, a few, batches and sentences, documents and pictures. Each later class is this much wider again. */
+const CLASSES = [
+  { minimum: 0, typical: 0, maximum: 0 },
+  { minimum: 1, typical: 1, maximum: 1 },
+  { minimum: 2, typical: 4, maximum: 7 },
+  { minimum: 8, typical: 64, maximum: 256 },
+  { minimum: 257, typical: 512, maximum: 8192 },
+] as const;
+const CLASS_RATIO = 32;
+
+export function exactSize(size: number, id: number): SizeSymbol {
+  return { id, minimum: size, typical: size, maximum: size };
+}
+
+export function sizeClass(size: number, id: number): SizeSymbol {
+  let range: Omit<SizeSymbol, 'id'> = CLASSES.find(({ maximum }) => size <= maximum) ?? CLASSES[CLASSES.length - 1];
+  while (size > range.maximum) {
+    range = { minimum: range.maximum + 1, typical: range.typical * CLASS_RATIO, maximum: range.maximum * CLASS_RATIO };
+  }
+  return { id, ...range };
+}
+
+/** The half of the symbol's range that holds `size`. */
+export function narrow(symbol: SizeSymbol, size: number): SizeSymbol {
+  const middle = Math.floor((symbol.minimum + symbol.maximum) / 2);
+  const [minimum, maximum] = size <= middle ? [symbol.minimum, middle] : [middle + 1, symbol.maximum];
+  return { id: symbol.id, minimum, maximum, typical: Math.min(Math.max(symbol.typical, minimum), maximum) };
+}

@@ -1,0 +1,131 @@
+// Gets a model's bytes, and the files beside it, from a path, a URL or memory. Node's modules are looked up only when
+// a path is used, so that the package loads in a browser too.
+import { describeValue, InvalidArgumentError, InvalidModelError, UnavailableError } from '@tsdnn/core';
+
+export type Bytes = Uint8Array | ArrayBuffer;
+export type ModelSource = string | URL | Bytes;
+
+/** A file that holds weights. */
+export interface DataFile {
+  readonly byteLength: number;
+  /** The range is inside the file. Nobody else holds the result. */
+  read(offset: number, byteLength: number): Promise<Uint8Array>;
+  close?(): Promise<void>;
+}
+
+export interface OpenedSource {
+  /** As messages call the model. */
+  readonly name: string;
+  /** Nobody else holds them. */
+  readonly bytes: Uint8Array;
+  /** Opens a file in the model's folder, if it has one, by the names on the way there. */
+  readonly openBeside?: (names: readonly string[]) => Promise<DataFile>;
+}
+
+/** Protocol buffers end here. Larger models keep their weights in other files. */
+const MAX_MODEL_BYTES = 2 ** 31 - 1;
+
+/** The most that one system call reads. */
+const MAX_READ_BYTES = 2 ** 30;
+
+/** By the objects' own tags, which unlike `instanceof` also hold across realms. */
+export function viewBytes(argument: string, bytes: Bytes, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
+  const tag = bytes?.[Symbol.toStringTag];
+  if (tag === 'Uint8Array') return bytes as Uint8Array;
+  if (tag === 'ArrayBuffer') return new Uint8Array(bytes);
+  throw new InvalidArgumentError(argument, `expected ${expected}, got ${describeValue(bytes)}`);
+}
+
+export function fileInMemory(bytes: Uint8Array): DataFile {
+  return {
+    byteLength: bytes.length,
+    read: async (offset, byteLength) => new Uint8Array(bytes.subarray(offset, offset + byteLength)),
+  };
+}
+
+export async function openSource(source: ModelSource): Promise<OpenedSource> {
+  if (typeof source !== 'string' && !(source instanceof URL)) {
+    return { name: 'the model', bytes: new Uint8Array(viewBytes('source', source, 'a path, a URL or bytes')) };
+  }
+  try {
+    const isUrl = source instanceof URL || /^(https?|file|data|blob):/i.test(source);
+    if (!isUrl) return await openPath(source);
+    const url = new URL(source);
+    return await (url.protocol === 'file:' ? openPath(nodeModule('node:url').fileURLToPath(url)) : openUrl(url));
+  } catch (cause) {
+    const shown = source instanceof URL ? withoutSecrets(source) : source.replace(/^(https?:[^?]*)\?.*/is, '$1');
+    throw new InvalidArgumentError('source', `cannot read ${describeValue(shown)}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+export function reasonOf(error: unknown): string {
+  const { code, message, cause } = error as NodeJS.ErrnoException;
+  if (code === 'ENOENT') return 'there is no such file';
+  return cause instanceof Error ? `${message} (${cause.message})` : message;
+}
+
+function withoutSecrets({ protocol, host, pathname }: URL): string {
+  return `${protocol}//${host}${pathname}`;
+}
+
+const nodeModule = ((name: string): object => {
+  const found = globalThis.process?.getBuiltinModule?.(name);
+  if (found) return found;
+  throw new UnavailableError('this runtime has no file system; pass a URL or bytes');
+}) as typeof process.getBuiltinModule;
+
+async function openFile(path: string): Promise<Required<DataFile>> {
+  const fs = nodeModule('node:fs/promises');
+  // Opening a pipe could wait for ever.
+  const status = await fs.stat(path);
+  if (!status.isFile()) throw new InvalidModelError('it is not a regular file');
+  const handle = await fs.open(path);
+  const read = async (offset: number, byteLength: number): Promise<Uint8Array> => {
+    const bytes = new Uint8Array(byteLength);
+    for (let done = 0; done < byteLength; ) {
+      const { bytesRead } = await handle.read(bytes, done, Math.min(byteLength - done, MAX_READ_BYTES), offset + done);
+      if (bytesRead === 0) throw new InvalidModelError('the file shrank while it was read');
+      done += bytesRead;
+    }
+    return bytes;
+  };
+  return { byteLength: status.size, read, close: () => handle.close() };
+}
+
+async function openPath(given: string): Promise<OpenedSource> {
+  const [{ realpath }, path] = [nodeModule('node:fs/promises'), nodeModule('node:path')];
+  const folder = path.dirname(path.resolve(given));
+  const openBeside = async (names: readonly string[]): Promise<DataFile> => {
+    const [target, ...homes] = await Promise.all([
+      realpath(path.join(folder, ...names)),
+      realpath(folder),
+      // Model caches keep links to the model and to its data, which lead into one other folder.
+      realpath(given).then(path.dirname),
+    ]);
+    if (homes.some((home) => target.startsWith(path.join(home, path.sep)))) return openFile(target);
+    throw new InvalidModelError("it is a link that leads out of the model's folder");
+  };
+  const file = await openFile(given);
+  try {
+    if (file.byteLength > MAX_MODEL_BYTES)
+      throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');
+    return { name: describeValue(path.basename(given)), bytes: await file.read(0, file.byteLength), openBeside };
+  } finally {
+    await file.close();
+  }
+}
+
+async function download(url: URL): Promise<Uint8Array> {
+  const response = await fetch(url);
+  if (response.ok) return new Uint8Array(await response.arrayBuffer());
+  await response.body?.cancel();
+  throw new InvalidModelError(`the server answered ${response.status} ${response.statusText}`.trimEnd());
+}
+
+async function openUrl(url: URL): Promise<OpenedSource> {
+  return {
+    name: describeValue(withoutSecrets(url)),
+    bytes: await download(url),
+    openBeside: async (names) => fileInMemory(await download(new URL(names.map(encodeURIComponent).join('/'), url))),
+  };
+}

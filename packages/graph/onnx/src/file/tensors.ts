@@ -1,0 +1,72 @@
+// ONNX's element types and tensors as tsdnn's.
+import {
+  arrayTypeOf,
+  byteLengthOf,
+  checkShape,
+  type DataType,
+  describeValue,
+  elementCount,
+  formatShape,
+  type HostTensor,
+  InvalidModelError,
+  type Shape,
+  type TypedArray,
+  UnimplementedError,
+} from '@tsdnn/core';
+import { TensorProto_DataType as OnnxType, type TensorProto } from 'onnx-buf';
+
+const DATA_TYPES = new Map<OnnxType, DataType>([
+  [OnnxType.FLOAT, 'f32'],
+  [OnnxType.INT64, 's64'],
+  [OnnxType.INT32, 's32'],
+  [OnnxType.INT8, 's8'],
+  [OnnxType.UINT8, 'u8'],
+  [OnnxType.BOOL, 'boolean'],
+]);
+
+export function dataTypeOf(owner: string, type: number): DataType {
+  const dtype = DATA_TYPES.get(type);
+  if (dtype) return dtype;
+  const known = [...DATA_TYPES.keys()].map((key) => OnnxType[key]).join(', ');
+  throw new UnimplementedError(`${owner} has the type ${OnnxType[type] ?? type}; tsdnn takes ${known}`);
+}
+
+export interface TensorHeader {
+  /** As messages call the tensor. */
+  readonly owner: string;
+  readonly dtype: DataType;
+  readonly shape: Shape;
+  readonly byteLength: number;
+}
+
+export function headerOf({ name, dims, dataType }: TensorProto): TensorHeader {
+  const owner = `tensor ${describeValue(name)}`;
+  const dtype = dataTypeOf(owner, dataType);
+  const shape = checkShape(`the shape of ${owner}`, dims.map(Number));
+  return { owner, dtype, shape, byteLength: byteLengthOf(dtype, elementCount(shape)) };
+}
+
+export function checkByteLength({ owner, dtype, shape, byteLength }: TensorHeader, found: number): void {
+  if (found === byteLength) return;
+  throw new InvalidModelError(`${owner} has ${found} bytes, but ${formatShape(shape)} ${dtype} takes ${byteLength}`);
+}
+
+/** The result may share the tensor's bytes. */
+export function readTensor(tensor: TensorProto): Required<HostTensor> {
+  const header = headerOf(tensor);
+  const { dtype, shape } = header;
+  const ArrayType = arrayTypeOf(dtype);
+  const { rawData } = tensor;
+  let data: TypedArray;
+  if (rawData.length > 0) {
+    checkByteLength(header, rawData.length);
+    const aligned = rawData.byteOffset % ArrayType.BYTES_PER_ELEMENT === 0 ? rawData : new Uint8Array(rawData);
+    data = new ArrayType(aligned.buffer, aligned.byteOffset, elementCount(shape));
+  } else {
+    const values = dtype === 'f32' ? tensor.floatData : dtype === 's64' ? tensor.int64Data : tensor.int32Data;
+    checkByteLength(header, byteLengthOf(dtype, values.length));
+    data = new ArrayType(values.length);
+    data.set(values as number[] & bigint[]);
+  }
+  return { shape, dtype, data };
+}
