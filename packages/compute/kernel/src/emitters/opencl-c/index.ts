@@ -5,10 +5,10 @@ import { printStatements } from '../c-like/statements.js';
 import { ELEMENT_NAMES, OpenClDialect, pointerType, scalarName } from './dialect.js';
 
 /** Keeps a kernel named `select` or `dot` clear of the built-in functions. */
-const NAME_PREFIX = 'tsdnn_';
+export const NAME_PREFIX = 'tsdnn_';
 
 /** The widest access: four lanes of four bytes. */
-const VECTOR_ALIGNMENT = 16;
+export const VECTOR_ALIGNMENT = 16;
 
 export function emitOpenClC(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   if (capabilities.schedule !== 'work-group') {

@@ -1,0 +1,118 @@
+// The SPIR-V emitter, for the kernel flavour with physical addresses that Level Zero takes: statements and control flow.
+import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+import type { Block, KernelBuffer, KernelFunction, Value } from '../../ir/kernel-function.js';
+import { NAME_PREFIX } from '../opencl-c/index.js';
+import { Access } from './accesses.js';
+import { type KernelInputs, POSITION, writeEntryPoint } from './entry-point.js';
+import { MemorySemantics, Op, Scope } from './enumerants.js';
+import { writeExpression } from './expressions.js';
+import { FunctionWriter, scalarOf } from './function-writer.js';
+import type { Id } from './module-writer.js';
+
+/** Who waits, among whom memory is ordered, and how. */
+const BARRIER_OPERANDS = [
+  Scope.Workgroup,
+  Scope.Workgroup,
+  MemorySemantics.SequentiallyConsistent | MemorySemantics.WorkgroupMemory,
+];
+
+export function emitSpirv(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
+  if (capabilities.schedule !== 'work-group') {
+    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
+  }
+  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const writer = new FunctionWriter(kernel);
+  new StatementWriter(writer, writeEntryPoint(writer, kernel, signature.name)).block(kernel.body);
+  writer.perform(Op.Return);
+  writer.perform(Op.FunctionEnd);
+  return { format: 'spirv', kernels: [signature], bytes: writer.module.finish() };
+}
+
+class StatementWriter {
+  constructor(
+    private readonly writer: FunctionWriter,
+    private readonly inputs: KernelInputs,
+  ) {}
+
+  block(block: Block = []): void {
+    for (const instruction of block) this.instruction(instruction);
+  }
+
+  private instruction(instruction: Value): void {
+    const { writer } = this;
+    const { operands, body, otherwise } = instruction;
+    switch (instruction.operation) {
+      case 'store':
+        this.access(instruction).store();
+        break;
+      case 'prefetch':
+        // A GPU hides latency behind other threads.
+        break;
+      case 'write':
+        writer.perform(Op.Store, writer.idOf(operands[0]), writer.idOf(operands[1]));
+        break;
+      case 'loop':
+        this.loop(instruction);
+        break;
+      case 'if':
+        writer.branch(writer.idOf(operands[0]), () => this.block(body), otherwise && (() => this.block(otherwise)));
+        break;
+      case 'barrier':
+        writer.perform(Op.ControlBarrier, ...BARRIER_OPERANDS.map((value) => writer.constant(scalarOf('s32'), value)));
+        break;
+      default:
+        writer.bind(instruction, this.value(instruction));
+    }
+  }
+
+  private value(instruction: Value): Id {
+    const { writer, inputs } = this;
+    const { operation, immediate } = instruction;
+    switch (operation) {
+      case 'scalar':
+        return writer.resize(inputs.scalars[immediate], 's64', instruction);
+      case 'group':
+      case 'thread': {
+        const position = writer.compute(Op.Load, POSITION, inputs[operation]);
+        const along = writer.compute(Op.CompositeExtract, scalarOf(POSITION.type), position, immediate);
+        return writer.resize(along, POSITION.type, instruction);
+      }
+      case 'load':
+      case 'gather':
+        return this.access(instruction).load();
+      case 'variable': {
+        const variable = writer.variable(instruction);
+        writer.perform(Op.Store, variable, writer.idOf(instruction.operands[0]));
+        return variable;
+      }
+      default:
+        return writeExpression(writer, instruction);
+    }
+  }
+
+  private access(instruction: Value): Access {
+    return new Access(this.writer, instruction, this.inputs.pointers.get(instruction.buffer as KernelBuffer) as Id);
+  }
+
+  private loop(loop: Value): void {
+    const { writer } = this;
+    const [start, end] = loop.operands.map((operand) => writer.idOf(operand));
+    const [header, body, latch, exit, next] = Array.from({ length: 5 }, () => writer.module.newId());
+    const before = writer.block;
+    writer.perform(Op.Branch, header);
+
+    writer.startBlock(header);
+    const counter = writer.compute(Op.Phi, loop, start, before, next, latch);
+    writer.bind(loop, counter);
+    writer.perform(Op.BranchConditional, writer.compute(Op.SLessThan, scalarOf('bool'), counter, end), body, exit);
+
+    writer.startBlock(body);
+    this.block(loop.body);
+    writer.perform(Op.Branch, latch);
+
+    writer.startBlock(latch);
+    writer.perform(Op.IAdd, writer.type(loop), next, counter, writer.constant(loop, loop.immediate));
+    writer.perform(Op.Branch, header);
+    writer.startBlock(exit);
+  }
+}
