@@ -197,12 +197,14 @@ export class Point {
     let index = this.tile.position(access.address, this.shifts);
     let mask = this.inside(access.bounds);
     const guard = this.limits.guard ?? builder.constant('bool', 1);
+    // Outside the bounds, an index is computed from zeros, and may be anything.
+    const isVisited = mask.lanes === 1 ? builder.and(guard, mask) : guard;
     for (const lookup of access.lookups) {
       const given = builder.convert(this.evaluate(lookup.index), 's64');
       const limit = builder.convert(context.extent(lookup.limit), 's64');
       const wrapped = builder.select(builder.lt(given, 0), builder.add(given, limit), given);
       const isValid = builder.and(builder.le(0, wrapped), builder.lt(wrapped, limit));
-      context.reportFault(builder.and(guard, builder.not(isValid)));
+      context.reportFault(builder.and(isVisited, builder.not(isValid)));
       // The clamp gives range analysis its bounds. It is the mask that keeps a bad index from memory.
       const clamped = builder.convert(builder.min(builder.max(wrapped, 0), limit), 'index');
       index = builder.add(builder.mul(clamped, context.extent(lookup.stride)), index);

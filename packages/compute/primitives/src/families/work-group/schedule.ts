@@ -1,9 +1,9 @@
 // The schedule for GPUs: groups of threads that read memory side by side, and share it through local memory.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Schedule } from '../schedule.js';
+import { fastestTiling, workloadOf } from './contract/cost.js';
 import { generateContract } from './contract/kernel.js';
 import { splitContract } from './contract/split.js';
-import { chooseTiling } from './contract/tiling.js';
 import { LINE_WORDS } from './device.js';
 import { generateMap } from './map/kernel.js';
 import { generateTranspose, planTranspose } from './map/transpose.js';
@@ -19,7 +19,7 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
     },
     generate(problem) {
       if (problem.family === 'contract') {
-        return generateContract(problem, capabilities, chooseTiling(problem, capabilities));
+        return generateContract(problem, capabilities, fastestTiling(workloadOf(problem), capabilities).tiling);
       }
       if (problem.family === 'reduce') return generateReduce(problem, capabilities, planReduce(problem, capabilities));
       const transpose = planTranspose(problem, capabilities);

@@ -1,9 +1,10 @@
-// A model of the time that a contraction takes under a tiling, in cycles of a compute unit.
+// A model of the time that a contraction takes under a tiling, in cycles of a compute unit. Its constants are a
+// least-squares fit to timings of convolutions and matrix products on an H100, over the whole range of tilings.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { axesWith, type ContractProblem } from '../../../problem/problem.js';
 import { typicalSize } from '../contiguity.js';
 import { type Factor, factorsOf } from './factors.js';
-import { type Tiling, threadsOf } from './tiling.js';
+import { type Tiling, threadsOf, tilingsFor } from './tiling.js';
 
 /** A contraction's typical sizes. */
 export interface Workload {
@@ -14,25 +15,17 @@ export interface Workload {
   readonly terms: number;
 }
 
-/** What each part of the kernel costs a thread, in products. */
-const INSTRUCTIONS = {
-  step: 43,
-  localRead: 0.62,
-  localWrite: 2.1,
-  load: 3.3,
-  bound: 10,
-  group: 91,
-  result: 14.6,
-  exchange: 1,
-};
+/** What each part of the kernel costs a thread, as so many products. Reads and exchanges count by the word. */
+const INSTRUCTIONS = { group: 160, step: 22, load: 9.3, bound: 7.8, localWrite: 3.2, localRead: 0.5, exchange: 6 };
 
-/** The cycles that a group waits where no other group fills them. */
-const LATENCY = { step: 237, instruction: 1, group: 1550, end: 4.5, launch: 3750 };
+/** The cycles that a group waits for each of these. Other groups can fill them, except at the results. */
+const LATENCY = { step: 730, instruction: 0.54, result: 47 };
 
 /** The words that a unit moves in a cycle: of the factors, of the results, and of the parts that it combines. */
-const READ_WORDS = 9.3;
-const WRITTEN_WORDS = 9.3;
-const COMBINED_WORDS = 4.1;
+const BANDWIDTH = { read: 7.2, write: 13.7, combine: 9.3 };
+
+/** One more launch. It is the host's time, since a run of short kernels waits for the host. */
+const LAUNCH_CYCLES = 5000;
 
 const SUBGROUPS_PER_CYCLE = 4;
 const UNIT_REGISTERS = 65_536;
@@ -41,15 +34,23 @@ const UNIT_REGISTERS = 65_536;
 const SPARE_REGISTERS = 24;
 
 /** The three limits combine as a norm of this order: 1 would add them up, and infinity take the largest. */
-const OVERLAP = 3.2;
+const OVERLAP = 5.7;
 
 export function workloadOf(problem: ContractProblem): Workload {
   const factors = factorsOf(problem);
   const [height, width] = factors.map(({ side }) => typicalSize(problem, side));
-  const [batches, terms] = [axesWith(problem, 'kept'), axesWith(problem, 'reduced')].map((axes) =>
-    typicalSize(problem, axes),
-  );
-  return { factors, batches, height, width, terms };
+  const batches = typicalSize(problem, axesWith(problem, 'kept'));
+  return { factors, batches, height, width, terms: typicalSize(problem, axesWith(problem, 'reduced')) };
+}
+
+/** The device must have room for some tiling. */
+export function fastestTiling(
+  workload: Workload,
+  capabilities: WorkGroupCapabilities,
+): { readonly tiling: Tiling; readonly cycles: number } {
+  return tilingsFor(workload.factors, capabilities)
+    .map((tiling) => ({ tiling, cycles: estimateCycles(workload, tiling, capabilities) }))
+    .reduce((best, next) => (next.cycles < best.cycles ? next : best));
 }
 
 export function estimateCycles(workload: Workload, tiling: Tiling, capabilities: WorkGroupCapabilities): number {
@@ -68,17 +69,19 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
     step += loads * (INSTRUCTIONS.load + INSTRUCTIONS.bound * access.bounds.length + INSTRUCTIONS.localWrite * writes);
     registers += loads * vector.lanes;
   });
-  const ends = INSTRUCTIONS.group + sums * (INSTRUCTIONS.result / slices + (slices > 1 ? INSTRUCTIONS.exchange : 0));
-
-  const issuing = (unitGroups * threads * (steps * step + ends)) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize);
-  const moving = unitGroups * ((steps * (height + width) * depth) / READ_WORDS + (height * width) / WRITTEN_WORDS);
+  const instructions = INSTRUCTIONS.group + steps * step + (slices > 1 ? INSTRUCTIONS.exchange * sums : 0);
   const waves = Math.ceil(unitGroups / Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers))));
-  const waiting = waves * (steps * (LATENCY.step + LATENCY.instruction * step) + LATENCY.group + LATENCY.end * ends);
-  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP);
+
+  const issuing = (unitGroups * threads * instructions) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize);
+  const moving =
+    unitGroups * ((steps * (height + width) * depth) / BANDWIDTH.read + (height * width) / BANDWIDTH.write);
+  const waiting = waves * steps * (LATENCY.step + LATENCY.instruction * step);
+  const storing = (waves * LATENCY.result * sums) / slices;
+  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP) + storing;
 }
 
 /** The second launch, which adds up the sums of a contraction that was cut into `parts`. */
 export function combiningCycles(workload: Workload, parts: number, { computeUnits }: WorkGroupCapabilities): number {
   const sums = parts * workload.batches * workload.height * workload.width;
-  return LATENCY.launch + sums / computeUnits / COMBINED_WORDS;
+  return LAUNCH_CYCLES + sums / computeUnits / BANDWIDTH.combine;
 }

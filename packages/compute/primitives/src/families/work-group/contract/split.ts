@@ -16,8 +16,8 @@ import { Rewriter } from '../../../problem/rewriter.js';
 import { splitReduction, type TemporaryFactory } from '../../split.js';
 import { longestReducedAxis, typicalSize } from '../contiguity.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
-import { combiningCycles, workloadOf } from './cost.js';
-import { fastestTiling, tilingsFor } from './tiling.js';
+import { combiningCycles, fastestTiling, workloadOf } from './cost.js';
+import { tilingsFor } from './tiling.js';
 
 const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
 
@@ -27,19 +27,19 @@ export function splitContract(
   temporary: TemporaryFactory,
 ): Problem[] | undefined {
   const workload = workloadOf(problem);
-  const tilings = tilingsFor(workload.factors, capabilities);
   // A side that does not fill a vector leaves nothing for local memory to share.
-  if (Math.min(workload.height, workload.width) < WIDEST_LANES || tilings.length === 0) return [asReduction(problem)];
+  const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
+  if (isThin || tilingsFor(workload.factors, capabilities).length === 0) return [asReduction(problem)];
 
   const axis = longestReducedAxis(problem);
   const size = typicalSize(problem, [axis]);
-  let best = { chunk: size, cycles: fastestTiling(workload, tilings, capabilities).cycles };
+  let best = { chunk: size, cycles: fastestTiling(workload, capabilities).cycles };
   for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / LINE_WORDS) * LINE_WORDS))) {
     const parts = Math.ceil(size / chunk);
     const combining = combiningCycles(workload, parts, capabilities);
     if (chunk >= size || combining >= best.cycles) continue;
     const inParts = { ...workload, batches: workload.batches * parts, terms: (workload.terms / size) * chunk };
-    const cycles = fastestTiling(inParts, tilings, capabilities).cycles + combining;
+    const cycles = fastestTiling(inParts, capabilities).cycles + combining;
     if (cycles < best.cycles) best = { chunk, cycles };
   }
   return best.chunk < size ? splitReduction(problem, axis, best.chunk, temporary) : undefined;

@@ -1,8 +1,6 @@
-// The shapes that a contraction's tiles can have, and the choice among them.
+// The shapes that a contraction's tiles can have.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { ContractProblem } from '../../../problem/problem.js';
 import { WORD_BYTES } from '../device.js';
-import { estimateCycles, type Workload, workloadOf } from './cost.js';
 import type { Factor } from './factors.js';
 import { stagedWords } from './stage.js';
 
@@ -35,6 +33,9 @@ const STEP_PRODUCTS = 1024;
 /** The elements that a thread can hold on their way to local memory. */
 const STAGED_ELEMENTS = 32;
 
+/** With more sums in a group's registers, a unit often has room for only one group, and idles at its barriers. */
+const GROUP_SUMS = 8192;
+
 /** With fewer threads in a slice, those that run in step would read different terms from the same banks. */
 const SMALLEST_SLICE = 16;
 
@@ -56,6 +57,7 @@ function* allTilings(): Generator<Tiling> {
       if (sliceThreads < SMALLEST_SLICE || height < 2 * threadHeight) continue;
       for (const threads of GROUP_SIZES.filter((size) => size >= sliceThreads)) {
         const slices = threads / sliceThreads;
+        if (slices * height * width > GROUP_SUMS) continue;
         for (const terms of SLICE_DEPTHS) {
           const depth = terms * slices;
           if (terms * threadHeight * threadWidth > STEP_PRODUCTS) continue;
@@ -76,19 +78,4 @@ export function tilingsFor(factors: readonly Factor[], capabilities: WorkGroupCa
       threadsOf(tiling) <= capabilities.maxGroupSize &&
       localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes,
   );
-}
-
-export function fastestTiling(
-  workload: Workload,
-  tilings: readonly Tiling[],
-  capabilities: WorkGroupCapabilities,
-): { readonly tiling: Tiling; readonly cycles: number } {
-  return tilings
-    .map((tiling) => ({ tiling, cycles: estimateCycles(workload, tiling, capabilities) }))
-    .reduce((best, next) => (next.cycles < best.cycles ? next : best));
-}
-
-export function chooseTiling(problem: ContractProblem, capabilities: WorkGroupCapabilities): Tiling {
-  const workload = workloadOf(problem);
-  return fastestTiling(workload, tilingsFor(workload.factors, capabilities), capabilities).tiling;
 }
