@@ -39,6 +39,7 @@ const INTEGER_FUNCTIONS: Partial<Record<FunctionName, Compute>> = {
   gt: (a, b) => Number(!extent.isAtMost(a, b)),
   and: (a, b) => a && b,
   or: (a, b) => a || b,
+  xor: (a, b) => Number(a !== b),
   not: (a) => Number(!a),
   select: (condition, a, b) => (condition ? a : b),
 };

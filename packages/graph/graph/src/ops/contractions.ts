@@ -15,6 +15,13 @@ const WINDOW_ATTRIBUTES = {
   autoPad: attribute.choice(['none', 'same_upper', 'same_lower'], 'none'),
 };
 
+const POOLING_ATTRIBUTES = {
+  ...WINDOW_ATTRIBUTES,
+  algorithm: attribute.choice(poolingAlgorithms),
+  kernel: attribute.list(1),
+  roundUp: attribute.flag(),
+};
+
 type WindowAttributes = {
   readonly [Name in keyof typeof WINDOW_ATTRIBUTES]: ReturnType<(typeof WINDOW_ATTRIBUTES)[Name]>;
 };
@@ -131,12 +138,7 @@ export const CONTRACTION_OPS = {
   }),
   pooling: defineOp({
     operands: [floats('src')],
-    attributes: {
-      ...WINDOW_ATTRIBUTES,
-      algorithm: attribute.choice(poolingAlgorithms),
-      kernel: attribute.list(1),
-      roundUp: attribute.flag(),
-    },
+    attributes: POOLING_ATTRIBUTES,
     lower: ([src], attributes) => {
       checkRank('src', src, 3);
       const [batch, channels, ...sizes] = src.shape;

@@ -25,13 +25,15 @@ function functionOp(name: FunctionName): FunctionOp {
   };
 }
 
+const CAST_ATTRIBUTES = { dtype: attribute.choice(TENSOR_TYPES) };
+
 const functionNames = Object.keys(FUNCTIONS) as FunctionName[];
 
 export const ELEMENTWISE_OPS = {
   ...(Object.fromEntries(functionNames.map((name) => [name, functionOp(name)])) as Record<FunctionName, FunctionOp>),
   cast: defineOp({
     operands: [tensor('src')],
-    attributes: { dtype: attribute.choice(TENSOR_TYPES) },
+    attributes: CAST_ATTRIBUTES,
     resultType: ({ dtype }) => dtype,
     lower: ([src], { dtype }) => cast(src, dtype),
   }),

@@ -32,6 +32,8 @@ import { clampPosition, countSteps } from './views.js';
 
 const PADDING_MODES = ['constant', 'edge', 'reflect', 'wrap'] as const;
 
+const PAD_ATTRIBUTES = { mode: attribute.choice(PADDING_MODES, 'constant') };
+
 type PaddingMode = (typeof PADDING_MODES)[number];
 
 function gather(src: Node, lookups: readonly Node[], axes: readonly (number | 'lookup')[], shape: Sizes): Node {
@@ -99,7 +101,7 @@ export const INDEXING_OPS = {
   }),
   pad: defineOp({
     operands: [tensor('src'), knownIntegers('pads'), optional(tensor('value')), optional(knownIntegers('axes'))],
-    attributes: { mode: attribute.choice(PADDING_MODES, 'constant') },
+    attributes: PAD_ATTRIBUTES,
     lower: ([src, givenPads, givenValue = scalar(0, src.dtype), givenAxes], { mode }) => {
       const axes = givenAxes ? checkAxes(numbersOf('axes', givenAxes), src.shape.length) : [...src.shape.keys()];
       const pads = checkArrayLength('pads', entriesOf('pads', givenPads), 2 * axes.length, 2 * axes.length);

@@ -62,17 +62,19 @@ function axesFrom({ shape }: Node, first: number): Axes {
   return [...shape.keys()].slice(first);
 }
 
+const REDUCE_ATTRIBUTES = {
+  algorithm: attribute.choice(['sum', 'mul', 'max', 'min', 'mean']),
+  keepAxes: attribute.flag(),
+  /** What an empty list of axes, or none, stands for. */
+  defaultAxes: attribute.choice(['all', 'none', 'spatial'], 'all'),
+};
+
 const NORMALIZATION_ATTRIBUTES = { epsilon: attribute.number(1e-5) };
 
 export const STATISTICS_OPS = {
   reduce: defineOp({
     operands: [tensor('src'), optional(knownIntegers('axes'))],
-    attributes: {
-      algorithm: attribute.choice(['sum', 'mul', 'max', 'min', 'mean']),
-      keepAxes: attribute.flag(),
-      /** What an empty list of axes, or none, stands for. */
-      defaultAxes: attribute.choice(['all', 'none', 'spatial'], 'all'),
-    },
+    attributes: REDUCE_ATTRIBUTES,
     lower: ([src, given], { algorithm, keepAxes, defaultAxes }) => {
       const listed = given ? checkAxes(numbersOf('axes', given), src.shape.length) : [];
       const axes = listed.length > 0 || defaultAxes === 'none' ? listed : axesFrom(src, defaultAxes === 'all' ? 0 : 2);
