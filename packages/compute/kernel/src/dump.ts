@@ -23,6 +23,9 @@ export function startDump(kernel: KernelFunction): ((code: KernelCode) => void) 
   writeFile(folder, `${stem}.ir`, listing);
   return (code) => {
     if (code.format === 'opencl-c') writeFile(folder, `${stem}.cl`, code.source);
+    if (code.format === 'ptx') writeFile(folder, `${stem}.ptx`, code.source);
+    if (code.format === 'spirv') writeFile(folder, `${stem}.spv`, code.bytes);
+    if (code.format === 'wasm') writeFile(folder, `${stem}.wasm`, code.bytes);
     if (code.format === 'x64') writeFile(folder, `${stem}.bin`, code.bytes);
   };
 }

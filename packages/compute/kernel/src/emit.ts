@@ -2,6 +2,9 @@
 import type { Capabilities, CodeFormat, KernelCode } from '@tsdnn/core';
 import { startDump } from './dump.js';
 import { emitOpenClC } from './emitters/opencl-c/index.js';
+import { emitPtx } from './emitters/ptx/index.js';
+import { emitSpirv } from './emitters/spirv/index.js';
+import { emitWasm } from './emitters/wasm/index.js';
 import { emitX64 } from './emitters/x64/index.js';
 import type { KernelFunction } from './ir/kernel-function.js';
 
@@ -9,7 +12,10 @@ type Emitter = (kernel: KernelFunction, capabilities: Capabilities) => KernelCod
 
 const EMITTERS: Readonly<Record<CodeFormat, Emitter>> = {
   x64: emitX64,
+  wasm: emitWasm,
   'opencl-c': emitOpenClC,
+  ptx: emitPtx,
+  spirv: emitSpirv,
   ir: (kernel) => ({ format: 'ir', kernels: [kernel.signature], functions: [kernel] }),
 };
 

@@ -25,9 +25,12 @@ export function checkKernelCode(code: KernelCode, capabilities: Capabilities): K
 function checkBody(code: KernelCode): number {
   switch (code.format) {
     case 'x64':
+    case 'wasm':
+    case 'spirv':
       if (code.bytes instanceof Uint8Array && code.bytes.length > 0) return code.bytes.length - 1;
       throw new InvalidArgumentError('code.bytes', `expected a Uint8Array of code, got ${describeValue(code.bytes)}`);
     case 'opencl-c':
+    case 'ptx':
       if (typeof code.source === 'string') return 0;
       throw new InvalidArgumentError('code.source', `expected a string, got ${describeValue(code.source)}`);
     case 'ir':

@@ -18,9 +18,15 @@ export interface DeviceInfo {
  *   thread's own, and is aligned to 64 bytes.
  * - `opencl-c`: OpenCL C 1.2 source. A kernel takes a `global` pointer and a `long` offset in bytes for each buffer,
  *   and then a `long` for each scalar.
+ * - `spirv`: a SPIR-V binary of the kernel flavour, with 64-bit addresses. Kernels take the arguments of `opencl-c`.
+ * - `ptx`: PTX text. A kernel is an `.entry` that takes a `.u64` address for each buffer, offset added, and then an
+ *   `.s64` for each scalar. Its local memory is the launch's dynamic shared memory.
+ * - `wasm`: a WebAssembly module that imports `tsdnn.memory`, and exports each kernel under its name, as a function
+ *   of five `i32` that mean what they do for `x64`. If `arguments` is 0, it returns at once. No buffer lies below
+ *   `WASM_RESERVED_BYTES`. The features are `relaxed-simd`, and `shared-memory`, which says what kind to import.
  * - `ir`: the kernel IR itself, for the checking interpreter.
  */
-export type CodeFormat = 'x64' | 'opencl-c' | 'ir';
+export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'ir';
 
 interface CommonCapabilities {
   readonly codeFormat: CodeFormat;

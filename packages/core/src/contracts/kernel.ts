@@ -18,8 +18,8 @@ export interface KernelSignature {
 
 /** `CodeFormat` gives the calling convention of each format. */
 export type KernelCode = { readonly kernels: readonly KernelSignature[] } & (
-  | { readonly format: 'x64'; readonly bytes: Uint8Array }
-  | { readonly format: 'opencl-c'; readonly source: string }
+  | { readonly format: 'x64' | 'wasm' | 'spirv'; readonly bytes: Uint8Array }
+  | { readonly format: 'opencl-c' | 'ptx'; readonly source: string }
   | { readonly format: 'ir'; readonly functions: readonly unknown[] }
 );
 

@@ -1,0 +1,143 @@
+// The operations of the IR that touch neither memory nor control flow, one lane at a time.
+import { UnimplementedError } from '@tsdnn/core';
+import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
+import type { Operation } from '../../ir/operations.js';
+import { type Assembly, literal, type PtxType } from './assembly.js';
+import { divideIndex } from './division.js';
+
+type Opcodes = Partial<Record<Operation, string>>;
+
+function comparisons(type: PtxType): Opcodes {
+  return { lt: `setp.lt.${type}`, le: `setp.le.${type}`, eq: `setp.eq.${type}`, ne: `setp.ne.${type}` };
+}
+
+function integerOpcodes(bits: 32 | 64): Opcodes {
+  return {
+    ...comparisons(`s${bits}`),
+    add: `add.s${bits}`,
+    sub: `sub.s${bits}`,
+    mul: `mul.lo.s${bits}`,
+    div: `div.s${bits}`,
+    rem: `rem.s${bits}`,
+    min: `min.s${bits}`,
+    max: `max.s${bits}`,
+    and: `and.b${bits}`,
+    or: `or.b${bits}`,
+    xor: `xor.b${bits}`,
+  };
+}
+
+/** The operations that are one instruction with the same operands, by the type of those. */
+const OPCODES: Readonly<Record<PtxType, Opcodes>> = {
+  pred: { and: 'and.pred', or: 'or.pred', xor: 'xor.pred', not: 'not.pred' },
+  s32: integerOpcodes(32),
+  s64: integerOpcodes(64),
+  // With `.rn` spelled out, the driver never fuses a `mul` and an `add`.
+  f32: {
+    ...comparisons('f32'),
+    ne: 'setp.neu.f32',
+    add: 'add.rn.f32',
+    sub: 'sub.rn.f32',
+    mul: 'mul.rn.f32',
+    div: 'div.rn.f32',
+    fma: 'fma.rn.f32',
+    abs: 'abs.f32',
+    sqrt: 'sqrt.rn.f32',
+    floor: 'cvt.rmi.f32.f32',
+    round: 'cvt.rni.f32.f32',
+  },
+};
+
+const AXIS_NAMES = 'xyz';
+
+export function scalarName(position: number): string {
+  return `scalar${position}`;
+}
+
+export function emitArithmetic(assembly: Assembly, instruction: Value): void {
+  const operands = instruction.operands.map((operand) => assembly.lanesOf(operand));
+  const lanes = laneList(instruction.lanes).map(
+    (lane) =>
+      findLane(instruction, operands, lane) ??
+      computeLane(
+        assembly,
+        instruction,
+        operands.map((operand) => operand[lane] ?? operand[0]),
+        lane,
+      ),
+  );
+  assembly.define(instruction, lanes);
+}
+
+export function convert(assembly: Assembly, to: PtxType, from: PtxType, operand: string): string {
+  if (to === from) return operand;
+  const rounding = to === 'f32' ? '.rn' : from === 'f32' ? '.rzi' : '';
+  return assembly.compute(to, `cvt${rounding}.${to}.${from}`, operand);
+}
+
+/** Gives the lane if it needs no instruction, being a constant or some operand's lane. */
+function findLane(instruction: Value, operands: readonly (readonly string[])[], lane: number): string | undefined {
+  switch (instruction.operation) {
+    case 'splat':
+      return operands[0][0];
+    case 'pack':
+      return operands[lane][0];
+    case 'extract':
+      return operands[0][instruction.immediate];
+    case 'swapLanes':
+      return operands[0][lane ^ instruction.immediate];
+    case 'laneNumbers':
+      return literal('s32', lane);
+    case 'lanePattern':
+      return literal('pred', Number(patternHasLane(instruction, lane)));
+    default:
+      return undefined;
+  }
+}
+
+function computeLane(assembly: Assembly, instruction: Value, operands: readonly string[], lane: number): string {
+  const { operation, immediate } = instruction;
+  const type = assembly.typeOf(instruction.type);
+  const from = instruction.operands[0]?.type;
+  const [a, b, c] = operands;
+  switch (operation) {
+    case 'scalar':
+      // A 32-bit index is the parameter's low half.
+      return assembly.compute(type, `ld.param.${type}`, `[${scalarName(immediate)}]`);
+    case 'group':
+    case 'thread': {
+      const special = `%${operation === 'group' ? 'ctaid' : 'tid'}.${AXIS_NAMES[immediate]}`;
+      return convert(assembly, type, 's32', assembly.compute('s32', 'mov.u32', special));
+    }
+    case 'variable':
+    case 'read':
+      // A copy, which later writes leave alone. The driver's register allocator removes it where it can.
+      return assembly.compute(type, `mov.${type}`, a);
+    case 'bitcast':
+      return assembly.compute(type, 'mov.b32', a);
+    case 'convert':
+      return convert(assembly, type, assembly.typeOf(from), a);
+    case 'shiftLeft':
+      return assembly.compute(type, 'shl.b32', a, immediate);
+    case 'shiftRight':
+      return assembly.compute(type, 'shr.s32', a, immediate);
+    case 'select':
+      return assembly.compute(type, `selp.${type}`, b, c, a);
+    case 'firstLanes':
+      return assembly.compute(type, `setp.gt.${assembly.indexType}`, a, lane);
+    case 'div':
+    case 'rem':
+      if (from !== 'index') break;
+      return divideIndex(assembly, instruction);
+    case 'min':
+    case 'max': {
+      if (type !== 'f32') break;
+      // The instructions of these names would drop a NaN.
+      const takesFirst = assembly.compute('pred', `setp.${operation === 'min' ? 'lt' : 'gt'}.f32`, a, b);
+      return assembly.compute(type, 'selp.f32', a, b, takesFirst);
+    }
+  }
+  const opcode = OPCODES[assembly.typeOf(from)][operation];
+  if (!opcode) throw new UnimplementedError(`the operation ${operation} on ${from} has no PTX instruction`);
+  return assembly.compute(type, opcode, ...operands);
+}

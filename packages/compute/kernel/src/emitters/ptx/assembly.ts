@@ -1,0 +1,79 @@
+// PTX text under construction: its lines, its virtual registers, and where each value of the IR lies.
+import type { KernelFunction, Value } from '../../ir/kernel-function.js';
+import type { ScalarType } from '../../ir/operations.js';
+
+export type PtxType = 'pred' | 's32' | 's64' | 'f32';
+
+/** A predicate cannot be an immediate everywhere, so these two registers hold the constants. */
+export const TRUE = '%true';
+export const FALSE = '%false';
+
+const REGISTER_PREFIXES: Readonly<Record<PtxType, string>> = { pred: '%p', s32: '%r', s64: '%rd', f32: '%f' };
+
+const floatBits = new DataView(new ArrayBuffer(Float32Array.BYTES_PER_ELEMENT));
+
+/** PTX computes on scalars, so a value is one operand for each lane: a register or an immediate. */
+export class Assembly {
+  readonly indexType: 's32' | 's64';
+  private readonly lines: string[] = [];
+  private readonly registerCounts: Record<PtxType, number> = { pred: 0, s32: 0, s64: 0, f32: 0 };
+  private readonly places: (readonly string[])[] = [];
+
+  constructor(kernel: KernelFunction) {
+    this.indexType = kernel.indexBits === 32 ? 's32' : 's64';
+  }
+
+  typeOf(type: ScalarType): PtxType {
+    if (type === 'index') return this.indexType;
+    return type === 'bool' ? 'pred' : type;
+  }
+
+  register(type: PtxType): string {
+    return `${REGISTER_PREFIXES[type]}${this.registerCounts[type]++}`;
+  }
+
+  lanesOf(value: Value): readonly string[] {
+    if (value.constant === undefined) return this.places[value.id];
+    return Array<string>(value.lanes).fill(literal(this.typeOf(value.type), value.constant));
+  }
+
+  define(value: Value, lanes: readonly string[]): void {
+    this.places[value.id] = lanes;
+  }
+
+  /** Appends an instruction whose result goes to a new register, and returns that. */
+  compute(type: PtxType, opcode: string, ...operands: (string | number)[]): string {
+    const result = this.register(type);
+    this.append(opcode, result, ...operands);
+    return result;
+  }
+
+  append(opcode: string, ...operands: (string | number)[]): void {
+    this.lines.push(`  ${opcode} ${operands.join(', ')};`);
+  }
+
+  label(name: string): void {
+    this.lines.push(`${name}:`);
+  }
+
+  /** The declarations of the registers, and then the instructions. */
+  finish(): string[] {
+    const declarations = (Object.keys(REGISTER_PREFIXES) as PtxType[])
+      .filter((type) => this.registerCounts[type] > 0)
+      .map((type) => `  .reg .${type} ${REGISTER_PREFIXES[type]}<${this.registerCounts[type]}>;`);
+    return [
+      ...declarations,
+      `  .reg .pred ${TRUE}, ${FALSE};`,
+      `  setp.eq.s32 ${TRUE}, 0, 0;`,
+      `  not.pred ${FALSE}, ${TRUE};`,
+      ...this.lines,
+    ];
+  }
+}
+
+export function literal(type: PtxType, value: number): string {
+  if (type === 'pred') return value ? TRUE : FALSE;
+  if (type !== 'f32') return String(BigInt.asIntN(type === 's32' ? 32 : 64, BigInt(value)));
+  floatBits.setFloat32(0, value);
+  return `0f${floatBits.getUint32(0).toString(16).padStart(8, '0')}`;
+}
