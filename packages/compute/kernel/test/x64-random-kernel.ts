@@ -62,7 +62,7 @@ export function randomKernel(next: () => number, lanes: number) {
   function address(): Value {
     let index = k.constant('index', REACH);
     for (const _ of laneList(below(4))) {
-      const term = k.mul(pick('small'), oneOf([1, 1, 2, 3, 8, 20]));
+      const term = k.mul(pick('small'), below(6) ? oneOf([1, 1, 2, 3, 8, 20]) : pick('small'));
       index = below(4) ? k.add(index, term) : k.sub(index, term);
     }
     return index;
@@ -72,7 +72,8 @@ export function randomKernel(next: () => number, lanes: number) {
   function access(kind: Kind): [Value, { lanes: number; offset: number; mask?: Value }] {
     const mask = below(2) ? undefined : pick(below(3) ? alike(kind, 'bool') : 'bool');
     const far = below(12) ? 0 : oneOf([2 ** 29, -(2 ** 31), 2 ** 36 + 5]);
-    const index = far ? k.read(k.variable(k.sub(address(), far))) : address();
+    const hidden = () => k.read(k.variable(k.sub(address(), far)));
+    const index = far ? either(hidden, () => k.sub(-far, k.mul(address(), -1))) : address();
     return [index, { lanes: lanesOf(kind), offset: far + below(200), mask }];
   }
 
@@ -199,10 +200,13 @@ export function randomKernel(next: () => number, lanes: number) {
     } else if (choice < 10 && ELEMENTS.includes(typeOf(kind) as ElementType)) {
       const [index, options] = access(kind);
       if (typeOf(kind) === 'f32' && below(3) === 0) k.store(local, pick('small'), pick(kind));
+      else if (below(8) === 0) k.prefetch(oneOf(inputs), index);
       else k.store(bufferFor(kind, outputs), index, pick(kind), options);
     } else if (choice === 10 && depth < MAX_DEPTH) {
       const [start, end] = [below(2) ? 0 : pick('small'), below(2) ? 5 : pick('small')];
-      k.loop(start, end, 2 + below(2), (counter) => block(depth + 1, counter));
+      k.loop(start, below(8) ? end : k.read(k.variable(k.coerce(end, 'index'))), oneOf([2, 2, 3, 2 ** 33]), (counter) =>
+        block(depth + 1, counter),
+      );
     } else if (choice === 11 && depth < MAX_DEPTH) {
       k.if(
         below(2) ? make('bool') : pick('bool'),
