@@ -29,6 +29,22 @@ export {
   UnimplementedError,
 } from '@tsdnn/core';
 export {
+  type AttributesOf,
+  type CompileOptions,
+  type Executable,
+  Graph,
+  type Inputs,
+  type KernelInfo,
+  type Operand,
+  type OpKind,
+  type Outputs,
+  opKinds,
+  type RunOptions,
+  type TensorInfo,
+  type Value,
+} from '@tsdnn/graph';
+export type { ExternalData, Model, ModelSource } from '@tsdnn/onnx';
+export {
   type BinaryAlgorithm,
   type BinaryOptions,
   binaryAlgorithms,

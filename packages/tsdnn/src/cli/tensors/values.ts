@@ -1,0 +1,78 @@
+// An input's values in the model's type: converted from a file's, or made from a seed.
+import { arrayTypeOf, type DataType, InvalidArgumentError, type TypedArray, UnimplementedError } from '@tsdnn/core';
+import { createRandom } from '@tsdnn/reference';
+
+interface ValueRule {
+  /** The value as the type holds it, or nothing if that would change it by more than a float's rounding. */
+  convert(value: number | bigint): number | bigint | undefined;
+  /** A value for a random `fraction` in [0, 1). */
+  draw(fraction: number): number | bigint;
+}
+
+/** Wide integers are mostly token ids, segment ids or masks. Only 0 and 1 are valid as any of those. */
+const drawBit = (fraction: number): number => Math.floor(2 * fraction);
+
+function floats(round: (value: number) => number): ValueRule {
+  return {
+    convert(value): number | undefined {
+      const rounded = round(Number(value));
+      return Number.isFinite(rounded) === Number.isFinite(Number(value)) ? rounded : undefined;
+    },
+    draw: (fraction) => 2 * fraction - 1,
+  };
+}
+
+/** From `first` up to, but without, `end`. Both are powers of two or 0, so comparing with them is exact. */
+function integers(
+  first: number,
+  end: number,
+  represent: (value: number | bigint) => number | bigint,
+  draw = (fraction: number): number => first + Math.floor((end - first) * fraction),
+): ValueRule {
+  return {
+    convert: (value) =>
+      Number.isInteger(Number(value)) && value >= first && value < end ? represent(value) : undefined,
+    draw: (fraction) => represent(draw(fraction)),
+  };
+}
+
+const RULES: Partial<Record<DataType, ValueRule>> = {
+  f64: floats(Number),
+  f32: floats(Math.fround),
+  s64: integers(-(2 ** 63), 2 ** 63, BigInt, drawBit),
+  s32: integers(-(2 ** 31), 2 ** 31, Number, drawBit),
+  s8: integers(-128, 128, Number),
+  u8: integers(0, 256, Number),
+  boolean: integers(0, 2, Number),
+};
+
+function ruleFor(dtype: DataType): ValueRule {
+  const rule = RULES[dtype];
+  if (rule) return rule;
+  throw new UnimplementedError(`cannot make ${dtype} inputs; expected one of ${Object.keys(RULES).join(', ')}`);
+}
+
+function generate(dtype: DataType, length: number, valueAt: (index: number) => number | bigint): TypedArray {
+  const result = new (arrayTypeOf(dtype))(length);
+  for (let index = 0; index < length; index++) result[index] = valueAt(index);
+  return result;
+}
+
+/** `path` is for error messages. */
+export function convertValues(path: string, values: ArrayLike<number | bigint>, dtype: DataType): TypedArray {
+  const { convert } = ruleFor(dtype);
+  return generate(dtype, values.length, (index) => {
+    const converted = convert(values[index]);
+    if (converted !== undefined) return converted;
+    throw new InvalidArgumentError(
+      path,
+      `element ${index} is ${values[index]}, which the input's ${dtype} cannot hold`,
+    );
+  });
+}
+
+export function seededValues(seed: number, length: number, dtype: DataType): TypedArray {
+  const { draw } = ruleFor(dtype);
+  const random = createRandom(seed);
+  return generate(dtype, length, () => draw(random()));
+}

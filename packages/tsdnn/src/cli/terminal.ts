@@ -1,0 +1,22 @@
+// Where commands print, and how they lay text out.
+
+/** Each method takes one or more lines, without the last one's end. */
+export interface Terminal {
+  write(text: string): void;
+  writeError(text: string): void;
+}
+
+/** Names come from files. Escaped, their control characters can neither break a line nor steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+export function formatTable(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of cells) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  '));
+  return lines.map((line) => line.trimEnd()).join('\n');
+}
