@@ -1,4 +1,4 @@
-// The command line of `pnpm peers`.
+// The command line of `pnpm run peers`.
 import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { raceOnednn } from './races/onednn.js';
