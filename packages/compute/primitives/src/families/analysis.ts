@@ -5,6 +5,7 @@ import type { Access } from '../problem/access.js';
 import { childrenOf, type Expression, linearsOf, linearsOfAccess, nodesOf } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { extremes, type Linear } from '../problem/linear.js';
+import type { Work } from '../problem/pipeline.js';
 import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf } from '../problem/problem.js';
 
 /** Lane offsets, and positions that are compared lane by lane, are `s32`. These leave room for any vector's width. */
@@ -64,7 +65,11 @@ export function footprintOf(problem: Problem, access: Access): number {
 }
 
 /** A rough time on one CPU core. It decides how finely work is shared out, and whether a plan may run inline. */
-export function estimateMicroseconds(problem: Problem): number {
+export function estimateMicroseconds(problem: Work): number {
+  if (problem.family === 'pipeline') {
+    const blockTime = problem.stages.reduce((sum, stage) => sum + estimateMicroseconds(stage), 0);
+    return blockTime * extent.typical(extent.product(problem.blocks));
+  }
   const points = extent.typical(extent.product(spaceOf(problem)));
   const pointCost = costOf(problem.stores.map((store) => store.value)) + 1;
   const outputs = extent.typical(sizeOf(problem, axesWith(problem, 'kept', 'row', 'column')));

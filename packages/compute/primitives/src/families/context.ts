@@ -1,13 +1,21 @@
 // What ties a problem to the kernel that is being built for it: buffers, run-time sizes and the launch.
 import type { Capabilities, KernelSignature } from '@tsdnn/core';
-import { type Generated, type GlobalBuffer, KernelBuilder, type Value } from '@tsdnn/kernel';
+import {
+  ELEMENT_BYTES,
+  type Generated,
+  type GlobalBuffer,
+  type KernelBuffer,
+  KernelBuilder,
+  type Value,
+} from '@tsdnn/kernel';
 import type { Access } from '../problem/access.js';
 import { elementTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
 import type { Linear } from '../problem/linear.js';
-import { type Problem, sourcesOf } from '../problem/problem.js';
+import { problemsOf, type Work } from '../problem/pipeline.js';
+import { sourcesOf } from '../problem/problem.js';
 import type { ProgramBuffer } from '../problem/view.js';
 
 /** A launch too long for one axis is folded into rows of this many groups. At most one row is partly idle. */
@@ -22,9 +30,12 @@ export interface LaunchDetails {
   readonly reportsFaults: boolean;
 }
 
+/** Gives the context in which to build a problem, once its schedule has chosen the variant that `name` tells. */
+export type ContextOpener = (name: string) => KernelContext;
+
 export class KernelContext {
   readonly builder: KernelBuilder;
-  private readonly buffers = new Map<ProgramBuffer, GlobalBuffer>();
+  private readonly buffers = new Map<ProgramBuffer, KernelBuffer>();
   private readonly sizes = new Map<string, Value>();
   private readonly scalars: (Extent | 'fault')[] = [];
   private status: { readonly buffer: GlobalBuffer; readonly code: Value } | undefined;
@@ -32,15 +43,15 @@ export class KernelContext {
 
   /** `name` tells the family and the variant of its schedule. */
   constructor(
-    problem: Problem,
+    work: Work,
     readonly capabilities: Capabilities,
     private readonly name: string,
     groupSize?: KernelSignature['groupSize'],
   ) {
     this.builder = new KernelBuilder(name, groupSize);
-    const targets = problem.stores.map((store) => store.target);
-    const accesses = [...targets, ...sourcesOf(problem)];
-    for (const buffer of keyOf(problem).buffers) {
+    const targets = problemsOf(work).flatMap(({ stores }) => stores.map((store) => store.target));
+    const accesses = [...targets, ...problemsOf(work).flatMap(sourcesOf)];
+    for (const buffer of keyOf(work).buffers) {
       const access = accesses.find((candidate) => candidate.buffer === buffer) as Access;
       this.buffers.set(
         buffer,
@@ -49,8 +60,14 @@ export class KernelContext {
     }
   }
 
-  buffer(access: Access): GlobalBuffer {
-    return this.buffers.get(access.buffer) as GlobalBuffer;
+  buffer({ buffer, dtype }: Access): KernelBuffer {
+    let declared = this.buffers.get(buffer);
+    if (!declared) {
+      const element = elementTypeOf(dtype);
+      declared = this.builder.local(element, extent.range(buffer.byteLength)[1] / ELEMENT_BYTES[element]);
+      this.buffers.set(buffer, declared);
+    }
+    return declared;
   }
 
   /** A symbolic extent becomes an argument, which the host works out for each run. */

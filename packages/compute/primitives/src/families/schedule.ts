@@ -1,6 +1,7 @@
 // The contract between programs and the two ways of running the families.
 import type { Capabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
+import type { Pipeline } from '../problem/pipeline.js';
 import type { Problem } from '../problem/problem.js';
 import type { LaunchDetails } from './context.js';
 import type { TemporaryFactory } from './split.js';
@@ -15,6 +16,8 @@ export interface Schedule {
   split(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined;
   /** Depends on the problem's key and the capabilities alone. */
   generate(problem: Problem): Generated<LaunchDetails>;
+  /** Absent where the schedule has no pipelines. */
+  generatePipeline?(pipeline: Pipeline): Generated<LaunchDetails>;
 }
 
 export function scheduleFor(capabilities: Capabilities): Schedule {

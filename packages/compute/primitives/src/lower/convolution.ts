@@ -32,26 +32,29 @@ export function convolutionWeightsLayout(engine: Engine, shape: Shape): MemoryDe
   return MemoryDescriptor.from({ shape, tag: formatTag({ order: [...taps, 1, 2, 0], blocks: [] }) });
 }
 
+/** `src` itself if its channels are contiguous, and otherwise a copy. */
+export function withChannelsLast(program: ProgramBuilder, src: View): View {
+  if (src.strides[1] === 1 || src.shape[1] === 1) return src;
+  const copy = program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
+  lowerReorder(program, src, copy);
+  return copy;
+}
+
 /**
- * `src` is [N, I, ...], `weights` [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Only `weights` may have blocks, and
+ * `given`, the source, is [N, I, ...], `weights` [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Only `weights` may have blocks, and
  * the others are fastest with their channels last. `value` is an expression over the axes of `dst`, in which `RESULT`
  * is the convolution.
  */
 export function lowerConvolution(
   program: ProgramBuilder,
-  src: View,
+  given: View,
   weights: View,
   window: Window,
   dst: View,
   value: Expression = RESULT,
 ): void {
   const [groups, outputChannels, inputChannels] = weights.shape;
-  if (src.strides[1] !== 1 && extent.typical(inputChannels) > FEW_CHANNELS) {
-    const copy = program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
-    lowerReorder(program, src, copy);
-    lowerConvolution(program, copy, weights, window, dst, value);
-    return;
-  }
+  const src = extent.typical(inputChannels) > FEW_CHANNELS ? withChannelsLast(program, given) : given;
   const tap = SPATIAL + window.kernel.length;
   const axes: Axis[] = [
     { size: dst.shape[0], role: 'row' },

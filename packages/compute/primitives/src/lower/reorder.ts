@@ -12,7 +12,7 @@ import { axesOf, lowerMap, read } from './elementwise.js';
 export type Reader = (view: View) => Expression;
 
 /** A blocked view as a plain one with an axis for each block, and its logical coordinates in terms of those axes. */
-function unblock(view: View): { readonly physical: View; readonly coordinates: Linear[] } {
+export function unblock(view: View): { readonly physical: View; readonly coordinates: Linear[] } {
   const rank = view.shape.length;
   const sizes = view.blocks.map((block) => block.size);
   const terms: Record<number, Extent>[] = view.shape.map(() => ({}));

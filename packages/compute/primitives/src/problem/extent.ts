@@ -200,6 +200,17 @@ export function symbolsOf(extent: Extent): SizeSymbol[] {
   );
 }
 
+/** `factor` and `rest` such that the extent, which is affine in `symbol`, is `factor * symbol + rest`. */
+export function separate(extent: Extent, symbol: SizeSymbol): [factor: Extent, rest: Extent] {
+  const isOther = (factor: Factor): boolean => !('symbol' in factor) || factor.symbol.id !== symbol.id;
+  const terms = termsOf(extent);
+  const holding = terms.filter(({ factors }) => !factors.every(isOther));
+  return [
+    fromTerms(holding.map((term) => ({ ...term, factors: term.factors.filter(isOther) }))),
+    fromTerms(terms.filter((term) => !holding.includes(term))),
+  ];
+}
+
 /** Whether `a <= b` provably holds in every run. */
 export function surelyAtMost(a: Extent, b: Extent): boolean {
   return range(subtract(b, a))[0] >= 0;

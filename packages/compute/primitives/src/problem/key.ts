@@ -1,6 +1,6 @@
 // The text that identifies a problem's kernel, and the order in which the kernel takes its buffers.
 import { SymbolicExtent } from './extent.js';
-import type { Problem } from './problem.js';
+import type { Work } from './pipeline.js';
 import type { ProgramBuffer } from './view.js';
 
 export interface ProblemKey {
@@ -10,7 +10,7 @@ export interface ProblemKey {
 }
 
 /** Walks every field, so that a new one can never be left out of the key. */
-export function keyOf(problem: Problem): ProblemKey {
+export function keyOf(work: Work): ProblemKey {
   const buffers: ProgramBuffer[] = [];
   const seen = new Map<object, number>();
   const describe = (value: unknown): string => {
@@ -19,10 +19,10 @@ export function keyOf(problem: Problem): ProblemKey {
     const fields = value as Record<string, unknown>;
     if (seen.has(fields)) return `#${seen.get(fields)}`;
     seen.set(fields, seen.size);
-    if ('byteLength' in fields) return `buffer${buffers.push(value as ProgramBuffer)}`;
+    if ('byteLength' in fields && fields.kind !== 'local') return `buffer${buffers.push(value as ProgramBuffer)}`;
     let text = '{';
     for (const name in fields) text += `${name}:${describe(fields[name])};`;
     return `${text}}`;
   };
-  return { text: describe(problem), buffers };
+  return { text: describe(work), buffers };
 }

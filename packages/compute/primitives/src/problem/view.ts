@@ -7,6 +7,8 @@ import * as extent from './extent.js';
 export type ProgramBuffer = { readonly byteLength: Extent } & (
   | { readonly kind: 'argument'; readonly slot: number }
   | { readonly kind: 'temporary' }
+  /** A temporary of one block of a pipeline, in its thread's local memory. */
+  | { readonly kind: 'local' }
   | { readonly kind: 'constant'; readonly storage: MemoryStorage }
 );
 

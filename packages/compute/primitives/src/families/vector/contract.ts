@@ -1,11 +1,11 @@
 // Contractions on a CPU. A task goes through its block in passes along the sum; in each pass, panel by panel; and for
 // each panel, through its row tiles, whose sums stay in registers.
 import type { VectorCapabilities } from '@tsdnn/core';
-import type { Generated, LocalBuffer, Value } from '@tsdnn/kernel';
+import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import { RESULT } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
-import { KernelContext, type LaunchDetails } from '../context.js';
+import type { ContextOpener, KernelContext } from '../context.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
@@ -47,11 +47,7 @@ interface TileWork {
   readonly nextPanel: Value | undefined;
 }
 
-export function generateContract(problem: ContractProblem, capabilities: VectorCapabilities): Generated<LaunchDetails> {
-  return new ContractKernel(problem, capabilities).generate();
-}
-
-class ContractKernel {
+export class ContractKernel {
   private readonly context: KernelContext;
   private readonly blocking: Blocking;
   private readonly vector: Vectorization;
@@ -65,10 +61,11 @@ class ContractKernel {
   constructor(
     private readonly problem: ContractProblem,
     private readonly capabilities: VectorCapabilities,
+    open: ContextOpener,
   ) {
     this.blocking = chooseBlocking(problem, capabilities);
     const { rows, vectors, depth, rowBlockTiles, columnBlockTiles } = this.blocking;
-    this.context = new KernelContext(problem, capabilities, `contract_${rows}x${vectors}`);
+    this.context = open(`contract_${rows}x${vectors}`);
     this.vector = { axis: axesWith(problem, 'column')[0], lanes: lanesOf(capabilities) };
     this.right = new RightFactor(this.context, problem, this.vector, this.blocking);
     this.rowAxis = this.vector.axis - 1;
@@ -79,7 +76,7 @@ class ContractKernel {
     this.partials = depth === undefined ? undefined : this.context.builder.local('f32', sums);
   }
 
-  generate(): Generated<LaunchDetails> {
+  build(): KernelContext {
     const { context, problem, blocking } = this;
     const { builder } = context;
     const batchAxes = axesWith(problem, 'kept');
@@ -103,7 +100,7 @@ class ContractKernel {
         this.runPass(origin, rowRange, columnRange, [step, builder.min(builder.add(step, depth), size)]);
       });
     });
-    return context.finish();
+    return context;
   }
 
   private runPass(batchOrigin: readonly Value[], rowRange: Range, columnRange: Range, steps: Range): void {

@@ -1,11 +1,11 @@
 // Reductions whose lanes lie along a reduced axis: softmax, the normalisations, sums of rows.
 import type { VectorCapabilities } from '@tsdnn/core';
-import type { Generated, LocalBuffer, Value } from '@tsdnn/kernel';
+import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import { type Expression, nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, type Store, sizeOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
-import { KernelContext, type LaunchDetails } from '../context.js';
+import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, combine, combineLanes, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { placeAxes, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
@@ -26,15 +26,7 @@ interface Visit {
   readonly position: Value;
 }
 
-export function generateRows(
-  problem: Problem,
-  capabilities: VectorCapabilities,
-  vector: Vectorization,
-): Generated<LaunchDetails> {
-  return new RowKernel(problem, capabilities, vector).generate();
-}
-
-class RowKernel {
+export class RowKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
   private readonly perPoint: Store[];
@@ -49,6 +41,7 @@ class RowKernel {
     private readonly problem: Problem,
     private readonly capabilities: VectorCapabilities,
     private readonly vector: Vectorization,
+    open: ContextOpener,
   ) {
     this.stages = stagesOf(problem);
     this.perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
@@ -57,7 +50,7 @@ class RowKernel {
     const isSingleRun = this.outerAxes.length === 0;
     this.fitsRegisters =
       isSingleRun && typeof this.vectorCount === 'number' && this.vectorCount <= capabilities.vectorRegisters / 2;
-    this.context = new KernelContext(problem, capabilities, this.fitsRegisters ? 'reduce_short_rows' : 'reduce_rows');
+    this.context = open(this.fitsRegisters ? 'reduce_short_rows' : 'reduce_rows');
 
     const length = extent.range(this.vectorCount)[1] * vector.lanes;
     let room = isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0;
@@ -71,7 +64,7 @@ class RowKernel {
     });
   }
 
-  generate(): Generated<LaunchDetails> {
+  build(): KernelContext {
     const { context, problem } = this;
     const rowAxes = axesWith(problem, 'kept');
     const rows = sizeOf(problem, rowAxes);
@@ -82,7 +75,7 @@ class RowKernel {
         this.computeRow(placeAxes(context, problem, zeroOrigin(context, problem), rowAxes, row));
       });
     });
-    return context.finish();
+    return context;
   }
 
   /** The outermost costly values that both this pass and a later one compute. */

@@ -6,13 +6,14 @@ import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, type Problem, rewriteStores, sizeOf } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { canVectorize } from '../analysis.js';
-import type { LaunchDetails } from '../context.js';
+import { type ContextOpener, KernelContext, type LaunchDetails } from '../context.js';
 import type { Schedule } from '../schedule.js';
 import { canSplitReduction, splitEpilogue, splitReduction, type TemporaryFactory } from '../split.js';
-import { generateContract } from './contract.js';
+import { ContractKernel } from './contract.js';
 import { lanesOf } from './grid.js';
-import { generateRows } from './rows.js';
-import { generateTiles } from './tiles.js';
+import { PipelineContext } from './pipeline.js';
+import { RowKernel } from './rows.js';
+import { TiledKernel } from './tiles.js';
 import { chooseVectorization } from './vectorization.js';
 
 /** A longer reduction is cut into parts: threads can share those, and no f32 sum grows until it loses its terms. */
@@ -20,18 +21,27 @@ const LONGEST_REDUCTION = 2 ** 16;
 const TERMS_IN_A_PART = 2 ** 13;
 
 export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
-  const lanes = lanesOf(capabilities);
   return {
-    panelWidth: lanes,
+    panelWidth: lanesOf(capabilities),
     split: (problem, temporary) =>
       problem.family === 'contract' ? splitContraction(problem, temporary) : splitLongReduction(problem, temporary),
-    generate(problem): Generated<LaunchDetails> {
-      if (problem.family === 'contract') return generateContract(problem, capabilities);
-      const vector = chooseVectorization(problem, lanes);
-      const generate = problem.axes[vector.axis].role === 'reduced' ? generateRows : generateTiles;
-      return generate(problem, capabilities, vector);
+    generate: (problem) =>
+      build(problem, capabilities, (name) => new KernelContext(problem, capabilities, name)).finish(),
+    generatePipeline(pipeline): Generated<LaunchDetails> {
+      const context = new PipelineContext(pipeline, capabilities);
+      context.forEachBlock(() => {
+        for (const stage of pipeline.stages) build(stage, { ...capabilities, computeUnits: 1 }, () => context);
+      });
+      return context.finish();
     },
   };
+}
+
+function build(problem: Problem, capabilities: VectorCapabilities, open: ContextOpener): KernelContext {
+  if (problem.family === 'contract') return new ContractKernel(problem, capabilities, open).build();
+  const vector = chooseVectorization(problem, lanesOf(capabilities));
+  const Kernel = problem.axes[vector.axis].role === 'reduced' ? RowKernel : TiledKernel;
+  return new Kernel(problem, capabilities, vector, open).build();
 }
 
 function splitContraction(problem: ContractProblem, temporary: TemporaryFactory): Problem[] | undefined {

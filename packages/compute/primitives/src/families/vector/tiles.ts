@@ -1,13 +1,13 @@
 // Maps, and reductions whose lanes lie along a kept axis: pooling, depthwise convolution, sums over outer axes.
 // Every lane is an output of its own, and a register tile of them goes through the reduced axes together.
 import type { VectorCapabilities } from '@tsdnn/core';
-import type { Generated, Value } from '@tsdnn/kernel';
+import type { Value } from '@tsdnn/kernel';
 import type { Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, expressionsOf, isPerPoint, type Problem, sizeOf, spaceOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
-import { KernelContext, type LaunchDetails } from '../context.js';
+import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
@@ -36,15 +36,7 @@ interface TileShape {
   readonly vectors: number;
 }
 
-export function generateTiles(
-  problem: Problem,
-  capabilities: VectorCapabilities,
-  vector: Vectorization,
-): Generated<LaunchDetails> {
-  return new TiledKernel(problem, capabilities, vector).generate();
-}
-
-class TiledKernel {
+export class TiledKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
   private readonly rowTiling: RowTiling;
@@ -56,6 +48,7 @@ class TiledKernel {
     private readonly problem: Problem,
     private readonly capabilities: VectorCapabilities,
     private readonly vector: Vectorization,
+    open: ContextOpener,
   ) {
     this.stages = stagesOf(problem);
     const others = axesWith(problem, 'kept').filter((axis) => axis !== vector.axis);
@@ -79,10 +72,10 @@ class TiledKernel {
     const segments = this.transposes ? wholeTiles(length, vector.lanes) : evenTiles(length, rows, interior);
     this.rowTiling = { outer: others.filter((other) => other !== axis), axis, segments };
     const variant = this.transposes ? 'transpose' : vector.lanes === 1 ? 'scalar' : this.isWindow ? 'windows' : 'tiles';
-    this.context = new KernelContext(problem, capabilities, `${problem.family}_${variant}`);
+    this.context = open(`${problem.family}_${variant}`);
   }
 
-  generate(): Generated<LaunchDetails> {
+  build(): KernelContext {
     const { context, problem, rowTiling, vector } = this;
     const columns = wholeTiles(extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes), this.vectors);
     const [rowTiles, columnTiles] = [rowTileCount(problem, rowTiling), tileCount(columns)];
@@ -101,7 +94,7 @@ class TiledKernel {
         });
       });
     });
-    return context.finish();
+    return context;
   }
 
   private computeTile(shape: TileShape): void {

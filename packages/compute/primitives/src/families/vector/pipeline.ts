@@ -1,0 +1,44 @@
+// The context in which a pipeline's stages are built: a group is a block, and a stage's own tasks become a loop.
+import type { VectorCapabilities } from '@tsdnn/core';
+import type { Value } from '@tsdnn/kernel';
+import type { Extent, SizeSymbol } from '../../problem/extent.js';
+import * as extent from '../../problem/extent.js';
+import { blockSymbols, type Pipeline } from '../../problem/pipeline.js';
+import { KernelContext } from '../context.js';
+
+export class PipelineContext extends KernelContext {
+  private positions: (readonly [SizeSymbol, Value])[] = [];
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    capabilities: VectorCapabilities,
+  ) {
+    super(pipeline, capabilities, 'pipeline');
+  }
+
+  forEachBlock(body: () => void): void {
+    const { blocks } = this.pipeline;
+    super.forEachGroup(extent.product(blocks), (group) => {
+      const coordinates = this.unflatten(group, blocks);
+      this.positions = blockSymbols(blocks).map((symbol, axis) => [symbol, coordinates[axis]]);
+      body();
+    });
+  }
+
+  override forEachGroup(count: Extent, body: (group: Value) => void): void {
+    this.builder.loop(0, this.extent(count), 1, body);
+  }
+
+  override extent(size: Extent): Value {
+    if (typeof size === 'number') return super.extent(size);
+    const { builder } = this;
+    let sum = super.extent(0);
+    let rest: Extent = size;
+    for (const [symbol, position] of this.positions) {
+      const [factor, others] = extent.separate(rest, symbol);
+      if (factor !== 0) sum = builder.add(sum, builder.mul(position, super.extent(factor)));
+      rest = others;
+    }
+    return builder.add(sum, super.extent(rest));
+  }
+}
