@@ -26,6 +26,8 @@ export class ConstantStore {
 
   /** The storage that holds the constant, plain or packed, after the next `fill`. */
   request(constant: Constant, packing?: Packing): MemoryStorage {
+    // A later plan may need the weights themselves.
+    if (packing?.winograd) this.request(constant);
     const forms = this.forms.get(constant) ?? new Map<string, Form>();
     this.forms.set(constant, forms);
     const key = keyOf(packing);
@@ -112,9 +114,11 @@ export class ConstantStore {
     }
   }
 
-  /** A later plan may need another form than the first did. Every form holds all the elements. */
+  /** A later plan may need another form than the first did. Every form but Winograd's holds all the elements. */
   private async recover(constant: Constant, packer: Packer): Promise<Uint8Array> {
-    const form = [...(this.forms.get(constant) as Map<string, Form>).values()].find(({ isFilled }) => isFilled) as Form;
+    const form = [...(this.forms.get(constant) as Map<string, Form>).values()].find(
+      ({ isFilled, packing }) => isFilled && !packing?.winograd,
+    ) as Form;
     const { stream } = this.engine;
     if (!form.packing) return new Uint8Array(await stream.read(form, constant.byteLength));
     const unpack = await packer.prepare(form.packing, 'unpack');

@@ -3,9 +3,9 @@
 import type { MemoryStorage } from '@tsdnn/core';
 import {
   axesOf,
-  channelsLast,
   convolutionWeightsLayout,
   denseLayout,
+  type Expression,
   type Layout,
   linear,
   locate,
@@ -14,12 +14,18 @@ import {
   lowerMatmul,
   lowerPooling,
   lowerReorder,
+  lowerWinograd,
   matmulWeightsLayout,
   type ProgramBuffer,
   type ProgramBuilder,
+  planWinograd,
   slice,
   type View,
   viewOf,
+  type Window,
+  type WinogradTile,
+  winogradWeightsLayout,
+  withChannelsLast,
 } from '@tsdnn/primitives/lowering';
 import { coversBuffer, ownCoordinates, remapLayout, sameLayout } from '../nodes/coordinates.js';
 import { isEmpty, piecesOf } from '../nodes/create.js';
@@ -31,7 +37,9 @@ import type { ConstantStore } from './constant-store.js';
 import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
 
 /** A constant has no buffer until a kernel says in which form it reads it. */
-type Place = View | (Layout & { readonly constant: Constant });
+type ConstantPlace = Layout & { readonly constant: Constant };
+
+type Place = View | ConstantPlace;
 
 /** An error from a kernel can only be about a lookup, so those come first. */
 function labelOf({ root, members, anchor }: KernelGroup): string {
@@ -124,34 +132,40 @@ export class ProgramEmitter implements StoredNodes {
     if (op.kind === 'pooling') {
       lowerPooling(program, op.algorithm, src, op.window, dst, value);
     } else if (op.kind === 'convolution') {
-      const weights = this.weightsOf(inputs[1], convolutionWeightsLayout);
-      lowerConvolution(
-        program,
-        weights.shape[0] === 1 ? src : this.withChannelsLast(src),
-        weights,
-        op.window,
-        dst,
-        value,
-      );
+      this.emitConvolution(src, inputs[1], op.window, dst, value);
     } else {
       lowerMatmul(program, src, this.weightsOf(inputs[1], matmulWeightsLayout), dst, value);
     }
   }
 
-  /** A grouped convolution loads vectors of channels at every tap, which repays a copy. */
-  private withChannelsLast(src: View): View {
-    if (src.strides[1] === 1) return src;
-    const copy = this.program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
-    lowerReorder(this.program, src, copy);
-    return copy;
+  private emitConvolution(src: View, weights: Node, window: Window, dst: View, value: Expression): void {
+    const { program } = this;
+    const plan =
+      this.isPackable(weights) && planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
+    if (plan) {
+      const transformed = this.weightsOf(
+        weights,
+        (engine, shape) => winogradWeightsLayout(engine, plan.tile, shape),
+        plan.tile,
+      );
+      lowerWinograd(program, plan, src, transformed, window, dst, value);
+      return;
+    }
+    // A grouped convolution loads vectors of channels at every tap, which repays a copy.
+    const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
+    lowerConvolution(program, source, this.weightsOf(weights, convolutionWeightsLayout), window, dst, value);
   }
 
-  private weightsOf(node: Node, layoutFor: typeof matmulWeightsLayout): View {
+  private isPackable(node: Node): boolean {
     const place = this.places.get(node) as Place;
-    if (!('constant' in place) || !coversBuffer(place, place.constant.count)) return this.viewOf(node);
-    const { constant, ...plain } = place;
+    return 'constant' in place && coversBuffer(place, place.constant.count);
+  }
+
+  private weightsOf(node: Node, layoutFor: typeof matmulWeightsLayout, winograd?: WinogradTile): View {
+    if (!this.isPackable(node)) return this.viewOf(node);
+    const { constant, ...plain } = this.places.get(node) as ConstantPlace;
     const packed = layoutFor(this.program.engine, plain.shape as number[]);
-    return viewOf(this.bufferOf(this.constants.request(constant, { plain, packed })), packed);
+    return viewOf(this.bufferOf(this.constants.request(constant, { plain, packed, winograd })), packed);
   }
 
   private bufferOf(storage: MemoryStorage): ProgramBuffer {

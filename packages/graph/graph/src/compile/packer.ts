@@ -7,16 +7,20 @@ import {
   extent,
   type Layout,
   lowerReorder,
+  lowerWinogradWeights,
   orderOf,
   type Program,
   ProgramBuilder,
   viewOf,
+  type WinogradTile,
 } from '@tsdnn/primitives/lowering';
 
 export interface Packing {
   /** The weights as a view of all of a constant's elements. */
   readonly plain: Layout;
   readonly packed: MemoryDescriptor;
+  /** If present, the packed form is Winograd's transform of the weights, which cannot be unpacked. */
+  readonly winograd?: WinogradTile;
 }
 
 /** Enqueues the copy. */
@@ -40,24 +44,27 @@ export class Packer {
 
   constructor(private readonly engine: Engine) {}
 
-  async prepare({ plain, packed }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
+  async prepare({ plain, packed, winograd }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
     const sizes: number[] = [];
     const shape = packed.shape.map((size) => {
       const varies = this.engine.capabilities.slowCompilation && size >= CHANNELS.minimum && size <= CHANNELS.maximum;
-      return varies && sizes.length < MAX_SYMBOLS ? extent.symbolic({ id: sizes.push(size) - 1, ...CHANNELS }) : size;
+      return varies && !winograd && sizes.length < MAX_SYMBOLS
+        ? extent.symbolic({ id: sizes.push(size) - 1, ...CHANNELS })
+        : size;
     });
-    const from = denseLayout(plain.dtype, shape, orderOf(plain));
+    const from = denseLayout(plain.dtype, winograd ? plain.shape : shape, orderOf(plain));
     const [to, count] = blockedLayout(packed, shape);
     const key = `${direction} ${shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
     let compiling = this.programs.get(key);
     if (!compiling) {
       const builder = new ProgramBuilder(this.engine);
       const views = [
-        viewOf(builder.argument('plain', denseByteLength(from.dtype, shape)), from),
+        viewOf(builder.argument('plain', denseByteLength(from.dtype, from.shape)), from),
         viewOf(builder.argument('packed', denseByteLength(to.dtype, [count])), to),
       ];
       const [source, target] = direction === 'pack' ? views : views.reverse();
-      lowerReorder(builder, source, target);
+      if (winograd) lowerWinogradWeights(builder, winograd, source, target);
+      else lowerReorder(builder, source, target);
       compiling = builder.compile();
       this.programs.set(key, compiling);
     }
