@@ -18,5 +18,6 @@ export * from './problem/linear.js';
 export * from './problem/problem.js';
 export * from './problem/rewriter.js';
 export * from './problem/view.js';
+export * from './program/pacing.js';
 export * from './program/program.js';
 export * from './program/program-builder.js';

@@ -16,7 +16,9 @@ export interface Bound {
 
 /** `terms` gives the coefficients that are not zero, by axis. */
 export function linear(rank: number, terms: Readonly<Record<number, Extent>>, offset: Extent = 0): Linear {
-  return { offset, coefficients: Array.from({ length: rank }, (_, axis) => terms[axis] ?? 0) };
+  const coefficients: Extent[] = [];
+  for (let axis = 0; axis < rank; axis++) coefficients.push(terms[axis] ?? 0);
+  return { offset, coefficients };
 }
 
 /** Each coordinate as itself. */

@@ -11,10 +11,8 @@ import { blockSymbols, type Work } from '../problem/pipeline.js';
 import type { Problem } from '../problem/problem.js';
 import { simplify } from '../problem/simplify.js';
 import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
+import { forEachPaced } from './pacing.js';
 import { Program, type ProgramArgument, type Step } from './program.js';
-
-/** Generation hands the thread back this often, so that timers and requests are not held up. */
-const SLICE_MILLISECONDS = 8;
 
 export class ProgramBuilder {
   readonly schedule: Schedule;
@@ -80,8 +78,7 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      let sliceStart = performance.now();
-      for (const { work, label } of this.kernels) {
+      await forEachPaced(this.kernels, ({ work, label }) => {
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
@@ -89,11 +86,7 @@ export class ProgramBuilder {
         const lease = cache.acquire(text, () => this.generate(work));
         leases.push(lease);
         pending.push({ ...lease.details, label, buffers, estimatedMicroseconds: estimateMicroseconds(work) });
-        if (performance.now() - sliceStart > SLICE_MILLISECONDS) {
-          await yieldThread();
-          sliceStart = performance.now();
-        }
-      }
+      });
       const kernels = await Promise.all(leases.map((lease) => lease.kernel));
       const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
       return new Program(this.engine, this.programArguments, steps);
@@ -107,9 +100,4 @@ export class ProgramBuilder {
     if (this.schedule.generatePipeline) return this.schedule.generatePipeline(work);
     throw new UnimplementedError(`the ${this.engine.capabilities.schedule} schedule has no pipelines`);
   }
-}
-
-/** Browsers have no `setImmediate`, and in Node a timer would cost a millisecond. */
-export function yieldThread(): Promise<void> {
-  return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
 }
