@@ -5,6 +5,7 @@ packages:
   - packages/compute/*
   - packages/graph/*
   - tools/conformance
+  - tools/kernel-checks
   - tools/peers
   - examples/*
 
@@ -12,3 +13,4 @@ packages:
 allowBuilds:
   esbuild: false
   onnxruntime-node: false
+  protobufjs: false

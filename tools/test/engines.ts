@@ -3,6 +3,7 @@ import type { Engine } from '@tsdnn/core';
 import { type CpuIsa, openCpuEngine } from '@tsdnn/cpu';
 import { type InterpreterOptions, openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { openOclEngine } from '@tsdnn/ocl';
+import { openWasmEngine } from '@tsdnn/wasm';
 
 export interface TestEngine {
   readonly name: string;
@@ -17,7 +18,7 @@ export const interpreterEngines: readonly TestEngine[] = [
 ];
 
 /**
- * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `ocl` and `ocl:INDEX`, or `none`.
+ * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `wasm`, `ocl` and `ocl:INDEX`, or `none`.
  * `cpu` stands for each instruction set that the machine has. An engine that is listed but missing fails its tests.
  */
 export const testEngines: readonly TestEngine[] = (
@@ -30,13 +31,14 @@ function interpreter(device: string, options: InterpreterOptions): TestEngine {
 
 async function enginesNamed(name: string): Promise<TestEngine[]> {
   if (name === 'none') return [];
+  if (name === 'wasm') return [{ name, open: () => openWasmEngine() }];
   if (name === 'cpu') {
     const instructionSets = await listInstructionSets();
     return instructionSets.map((maxIsa) => ({ name: `cpu/${maxIsa}`, open: () => openCpuEngine({ maxIsa }) }));
   }
   const ocl = /^ocl(?::(\d+))?$/.exec(name);
   if (ocl) return [{ name, open: () => openOclEngine({ index: Number(ocl[1] ?? 0) }) }];
-  throw new Error(`TSDNN_TEST_ENGINES: expected cpu, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`);
+  throw new Error(`TSDNN_TEST_ENGINES: expected cpu, wasm, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`);
 }
 
 async function listInstructionSets(): Promise<CpuIsa[]> {

@@ -1,8 +1,9 @@
 // Usage: node tools/test/probe.mjs BACKEND. Opens an engine, or prints why it cannot and fails.
 import { openCpuEngine } from '@tsdnn/cpu';
 import { openOclEngine } from '@tsdnn/ocl';
+import { openWasmEngine } from '@tsdnn/wasm';
 
-const OPENERS = { cpu: openCpuEngine, ocl: openOclEngine };
+const OPENERS = { cpu: openCpuEngine, wasm: openWasmEngine, ocl: openOclEngine };
 
 try {
   (await OPENERS[process.argv[2]]()).dispose();

@@ -6,10 +6,14 @@ import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const WITH_RUNTIMES = 'tools/with-runtimes';
-const BACKENDS = ['cpu', 'ocl'];
+const BACKENDS = ['cpu', 'wasm', 'ocl'];
 
 /** These tests need a backend whatever TSDNN_TEST_ENGINES says. */
-const OWN_TESTS = { cpu: ['packages/xpu/cpu/**'], ocl: ['packages/xpu/ocl/test/driver.test.ts'] };
+const OWN_TESTS = {
+  cpu: ['packages/xpu/cpu/**'],
+  wasm: ['packages/xpu/wasm/**'],
+  ocl: ['packages/xpu/ocl/test/driver.test.ts'],
+};
 
 function run([command, ...parameters], options) {
   return spawnSync(command, parameters, { cwd: ROOT, stdio: 'inherit', encoding: 'utf8', ...options });

@@ -16,3 +16,4 @@ export * from './memory-descriptor.js';
 export * from './ownership.js';
 export * from './resource.js';
 export * from './shape.js';
+export * from './wasm-format.js';

@@ -2,8 +2,9 @@
 import type { DeviceInfo, Engine } from '@tsdnn/core';
 import { type CpuEngineOptions, listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
 import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
+import { listWasmDevices, openWasmEngine } from '@tsdnn/wasm';
 
-/** These shape the `cpu` engine. The others check and then ignore them, so that one call serves any engine. */
+/** These shape `cpu`, and `threads` also `wasm`. The others check and then ignore them, so that one call serves any engine. */
 export type EngineOptions = Pick<CpuEngineOptions, 'threads' | 'maxIsa'>;
 
 export interface Adapter {
@@ -23,17 +24,14 @@ export const ADAPTERS: readonly Adapter[] = [
     listDevices: listCpuDevices,
     open: (index, options) => openCpuEngine({ ...options, index }),
   },
+  {
+    name: 'wasm',
+    isHost: true,
+    listDevices: listWasmDevices,
+    open: (index, { threads }) => openWasmEngine({ index, threads }),
+  },
   { name: 'ocl', isHost: false, listDevices: listOclDevices, open: (index) => openOclEngine({ index }) },
 ];
 
 /** Names of tsdnn's design that have no adapter in this version. */
-export const RESERVED_NAMES: readonly string[] = [
-  'wasm',
-  'ze',
-  'cuda',
-  'webgpu',
-  'sycl',
-  'sycl:ocl',
-  'sycl:ze',
-  'sycl:cuda',
-];
+export const RESERVED_NAMES: readonly string[] = ['ze', 'cuda', 'webgpu', 'sycl', 'sycl:ocl', 'sycl:ze', 'sycl:cuda'];

@@ -60,6 +60,13 @@ function mismatches(operation: OperationCase, rows: Datum[][], results: (Datum |
   });
 }
 
+/** Without relaxed SIMD, WebAssembly has no instruction that rounds a multiply-add once. */
+function asDefinedOn({ capabilities }: Engine, operation: OperationCase): OperationCase {
+  const isUnfused = capabilities.codeFormat === 'wasm' && !capabilities.features.includes('relaxed-simd');
+  if (!isUnfused || operation.name !== 'fma f32') return operation;
+  return { ...operation, expected: (a, b, c) => Math.fround(a * b) + c };
+}
+
 describeOnEngines((engine) => {
   for (const operation of operationCases) {
     it(operation.name, async () => {
@@ -68,7 +75,7 @@ describeOnEngines((engine) => {
       const hasVectors = [...operation.inputs, resultType(operation)].every(formsVectors);
       for (const lanes of [1, ...(hasVectors ? vectorLanes(engine()) : [])]) {
         const results = await evaluate(engine(), operation, rows, lanes);
-        const wrong = mismatches(operation, rows, results, isLoose ? OPENCL_ULPS : 0);
+        const wrong = mismatches(asDefinedOn(engine(), operation), rows, results, isLoose ? OPENCL_ULPS : 0);
         expect(wrong.slice(0, 3), `${lanes} lanes`).toEqual([]);
       }
     });

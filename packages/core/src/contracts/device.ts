@@ -52,6 +52,8 @@ export interface VectorCapabilities extends CommonCapabilities {
   readonly schedule: 'vector';
   readonly vectorBytes: number;
   readonly vectorRegisters: number;
+  /** Whether a later compiler may put all loads of a loop's body before its arithmetic, so that each needs a register. */
+  readonly loadsComeFirst?: boolean;
   /** The data caches of one core. */
   readonly level1Bytes: number;
   readonly level2Bytes: number;

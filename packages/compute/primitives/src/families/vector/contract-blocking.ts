@@ -89,6 +89,12 @@ function tileCycles(rows: number, vectors: number, { vectorBytes }: VectorCapabi
   return Math.max(...limits) + LOAD_PENALTY * (rows + 2 * vectors);
 }
 
+/** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
+function rowsThatFit(vectors: number, { vectorRegisters, loadsComeFirst }: VectorCapabilities): number {
+  const room = vectorRegisters - vectors;
+  return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
+}
+
 function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabilities): RegisterTiling {
   const rowAxes = axesWith(problem, 'row');
   const axis = rowAxes[rowAxes.length - 1];
@@ -97,8 +103,7 @@ function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabi
   let best: RegisterTiling | undefined;
   let leastCycles = Infinity;
   for (let vectors = 1; vectors <= Math.min(MOST_VECTORS, extent.range(columnVectors)[1]); vectors++) {
-    // Beside the sums, registers hold a step's vectors of the right factor, and one value of the left.
-    const largest = Math.min(MOST_ROWS, Math.floor((capabilities.vectorRegisters - vectors - 1) / vectors));
+    const largest = Math.min(MOST_ROWS, rowsThatFit(vectors, capabilities));
     if (largest < 1) break;
     const segments = evenTiles(problem.axes[axis].size, largest, interior);
     const columns = wholeTiles(columnVectors, vectors);

@@ -71,7 +71,7 @@ export class ContractKernel {
     this.rowAxis = this.vector.axis - 1;
     this.innermost = problem.axes.length - 1;
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
-    this.loopSteps = Math.min(MOST_LOOP_STEPS, steps);
+    this.loopSteps = capabilities.loadsComeFirst ? 1 : Math.min(MOST_LOOP_STEPS, steps);
     const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
     this.partials = depth === undefined ? undefined : this.context.builder.local('f32', sums);
   }

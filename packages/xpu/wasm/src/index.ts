@@ -1,0 +1,2 @@
+export { listWasmDevices, openWasmEngine } from './engine.js';
+export type { WasmEngineOptions } from './settings.js';
