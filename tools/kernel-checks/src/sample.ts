@@ -1,0 +1,100 @@
+// Small problems that take the work-group schedule through each family, variant and type.
+import { type DataType, dataTypes, type Engine, UnimplementedError } from '@tsdnn/core';
+import * as lower from '@tsdnn/primitives/lowering';
+
+type Shape = readonly lower.Extent[];
+
+/** Declares a dense argument. `order` lists its axes from outermost to innermost. */
+type Declare = (shape: Shape, order?: readonly number[], dtype?: DataType) => lower.View;
+
+type Problem = (program: lower.ProgramBuilder, tensor: Declare) => void;
+
+/** What the one symbolic size is in a run. It is odd, so that the last group is partly empty. */
+const SIZES = [37];
+
+const WINDOW = { kernel: [3, 3], strides: [2, 2], dilations: [1, 1], padding: [1, 1], paddingEnd: [1, 1] };
+const CHANNELS_LAST = lower.channelsLast(4);
+
+function symbolic(maximum: number): lower.Extent {
+  return lower.extent.symbolic({ id: 0, minimum: 1, typical: 32, maximum });
+}
+
+function map(shape: Shape, order?: readonly number[]): Problem {
+  return (program, tensor) =>
+    lower.lowerMap(program, tensor(shape), lower.apply('gelu_erf', [lower.read(tensor(shape, order), shape)]));
+}
+
+/** Loads and stores `dtype`, by way of `f32`. */
+function conversion(dtype: DataType): Problem {
+  const shape = [5, 12];
+  return (program, tensor) => {
+    const loaded = lower.convert(lower.read(tensor(shape, undefined, dtype), shape), 'f32');
+    lower.lowerMap(program, tensor(shape, undefined, dtype), lower.apply('mul', [loaded, 1.5]));
+  };
+}
+
+function softmax(shape: Shape, axis: number): Problem {
+  return (program, tensor) =>
+    lower.lowerReduce(program, shape, [axis], tensor(shape), lower.softmax(lower.read(tensor(shape), shape)));
+}
+
+function matmul(m: lower.Extent, n: number, k: number): Problem {
+  return (program, tensor) => lower.lowerMatmul(program, tensor([m, k]), tensor([k, n]), tensor([m, n]), lower.RESULT);
+}
+
+function isHandled(dtype: DataType): boolean {
+  try {
+    return Boolean(lower.elementTypeOf(dtype));
+  } catch (error) {
+    if (error instanceof UnimplementedError) return false;
+    throw error;
+  }
+}
+
+/** The types that kernels take. */
+export const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter(isHandled);
+
+const PROBLEMS: readonly Problem[] = [
+  map([9, 20]),
+  // So large a bound needs 64-bit indices.
+  map([symbolic(2 ** 40), 3]),
+  map([37, 45], [1, 0]),
+  ...SAMPLE_TYPES.map(conversion),
+  softmax([5, 72], 1),
+  softmax([3, symbolic(100_000)], 1),
+  softmax([70, 12], 0),
+  (program, tensor) =>
+    lower.lowerPooling(
+      program,
+      'max',
+      tensor([1, 8, 9, 9], CHANNELS_LAST),
+      WINDOW,
+      tensor([1, 8, 5, 5], CHANNELS_LAST),
+    ),
+  matmul(symbolic(1000), 19, 21),
+  (program, tensor) => {
+    const [src, dst] = [tensor([1, 4, 9, 9], CHANNELS_LAST), tensor([1, 12, 5, 5], CHANNELS_LAST)];
+    lower.lowerConvolution(program, src, tensor([1, 12, 4, 3, 3]), WINDOW, dst, lower.apply('relu', [lower.RESULT]));
+  },
+];
+
+/** Compiles each problem for `engine`, and runs it on buffers with no byte to spare. Returns the kernels' names. */
+export async function runSample(engine: Engine): Promise<string[]> {
+  const names: string[] = [];
+  for (const problem of PROBLEMS) {
+    const builder = new lower.ProgramBuilder(engine);
+    const byteLengths: number[] = [];
+    problem(builder, (shape, order, dtype = 'f32') => {
+      const byteLength = lower.denseByteLength(dtype, shape);
+      byteLengths.push(lower.extent.evaluate(byteLength, SIZES));
+      return lower.viewOf(builder.argument('tensor', byteLength), lower.denseLayout(dtype, shape, order));
+    });
+    using program = await builder.compile();
+    const buffers = byteLengths.map((byteLength) => ({ storage: engine.allocate(byteLength) }));
+    for (const buffer of buffers) engine.stream.write(buffer, new Uint8Array(buffer.storage.byteLength).fill(1));
+    await program.run(buffers, SIZES);
+    for (const { storage } of buffers) storage.dispose();
+    names.push(...program.launches.map((launch) => launch.kernel));
+  }
+  return names;
+}

@@ -1,0 +1,130 @@
+// Hands the sample's kernels to validators and compilers that owe nothing to this project.
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { CodeFormat } from '@tsdnn/core';
+import { emit, type KernelFunction } from '@tsdnn/kernel';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import { elementTypeOf } from '@tsdnn/primitives/lowering';
+import { afterAll, describe, expect, it, vi } from 'vitest';
+import { describeIfInstalled } from '../../test/installed.js';
+import { runSample, SAMPLE_TYPES } from '../src/sample.js';
+import { listVariants } from '../src/variants.js';
+
+const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
+const OCLGRIND_SETTINGS = {
+  OCLGRIND_DATA_RACES: '1',
+  OCLGRIND_UNINITIALIZED: '1',
+  // Its tracking of uninitialised values fails on optimised code.
+  OCLGRIND_BUILD_OPTIONS: '-cl-opt-disable',
+};
+const EXTENSIONS = { spirv: 'spv', 'opencl-c': 'cl', ptx: 'ptx' };
+
+/** The tightest limits among the Intel GPUs below. */
+const DEVICE = { computeUnits: 6, maxGroupSize: 512, subgroupSize: 16, localMemoryBytes: 65_536 };
+
+const engine = await openInterpreterEngine({ schedule: 'work-group', ...DEVICE });
+const load = vi.spyOn(engine, 'load');
+await runSample(engine);
+const kernels = load.mock.calls.flatMap(([code]) => ('functions' in code ? (code.functions as KernelFunction[]) : []));
+const variants = listVariants();
+const scratch = mkdtempSync(join(tmpdir(), 'tsdnn-kernel-checks-'));
+
+afterAll(() => {
+  engine.dispose();
+  rmSync(scratch, { recursive: true });
+});
+
+function uncovered(names: readonly string[]) {
+  return variants.filter((variant) => !names.some((name) => variant.test(name)));
+}
+
+/** Returns the file of each kernel. */
+function writeKernels(codeFormat: CodeFormat & keyof typeof EXTENSIONS) {
+  return kernels.map((kernel, at) => {
+    const code = emit(kernel, { ...engine.capabilities, codeFormat });
+    const file = join(scratch, `${kernel.signature.name}-${at}.${EXTENSIONS[codeFormat]}`);
+    writeFileSync(file, 'source' in code ? code.source : (code as { bytes: Uint8Array }).bytes);
+    return file;
+  });
+}
+
+function run(program: string, parameters: readonly string[]) {
+  const { status, stdout, stderr } = spawnSync(program, parameters, { cwd: scratch, encoding: 'utf8' });
+  return { status, output: (stdout + stderr).trim() };
+}
+
+describe('the sample', () => {
+  it('has every variant of every family', () => {
+    expect(variants.map(String)).toContain('/^reduce_columns$/');
+    expect(uncovered(kernels.map(({ signature }) => signature.name))).toEqual([]);
+  });
+
+  it('has every element type and both widths of an index', () => {
+    const elements = new Set(kernels.flatMap(({ buffers }) => buffers.map(({ element }) => element)));
+    expect(elements).toEqual(new Set(SAMPLE_TYPES.map(elementTypeOf)));
+    expect(new Set(kernels.map(({ indexBits }) => indexBits))).toEqual(new Set([32, 64]));
+  });
+});
+
+describeIfInstalled('spirv-val', "Debian's spirv-tools", () => {
+  it('is valid SPIR-V for OpenCL', () => {
+    for (const file of writeKernels('spirv')) {
+      expect(run('spirv-val', ['--target-env', 'opencl1.2', file]), file).toEqual({ status: 0, output: '' });
+    }
+  });
+});
+
+describeIfInstalled('ocloc', "Debian's intel-opencl-icd", () => {
+  describe.each(['tgllp', 'dg2', 'pvc'])('for %s', (device) => {
+    it.each(['spirv', 'opencl-c'] as const)('compiles %s', (format) => {
+      const options = format === 'spirv' ? ['-spirv_input'] : ['-options', '-cl-std=CL1.2'];
+      for (const file of writeKernels(format)) {
+        const folder = `${file}-${device}`;
+        const result = run('ocloc', ['compile', '-device', device, '-file', file, '-out_dir', folder, ...options]);
+        // It can print an error and still exit with 0.
+        expect(result, file).toEqual({ status: 0, output: expect.stringMatching(/Build succeeded\.$/) });
+        expect(result.output, file).not.toMatch(/error|warning|fail/i);
+        expect(readdirSync(folder).join(), file).toMatch(/\.bin\b/);
+      }
+    });
+  });
+});
+
+describeIfInstalled(OCLGRIND_DRIVER, "Debian's oclgrind", () => {
+  function runUnderOclgrind(...parameters: string[]) {
+    const program = fileURLToPath(new URL('../src/under-oclgrind.ts', import.meta.url));
+    const driverList = join(scratch, 'oclgrind.icd');
+    writeFileSync(driverList, OCLGRIND_DRIVER);
+    const env = { ...process.env, ...OCLGRIND_SETTINGS, OCL_ICD_VENDORS: driverList };
+    const node = ['--conditions=@tsdnn/source', '--import', 'tsx', program, ...parameters];
+    return spawnSync(process.execPath, node, { env, encoding: 'utf8' });
+  }
+
+  it('runs without a bad access, a race or an uninitialised value', () => {
+    const { status, stdout, stderr } = runUnderOclgrind();
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+    const ran = JSON.parse(stdout);
+    expect(ran.device).toMatch(/Oclgrind/);
+    expect(uncovered(ran.kernels)).toEqual([]);
+  });
+
+  it('would report an overrun', () => {
+    expect(runUnderOclgrind('overrun').stderr).toMatch(/Invalid write of size 4/);
+  });
+});
+
+describeIfInstalled(
+  'ptxas',
+  "NVIDIA's CUDA toolkit",
+  () => {
+    it('assembles for the H100', () => {
+      for (const file of writeKernels('ptx')) {
+        expect(run('ptxas', ['-arch=sm_90', file, '-o', `${file}.cubin`]), file).toEqual({ status: 0, output: '' });
+      }
+    });
+  },
+  { optional: true },
+);
