@@ -50,7 +50,8 @@ class Pool {
     lock.unlock();
     if (!was_busy) {
       needs_start_.store(true);
-      helpers_bell_.Ring();
+      // One thread wakes the rest with its first launch. By then the caller has usually left its core; woken now,
+      // two of them would be put on one core, and stay there for a scheduler tick.
       first_seat_bell_.Ring();
     }
     return timeline_.Issue();
@@ -83,7 +84,7 @@ class Pool {
     pthread_setname_np(pthread_self(), "tsdnn-cpu");
     Bell& bell = seat == 0 ? first_seat_bell_ : helpers_bell_;
     const auto is_needed = [this, seat] { return is_pool_running_.load() || (seat != 0 && is_caller_running_.load()); };
-    const auto has_work = [&] { return is_needed() && grid_.HasWorkFor(seat); };
+    const auto has_work = [&] { return needs_start_.load() || (is_needed() && grid_.HasWorkFor(seat)); };
     std::byte* local_memory = local_memory_[seat].data();
     while (true) {
       const uint32_t seen = bell.count();
