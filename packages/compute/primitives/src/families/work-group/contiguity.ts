@@ -1,5 +1,6 @@
 // Which way an access runs through memory. Neighbouring threads, and the lanes of a vector, should go that way.
 import type { Access } from '../../problem/access.js';
+import { linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type Problem, sizeOf } from '../../problem/problem.js';
 import { canVectorize } from '../analysis.js';
@@ -22,9 +23,12 @@ export function fastestLast(access: Access, axes: readonly number[]): number[] {
   return [...axes.filter((axis) => axis !== fastest), fastest];
 }
 
-/** The typical number of points between which `access` moves. */
-export function reachOf(problem: Problem, access: Access): number {
-  const moving = [...problem.axes.keys()].filter((axis) => access.address.coefficients[axis] !== 0);
+/** The typical number of points between which `access` moves, by its address or by the indices that it looks up. */
+export function reachOf(problem: Problem, { address, lookups }: Access): number {
+  const linears = [address, ...nodesOf(lookups.map((lookup) => lookup.index)).flatMap(linearsOf)];
+  const moving = [...problem.axes.keys()].filter((axis) =>
+    linears.some(({ coefficients }) => coefficients[axis] !== 0),
+  );
   return typicalSize(problem, moving);
 }
 

@@ -27,6 +27,9 @@ const BANDWIDTH = { read: 7.2, write: 13.7, combine: 9.3 };
 /** One more launch. It is the host's time, since a run of short kernels waits for the host. */
 const LAUNCH_CYCLES = 5000;
 
+/** Each product that is written out takes longer to compile. At this price, short kernels give up 2% to save 17%. */
+const CYCLES_PER_WRITTEN_PRODUCT = 2;
+
 const SUBGROUPS_PER_CYCLE = 4;
 const UNIT_REGISTERS = 65_536;
 
@@ -77,7 +80,8 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
     unitGroups * ((steps * (height + width) * depth) / BANDWIDTH.read + (height * width) / BANDWIDTH.write);
   const waiting = waves * steps * (LATENCY.step + LATENCY.instruction * step);
   const storing = (waves * LATENCY.result * sums) / slices;
-  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP) + storing;
+  const compiling = CYCLES_PER_WRITTEN_PRODUCT * (depth / slices) * sums;
+  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP) + storing + compiling;
 }
 
 /** The second launch, which adds up the sums of a contraction that was cut into `parts`. */

@@ -34,11 +34,19 @@ export interface ReducePlan {
   readonly loopTurns: number;
 }
 
+/** Typical sizes, in vectors. A `run` is the terms that lie side by side in memory. */
+type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes', number>>;
+
+type Sharing = Pick<ReducePlan, 'sharers' | 'threads'>;
+
 const NO_REPEAT: Repeat = { axis: -1, count: 1 };
 const REPEAT_COUNTS = [4, 3, 2];
 
 /** A thread has the loads of about this many turns in flight, and sharing fewer does not pay for the barriers. */
 const TURNS_IN_FLIGHT = 8;
+
+/** Memory is read in sectors of eight words, so this many neighbours waste none. */
+const COALESCING_THREADS = 8;
 
 /** The elements of a row that a thread can keep in registers. */
 const HELD_ELEMENTS = 32;
@@ -67,24 +75,11 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const termCount = extent.typical(terms.count);
   const outputCount = typicalSize(problem, kept) / (isRows ? 1 : vector.lanes);
 
-  const busy = busyThreads(capabilities);
-  const lineThreads = LINE_WORDS / vector.lanes;
-  let sharers = 1;
-  if (isRows) {
-    const coalescing = floorPowerOfTwo(Math.min(lineThreads, run / vector.lanes));
-    const holding = (termCount * vector.lanes) / HELD_ELEMENTS;
-    const filling = Math.min(busy / outputCount, termCount);
-    sharers = Math.min(ceilPowerOfTwo(Math.max(coalescing, holding, filling)), largestGroup(capabilities));
-  } else if (termCount > LARGEST_WINDOW) {
-    const side = Math.min(lineThreads, ceilPowerOfTwo(outputCount));
-    const filling = ceilPowerOfTwo(Math.min(busy / outputCount, termCount / TURNS_IN_FLIGHT));
-    sharers = Math.min(filling, floorPowerOfTwo(largestGroup(capabilities) / side));
-  }
-  const wanted = isRows ? sharers : sharers * Math.min(lineThreads, ceilPowerOfTwo(outputCount));
-  const threads = Math.min(Math.max(usualGroup(capabilities), wanted), largestGroup(capabilities));
+  const counts = { outputs: outputCount, terms: termCount, run: run / vector.lanes, lanes: vector.lanes };
+  const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
   const others = kept.filter((axis) => axis !== keptAxis || (isRows && kept.length === 1));
-  const repeat = chooseRepeat(problem, loads, others, (outputCount * sharers) / busy);
+  const repeat = chooseRepeat(problem, loads, others, (outputCount * sharers) / busyThreads(capabilities));
   const turnCost = termCost(problem) * vector.lanes * repeat.count;
   const affordable = Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
@@ -99,8 +94,25 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     threads,
     sharers,
     heldTurns,
-    loopTurns: heldTurns > 0 ? 1 : floorPowerOfTwo(Math.min(affordable, TURNS_IN_FLIGHT / repeat.count)),
+    loopTurns: floorPowerOfTwo(Math.min(affordable, TURNS_IN_FLIGHT / repeat.count, turns / 2)),
   };
+}
+
+/** As few sharers as read whole sectors, hold the row between them, and keep the device busy. */
+function shareRows({ outputs, terms, run, lanes }: Counts, capabilities: WorkGroupCapabilities): Sharing {
+  const coalescing = floorPowerOfTwo(Math.min(COALESCING_THREADS, run));
+  const holding = (terms * lanes) / HELD_ELEMENTS;
+  const filling = Math.min(busyThreads(capabilities) / outputs, terms);
+  const sharers = Math.min(ceilPowerOfTwo(Math.max(coalescing, holding, filling)), largestGroup(capabilities));
+  return { sharers, threads: Math.max(sharers, usualGroup(capabilities)) };
+}
+
+/** A group spans a line of outputs, and as many sharers of each as keep the device busy. */
+function shareColumns({ outputs, terms, lanes }: Counts, capabilities: WorkGroupCapabilities): Sharing {
+  const span = Math.min(LINE_WORDS / lanes, ceilPowerOfTwo(outputs), largestGroup(capabilities));
+  const filling = ceilPowerOfTwo(Math.min(busyThreads(capabilities) / outputs, terms / TURNS_IN_FLIGHT));
+  const sharers = terms > LARGEST_WINDOW ? Math.min(filling, largestGroup(capabilities) / span) : 1;
+  return { sharers, threads: Math.max(sharers * span, usualGroup(capabilities)) };
 }
 
 /** The instructions that each term takes, over all stages. */
