@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
+#include <list>
 #include <mutex>
 
 #include "calls.h"
@@ -50,26 +50,28 @@ class StagingPool {
 
   Block* TakeSpare(size_t size) {
     std::lock_guard lock(mutex_);
-    auto spare = spares_.extract(size);
-    if (!spare) return nullptr;
+    const auto spare = std::ranges::find(spares_, size, &Block::size);
+    if (spare == spares_.end()) return nullptr;
+    Block* block = spare->release();
+    spares_.erase(spare);
     spare_bytes_ -= size;
-    return spare.mapped().release();
+    return block;
   }
 
-  // The largest blocks go first: a model's weights pass once, and its small inputs again and again.
+  // The blocks that have lain longest go first: a model's weights pass once, and its inputs again and again.
   void Give(std::unique_ptr<Block> block) {
+    if (block->size > kMaxSpareBytes) return;
     std::lock_guard lock(mutex_);
-    const size_t size = block->size;
-    spares_.emplace(size, std::move(block));
-    spare_bytes_ += size;
-    while (spare_bytes_ > kMaxSpareBytes) spare_bytes_ -= spares_.extract(std::prev(spares_.end())).key();
+    spare_bytes_ += block->size;
+    spares_.push_front(std::move(block));
+    for (; spare_bytes_ > kMaxSpareBytes; spares_.pop_back()) spare_bytes_ -= spares_.back()->size;
   }
 
   const Context& context_;
   // Apart from the streams' queues, so that mapping never waits for their work.
   Owned<cl_command_queue> queue_;
   std::mutex mutex_;
-  std::multimap<size_t, std::unique_ptr<Block>> spares_;
+  std::list<std::unique_ptr<Block>> spares_;
   size_t spare_bytes_ = 0;
 };
 
