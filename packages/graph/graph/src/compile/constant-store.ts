@@ -1,6 +1,6 @@
 // A graph's constants on the engine, each in the forms that its plans read. Its methods are not called concurrently.
 import type { Engine, MemoryStorage } from '@tsdnn/core';
-import { yieldThread } from '@tsdnn/primitives/lowering';
+import { forEachPaced, yieldThread } from '@tsdnn/primitives/lowering';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
 import { Packer, type Packing, type Reorder } from './packer.js';
@@ -40,23 +40,26 @@ export class ConstantStore {
     return form.storage;
   }
 
-  /** Uploads and packs what was requested, and lets go of the large host copies. */
+  /** Uploads and packs what was requested. */
   async fill(): Promise<void> {
     const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
     const packer = new Packer(this.engine);
     try {
       for (const { constant } of pending) constant.bytes ??= await this.recover(constant, packer);
       const packed = pending.filter((form) => form.packing);
-      const preparing = Promise.all(packed.map((form) => packer.prepare(form.packing as Packing, 'pack')));
-      const [reorders] = await Promise.all([preparing, this.upload(pending.filter((form) => !form.packing))]);
-      await this.pack(packed, reorders);
+      const preparing: Promise<Reorder>[] = [];
+      await forEachPaced(packed, (form) => preparing.push(packer.prepare(form.packing as Packing, 'pack')));
+      await this.upload(pending.filter((form) => !form.packing));
+      await this.pack(packed, await Promise.all(preparing));
     } finally {
       await packer.dispose();
     }
-    for (const form of pending) {
-      form.isFilled = true;
-      if (form.constant.count > MAX_KNOWN_ELEMENTS) form.constant.bytes = undefined;
-    }
+    for (const form of pending) form.isFilled = true;
+  }
+
+  /** After a `fill`. The small ones stay, since passes read them. */
+  dropHostCopies(): void {
+    for (const constant of this.forms.keys()) if (constant.count > MAX_KNOWN_ELEMENTS) constant.bytes = undefined;
   }
 
   /** Drops what belongs to one plan, which keeps it alive by itself, and what a failed plan left unfilled. */

@@ -20,11 +20,9 @@ function isFree(node: Node): boolean {
   return typicalCount(node.shape) > count || (layout !== undefined && coversBuffer(layout, count));
 }
 
-/** A store of its own lets the sources go afterwards. Plans that also read them get their host copies back. */
+/** A store of its own lets the sources go afterwards. */
 async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]> {
-  const sources = sortNodes(nodes).flatMap(({ op }) =>
-    op.kind === 'constant' ? [{ ...op.constant, of: op.constant }] : [],
-  );
+  if (nodes.length === 0) return [];
   const constants = new ConstantStore(engine);
   const results: Memory[] = [];
   try {
@@ -34,7 +32,6 @@ async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]>
     const arrays = await Promise.all(results.map((result) => result.read()));
     return nodes.map(({ dtype, shape }, at) => constantNode(dtype, shape, arrays[at], true));
   } finally {
-    for (const { of, bytes } of sources) of.bytes = bytes;
     for (const result of results) result.dispose();
     constants.dispose();
   }
@@ -50,16 +47,11 @@ export async function foldConstants(engine: Engine, graph: GraphDescription): Pr
   });
   const values = fixedOps.flatMap(({ results }) => results.filter((result) => needed.has(result)));
   const outputs = values.map((value) => ({ name: '', value }));
-  const nodes = lowerOps(engine, { ...graph, inputs: [], ops: fixedOps, outputs }, []);
+  const nodes = await lowerOps(engine, { ...graph, inputs: [], ops: fixedOps, outputs }, []);
 
   const costly = [...nodes.keys()].filter((at) => !isFree(nodes[at]));
-  const computed =
-    costly.length === 0
-      ? []
-      : await evaluate(
-          engine,
-          costly.map((at) => nodes[at]),
-        );
+  const costlyNodes = costly.map((at) => nodes[at]);
+  const computed = await evaluate(engine, costlyNodes);
   for (const [position, at] of costly.entries()) nodes[at] = computed[position];
   for (const { op } of sortNodes(nodes)) if (op.kind === 'constant') op.constant.shared = true;
   const constants = new Map([...graph.constants, ...values.map((value, at) => [value, nodes[at]] as const)]);

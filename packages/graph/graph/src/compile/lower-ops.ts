@@ -10,18 +10,18 @@ import {
   OutOfMemoryError,
   UnimplementedError,
 } from '@tsdnn/core';
-import { extent } from '@tsdnn/primitives/lowering';
+import { extent, forEachPaced } from '@tsdnn/primitives/lowering';
 import { ancestorsOf, type GraphDescription, type Op, type Value } from '../description.js';
 import { labelNewNodes, type Node } from '../nodes/node.js';
 
 /** The node of each of the graph's outputs. `inputs` has one for each of its inputs. */
-export function lowerOps(engine: Engine, graph: GraphDescription, inputs: readonly Node[]): Node[] {
+export async function lowerOps(engine: Engine, graph: GraphDescription, inputs: readonly Node[]): Promise<Node[]> {
   const nodes = new Map<Value | undefined, Node>(graph.constants);
   for (const [slot, { name, value }] of graph.inputs.entries()) {
     labelNewNodes([inputs[slot]], `input ${describeValue(name)}`);
     nodes.set(value, inputs[slot]);
   }
-  for (const op of graph.ops) {
+  await forEachPaced(graph.ops, (op) => {
     try {
       const operands = op.operands.map((operand) => nodes.get(operand) as Node);
       const results = [op.definition.lower(operands, op.attributes)].flat();
@@ -32,7 +32,7 @@ export function lowerOps(engine: Engine, graph: GraphDescription, inputs: readon
       if (!(error instanceof InvalidArgumentError)) throw error;
       throw new InvalidArgumentError(op.label, `${error.message}${describeOrigins(graph, op, inputs)}`);
     }
-  }
+  });
   return graph.outputs.map(({ value }) => nodes.get(value) as Node);
 }
 

@@ -26,7 +26,7 @@ export interface Packing {
 /** Enqueues the copy. */
 export type Reorder = (plain: Binding, packed: Binding) => Event;
 
-/** Where compiling is slow, channel counts are arguments, so that a model needs one program for each kernel size. */
+/** Channel counts are arguments, so that a model needs one program for each kernel size. */
 const CHANNELS = { minimum: 8, typical: 256, maximum: 2 ** 16 };
 const MAX_SYMBOLS = 2;
 
@@ -44,10 +44,10 @@ export class Packer {
 
   constructor(private readonly engine: Engine) {}
 
-  async prepare({ plain, packed, winograd }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
+  prepare({ plain, packed, winograd }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
     const sizes: number[] = [];
     const shape = packed.shape.map((size) => {
-      const varies = this.engine.capabilities.slowCompilation && size >= CHANNELS.minimum && size <= CHANNELS.maximum;
+      const varies = size >= CHANNELS.minimum && size <= CHANNELS.maximum;
       return varies && !winograd && sizes.length < MAX_SYMBOLS
         ? extent.symbolic({ id: sizes.push(size) - 1, ...CHANNELS })
         : size;
@@ -68,8 +68,14 @@ export class Packer {
       compiling = builder.compile();
       this.programs.set(key, compiling);
     }
-    const program = await compiling;
-    return (...buffers) => program.run(buffers, sizes);
+    const reorder = compiling.then(
+      (program): Reorder =>
+        (...buffers) =>
+          program.run(buffers, sizes),
+    );
+    // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
+    reorder.catch(() => undefined);
+    return reorder;
   }
 
   async dispose(): Promise<void> {

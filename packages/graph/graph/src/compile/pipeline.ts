@@ -3,13 +3,13 @@ import type { DataType, Engine } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
+  forEachPaced,
   type Program,
   type ProgramBuffer,
   ProgramBuilder,
   viewOf,
-  yieldThread,
 } from '@tsdnn/primitives/lowering';
-import { type Node, type Sizes, sortNodes } from '../nodes/node.js';
+import type { Node, Sizes } from '../nodes/node.js';
 import { absorbPadding, moveFactorsPastMatmul, moveReshapesBeforeMatmul } from '../passes/absorb-into-contractions.js';
 import { cheapenArithmetic } from '../passes/cheapen-arithmetic.js';
 import { chooseLayouts } from '../passes/choose-layouts.js';
@@ -17,12 +17,12 @@ import { foldScaleShift } from '../passes/fold-scale-shift.js';
 import { fuse } from '../passes/fuse.js';
 import { mergeCommon } from '../passes/merge-common.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
-import { type Pass, runPass } from '../passes/rewrite.js';
+import { type Pass, rewrite } from '../passes/rewrite.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
 
 /** Activations come before scales and shifts, which would merge with their parts. */
-const REWRITES: readonly Pass[] = [
+export const REWRITES: readonly Pass[] = [
   mergeCommon,
   cheapenArithmetic,
   recognizeActivations,
@@ -58,19 +58,17 @@ export async function compileNodes(
     program.argument(name, denseByteLength(dtype, shape));
   const inputBuffers = inputs.map((input, slot) => declare(`inputs[${slot}]`, input));
 
-  const outputs = (compiler.fuse ? REWRITES : []).reduce(runPass, givenOutputs);
-  await yieldThread();
-  const nodes = sortNodes(outputs);
+  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : []);
+  const { nodes, outputs } = rewritten;
   const maxSources = engine.capabilities.maxKernelBuffers - RESERVED_BUFFERS;
-  const fusion = fuse(nodes, outputs, { fuse: compiler.fuse, maxSources });
+  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources });
   const deliveries = outputs.map(
     (node, slot) => [node, viewOf(declare(`outputs[${slot}]`, node), denseLayout(node.dtype, node.shape))] as const,
   );
   const destinations = chooseLayouts(program, nodes, fusion, deliveries);
-  await yieldThread();
   try {
     const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations);
-    for (const node of nodes) emitter.emit(node);
+    await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;
       emitter.deliver(node, view);

@@ -3,12 +3,13 @@ import { bitsOf } from '@tsdnn/core';
 import { FUNCTIONS, type Linear } from '@tsdnn/primitives/lowering';
 import { broadcastCoordinates, composeAll, ownCoordinates, sameCoordinates } from '../nodes/coordinates.js';
 import { literalOf } from '../nodes/create.js';
-import { countUses, isAnchor, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { isAnchor, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
+import type { Rewritten } from './rewrite.js';
 
 /** These keep a kernel's code short, and its addresses in registers. */
 const MAX_MEMBERS = 48;
-const MAX_LOADS = 16;
+const MAX_SOURCES = 16;
 
 /** The instructions a point that a kernel may spend on recomputing broadcast values, rather than loading them. */
 const MAX_REPEATED_COST = 4;
@@ -30,8 +31,8 @@ export interface FusionLimits {
 }
 
 interface OpenGroup extends KernelGroup {
-  /** At most this many tensors are read. */
-  loads: number;
+  /** What the members so far read. */
+  readonly sources: Set<Node>;
   repeatedCost: number;
   hasLookups: boolean;
 }
@@ -50,14 +51,14 @@ interface Use {
 function isScalarWork({ op, dtype, inputs, shape }: Node): boolean {
   if (typicalCount(shape) === 1) return false;
   if (dtype === 's64' || op.kind === 'sequence') return true;
-  if (op.kind === 'gather')
+  if (op.kind === 'gather') {
     return op.axes.at(-1) === 'lookup' || inputs.slice(1).some((index) => (index.shape.at(-1) ?? 1) !== 1);
+  }
   return inputs.some((input) => input.dtype === 's64') || (op.kind === 'map' && op.name === 'div' && dtype !== 'f32');
 }
 
 /** For each node, the anchor or reduction that it would be the last part of, if left to itself. */
-function findPrincipals(nodes: readonly Node[], outputs: readonly Node[]): Map<Node, Node> {
-  const uses = countUses(nodes, outputs);
+function findPrincipals({ nodes, uses }: Rewritten): Map<Node, Node> {
   const principals = new Map<Node, Node>();
   for (const node of nodes) {
     if (isAnchor(node) || node.op.kind === 'reduce') principals.set(node, node);
@@ -86,8 +87,14 @@ function admits({ group, coordinates, isScalar }: Use, principal: Node): boolean
   );
 }
 
-function countLoads({ inputs }: Node): number {
-  return inputs.filter((input) => literalOf(input) === undefined).length;
+function sourcesOf({ inputs }: Node): Node[] {
+  return inputs.filter((input) => literalOf(input) === undefined);
+}
+
+/** The kernel now reads the node's inputs in its place. */
+function readThrough({ sources }: OpenGroup, node: Node): void {
+  sources.delete(node);
+  for (const source of sourcesOf(node)) sources.add(source);
 }
 
 class Fuser implements Fusion {
@@ -95,17 +102,16 @@ class Fuser implements Fusion {
   readonly stored: Set<Node>;
   private readonly uses = new Map<Node, Use[]>();
   private readonly principals: ReadonlyMap<Node, Node>;
-  private readonly maxLoads: number;
+  private readonly maxSources: number;
 
   constructor(
-    nodes: readonly Node[],
-    outputs: readonly Node[],
+    graph: Rewritten,
     private readonly limits: FusionLimits,
   ) {
-    this.stored = new Set(outputs);
-    this.principals = findPrincipals(nodes, outputs);
-    this.maxLoads = Math.min(MAX_LOADS, limits.maxSources);
-    for (const node of nodes.toReversed()) {
+    this.stored = new Set(graph.outputs);
+    this.principals = findPrincipals(graph);
+    this.maxSources = Math.min(MAX_SOURCES, limits.maxSources);
+    for (const node of graph.nodes.toReversed()) {
       const uses = this.uses.get(node) ?? [];
       if (uses.length > 0 || this.stored.has(node)) this.place(node, uses);
     }
@@ -116,6 +122,7 @@ class Fuser implements Fusion {
     const isFree = !this.stored.has(node);
     if (op.kind === 'remap' && isFree) {
       for (const use of uses) {
+        readThrough(use.group, node);
         this.addUse(inputs[0], {
           ...use,
           coordinates: composeAll(op.coordinates, use.coordinates, use.group.space.length),
@@ -123,7 +130,7 @@ class Fuser implements Fusion {
       }
     } else if (op.kind === 'concat') {
       if (!isFree || !this.readPiecesInPlace(node, uses)) this.stored.add(node);
-      for (const piece of inputs) if (literalOf(piece) === undefined) this.stored.add(piece);
+      for (const piece of sourcesOf(node)) this.stored.add(piece);
     } else if (op.kind === 'remap' || op.kind === 'reshape' || op.kind === 'input' || op.kind === 'constant') {
       for (const kept of [node, ...inputs]) this.stored.add(kept);
     } else if (op.kind === 'sequence') {
@@ -141,12 +148,14 @@ class Fuser implements Fusion {
   }
 
   private readPiecesInPlace(node: Node, uses: readonly Use[]): boolean {
-    const groups = new Set(uses.map((use) => use.group));
-    const more = Math.max(0, countLoads(node) - 1);
     if (!this.limits.fuse || node.inputs.length > MAX_PIECES_READ_IN_PLACE) return false;
-    if ([...groups].some((group) => group.loads + more > this.maxLoads)) return false;
-    for (const group of groups) group.loads += more;
+    if (!uses.every(({ group }) => this.hasRoom(group, node))) return false;
+    for (const { group } of uses) readThrough(group, node);
     return true;
+  }
+
+  private hasRoom({ sources }: OpenGroup, node: Node): boolean {
+    return sources.size - 1 + sourcesOf(node).filter((source) => !sources.has(source)).length <= this.maxSources;
   }
 
   private open(root: Node): void {
@@ -156,7 +165,7 @@ class Fuser implements Fusion {
       members: new Set(),
       space: shape,
       reduced: [],
-      loads: 0,
+      sources: new Set(),
       repeatedCost: 0,
       hasLookups: false,
     };
@@ -168,13 +177,9 @@ class Fuser implements Fusion {
   private tryToJoin(node: Node, uses: readonly Use[]): boolean {
     const [{ group, coordinates }] = uses;
     const { op, dtype } = node;
-    if (
-      !this.limits.fuse ||
-      !uses.every((use) => use.group === group && sameCoordinates(use.coordinates, coordinates))
-    ) {
-      return false;
-    }
-    if (group.members.size >= MAX_MEMBERS || group.loads + countLoads(node) - uses.length > this.maxLoads) return false;
+    const isOneUse = uses.every((use) => use.group === group && sameCoordinates(use.coordinates, coordinates));
+    if (!this.limits.fuse || !isOneUse) return false;
+    if (group.members.size >= MAX_MEMBERS || !this.hasRoom(group, node)) return false;
     // Registers are wider than 8-bit integers, so it takes a store to wrap them.
     if (bitsOf(dtype) === 8 && dtype !== 'boolean') return false;
 
@@ -194,7 +199,6 @@ class Fuser implements Fusion {
       if (group.repeatedCost + cost > MAX_REPEATED_COST) return false;
       group.repeatedCost += cost;
     }
-    group.loads -= uses.length;
     this.enter(node, use);
     return true;
   }
@@ -203,7 +207,7 @@ class Fuser implements Fusion {
     const { group, coordinates } = use;
     const { op, inputs, shape } = node;
     group.members.add(node);
-    group.loads += countLoads(node);
+    readThrough(group, node);
     if (isAnchor(node)) group.anchor = { node, axes: alignmentOf(shape, coordinates, group.space)?.axes ?? [] };
     if (op.kind === 'reduce') Object.assign(group, spaceWithReduction(group, node, coordinates));
     if (op.kind === 'gather') group.hasLookups = true;
@@ -211,19 +215,16 @@ class Fuser implements Fusion {
     const isScalar = use.isScalar || op.kind === 'gather' || isScalarWork(node);
     const points = op.kind === 'reduce' ? typicalCount(inputs[0].shape) : use.points;
     inputs.forEach((input, at) => {
-      if (isAnchor(node) || (op.kind === 'gather' && at === 0)) this.stored.add(input);
-      else
-        this.addUse(input, {
-          group,
-          points,
-          isScalar,
-          coordinates: inputCoordinates(group, node, input, coordinates, group.space.length),
-        });
+      if (isAnchor(node) || (op.kind === 'gather' && at === 0)) {
+        this.stored.add(input);
+      } else {
+        const read = inputCoordinates(group, node, input, coordinates, group.space.length);
+        this.addUse(input, { group, points, isScalar, coordinates: read });
+      }
     });
   }
 }
 
-/** `nodes` are sorted. */
-export function fuse(nodes: readonly Node[], outputs: readonly Node[], limits: FusionLimits): Fusion {
-  return new Fuser(nodes, outputs, limits);
+export function fuse(graph: Rewritten, limits: FusionLimits): Fusion {
+  return new Fuser(graph, limits);
 }

@@ -1,4 +1,5 @@
 // What the rewriting passes share: one walk over the nodes, in which a rule may replace each by an equal one.
+import { forEachPaced } from '@tsdnn/primitives/lowering';
 import { countUses, labelNewNodes, type Node, sortNodes } from '../nodes/node.js';
 
 /** Sees a node after its inputs were replaced. `hasOneUse` tells whether an input would die along with it. */
@@ -7,10 +8,20 @@ export type Rule = (node: Node, hasOneUse: (input: Node) => boolean) => Node | u
 /** Makes the rule for one walk over `nodes`. */
 export type Pass = (nodes: readonly Node[]) => Rule;
 
-/** Returns the new outputs. */
-export function runPass(outputs: readonly Node[], pass: Pass): Node[] {
+export interface Rewritten {
+  readonly outputs: readonly Node[];
+  /** Those that are alive, sorted. */
+  readonly nodes: readonly Node[];
+  readonly uses: Map<Node, number>;
+}
+
+function survey(outputs: readonly Node[]): Rewritten {
   const nodes = sortNodes(outputs);
-  const uses = countUses(nodes, outputs);
+  return { outputs, nodes, uses: countUses(nodes, outputs) };
+}
+
+function runPass(before: Rewritten, pass: Pass): Rewritten {
+  const { outputs, nodes, uses } = before;
   const hasOneUse = (node: Node): boolean => (uses.get(node) ?? 1) === 1;
   const rule = pass(nodes);
   const replacements = new Map<Node, Node>();
@@ -23,5 +34,13 @@ export function runPass(outputs: readonly Node[], pass: Pass): Node[] {
     replacements.set(node, replacement);
     uses.set(replacement, (uses.get(replacement) ?? 0) + (uses.get(node) as number));
   }
-  return outputs.map(current);
+  return replacements.size === 0 ? before : survey(outputs.map(current));
+}
+
+export async function rewrite(outputs: readonly Node[], passes: readonly Pass[]): Promise<Rewritten> {
+  let state = survey(outputs);
+  await forEachPaced(passes, (pass) => {
+    state = runPass(state, pass);
+  });
+  return state;
 }

@@ -92,8 +92,9 @@ export class PlanCache {
       );
       return createNode({ kind: 'input', slot }, [], dtype, sizes);
     });
-    const outputs = lowerOps(compiler.engine, graph, inputs);
+    const outputs = await lowerOps(compiler.engine, graph, inputs);
     const program = await compileNodes(compiler, inputs, outputs);
+    compiler.constants.dropHostCopies();
     return { symbols, fixedKey, program, outputs: outputs.map(({ dtype, shape }) => ({ dtype, shape })) };
   }
 }

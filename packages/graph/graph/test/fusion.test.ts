@@ -1,0 +1,220 @@
+// Each rule of fusion, layout and algebra: how many kernels are left, and that the result is the unfused one.
+import { expect, it } from 'vitest';
+import { Graph, type Inputs, type Value } from '../src/index.js';
+import { expectClose, graphOf, integers, random, useEngine, vectorInterpreter } from './support.js';
+
+const engine = useEngine(vectorInterpreter);
+
+type Build = (graph: Graph, x: Value) => Value;
+
+/** Its channels come last. */
+const IMAGE = [2, 5, 4, 6];
+const TOKENS = [2, 5, 12];
+
+const weights = (graph: Graph, ...shape: number[]) => graph.constant(random(shape));
+const convolve = (graph: Graph, x: Value, outputs = 6, inputs = 6) =>
+  graph.op('convolution', [x, weights(graph, outputs, inputs, 3, 3), weights(graph, outputs)], { padding: [1, 1] });
+const dense = (graph: Graph, x: Value, columns = 12) =>
+  graph.op('add', [graph.op('matmul', [x, weights(graph, 12, columns)]), weights(graph, columns)]);
+const toChannelsLast = (graph: Graph, x: Value) => graph.op('transpose', [x], { order: [0, 2, 3, 1] });
+const rowMean = (graph: Graph, x: Value) => graph.op('reduce', [x, [-1]], { algorithm: 'mean', keepAxes: true });
+
+function decomposedNorm(graph: Graph, x: Value): Value {
+  const centered = graph.op('sub', [x, rowMean(graph, x)]);
+  const deviation = graph.op('sqrt', [graph.op('add', [rowMean(graph, graph.op('power', [centered, 2])), 1e-5])]);
+  return graph.op('mul', [graph.op('div', [centered, deviation]), weights(graph, 12)]);
+}
+
+function attention(graph: Graph, x: Value): Value {
+  const heads = (order: number[]) =>
+    graph.op('transpose', [graph.op('reshape', [dense(graph, x), [2, 5, 3, 4]])], { order });
+  const scaled = [heads([0, 2, 1, 3]), heads([0, 2, 3, 1])].map((factor) => graph.op('mul', [factor, 0.7]));
+  const mixed = graph.op('matmul', [graph.op('softmax', [graph.op('matmul', scaled)]), heads([0, 2, 1, 3])]);
+  return dense(graph, graph.op('reshape', [graph.op('transpose', [mixed], { order: [0, 2, 1, 3] }), TOKENS]));
+}
+
+/** The families of the kernels, after checking the result against the unfused graph's. */
+async function familiesOf(graph: Graph, inputs: Inputs) {
+  using fused = await graph.compile(engine());
+  using plain = await graph.compile(engine(), { fuse: false });
+  expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
+  return (await fused.kernels(inputs)).map(({ name }) => name.split('_')[0]).join(' ');
+}
+
+const CASES: [string, number[], string, Build][] = [
+  [
+    'views cost nothing',
+    IMAGE,
+    'map',
+    (graph, x) => {
+      const sliced = graph.op('slice', [toChannelsLast(graph, x), [-1], [0], [1], [-2]]);
+      return graph.op('tanh', [graph.op('expand', [graph.op('unsqueeze', [sliced, [0]]), [3, 1, 1, 1, 1]])]);
+    },
+  ],
+  [
+    'element-wise work fuses across a view',
+    IMAGE,
+    'map',
+    (graph, x) => graph.op('exp', [toChannelsLast(graph, graph.op('tanh', [x]))]),
+  ],
+  [
+    'a reshape that strides cannot express is one copy',
+    IMAGE,
+    'map map',
+    (graph, x) => graph.op('exp', [graph.op('flatten', [x])]),
+  ],
+  [
+    'batch norm, a residual and an activation are an epilogue',
+    IMAGE,
+    'contract',
+    (graph, x) => {
+      const statistics = [weights(graph, 6), weights(graph, 6), weights(graph, 6), graph.constant(random([6], 0.5, 2))];
+      const normalized = graph.op('batchNorm', [convolve(graph, x), ...statistics]);
+      return toChannelsLast(graph, graph.op('relu', [graph.op('add', [normalized, x])]));
+    },
+  ],
+  [
+    'a kernel has one convolution',
+    IMAGE,
+    'contract contract',
+    (graph, x) => toChannelsLast(graph, graph.op('add', [convolve(graph, x), convolve(graph, x)])),
+  ],
+  [
+    'a product is not computed again for a broadcast',
+    TOKENS,
+    'contract map',
+    (graph, x) => graph.op('mul', [x, graph.op('logistic', [dense(graph, graph.op('slice', [x, [0], [1], [1]]))])]),
+  ],
+  [
+    'nor is an expensive function',
+    TOKENS,
+    'map map',
+    (graph, x) => graph.op('mul', [x, graph.op('tanh', [graph.op('slice', [x, [0], [1], [1]])])]),
+  ],
+  [
+    'but a cheap one is',
+    TOKENS,
+    'map',
+    (graph, x) => graph.op('mul', [x, graph.op('abs', [graph.op('slice', [x, [0], [1], [1]])])]),
+  ],
+  [
+    'a decomposed norm is one kernel, with its neighbours',
+    TOKENS,
+    'reduce',
+    (graph, x) => graph.op('tanh', [decomposedNorm(graph, graph.op('abs', [x]))]),
+  ],
+  [
+    'a norm stays whole beside a product',
+    TOKENS,
+    'reduce contract',
+    (graph, x) => graph.op('add', [decomposedNorm(graph, x), dense(graph, x)]),
+  ],
+  [
+    'reductions over other axes are another kernel',
+    TOKENS,
+    'reduce reduce',
+    (graph, x) => graph.op('reduce', [decomposedNorm(graph, x), [1]], { algorithm: 'max' }),
+  ],
+  [
+    'attention needs no copy and no scaling kernel',
+    TOKENS,
+    'contract contract contract reduce contract contract contract',
+    attention,
+  ],
+  [
+    'an activation follows a product through a reshape of its rows',
+    TOKENS,
+    'contract',
+    (graph, x) => graph.op('tanh', [graph.op('reshape', [dense(graph, graph.op('reshape', [x, [10, 12]])), TOKENS])]),
+  ],
+  [
+    'the pieces of a concat are written in place',
+    IMAGE,
+    'contract contract contract',
+    (graph, x) => {
+      const joined = graph.op('concat', [convolve(graph, x, 4), convolve(graph, x, 3)], { axis: 1 });
+      return toChannelsLast(graph, convolve(graph, joined, 6, 7));
+    },
+  ],
+  [
+    'padding the channels of a residual costs no kernel',
+    IMAGE,
+    'contract',
+    (graph, x) => {
+      const padded = graph.op('concat', [x, graph.op('expand', [0, [2, 3, 5, 4]])], { axis: 1 });
+      return toChannelsLast(graph, graph.op('add', [convolve(graph, x, 9), padded]));
+    },
+  ],
+  [
+    'zeros around an image become padding',
+    IMAGE,
+    'contract',
+    (graph, x) => toChannelsLast(graph, convolve(graph, graph.op('pad', [x, [0, 0, 1, 0, 0, 0, 2, 1]]))),
+  ],
+  [
+    'common and dead ops go',
+    TOKENS,
+    'contract',
+    (graph, x) => {
+      const shared = weights(graph, 12, 12);
+      dense(graph, x);
+      return graph.op('mul', [graph.op('matmul', [x, shared]), graph.op('matmul', [x, shared])]);
+    },
+  ],
+  [
+    'constant subgraphs are folded',
+    TOKENS,
+    'contract',
+    (graph, x) => graph.op('matmul', [x, graph.op('softmax', [dense(graph, weights(graph, 12, 12))])]),
+  ],
+  [
+    'a long chain is cut into kernels of bounded size',
+    TOKENS,
+    'map map map',
+    (graph, x) => Array.from({ length: 60 }).reduce((last: Value) => graph.op('sub', [x, graph.op('abs', [last])]), x),
+  ],
+];
+
+it.each(CASES)('%s', async (_, shape, families, build) => {
+  const graph = graphOf(shape, (graph, x) =>
+    build(graph, shape === IMAGE ? graph.op('transpose', [x], { order: [0, 3, 1, 2] }) : x),
+  );
+  expect(await familiesOf(graph, { x: random(shape) })).toBe(families);
+});
+
+it('looks up embeddings inside the norm that follows', async () => {
+  const graph = new Graph();
+  const ids = graph.input('ids', [2, 3], 's64');
+  const positions = graph.op('range', [graph.constant(integers([], [0])), 3, 1]);
+  const rows = [ids, positions].map((index) => graph.op('gather', [weights(graph, 700, 12), index]));
+  graph.output('y', graph.op('layerNorm', [graph.op('add', rows)]));
+  expect(await familiesOf(graph, { ids: integers([2, 3], [5, 699, 0, -1, 7, 7]) })).toBe('reduce');
+});
+
+it('keeps 64-bit work out of an epilogue', async () => {
+  const graph = new Graph();
+  const mask = graph.op('gt', [graph.input('mask', [12], 's64'), 0]);
+  graph.output('y', graph.op('select', [mask, dense(graph, graph.input('x', TOKENS)), 0]));
+  const inputs = { x: random(TOKENS), mask: integers([12], [1, 0, 2 ** 40, -(2 ** 40), 0, 1, 1, 1, 0, 0, 1, 0]) };
+  expect(await familiesOf(graph, inputs)).toBe('map contract');
+});
+
+it('wraps 8-bit results where they are made', async () => {
+  const graph = new Graph();
+  const doubled = graph.op('mul', [graph.input('x', [3], 'u8'), 2]);
+  graph.output('y', graph.op('cast', [doubled], { dtype: 'f32' }));
+  using executable = await graph.compile(engine());
+  const { y } = await executable.run({ x: { shape: [3], data: Uint8Array.of(3, 128, 200) } });
+  expect([...y.data]).toEqual([6, 0, 144]);
+});
+
+it('keeps a division exact where its quotient is rounded', async () => {
+  using executable = await graphOf([2], (graph, x) => graph.op('floor', [graph.op('div', [x, 41])])).compile(engine());
+  expect([...(await executable.run({ x: { shape: [2], data: Float32Array.of(41, 82) } })).y.data]).toEqual([1, 2]);
+});
+
+it('does not merge scales whose product overflows', async () => {
+  const build: Build = (graph, x) => graph.op('mul', [graph.op('mul', [x, 2 ** 100]), 2 ** 100]);
+  using executable = await graphOf([1], build).compile(engine());
+  expect((await executable.run({ x: { shape: [1], data: Float32Array.of(2 ** -120) } })).y.data[0]).toBe(2 ** 80);
+});
