@@ -4,7 +4,8 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { raceOnednn } from './races/onednn.js';
 import { raceOnnx } from './races/onnx.js';
 import { raceTorch } from './races/torch.js';
-import { INSTRUCTION_SETS, type NodeSideKind } from './settings.js';
+import { type ReplaySettings, timeReplay } from './replay.js';
+import { INSTRUCTION_SETS, type NodeSideKind, PROVIDERS } from './settings.js';
 import { serve } from './sides/serve.js';
 
 const COULD_NOT_RUN = 2;
@@ -42,9 +43,9 @@ raceCommand('onednn', 'cpu', raceOnednn)
   .argument('<benchdnn-args...>', 'after --, such as: -- --matmul 128x768:768x768');
 
 raceCommand('onnx', 'cpu', raceOnnx)
-  .description('ONNX models against onnxruntime-node, for speed and agreement')
+  .description('ONNX models against ONNX Runtime, for speed and agreement')
   .argument('<models...>', 'each FILE.onnx[:INPUT=1x3x48x320,…]')
-  .addOption(new Option('--provider <name>', "ONNX Runtime's provider").choices(['cpu', 'webgpu']).default('cpu'))
+  .addOption(new Option('--provider <name>', "ONNX Runtime's provider").choices(PROVIDERS).default('cpu'))
   .option('--check-only', 'check agreement without racing');
 
 raceCommand('torch', 'auto', raceTorch)
@@ -55,6 +56,17 @@ raceCommand('torch', 'auto', raceTorch)
   .option('--batch <sizes>', "resnet50's batch sizes, with commas", (text) => text.split(',').map(positiveInteger), [1])
   .option('--python <command>', 'a Python that has torch and torchvision', 'python3')
   .option('--device <name>', "PyTorch's device", 'cuda');
+
+program
+  .command('replay')
+  .description('the time of one awaited run of a plan of tiny kernels')
+  .option('--engine <name>', "tsdnn's engine", 'auto')
+  .option('--launches <count>', 'kernels in the plan', positiveInteger, 100)
+  .option('--warm-up-ms <ms>', 'untimed running before each case', positiveInteger, 200)
+  .option('--timed-ms <ms>', 'timed running of each case', positiveInteger, 500)
+  .action(async (settings: ReplaySettings) => {
+    process.exitCode = await timeReplay(settings);
+  });
 
 program
   .command('serve <kind> <settings>', { hidden: true })
