@@ -78,6 +78,20 @@ function indexCases(indexBits: 32 | 64, bound: number, factorBound: number): Ope
     ...family('index', { ...ORDERING, add: RING.add, sub: RING.sub }, { indexBits, bound }),
     ...family('index', { mul: RING.mul }, { indexBits, bound: factorBound }),
     ...family('index', DIVISION, { indexBits, bound, accepts: (a, b) => a >= 0n && b > 0n }),
+    // Emitters turn these into shifts and multiplications.
+    ...[7, 64, 1_000_003].flatMap((divisor) =>
+      (['div', 'rem'] as const).map(
+        (operation): OperationCase => ({
+          name: `${operation} index${indexBits} by ${divisor}`,
+          inputs: ['index'],
+          build: (k, a) => k[operation](a, divisor),
+          expected: (a) => DIVISION[operation](a, BigInt(divisor)),
+          accepts: (a) => a >= 0n,
+          indexBits,
+          bound,
+        }),
+      ),
+    ),
   ];
 }
 
