@@ -5,13 +5,19 @@ import type { Program } from './side.js';
 
 export const INSTRUCTION_SETS = ['avx2', 'avx512'] as const;
 
+/** ONNX Runtime's execution providers. */
+export const PROVIDERS = ['cpu', 'webgpu', 'wasm'] as const;
+
+export function onnxRuntimePackage({ provider }: Settings): string {
+  return provider === 'wasm' ? 'onnxruntime-web' : 'onnxruntime-node';
+}
+
 export interface Settings extends RaceSettings {
   /** tsdnn's engine. */
   readonly engine: string;
   readonly threads: number;
   readonly maxIsa?: (typeof INSTRUCTION_SETS)[number];
-  /** ONNX Runtime's execution provider. */
-  readonly provider?: string;
+  readonly provider?: (typeof PROVIDERS)[number];
   readonly json?: boolean;
 }
 

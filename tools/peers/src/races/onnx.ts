@@ -1,4 +1,4 @@
-// The race of whole models against onnxruntime-node, which also checks that the outputs agree.
+// The race of whole models against ONNX Runtime, which also checks that the outputs agree.
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -8,7 +8,7 @@ import { relativeL2 } from '@tsdnn/reference';
 import { parseModelChoice } from '../model-inputs.js';
 import { race } from '../race.js';
 import { type Column, type Measurement, Results, type Row, TIME_COLUMNS } from '../results.js';
-import { nodeProgram, type Settings } from '../settings.js';
+import { nodeProgram, onnxRuntimePackage, type Settings } from '../settings.js';
 import { Side } from '../side.js';
 import type { ModelRequest, Tensors } from '../sides/model-server.js';
 
@@ -30,7 +30,7 @@ export async function raceOnnx(models: readonly string[], settings: OnnxSettings
   if (settings.maxIsa && !settings.checkOnly)
     console.error('ONNX Runtime has no such cap: --max-isa slows tsdnn alone');
   const columns = [...(settings.checkOnly ? [] : TIME_COLUMNS), ...CHECK_COLUMNS];
-  const results = new Results(`onnxruntime-node on ${settings.provider}`, columns, settings);
+  const results = new Results(`${onnxRuntimePackage(settings)} on ${settings.provider}`, columns, settings);
   const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
   try {
     for (const [index, choice] of choices.entries()) {

@@ -7,7 +7,7 @@ import type { Server } from '../side.js';
 import { modelServer } from './model-server.js';
 
 function open({ engine, threads, maxIsa }: Settings): Promise<Engine> {
-  return /^cpu(:|$)/.test(engine) ? openEngine(engine, { threads, maxIsa }) : openEngine(engine);
+  return openEngine(engine, { threads, maxIsa });
 }
 
 /** A description is the JSON of the benchdnn arguments that make one problem. The answer is its implementation. */

@@ -210,7 +210,7 @@ export class ContractKernel {
         ({ position: { coefficients } }) => coefficients[axis] !== 0 && coefficients[rowAxis] !== 0,
       );
       if (touchesPadding && meetsRows) return size <= MOST_UNROLLED_TAPS;
-      return axis === this.innermost && size <= LONGEST_UNROLLED_SUM;
+      return axis === this.innermost && size <= LONGEST_UNROLLED_SUM && !this.capabilities.loadsComeFirst;
     });
   }
 
