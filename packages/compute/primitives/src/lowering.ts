@@ -1,5 +1,6 @@
 // The entry point for tiers that build their own fused programs on the kernel families, as the graph does.
 export * from './lower/convolution.js';
+export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
 export * from './lower/matmul.js';
 export * from './lower/pooling.js';

@@ -1,8 +1,10 @@
 // Maps and reductions over a tensor's own axes, without blocks.
 import { broadcast } from '../problem/access.js';
-import { convert, type Expression, load, scalarTypeOf } from '../problem/expression.js';
+import { convert, type Expression, load, RESULT, scalarTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
-import type { Axis, Store } from '../problem/problem.js';
+import { alwaysHolds, type Linear } from '../problem/linear.js';
+import { type Axis, rewriteStores, type Store } from '../problem/problem.js';
+import { Rewriter } from '../problem/rewriter.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 
@@ -14,6 +16,22 @@ export function read(view: View, space: readonly Extent[]): Expression {
 /** Stores `value`, converted, into `dst`. Along an axis where `dst` has size 1, the space's is 1 or reduced. */
 export function storeTo(dst: View, value: Expression, space: readonly Extent[] = dst.shape): Store {
   return { value: convert(value, scalarTypeOf(dst.dtype)), target: broadcast(dst, space) };
+}
+
+/**
+ * `storeTo` from another space, whose points are at `indices` in `dst`, and where `RESULT` is `result`. Points that
+ * fall outside `dst` touch no memory.
+ */
+export function storeAt(
+  dst: View,
+  value: Expression,
+  space: readonly Extent[],
+  indices: readonly Linear[],
+  result: Expression = RESULT,
+): Store {
+  const bounds = indices.map((position, axis) => ({ position, limit: dst.shape[axis] }));
+  const domain = bounds.filter((bound) => !alwaysHolds(bound, space));
+  return rewriteStores([storeTo(dst, value)], Rewriter.into(space.length, indices, [[RESULT, result]], domain))[0];
 }
 
 export function axesOf(space: readonly Extent[], reduced: readonly number[] = []): Axis[] {

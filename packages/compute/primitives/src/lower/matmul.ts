@@ -3,11 +3,10 @@ import type { Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
 import { type Access, locate } from '../problem/access.js';
 import { type Expression, RESULT } from '../problem/expression.js';
 import { identityIndices, linear } from '../problem/linear.js';
-import { type Axis, rewriteStores } from '../problem/problem.js';
-import { Rewriter } from '../problem/rewriter.js';
+import type { Axis } from '../problem/problem.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { storeTo } from './elementwise.js';
+import { storeAt } from './elementwise.js';
 import { packedLayout, readableWeights } from './weights.js';
 
 export function matmulWeightsLayout(engine: Engine, shape: Shape): MemoryDescriptor {
@@ -42,6 +41,6 @@ export function lowerMatmul(
     if (axis >= column) return { size, role: axis === column ? 'column' : 'reduced' };
     return { size, role: right.address.coefficients[axis] === 0 ? 'row' : 'kept' };
   });
-  const stores = rewriteStores([storeTo(dst, value)], Rewriter.into(rank + 1, identityIndices(rank + 1)));
+  const stores = [storeAt(dst, value, space, identityIndices(rank + 1).slice(0, rank))];
   program.add({ family: 'contract', axes, left: factor(src, [row, sum]), right, ...(panels && { panels }), stores });
 }

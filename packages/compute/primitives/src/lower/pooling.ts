@@ -3,11 +3,9 @@ import { locate } from '../problem/access.js';
 import { apply, constant, type Expression, load, RESULT, reduce } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Bound, identityIndices } from '../problem/linear.js';
-import { rewriteStores } from '../problem/problem.js';
-import { Rewriter } from '../problem/rewriter.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { axesOf, storeTo } from './elementwise.js';
+import { axesOf, storeAt } from './elementwise.js';
 import { countOf } from './statistics.js';
 import { type Window, windowIndices } from './window.js';
 
@@ -44,6 +42,6 @@ export function lowerPooling(
       algorithm === 'avg_exclude_padding' ? source.bounds : padded.filter((bound) => !alwaysHolds(bound, space));
     pooled = apply('div', [pooled, counted.length > 0 ? reduce('sum', constant(1), counted) : countOf(space, taps)]);
   }
-  const stores = rewriteStores([storeTo(dst, value)], Rewriter.into(rank, own, [[RESULT, pooled]]));
+  const stores = [storeAt(dst, value, space, own.slice(0, dst.shape.length), pooled)];
   program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
 }

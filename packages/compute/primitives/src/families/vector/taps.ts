@@ -49,7 +49,7 @@ export function forEachTap(
     const narrowing = bounds.filter(
       ({ position: { coefficients } }) =>
         typeof coefficients[axis] === 'number' &&
-        coefficients[axis] > 0 &&
+        coefficients[axis] !== 0 &&
         [...inner, ...tileAxes].every((other) => coefficients[other] === 0),
     );
     const whole = (inner.length === 0 && innerRange) || ([context.extent(0), context.extent(size)] as const);
@@ -77,8 +77,10 @@ function narrow(
 ): Range {
   const { builder } = context;
   const step = extent.concrete(position.coefficients[axis]);
-  const first = context.linear(position, origin);
+  const start = context.linear(position, origin);
+  // Seen from the other end of the bound, a falling position rises.
+  const first = step > 0 ? start : builder.sub(context.extent(extent.subtract(limit, 1)), start);
   const stepsToReach = (target: Value): Value =>
-    builder.div(builder.add(builder.max(builder.sub(target, first), 0), step - 1), step);
+    builder.div(builder.add(builder.max(builder.sub(target, first), 0), Math.abs(step) - 1), Math.abs(step));
   return [builder.max(from, stepsToReach(context.extent(0))), builder.min(to, stepsToReach(context.extent(limit)))];
 }

@@ -5,13 +5,11 @@ import { locate } from '../../problem/access.js';
 import { type Expression, load, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { alwaysHolds, identityIndices, type Linear, linear } from '../../problem/linear.js';
-import { rewriteStores, type Store } from '../../problem/problem.js';
-import { Rewriter } from '../../problem/rewriter.js';
+import { identityIndices, type Linear, linear } from '../../problem/linear.js';
 import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { withChannelsLast } from '../convolution.js';
-import { axesOf, storeTo } from '../elementwise.js';
+import { axesOf, storeAt } from '../elementwise.js';
 import { lowerMatmul, matmulWeightsLayout } from '../matmul.js';
 import { unblock } from '../reorder.js';
 import type { Window } from '../window.js';
@@ -147,13 +145,8 @@ function addOutputTransform(
   const results = transformSquare(transformOutput, tile, side, (row, column) =>
     load(locate(products, space, planeIndices(region, row * side + column))),
   );
-  const store = storeTo(dst, value);
-  const stores = results.flatMap((result, at): Store[] => {
-    const indices = pixelIndices(tile, region, [Math.floor(at / tile), at % tile]);
-    // The last tiles may hang over the edge.
-    const bounds = indices.map((position, axis) => ({ position, limit: dst.shape[axis] }));
-    const domain = bounds.filter((bound) => !alwaysHolds(bound, space));
-    return rewriteStores([store], Rewriter.into(space.length, indices, [[RESULT, result]], domain));
-  });
+  const stores = results.map((result, at) =>
+    storeAt(dst, value, space, pixelIndices(tile, region, [Math.floor(at / tile), at % tile]), result),
+  );
   program.add({ family: 'map', axes: axesOf(space), stores });
 }
