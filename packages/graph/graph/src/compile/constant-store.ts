@@ -26,8 +26,6 @@ export class ConstantStore {
 
   /** The storage that holds the constant, plain or packed, after the next `fill`. */
   request(constant: Constant, packing?: Packing): MemoryStorage {
-    // A later plan may need the weights themselves.
-    if (packing?.winograd) this.request(constant);
     const forms = this.forms.get(constant) ?? new Map<string, Form>();
     this.forms.set(constant, forms);
     const key = keyOf(packing);
@@ -57,9 +55,15 @@ export class ConstantStore {
     for (const form of pending) form.isFilled = true;
   }
 
-  /** After a `fill`. The small ones stay, since passes read them. */
+  /** After a `fill`. The small ones stay, since passes read them, and so do those that no form can give back. */
   dropHostCopies(): void {
-    for (const constant of this.forms.keys()) if (constant.count > MAX_KNOWN_ELEMENTS) constant.bytes = undefined;
+    for (const constant of this.forms.keys()) {
+      const { bytes, count } = constant;
+      if (!bytes || count <= MAX_KNOWN_ELEMENTS) continue;
+      if (this.reversibleForm(constant)) constant.bytes = undefined;
+      // A view would keep a whole file's buffer alive.
+      else if (bytes.byteLength < bytes.buffer.byteLength) constant.bytes = bytes.slice();
+    }
   }
 
   /** Drops what belongs to one plan, which keeps it alive by itself, and what a failed plan left unfilled. */
@@ -117,11 +121,16 @@ export class ConstantStore {
     }
   }
 
-  /** A later plan may need another form than the first did. Every form but Winograd's holds all the elements. */
-  private async recover(constant: Constant, packer: Packer): Promise<Uint8Array> {
-    const form = [...(this.forms.get(constant) as Map<string, Form>).values()].find(
+  /** Every form but Winograd's holds the elements themselves. */
+  private reversibleForm(constant: Constant): Form | undefined {
+    return [...(this.forms.get(constant)?.values() ?? [])].find(
       ({ isFilled, packing }) => isFilled && !packing?.winograd,
-    ) as Form;
+    );
+  }
+
+  /** A later plan may need another form than the first did. */
+  private async recover(constant: Constant, packer: Packer): Promise<Uint8Array> {
+    const form = this.reversibleForm(constant) as Form;
     const { stream } = this.engine;
     if (!form.packing) return new Uint8Array(await stream.read(form, constant.byteLength));
     const unpack = await packer.prepare(form.packing, 'unpack');
