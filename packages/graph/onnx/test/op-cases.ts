@@ -158,4 +158,47 @@ const LAYERS = [
   one('RMSNormalization', [block, floats([5])], {}, 23),
 ];
 
-export const OP_CASES: readonly OpCase[] = [...ELEMENTWISE, ...TENSORS, ...LAYERS];
+const scales = (...values: number[]) => ({ shape: [values.length], data: Float32Array.from(values) });
+
+const UPSAMPLING = [
+  ...[
+    {},
+    { strides: [2, 3], pads: [1, 0, 0, 1], output_padding: [1, 2] },
+    { strides: [2, 2], dilations: [2, 3] },
+    { strides: [2, 2], auto_pad: 'SAME_UPPER' },
+    { strides: [2, 1], auto_pad: 'SAME_LOWER' },
+    { strides: [3, 2], output_shape: [20, 11] },
+  ].map((window) => one('ConvTranspose', [image, floats([4, 5, 3, 2]), floats([5])], window)),
+  one('ConvTranspose', [image, floats([4, 3, 2, 2])], { group: 2, strides: [2, 2] }),
+  one('ConvTranspose', [image, floats([4, 1, 4, 4])], { group: 4, strides: [2, 2], pads: [1, 1, 1, 1] }),
+  ...each('half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric', (coordinates) =>
+    each('nearest linear cubic', (mode) =>
+      one(
+        'Resize',
+        [image, undefined, scales(1, 1, 2.5, 0.7)],
+        { mode, coordinate_transformation_mode: coordinates },
+        19,
+      ),
+    ),
+  ),
+  ...each('round_prefer_floor round_prefer_ceil floor ceil', (rounding) =>
+    one('Resize', [image, undefined, undefined, longs([2, 4, 14, 3])], { nearest_mode: rounding }),
+  ),
+  ...each('not_larger not_smaller', (policy) =>
+    one(
+      'Resize',
+      [image, undefined, undefined, longs([9, 20])],
+      { axes: [2, 3], keep_aspect_ratio_policy: policy },
+      19,
+    ),
+  ),
+  one('Resize', [image, undefined, scales(1, 1, 2, 2)], {
+    mode: 'cubic',
+    exclude_outside: 1,
+    cubic_coeff_a: { float: -0.5 },
+  }),
+  one('Resize', [image, scales(1, 1, 2, 3)], {}, 10),
+  one('Upsample', [image, scales(1, 1, 2, 2)], { mode: 'linear' }, 9),
+];
+
+export const OP_CASES: readonly OpCase[] = [...ELEMENTWISE, ...TENSORS, ...LAYERS, ...UPSAMPLING];

@@ -10,6 +10,7 @@ import {
   linear,
   locate,
   lowerConvolution,
+  lowerDeconvolution,
   lowerMap,
   lowerMatmul,
   lowerPooling,
@@ -131,6 +132,8 @@ export class ProgramEmitter implements StoredNodes {
     const src = this.viewOf(inputs[0]);
     if (op.kind === 'pooling') {
       lowerPooling(program, op.algorithm, src, op.window, dst, value);
+    } else if (op.kind === 'deconvolution') {
+      lowerDeconvolution(program, src, this.weightsOf(inputs[1], convolutionWeightsLayout), op.window, dst, value);
     } else if (op.kind === 'convolution') {
       this.emitConvolution(src, inputs[1], op.window, dst, value);
     } else {

@@ -41,7 +41,7 @@ export type Operation =
   | { readonly kind: 'gather'; readonly axes: readonly (number | 'lookup')[] }
   | { readonly kind: 'matmul' }
   /** The weights are [G, O/G, I/G, ...kernel]. */
-  | { readonly kind: 'convolution'; readonly window: Window }
+  | { readonly kind: 'convolution' | 'deconvolution'; readonly window: Window }
   | { readonly kind: 'pooling'; readonly algorithm: PoolingAlgorithm; readonly window: Window };
 
 export interface Node {
@@ -62,7 +62,7 @@ export function isView({ op }: Node): boolean {
 
 /** Whether the node has a loop nest of its own, so that a kernel can hold only one such. */
 export function isAnchor({ op }: Node): boolean {
-  return op.kind === 'matmul' || op.kind === 'convolution' || op.kind === 'pooling';
+  return op.kind === 'matmul' || 'window' in op;
 }
 
 export function isMap(node: Node, name: FunctionName): boolean {

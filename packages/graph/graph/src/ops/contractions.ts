@@ -1,9 +1,16 @@
 // Matrix products, convolution and pooling.
 import { checkArrayLength, formatShape, InvalidArgumentError } from '@tsdnn/core';
-import { type Extent, extent, poolingAlgorithms, type Window, windowCounts } from '@tsdnn/primitives/lowering';
+import {
+  deconvolvedSizes,
+  type Extent,
+  extent,
+  poolingAlgorithms,
+  type Window,
+  windowCounts,
+} from '@tsdnn/primitives/lowering';
 import { broadcastShapes, createNode, isEmpty, map, scalar } from '../nodes/create.js';
 import { type Node, type Operation, type Sizes, sameSizes } from '../nodes/node.js';
-import { expand, removeAxes, reshape } from '../nodes/views.js';
+import { expand, removeAxes, reshape, transpose } from '../nodes/views.js';
 import { attribute, checkRank, defineOp, floats, optional } from './definition.js';
 
 const WINDOW_ATTRIBUTES = {
@@ -97,6 +104,40 @@ function ceilCounts(sizes: Sizes, window: Window): Sizes {
   });
 }
 
+/** `outputPadding` lengthens the result at its end. Automatic padding aims at `outputSizes`, or input times stride. */
+function deconvolutionWindow(
+  sizes: Sizes,
+  kernel: readonly number[],
+  given: WindowAttributes,
+  outputPadding: readonly number[],
+  outputSizes: readonly number[],
+): Window {
+  const isAutomatic = given.autoPad !== 'none' || outputSizes.length > 0;
+  const explicit = windowOf(sizes, kernel, {
+    ...given,
+    autoPad: 'none',
+    ...(isAutomatic && { padding: [], paddingEnd: [] }),
+  });
+  for (const [name, list] of Object.entries({ outputPadding, outputSizes })) {
+    if (list.length > 0) checkArrayLength(name, list, sizes.length, sizes.length);
+  }
+  const paddingEnd = explicit.paddingEnd.map((end, axis) => extent.subtract(end, outputPadding[axis] ?? 0));
+  const window = { ...explicit, paddingEnd };
+  if (!isAutomatic) return window;
+  const totals = deconvolvedSizes(sizes, window).map((whole, axis) =>
+    extent.subtract(whole, outputSizes[axis] ?? extent.multiply(sizes[axis], window.strides[axis])),
+  );
+  const divide = given.autoPad === 'same_upper' ? extent.floorDivide : extent.ceilDivide;
+  const padding = totals.map((total) => (extent.isAtMost(0, total) ? divide(total, 2) : 0));
+  const rest = totals.map((total, axis) => extent.add(extent.subtract(total, padding[axis]), paddingEnd[axis]));
+  return { ...window, padding, paddingEnd: rest };
+}
+
+function cannotConvolve(src: Node, weights: Node, groups: number): InvalidArgumentError {
+  const [image, filter] = [src.shape, weights.shape].map(formatShape);
+  return new InvalidArgumentError('shapes', `cannot convolve ${image} with weights ${filter} and groups ${groups}`);
+}
+
 export const CONTRACTION_OPS = {
   matmul: defineOp({
     operands: [floats('src'), floats('weights')],
@@ -123,16 +164,36 @@ export const CONTRACTION_OPS = {
       const [batch, channels, ...sizes] = src.shape;
       const [outputs, inputs, ...kernel] = weights.shape.map(extent.concrete);
       if (kernel.length !== sizes.length || outputs % groups !== 0 || extent.concrete(channels) !== inputs * groups) {
-        const [image, filter] = [src.shape, weights.shape].map(formatShape);
-        throw new InvalidArgumentError(
-          'shapes',
-          `cannot convolve ${image} with weights ${filter} and groups ${groups}`,
-        );
+        throw cannotConvolve(src, weights, groups);
       }
       const window = windowOf(sizes, kernel, attributes);
       const shape = [batch, outputs, ...checkCounts(windowCounts(sizes, window), src, window)];
       const grouped = reshape(weights, [groups, outputs / groups, inputs, ...kernel]);
       const sum = contract({ kind: 'convolution', window }, [src, grouped], shape);
+      return bias ? map('add', [sum, perChannel('bias', bias, shape)]) : sum;
+    },
+  }),
+  /** The weights are [I, O/G, ...kernel]. */
+  deconvolution: defineOp({
+    operands: [floats('src'), floats('weights'), optional(floats('bias'))],
+    attributes: {
+      ...WINDOW_ATTRIBUTES,
+      groups: attribute.integer(1, 1),
+      outputPadding: attribute.list(0),
+      outputSizes: attribute.list(1),
+    },
+    lower: ([src, weights, bias], { groups, outputPadding, outputSizes, ...attributes }) => {
+      checkRank('src', src, 3);
+      const [batch, channels, ...sizes] = src.shape;
+      const [inputs, outputs, ...kernel] = weights.shape.map(extent.concrete);
+      if (kernel.length !== sizes.length || inputs % groups !== 0 || extent.concrete(channels) !== inputs) {
+        throw cannotConvolve(src, weights, groups);
+      }
+      const window = deconvolutionWindow(sizes, kernel, attributes, outputPadding, outputSizes);
+      const shape = [batch, outputs * groups, ...checkCounts(deconvolvedSizes(sizes, window), src, window)];
+      const grouped = reshape(weights, [groups, inputs / groups, outputs, ...kernel]);
+      const swapped = transpose(grouped, [...grouped.shape.keys()].with(1, 2).with(2, 1));
+      const sum = contract({ kind: 'deconvolution', window }, [src, swapped], shape);
       return bias ? map('add', [sum, perChannel('bias', bias, shape)]) : sum;
     },
   }),

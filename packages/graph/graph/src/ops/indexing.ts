@@ -36,7 +36,7 @@ const PAD_ATTRIBUTES = { mode: attribute.choice(PADDING_MODES, 'constant') };
 
 type PaddingMode = (typeof PADDING_MODES)[number];
 
-function gather(src: Node, lookups: readonly Node[], axes: readonly (number | 'lookup')[], shape: Sizes): Node {
+export function gather(src: Node, lookups: readonly Node[], axes: readonly (number | 'lookup')[], shape: Sizes): Node {
   if (isEmpty(src.shape) && !isEmpty(shape)) {
     throw new InvalidArgumentError('src', `cannot pick elements of the empty tensor ${formatShape(src.shape)}`);
   }

@@ -2,10 +2,18 @@
 import { CONTRACTION_OPS } from './contractions.js';
 import { ELEMENTWISE_OPS } from './elementwise.js';
 import { INDEXING_OPS } from './indexing.js';
+import { RESIZE_OPS } from './resize.js';
 import { STATISTICS_OPS } from './statistics.js';
 import { VIEW_OPS } from './views.js';
 
-export const OPS = { ...ELEMENTWISE_OPS, ...VIEW_OPS, ...INDEXING_OPS, ...CONTRACTION_OPS, ...STATISTICS_OPS };
+export const OPS = {
+  ...ELEMENTWISE_OPS,
+  ...VIEW_OPS,
+  ...INDEXING_OPS,
+  ...CONTRACTION_OPS,
+  ...STATISTICS_OPS,
+  ...RESIZE_OPS,
+};
 
 export type OpKind = keyof typeof OPS;
 

@@ -91,6 +91,15 @@ export const LAYER_IMPORTERS: Importers = {
     node.ignore('kernel_shape');
     return node.op('convolution', node.inputs, { ...windowOf(node), groups: node.integer('group') });
   },
+  ConvTranspose: (node) => {
+    node.ignore('kernel_shape');
+    return node.op('deconvolution', node.inputs, {
+      ...windowOf(node),
+      groups: node.integer('group'),
+      outputPadding: node.integers('output_padding'),
+      outputSizes: node.integers('output_shape'),
+    });
+  },
   Gemm: gemm,
   GlobalAveragePool: globalPool('mean'),
   GlobalMaxPool: globalPool('max'),

@@ -5,10 +5,11 @@ import { isDefaultDomain } from '../file/decode.js';
 import type { Importer } from '../node.js';
 import { ELEMENTWISE_IMPORTERS } from './elementwise.js';
 import { LAYER_IMPORTERS } from './layers.js';
+import { RESIZE_IMPORTERS } from './resize.js';
 import { TENSOR_IMPORTERS } from './tensors.js';
 
 export const IMPORTERS: ReadonlyMap<string, Importer> = new Map(
-  Object.entries({ ...ELEMENTWISE_IMPORTERS, ...TENSOR_IMPORTERS, ...LAYER_IMPORTERS }),
+  Object.entries({ ...ELEMENTWISE_IMPORTERS, ...TENSOR_IMPORTERS, ...LAYER_IMPORTERS, ...RESIZE_IMPORTERS }),
 );
 
 /** The names of the ops of ONNX's default domain that `loadOnnx` takes. */
