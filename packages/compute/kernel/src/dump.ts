@@ -26,6 +26,7 @@ export function startDump(kernel: KernelFunction): ((code: KernelCode) => void) 
     if (code.format === 'ptx') writeFile(folder, `${stem}.ptx`, code.source);
     if (code.format === 'spirv') writeFile(folder, `${stem}.spv`, code.bytes);
     if (code.format === 'wasm') writeFile(folder, `${stem}.wasm`, code.bytes);
+    if (code.format === 'wgsl') writeFile(folder, `${stem}.wgsl`, code.source);
     if (code.format === 'x64') writeFile(folder, `${stem}.bin`, code.bytes);
   };
 }

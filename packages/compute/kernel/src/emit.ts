@@ -5,6 +5,7 @@ import { emitOpenClC } from './emitters/opencl-c/index.js';
 import { emitPtx } from './emitters/ptx/index.js';
 import { emitSpirv } from './emitters/spirv/index.js';
 import { emitWasm } from './emitters/wasm/index.js';
+import { emitWgsl } from './emitters/wgsl/index.js';
 import { emitX64 } from './emitters/x64/index.js';
 import type { KernelFunction } from './ir/kernel-function.js';
 
@@ -16,6 +17,7 @@ const EMITTERS: Readonly<Record<CodeFormat, Emitter>> = {
   'opencl-c': emitOpenClC,
   ptx: emitPtx,
   spirv: emitSpirv,
+  wgsl: emitWgsl,
   ir: (kernel) => ({ format: 'ir', kernels: [kernel.signature], functions: [kernel] }),
 };
 

@@ -76,7 +76,7 @@ it('emits aligned vector accesses, one statement for a sum, and only the lanes o
       const int v2 = (((int)get_local_id(0)) * 4);
       float4 v4 = ((float4)(0.0f));
       const int v5 = ((int)scalar0);
-      for (int v6 = v2; v6 < v5; v6 += 256) {
+      for (int v6 = v2; (v6 < v5); v6 = (v6 + 256)) {
         const float4 v7 = (*(global const float4*)(global0 + (v6 + 8)));
         v4 = fma(v7, ((float4)(0.5f)), v4);
       }
@@ -93,7 +93,7 @@ it('emits aligned vector accesses, one statement for a sum, and only the lanes o
 });
 
 it('emits long indices where int is too small', () => {
-  expect(emit(sample(2 ** 31), OPENCL).source).toMatch(/for \(long v\d+ = .* \+= 256L\)/);
+  expect(emit(sample(2 ** 31), OPENCL).source).toMatch(/for \(long v\d+ = .* \+ 256L\)/);
 });
 
 it('dumps the listing and the code of each distinct kernel', () => {

@@ -31,6 +31,7 @@ function checkBody(code: KernelCode): number {
       throw new InvalidArgumentError('code.bytes', `expected a Uint8Array of code, got ${describeValue(code.bytes)}`);
     case 'opencl-c':
     case 'ptx':
+    case 'wgsl':
       if (typeof code.source === 'string') return 0;
       throw new InvalidArgumentError('code.source', `expected a string, got ${describeValue(code.source)}`);
     case 'ir':

@@ -24,9 +24,12 @@ export interface DeviceInfo {
  * - `wasm`: a WebAssembly module that imports `tsdnn.memory`, and exports each kernel under its name, as a function
  *   of five `i32` that mean what they do for `x64`. If `arguments` is 0, it returns at once. No buffer lies below
  *   `WASM_RESERVED_BYTES`. The features are `relaxed-simd`, and `shared-memory`, which says what kind to import.
+ * - `wgsl`: WGSL source, with an entry point for each kernel. In group 0, binding 0 is a uniform of 32-bit words: a
+ *   zero, the offset in bytes of each buffer, and then each scalar's low and high word. The buffers follow from binding
+ *   1, each a whole storage.
  * - `ir`: the kernel IR itself, for the checking interpreter.
  */
-export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'ir';
+export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'wgsl' | 'ir';
 
 interface CommonCapabilities {
   readonly codeFormat: CodeFormat;

@@ -19,7 +19,7 @@ export interface KernelSignature {
 /** `CodeFormat` gives the calling convention of each format. */
 export type KernelCode = { readonly kernels: readonly KernelSignature[] } & (
   | { readonly format: 'x64' | 'wasm' | 'spirv'; readonly bytes: Uint8Array }
-  | { readonly format: 'opencl-c' | 'ptx'; readonly source: string }
+  | { readonly format: 'opencl-c' | 'ptx' | 'wgsl'; readonly source: string }
   | { readonly format: 'ir'; readonly functions: readonly unknown[] }
 );
 

@@ -10,6 +10,24 @@ export interface ValueType {
 export type MathFunction = Extract<Operation, 'fma' | 'abs' | 'sqrt' | 'floor' | 'round'>;
 export type Parameter = Extract<Operation, 'scalar' | 'group' | 'thread'>;
 
+/** The elements of one aligned access. Their position is the sum of `index`, `offset` and `laneOffset`. */
+export interface Place {
+  readonly buffer: KernelBuffer;
+  readonly lanes: number;
+  /** An `index`. Absent where the position is fixed. */
+  readonly index?: string;
+  readonly offset: number;
+  /** The `s32` that a gather adds for this lane. */
+  readonly laneOffset?: string;
+}
+
+export interface Guard {
+  /** A scalar. */
+  readonly condition: string;
+  /** What the load gives where the condition fails. */
+  readonly zero: string;
+}
+
 /**
  * Every expression that a dialect takes or gives can stand next to any operator, or before `.x`, as it is.
  * Statements come without their semicolon.
@@ -25,11 +43,11 @@ export interface Dialect {
   select(condition: string, a: string, b: string): string;
   convert(to: ValueType, from: ScalarType, operand: string): string;
   bitcast(to: ValueType, operand: string): string;
+  /** Applies one of C's operators to operands of the given type. */
+  binary(type: ValueType, operator: string, a: string, b: string): string;
   /** Applies `operator` to the operands' bits as unsigned integers, and gives the result in their own type. */
   unsigned(type: ValueType, operator: string, a: string, b: string): string;
-  /** With several lanes, one aligned access. `position` counts elements. */
-  load(buffer: KernelBuffer, position: string, lanes: number): string;
-  store(buffer: KernelBuffer, position: string, lanes: number, value: string): string;
-  /** Like `select`, but `load` touches memory only if the scalar `condition` holds. */
-  guard(condition: string, load: string, otherwise: string): string;
+  /** Given a `guard`, it touches memory only if the guard's condition holds. */
+  load(place: Place, guard?: Guard): string;
+  store(place: Place, value: string): string;
 }

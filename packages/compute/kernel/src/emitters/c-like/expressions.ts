@@ -51,9 +51,9 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
       return printOperator(dialect, instruction, a, b, type === 'index');
     // The built-in functions of these names treat NaN and signed zero in their own ways.
     case 'min':
-      return dialect.select(`(${a} < ${b})`, a, b);
+      return dialect.select(dialect.binary(instruction, '<', a, b), a, b);
     case 'max':
-      return dialect.select(`(${a} > ${b})`, a, b);
+      return dialect.select(dialect.binary(instruction, '>', a, b), a, b);
     case 'fma':
     case 'abs':
     case 'sqrt':
@@ -65,7 +65,7 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
     case 'shiftLeft':
       return dialect.unsigned(instruction, '<<', a, printConstant(dialect, instruction, immediate));
     case 'shiftRight':
-      return `(${a} >> ${printConstant(dialect, instruction, immediate)})`;
+      return dialect.binary(instruction, '>>', a, printConstant(dialect, instruction, immediate));
     case 'select':
       return dialect.select(a, b, c);
     case 'convert':
@@ -82,7 +82,7 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
     case 'laneNumbers':
       return byLane((lane) => dialect.literal('s32', lane));
     case 'firstLanes':
-      return byLane((lane) => `(${dialect.literal('index', lane)} < ${a})`);
+      return byLane((lane) => dialect.binary(instruction.operands[0], '<', dialect.literal('index', lane), a));
     case 'lanePattern':
       return byLane((lane) => dialect.literal('bool', Number(patternHasLane(instruction, lane))));
     case 'read':
@@ -95,5 +95,5 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
 function printOperator(dialect: Dialect, instruction: Value, a: string, b: string, unsigned: boolean): string {
   const operator = OPERATORS[instruction.operation];
   if (!operator) throw new UnimplementedError(`the operation ${instruction.operation} has no C-like expression`);
-  return unsigned ? dialect.unsigned(instruction, operator, a, b) : `(${a} ${operator} ${b})`;
+  return dialect[unsigned ? 'unsigned' : 'binary'](instruction.operands[0], operator, a, b);
 }

@@ -79,8 +79,9 @@ class StatementPrinter {
       case 'loop': {
         const counter = nameOf(instruction);
         const start = dialect.declare(instruction, counter, operands[0], true);
-        const step = dialect.literal('index', instruction.immediate);
-        this.nested(`for (${start}; ${counter} < ${operands[1]}; ${counter} += ${step})`, instruction);
+        const goesOn = dialect.binary(instruction, '<', counter, operands[1]);
+        const next = dialect.binary(instruction, '+', counter, dialect.literal('index', instruction.immediate));
+        this.nested(`for (${start}; ${goesOn}; ${counter} = ${next})`, instruction);
         break;
       }
       case 'if':

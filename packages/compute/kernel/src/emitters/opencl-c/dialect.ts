@@ -1,7 +1,7 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
 import { bufferName, type KernelBuffer } from '../../ir/kernel-function.js';
 import type { ElementType, ScalarType } from '../../ir/operations.js';
-import type { Dialect, Parameter, ValueType } from '../c-like/dialect.js';
+import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
 
 export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
   f32: 'float',
@@ -68,23 +68,33 @@ export class OpenClDialect implements Dialect {
     return `as_${this.typeName(to)}(${operand})`;
   }
 
+  binary(_type: ValueType, operator: string, a: string, b: string): string {
+    return `(${a} ${operator} ${b})`;
+  }
+
   unsigned(type: ValueType, operator: string, a: string, b: string): string {
     const name = this.typeName(type);
     return `as_${name}(as_u${name}(${a}) ${operator} as_u${name}(${b}))`;
   }
 
-  load(buffer: KernelBuffer, position: string, lanes: number): string {
-    const place = placeOf(buffer, position, lanes);
-    return holdsBytes(buffer) ? cast(withLanes('int', lanes), lanes, place) : place;
+  load(place: Place, guard?: Guard): string {
+    if (guard) return this.select(guard.condition, this.load(place), guard.zero);
+    const { buffer, lanes } = place;
+    const elements = placeOf(buffer, this.position(place), lanes);
+    return holdsBytes(buffer) ? cast(withLanes('int', lanes), lanes, elements) : elements;
   }
 
-  store(buffer: KernelBuffer, position: string, lanes: number, value: string): string {
+  store(place: Place, value: string): string {
+    const { buffer, lanes } = place;
     const stored = holdsBytes(buffer) ? cast(withLanes(ELEMENT_NAMES[buffer.element], lanes), lanes, value) : value;
-    return `${placeOf(buffer, position, lanes)} = ${stored}`;
+    return `${placeOf(buffer, this.position(place), lanes)} = ${stored}`;
   }
 
-  guard(condition: string, load: string, otherwise: string): string {
-    return this.select(condition, load, otherwise);
+  private position({ index, offset, laneOffset }: Place): string {
+    const fixed = this.literal('index', offset);
+    const sum = index === undefined ? fixed : offset === 0 ? index : `(${index} + ${fixed})`;
+    // Range analysis does not see a gather's offsets, so their sum with the index may need 64 bits.
+    return laneOffset === undefined ? sum : `(((long)${sum}) + ${laneOffset})`;
   }
 
   /** OpenCL has no vectors of `bool`: comparisons give integers, with all bits set for true. */

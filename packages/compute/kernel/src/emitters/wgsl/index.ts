@@ -1,0 +1,36 @@
+// The WGSL emitter: a kernel's arguments, memory and entry point, around the statements of the C-like printer.
+import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
+import { printStatements } from '../c-like/statements.js';
+import { NAME_PREFIX } from '../opencl-c/index.js';
+import { WgslDialect } from './dialect.js';
+import { KernelMemory } from './memory.js';
+import { ARGUMENTS, Prelude } from './prelude.js';
+
+export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
+  if (capabilities.schedule !== 'work-group') {
+    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
+  }
+  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const prelude = new Prelude();
+  const memory = new KernelMemory(kernel, prelude);
+  const body = printStatements(kernel, new WgslDialect(kernel.indexBits === 32 ? 's32' : 's64', prelude, memory));
+  const words = [
+    'zero',
+    ...kernel.buffers.map((buffer) => `${bufferName(buffer)}_offset`),
+    ...Array.from({ length: signature.scalars }, (_, at) => [`scalar${at}_low`, `scalar${at}_high`]).flat(),
+  ];
+  const lines = [
+    `struct Arguments { ${words.map((word) => `${word}: u32`).join(', ')} }`,
+    `@group(0) @binding(0) var<uniform> ${ARGUMENTS}: Arguments;`,
+    ...memory.printDeclarations(),
+    ...prelude.printFunctions(),
+    `@compute @workgroup_size(${signature.groupSize.join(', ')})`,
+    `fn ${signature.name}(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) thread: vec3u) {`,
+    ...memory.printStarts(),
+    ...prelude.printConstants(),
+    ...body,
+    '}\n',
+  ];
+  return { format: 'wgsl', kernels: [signature], source: lines.join('\n') };
+}
