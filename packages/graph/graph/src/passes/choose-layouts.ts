@@ -42,7 +42,11 @@ function naturalOrder(node: Node, group: KernelGroup | undefined, layoutOf: (inp
     return [...axes.filter((axis) => !ordered.includes(axis)), ...ordered];
   }
   if (isAnchor(node)) return anchorOrder(node);
-  if (node.op.kind === 'gather' || isView(node) || node.inputs.length === 0) return axes;
+  if (node.op.kind === 'gather') {
+    const keepsAxes = node.op.axes.every((axis, at) => axis === at || axis === 'lookup');
+    return keepsAxes && node.op.axes.length === axes.length ? orderOf(layoutOf(node.inputs[0])) : axes;
+  }
+  if (isView(node) || node.inputs.length === 0) return axes;
   const largest = node.inputs.map(layoutOf).reduce((best, next) => (footprint(next) > footprint(best) ? next : best));
   const isPartial = node.op.kind !== 'concat' && footprint(largest) < typicalCount(node.shape);
   return isPartial || largest.shape.length < axes.length ? axes : orderOf(largest);
