@@ -31,6 +31,12 @@ export function checkNumber(argument: string, value: unknown): number {
   throw new InvalidArgumentError(argument, `expected a number, got ${describeValue(value)}`);
 }
 
+/** An address, or one of a driver's objects. */
+export function checkNativeHandle(argument: string, value: unknown): bigint {
+  if (typeof value === 'bigint' && value > 0n && value === BigInt.asUintN(64, value)) return value;
+  throw new InvalidArgumentError(argument, `expected a positive bigint of up to 64 bits, got ${describeValue(value)}`);
+}
+
 export function checkArrayLength<Item>(
   argument: string,
   items: readonly Item[],

@@ -1,5 +1,6 @@
 export * from './adapter/backend.js';
 export * from './adapter/engine.js';
+export { ordinarySignature, valueBytesOf } from './adapter/parameters.js';
 export * from './checks.js';
 export type * from './contracts/device.js';
 export type * from './contracts/engine.js';

@@ -1,19 +1,13 @@
 // A tensor on a device: a descriptor over a storage.
 import type { Engine } from './contracts/engine.js';
-import type { MemoryStorage } from './contracts/storage.js';
-import type { Dependencies, Event, Stream } from './contracts/stream.js';
+import type { MemoryKind, MemoryStorage } from './contracts/storage.js';
+import type { EnqueueOptions, Event } from './contracts/stream.js';
 import { arrayTypeOf, type TypedArray } from './data-type.js';
 import { DisposedError, InvalidArgumentError } from './errors.js';
 import { checkArray } from './host-tensor.js';
 import { type DescriptorLike, MemoryDescriptor } from './memory-descriptor.js';
 import { checkEngine, checkOwner } from './ownership.js';
 import { BaseResource } from './resource.js';
-
-export interface EnqueueOptions {
-  /** Default: the engine's stream. */
-  readonly stream?: Stream;
-  readonly waitFor?: Dependencies;
-}
 
 /** Counts a memory and its views. A storage that the user lent has no count, and stays theirs to dispose. */
 interface Owners {
@@ -36,14 +30,12 @@ export class Memory extends BaseResource {
     if (owners) owners.count++;
   }
 
-  /** New memory that holds `data`, in the descriptor's own layout, or else zeros. The engine's stream fills it. */
-  static create(engine: Engine, descriptor: DescriptorLike, data?: TypedArray): Memory {
+  /** New memory that holds `data`, in the descriptor's own layout, or else zeros. Any stream can use it at once. */
+  static create(engine: Engine, descriptor: DescriptorLike, data?: TypedArray, kind?: MemoryKind): Memory {
     const layout = checkLayout(descriptor);
     if (data !== undefined) checkContents(data, layout);
-    const memory = Memory.adopt(checkEngine('engine', engine).allocate(layout.byteLength), layout);
-    if (data) memory.write(data);
-    else engine.stream.fill(memory, 0, layout.byteLength);
-    return memory;
+    const storage = checkEngine('engine', engine).allocate(layout.byteLength, { kind, contents: data ?? 'zeros' });
+    return Memory.adopt(storage, layout);
   }
 
   /** Memory over a storage that the caller still owns. */

@@ -1,8 +1,9 @@
 // What an adapter implements. `createEngine` makes an Engine of it, and does the checks and the bookkeeping:
 // a backend sees only live handles of its own, ranges inside their storages, and commands that are ready to run.
-import type { Capabilities, DeviceInfo } from '../contracts/device.js';
+import type { Capabilities, CodeFormat, DeviceInfo } from '../contracts/device.js';
 import type { KernelCode } from '../contracts/kernel.js';
 import type { Quantity } from '../contracts/plan.js';
+import type { DataHandle, MemoryKind } from '../contracts/storage.js';
 
 /** A backend's own types for the things that it makes. They are opaque to everything else. */
 export interface Handles {
@@ -28,6 +29,8 @@ export interface BackendLaunch<Own extends Handles = Handles> {
   readonly scalars: readonly Quantity[];
   /** Along x, y and z. Any of them may be 0. */
   readonly groups: readonly Quantity[];
+  /** The signature's, unless that has `parameters`. */
+  readonly groupSize: readonly [number, number, number];
 }
 
 export interface BackendPlan<Own extends Handles = Handles> {
@@ -75,13 +78,57 @@ export interface Completion {
   wait(): Promise<void>;
 }
 
+/** Maps storages of the kinds `host` and `shared` without a copy. */
+export interface HostAccess<Own extends Handles = Handles> {
+  /** The memory itself. The buffer keeps it allocated, even past `free` and `close`. The range is not empty. */
+  view(start: BackendBinding<Own>, byteLength: number): ArrayBuffer;
+  detach(view: ArrayBuffer): void;
+}
+
+/** The device's clock. */
+export interface Timer<Own extends Handles = Handles> {
+  /** A queue that times its commands. It gets one at a time. */
+  createQueue(): Own['queue'];
+  /** The microseconds of its last command, which has ended: one for each launch of a run, or one for a transfer. */
+  lastTimes(queue: Own['queue']): number[];
+}
+
+export interface MemoryInterop<Own extends Handles = Handles> {
+  handleOf(storage: Own['storage']): DataHandle;
+  /** `handle` is aligned and has no offset. It throws if it can tell that the memory is wrong or too short. */
+  borrow(handle: DataHandle, byteLength: number): { storage: Own['storage']; kind: MemoryKind };
+}
+
+export interface QueueInterop<Own extends Handles = Handles> {
+  /** What `Engine.native` shows. */
+  readonly handles: Readonly<Record<string, bigint>>;
+  handleOf(queue: Own['queue']): bigint;
+  wrap(handle: bigint): Own['queue'];
+  /** Submits a command that waits for native code's event. */
+  importEvent(queue: Own['queue'], handle: bigint): Completion | undefined;
+  /** Submits an empty command. `event` goes to `free` in the end, and `handle` is valid until then. */
+  exportEvent(queue: Own['queue']): { event: unknown; handle: bigint; completion: Completion | undefined };
+}
+
 export interface Backend<Own extends Handles = Handles> {
   readonly name: string;
   readonly device: DeviceInfo;
   readonly capabilities: Capabilities;
-  allocate(byteLength: number): Own['storage'];
-  /** Takes what it needs of `code` before it returns. */
+  /** What `allocate` can make, the default first. Default: `device` alone. */
+  readonly memoryKinds?: readonly MemoryKind[];
+  /** What `load` takes besides `capabilities.codeFormat` and, if there is `binaryOf`, `binary`. */
+  readonly otherFormats?: readonly CodeFormat[];
+  /** Without it, a mapping is a copy. */
+  readonly hostAccess?: HostAccess<Own>;
+  /** Without it, the host's clock times each launch by itself. */
+  readonly timer?: Timer<Own>;
+  readonly memoryInterop?: MemoryInterop<Own>;
+  readonly queueInterop?: QueueInterop<Own>;
+  allocate(byteLength: number, kind: MemoryKind): Own['storage'];
+  /** Takes what it needs of `code` before it returns. Its `defines` are in the source by now. */
   load(code: KernelCode): Promise<Own['kernel'][]>;
+  /** The kernel's module, in a form that loads faster than its code. */
+  binaryOf?(kernel: Own['kernel']): Promise<Uint8Array>;
   record(plan: BackendPlan<Own>): Own['plan'];
   createQueue(): Own['queue'];
   /**

@@ -30,22 +30,29 @@ export class Counted<Value = unknown> implements Share {
   }
 }
 
+/** One wrapper's claim on a share, which other wrappers may have claims on too. */
+export interface Claim {
+  share: Share;
+}
+
 /** The shares that users hold of one engine's resources. */
 export class Owner {
-  static readonly #finaliser = new FinalizationRegistry<[Owner, Share]>(([owner, share]) => owner.drop(share));
-  readonly #shares = new Set<Share>();
+  static readonly #finaliser = new FinalizationRegistry<[Owner, Claim]>(([owner, claim]) => owner.drop(claim));
+  readonly #claims = new Set<Claim>();
 
   /** Takes over `share` until `drop`, `dropAll`, or the collection of `wrapper`. */
-  adopt(wrapper: object, share: Share): void {
-    this.#shares.add(share);
-    Owner.#finaliser.register(wrapper, [this, share]);
+  adopt(wrapper: object, share: Share): Claim {
+    const claim = { share };
+    this.#claims.add(claim);
+    Owner.#finaliser.register(wrapper, [this, claim]);
+    return claim;
   }
 
-  drop(share: Share): void {
-    if (this.#shares.delete(share)) share.release();
+  drop(claim: Claim): void {
+    if (this.#claims.delete(claim)) claim.share.release();
   }
 
   dropAll(): void {
-    for (const share of this.#shares) this.drop(share);
+    for (const claim of this.#claims) this.drop(claim);
   }
 }

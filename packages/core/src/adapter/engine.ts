@@ -1,19 +1,22 @@
 // Makes an Engine of a backend.
-import { checkInteger } from '../checks.js';
+import { checkChoice, checkInteger, checkNativeHandle, checkOptions, describeValue } from '../checks.js';
 import type { Capabilities, DeviceInfo } from '../contracts/device.js';
 import type { Engine } from '../contracts/engine.js';
 import type { Kernel, KernelCode } from '../contracts/kernel.js';
 import type { Plan, PlanDescription } from '../contracts/plan.js';
-import type { MemoryStorage } from '../contracts/storage.js';
-import type { Stream } from '../contracts/stream.js';
-import { DisposedError, OutOfMemoryError } from '../errors.js';
+import type { AllocateOptions, DataHandle, MemoryKind, MemoryStorage } from '../contracts/storage.js';
+import type { Stream, StreamOptions } from '../contracts/stream.js';
+import { DisposedError, InvalidArgumentError } from '../errors.js';
 import { BaseResource } from '../resource.js';
+import { Allocator } from './allocator.js';
 import type { Backend, Handles } from './backend.js';
-import { Counted, Owner, type Share } from './counted.js';
-import { checkKernelCode } from './kernel-code.js';
+import { Counted, Owner } from './counted.js';
+import { binarySourceOf, EngineKernel } from './kernel.js';
+import { checkKernelCode, formatsOf } from './kernel-code.js';
+import { Lanes } from './lanes.js';
+import { interopOf, OpenBackend } from './open-backend.js';
 import { CheckedPlan, EnginePlan } from './plan.js';
-import { Queue } from './queue.js';
-import { EngineKernel, EngineStorage } from './resources.js';
+import { EngineStorage } from './storage.js';
 import { EngineStream } from './stream.js';
 
 /** The engine takes over `backend`, and closes it in the end. */
@@ -22,82 +25,82 @@ export function createEngine<Own extends Handles>(backend: Backend<Own>): Engine
   return new BackendEngine(backend as unknown as Backend);
 }
 
-/** Counts a backend's handles, and closes it after the last. It is apart from the engine so as not to pin it. */
-class OpenBackend {
-  readonly closed: Promise<void>;
-  readonly share: Share;
-  #allocatedBytes = 0;
-
-  constructor(readonly backend: Backend) {
-    let markClosed: () => void;
-    this.closed = new Promise((resolve) => {
-      markClosed = resolve;
-    });
-    this.share = new Counted(backend, () => {
-      backend.close?.();
-      markClosed();
-    });
-  }
-
-  count(handle: unknown, parts: Iterable<Share> = [], byteLength = 0): Counted {
-    this.#allocatedBytes += byteLength;
-    const free = (): void => {
-      this.#allocatedBytes -= byteLength;
-      this.backend.free?.(handle);
-    };
-    return new Counted(handle, free, [...parts, this.share]);
-  }
-
-  /** Operating systems and some drivers hand out memory that they lack, and fail only when it is used. */
-  allocate(byteLength: number): Counted {
-    const { device, capabilities } = this.backend;
-    const available = Math.min(capabilities.maxAllocationBytes, device.memoryBytes - this.#allocatedBytes);
-    if (byteLength > available) {
-      throw new OutOfMemoryError(
-        `cannot allocate ${byteLength} bytes on ${device.engine}: one storage holds at most ` +
-          `${capabilities.maxAllocationBytes}, and ${this.#allocatedBytes} of ${device.memoryBytes} are in use`,
-      );
-    }
-    return this.count(this.backend.allocate(byteLength), [], byteLength);
-  }
-}
-
 class BackendEngine extends BaseResource implements Engine {
   readonly name: string;
   readonly device: DeviceInfo;
   readonly capabilities: Capabilities;
+  readonly memoryKinds: readonly MemoryKind[];
+  readonly codeFormats: readonly KernelCode['format'][];
+  readonly native: Readonly<Record<string, bigint>>;
   readonly stream: Stream;
   readonly #open: OpenBackend;
+  readonly #allocator: Allocator;
   readonly #owner = new Owner();
 
   constructor(backend: Backend) {
     super();
+    this.#open = new OpenBackend(backend);
+    this.#allocator = new Allocator(this.#open);
+    this.#owner.adopt(this, this.#open.share);
+    this.#owner.adopt(this, new Counted(this.#allocator, freeAllRaw));
     this.name = backend.name;
     this.device = Object.freeze(backend.device);
     this.capabilities = Object.freeze(backend.capabilities);
-    this.#open = new OpenBackend(backend);
-    this.#owner.adopt(this, this.#open.share);
+    this.memoryKinds = this.#allocator.kinds;
+    this.codeFormats = Object.freeze(formatsOf(backend));
+    this.native = Object.freeze({ ...backend.queueInterop?.handles });
     this.stream = this.createStream();
   }
 
-  createStream(): Stream {
-    const { backend, share } = this.#alive();
-    return new EngineStream(this, this.#owner, new Queue(backend, share));
+  createStream(options: StreamOptions = {}): Stream {
+    const open = this.#alive();
+    checkOptions('options', options, ['order', 'native']);
+    const { order = 'in-order', native } = options;
+    checkChoice('order', order, native === undefined ? ['in-order', 'out-of-order'] : ['in-order']);
+    const handle =
+      native === undefined
+        ? open.backend.createQueue()
+        : interopOf(open.backend, 'queueInterop').wrap(checkNativeHandle('native', native));
+    return new EngineStream(this, this.#owner, new Lanes(open, handle, order === 'in-order'));
   }
 
-  allocate(byteLength: number): MemoryStorage {
-    const held = this.#alive().allocate(checkInteger('byteLength', byteLength));
-    return new EngineStorage(this, this.#owner, held, byteLength);
+  allocate(byteLength: number, options?: AllocateOptions): MemoryStorage {
+    this.#alive();
+    if (options !== undefined) checkOptions('options', options, ['kind', 'contents']);
+    const contents = checkContents(options?.contents, checkInteger('byteLength', byteLength));
+    const place = { allocation: this.#allocator.allocate(byteLength, options?.kind), offset: 0 };
+    const storage = new EngineStorage(this, this.#owner, this.#allocator, place, byteLength);
+    if (contents === undefined) return storage;
+    return storage.initialize(() =>
+      contents === 'zeros' ? this.stream.fill({ storage }, 0, byteLength) : this.stream.write({ storage }, contents),
+    );
+  }
+
+  borrow(handle: DataHandle, byteLength: number): MemoryStorage {
+    this.#alive();
+    const place = this.#allocator.borrow(handle, checkInteger('byteLength', byteLength));
+    return new EngineStorage(this, this.#owner, this.#allocator, place, byteLength);
+  }
+
+  allocateRaw(byteLength: number, kind?: MemoryKind): DataHandle {
+    this.#alive();
+    return this.#allocator.allocateRaw(checkInteger('byteLength', byteLength), kind);
+  }
+
+  freeRaw(handle: DataHandle): void {
+    this.#alive();
+    this.#allocator.freeRaw(handle);
   }
 
   async load(code: KernelCode): Promise<Kernel[]> {
     const open = this.#alive();
-    const checked = checkKernelCode(code, this.capabilities);
+    const checked = checkKernelCode(code, open.backend);
+    const binarySource = binarySourceOf(open.backend, checked);
     open.share.retain();
     try {
       const handles = await open.backend.load(checked);
       const kernels = handles.map(
-        (handle, index) => new EngineKernel(this, this.#owner, open.count(handle), checked.kernels[index]),
+        (handle, at) => new EngineKernel(this, this.#owner, open.count(handle), checked.kernels[at], binarySource),
       );
       if (!this.disposed) return kernels;
       this.#owner.dropAll();
@@ -127,4 +130,16 @@ class BackendEngine extends BaseResource implements Engine {
     if (this.disposed) throw new DisposedError('engine');
     return this.#open;
   }
+}
+
+/** Not a closure, which would pin the engine. */
+function freeAllRaw(allocator: Allocator): void {
+  allocator.freeAllRaw();
+}
+
+function checkContents(contents: AllocateOptions['contents'], byteLength: number): AllocateOptions['contents'] {
+  const isView = ArrayBuffer.isView(contents);
+  if (isView ? contents.byteLength === byteLength : contents === undefined || contents === 'zeros') return contents;
+  const found = isView ? `${contents.byteLength} bytes` : describeValue(contents);
+  throw new InvalidArgumentError('contents', `expected "zeros" or a typed array of ${byteLength} bytes, got ${found}`);
 }

@@ -19,8 +19,9 @@ export class CommandEvent<Result> implements Event<Result> {
   #failure: Failure | undefined;
   #promise: Promise<Result> | undefined;
 
+  /** `queue` is one of the stream's, until the command is submitted to the one that runs it. */
   constructor(
-    readonly queue: Queue,
+    public queue: Queue,
     private readonly result: Result,
   ) {}
 

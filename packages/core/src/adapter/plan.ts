@@ -2,18 +2,15 @@
 import { checkArrayLength, checkInteger, checkNumber, checkObject } from '../checks.js';
 import type { Engine } from '../contracts/engine.js';
 import type { Launch, Plan, PlanArguments, PlanBuffer, PlanDescription, Quantity } from '../contracts/plan.js';
+import type { Event } from '../contracts/stream.js';
 import { InvalidArgumentError } from '../errors.js';
+import type { Allocation } from './allocator.js';
 import { type BackendBuffer, type BackendLaunch, type BackendPlan, resolveQuantity } from './backend.js';
-import type { Owner, Share } from './counted.js';
-import {
-  type CheckedBinding,
-  checkBinding,
-  checkResource,
-  EngineKernel,
-  EngineResource,
-  EngineStorage,
-  type HandleShare,
-} from './resources.js';
+import type { Counted, Owner, Share } from './counted.js';
+import { EngineKernel } from './kernel.js';
+import { checkGroupSize } from './kernel-code.js';
+import { checkResource, EngineResource } from './resources.js';
+import { type CheckedBinding, checkBinding, EngineStorage } from './storage.js';
 
 /** Far above what a model needs, and low enough to refuse a runaway generator at once. */
 const MAX_LAUNCHES = 2 ** 20;
@@ -37,6 +34,12 @@ interface SizeRange {
   maximum: number;
 }
 
+interface ShiftedSize {
+  readonly size: number;
+  readonly start: number;
+  readonly shifted: { size: number };
+}
+
 export interface CheckedArguments {
   readonly buffers: readonly CheckedBinding[];
   readonly sizes: readonly number[];
@@ -46,7 +49,12 @@ export class CheckedPlan {
   readonly backendPlan: BackendPlan;
   /** The kernels and storages that the plan keeps alive. */
   readonly parts = new Set<Share>();
+  readonly kernelNames: string[] = [];
   readonly #engine: Engine;
+  /** The kept storages that may not have their first contents yet. */
+  readonly #unwritten = new Set<Allocation>();
+  /** A backend adds no start to a size, so each offset into a kept sub-storage is one more size, after the plan's own. */
+  readonly #shiftedSizes: ShiftedSize[] = [];
   readonly #slots: SlotUse[] = [];
   readonly #sizes: SizeRange[] = [];
   /** The groups of the launches that could, for some sizes, have too many in all. */
@@ -60,9 +68,19 @@ export class CheckedPlan {
         this.#checkLaunch(`launches[${index}]`, launch),
       ),
       slotCount: this.#slots.length,
-      sizeCount: this.#sizes.length,
+      sizeCount: this.#sizes.length + this.#shiftedSizes.length,
       estimatedMicroseconds: checkNumber('estimatedMicroseconds', estimatedMicroseconds),
     };
+    for (const [index, { shifted }] of this.#shiftedSizes.entries()) shifted.size = this.#sizes.length + index;
+  }
+
+  get hasPendingWrites(): boolean {
+    return this.#unwritten.size > 0;
+  }
+
+  pendingWrites(): Event[] {
+    for (const allocation of this.#unwritten) if (!allocation.pendingWrite) this.#unwritten.delete(allocation);
+    return [...this.#unwritten].flatMap(({ firstWrite }) => firstWrite ?? []);
   }
 
   /** Buffers and sizes past the last that the plan names are ignored. */
@@ -79,13 +97,15 @@ export class CheckedPlan {
       for (const size of offsetSizes) reach = Math.max(reach, sizes[size]);
       return checkBinding(argument, givenBuffers[slot], this.#engine, reach);
     });
+    for (const { size, start } of this.#shiftedSizes) sizes.push(start + sizes[size]);
     return { buffers, sizes };
   }
 
   #checkLaunch(argument: string, launch: Launch): BackendLaunch {
-    const { kernel, buffers, scalars = [], groups } = checkObject(argument, launch);
+    const { kernel, buffers, scalars = [], groups, groupSize } = checkObject(argument, launch);
     const { held, signature } = checkResource(`${argument}.kernel`, kernel, this.#engine, EngineKernel, 'a kernel');
     this.parts.add(held);
+    this.kernelNames.push(signature.name);
     checkArrayLength(`${argument}.buffers`, buffers, signature.buffers.length, signature.buffers.length);
     checkArrayLength(`${argument}.scalars`, scalars, signature.scalars, signature.scalars);
     return {
@@ -95,6 +115,10 @@ export class CheckedPlan {
         this.#checkQuantity(`${argument}.scalars[${index}]`, scalar, -MAX_INTEGER, MAX_INTEGER),
       ),
       groups: this.#checkGroups(`${argument}.groups`, groups),
+      groupSize:
+        groupSize === undefined
+          ? signature.groupSize
+          : checkGroupSize(`${argument}.groupSize`, groupSize, this.#engine.capabilities, signature),
     };
   }
 
@@ -117,8 +141,9 @@ export class CheckedPlan {
     if ('storage' in buffer) {
       const storage = checkResource(`${argument}.storage`, buffer.storage, this.#engine, EngineStorage, 'a storage');
       this.parts.add(storage.held);
+      if (storage.held.firstWrite) this.#unwritten.add(storage.held);
       const offset = this.#checkQuantity(`${argument}.offset`, givenOffset, 0, storage.byteLength);
-      return { storage: storage.held.value, offset };
+      return { storage: storage.held.value, offset: this.#shift(offset, storage.start) };
     }
     const slot = checkInteger(`${argument}.slot`, buffer.slot, 0, MAX_BOUND_VALUES - 1);
     const offset = this.#checkQuantity(`${argument}.offset`, givenOffset, 0, MAX_INTEGER);
@@ -129,6 +154,14 @@ export class CheckedPlan {
     if (typeof offset === 'number') use.offset = Math.max(use.offset, offset);
     else if (!use.offsetSizes.includes(offset.size)) use.offsetSizes.push(offset.size);
     return { slot, offset };
+  }
+
+  #shift(offset: Quantity, start: number): Quantity {
+    if (typeof offset === 'number') return start + offset;
+    if (start === 0) return offset;
+    const shifted = { size: 0 };
+    this.#shiftedSizes.push({ size: offset.size, start, shifted });
+    return shifted;
   }
 
   /** A fixed value is checked now. For a size, the range narrows what runs may bind. */
@@ -156,11 +189,11 @@ function checkGroupCount(argument: string, groups: readonly Quantity[], sizes: r
   }
 }
 
-export class EnginePlan extends EngineResource<HandleShare> implements Plan {
+export class EnginePlan extends EngineResource<Counted> implements Plan {
   constructor(
     engine: Engine,
     owner: Owner,
-    held: HandleShare,
+    held: Counted,
     readonly checked: CheckedPlan,
   ) {
     super(engine, owner, held);

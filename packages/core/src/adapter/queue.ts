@@ -1,40 +1,41 @@
 // One of a backend's queues. It outlives its stream until its last command has ended.
 import type { Backend, Command, Completion } from './backend.js';
-import { Counted, type Share } from './counted.js';
+import type { OpenBackend } from './open-backend.js';
 
-export class Queue implements Share {
-  readonly #handle: unknown;
-  readonly #users: Counted<undefined>;
+/** A command for `submit`, or a call of one of the backend's other methods that submit one. */
+export type Work = Command | { readonly kind: 'call'; start(queue: unknown): Completion | undefined };
+
+export class Queue {
+  readonly backend: Backend;
   /** The last command, unless it ended at once. */
   #last: Completion | undefined;
   /** Once the handle is freed: how its last command ended, which then answers for all. */
   #outcome: Promise<void> | undefined;
 
-  /** It keeps a share of `device` until the handle is freed. */
+  /** It takes over `handle`, and keeps the backend open until that is freed. */
   constructor(
-    readonly backend: Backend,
-    private readonly device: Share,
+    private readonly open: OpenBackend,
+    readonly handle: unknown,
   ) {
-    this.#handle = backend.createQueue();
-    this.#users = new Counted(undefined, () => this.#retire());
-    device.retain();
+    this.backend = open.backend;
+    open.share.retain();
   }
 
-  retain(): void {
-    this.#users.retain();
+  get isIdle(): boolean {
+    return this.hasEnded(this.#last);
   }
 
-  release(): void {
-    this.#users.release();
-  }
-
-  submit(command: Command): Completion | undefined {
-    this.#last = this.backend.submit(this.#handle, command);
+  submit(work: Work): Completion | undefined {
+    this.#last = work.kind === 'call' ? work.start(this.handle) : this.backend.submit(this.handle, work);
     return this.#last;
   }
 
   follow(leader: Queue): void {
-    if (leader !== this) this.backend.follow?.(this.#handle, leader.#handle);
+    if (leader !== this) this.backend.follow?.(this.handle, leader.handle);
+  }
+
+  endsWith(completion: Completion | undefined): boolean {
+    return completion === this.#last;
   }
 
   hasEnded(completion: Completion | undefined): boolean {
@@ -50,14 +51,15 @@ export class Queue implements Share {
     return this.wait(this.#last);
   }
 
-  #retire(): void {
-    const idle = this.hasEnded(this.#last);
+  /** Frees the handle when its commands have ended. */
+  retire(): void {
+    const idle = this.isIdle;
     const outcome = this.drain();
     const free = (): void => {
       if (this.#outcome) return;
       this.#outcome = outcome;
-      this.backend.free?.(this.#handle);
-      this.device.release();
+      this.backend.free?.(this.handle);
+      this.open.share.release();
     };
     outcome.then(free, free);
     // Without a turn of the event loop, so that a loop that opens and disposes engines holds one at a time.

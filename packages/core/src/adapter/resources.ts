@@ -1,63 +1,40 @@
 // The objects that users hold, and the checks that lead from them back to a backend's handles.
-import { checkInteger, checkObject, describeValue } from '../checks.js';
+import { describeValue } from '../checks.js';
 import type { Engine } from '../contracts/engine.js';
-import type { Kernel, KernelSignature } from '../contracts/kernel.js';
-import type { Binding, MemoryStorage } from '../contracts/storage.js';
 import { InvalidArgumentError } from '../errors.js';
 import { checkOwner } from '../ownership.js';
 import { BaseResource, type Resource } from '../resource.js';
-import type { BackendBinding } from './backend.js';
-import type { Owner, Share } from './counted.js';
+import type { Claim, Owner, Share } from './counted.js';
 
 /** A resource that is disposed with its engine. */
 export abstract class EngineResource<Held extends Share> extends BaseResource {
-  readonly #owner: Owner;
+  readonly #claim: Claim;
 
   constructor(
     readonly engine: Engine,
-    owner: Owner,
-    readonly held: Held,
+    protected readonly owner: Owner,
+    held: Held,
   ) {
     super();
-    this.#owner = owner;
-    owner.adopt(this, held);
+    this.#claim = owner.adopt(this, held);
+  }
+
+  get held(): Held {
+    return this.#claim.share as Held;
   }
 
   override get disposed(): boolean {
     return super.disposed || this.engine.disposed;
   }
 
+  protected replaceHeld(held: Held): void {
+    const old = this.held;
+    this.#claim.share = held;
+    old.release();
+  }
+
   protected release(): void {
-    this.#owner.drop(this.held);
-  }
-}
-
-/** A share of one of the backend's handles. */
-export interface HandleShare extends Share {
-  readonly value: unknown;
-}
-
-export class EngineStorage extends EngineResource<HandleShare> implements MemoryStorage {
-  readonly #byteLength: number;
-
-  constructor(engine: Engine, owner: Owner, held: HandleShare, byteLength: number) {
-    super(engine, owner, held);
-    this.#byteLength = byteLength;
-  }
-
-  get byteLength(): number {
-    return this.#byteLength;
-  }
-}
-
-export class EngineKernel extends EngineResource<HandleShare> implements Kernel {
-  constructor(
-    engine: Engine,
-    owner: Owner,
-    held: HandleShare,
-    readonly signature: KernelSignature,
-  ) {
-    super(engine, owner, held);
+    this.owner.drop(this.#claim);
   }
 }
 
@@ -74,22 +51,4 @@ export function checkResource<Type>(
   }
   checkOwner(argument, resource, engine);
   return resource;
-}
-
-export interface CheckedBinding extends BackendBinding {
-  readonly share: Share;
-}
-
-/** Checks that `byteLength` bytes from `binding` lie inside a live storage of `engine`. */
-export function checkBinding(argument: string, binding: Binding, engine: Engine, byteLength = 0): CheckedBinding {
-  const { storage, offset = 0 } = checkObject(argument, binding, 'a binding { storage, offset }');
-  const { held, byteLength: size } = checkResource(`${argument}.storage`, storage, engine, EngineStorage, 'a storage');
-  const room = size - checkInteger(`${argument}.offset`, offset, 0, size);
-  if (byteLength > room) {
-    throw new InvalidArgumentError(
-      argument,
-      `expected room for ${byteLength} bytes at offset ${offset}, but the storage has ${size} bytes`,
-    );
-  }
-  return { storage: held.value, offset, share: held };
 }

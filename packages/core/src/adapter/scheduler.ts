@@ -1,86 +1,109 @@
 // Keeps a stream's order. A command goes straight to the backend unless it, or one before it, waits on the host.
 import { checkArrayLength, describeValue } from '../checks.js';
-import type { Dependencies, Event } from '../contracts/stream.js';
+import type { Dependencies } from '../contracts/stream.js';
 import { InvalidArgumentError } from '../errors.js';
-import type { Command } from './backend.js';
 import type { Share } from './counted.js';
 import { CommandEvent, Failure, hostWait } from './event.js';
-import type { Queue } from './queue.js';
+import type { Lanes } from './lanes.js';
+import type { Work } from './queue.js';
 
 /** `finish` reports the first that is still unseen. The limit bounds a stream that keeps failing unobserved. */
 const MAX_UNSEEN_FAILURES = 64;
 
 const NO_DEPENDENCIES: Dependencies = [];
 
+export interface Request<Result> {
+  readonly work: Work;
+  /** Gives the shares that keep the command's handles alive, should it be held back. */
+  operands(): Share[];
+  readonly dependencies: Dependencies;
+  readonly result: Result;
+  /** Runs the command to its end, in place of the scheduler, when the stream's earlier ones have ended. */
+  readonly runAlone?: (work: Work) => Promise<void>;
+}
+
 export class Scheduler {
-  /** Resolves when the last held command has been submitted. It never rejects. */
+  /** Resolves when the last command that holds back later ones has been submitted. It never rejects. */
   #backlog: Promise<void> | undefined;
+  /** The same for each command that is held back. */
+  readonly #held = new Set<Promise<void>>();
   /** Those of the commands since the last `finish`. */
   #failures = new Set<Failure>();
 
-  constructor(private readonly queue: Queue) {}
+  constructor(private readonly lanes: Lanes) {}
 
-  /** `operands` gives the shares that keep the command's handles alive, should it be held back. */
-  enqueue<Result>(
-    command: Command,
-    operands: () => Share[],
-    waitFor: Dependencies | undefined,
-    result: Result,
-  ): Event<Result> {
-    const dependencies = waitFor === undefined ? NO_DEPENDENCIES : checkDependencies(waitFor);
-    const event = new CommandEvent(this.queue, result);
+  enqueue<Result>(request: Request<Result>): CommandEvent<Result> {
+    const event = new CommandEvent(this.lanes.first, request.result);
     const waits: Promise<void>[] = [];
-    for (const dependency of dependencies) {
-      const wait = hostWait(dependency, this.queue);
+    for (const dependency of request.dependencies) {
+      const wait = hostWait(dependency, this.lanes.first);
       if (wait) waits.push(wait);
     }
-    if (this.#backlog || waits.length > 0) this.#hold(event, command, operands(), dependencies, waits);
-    else report(event, this.#submit(event, command, dependencies), this.#failures);
+    if (this.#backlog || waits.length > 0 || request.runAlone) this.#hold(event, request, waits);
+    else report(event, this.#submit(event, request.work, request.dependencies), this.#failures);
     return event;
   }
 
   async finish(): Promise<void> {
     const failures = this.#failures;
     this.#failures = new Set();
-    if (this.#backlog) await this.#backlog;
-    await this.queue.drain();
+    if (this.#held.size > 0) await Promise.all(this.#held);
+    await this.lanes.drain();
     for (const failure of failures) if (!failure.seen) throw failure.error;
   }
 
-  #hold(
-    event: CommandEvent<unknown>,
-    given: Command,
-    operands: Share[],
-    dependencies: Dependencies,
-    waits: Promise<void>[],
-  ): void {
-    const command = given.kind === 'write' ? { ...given, bytes: given.bytes.slice() } : given;
+  #hold(event: CommandEvent<unknown>, request: Request<unknown>, waits: Promise<void>[]): void {
+    const { work: given, dependencies, runAlone } = request;
+    const work = given.kind === 'write' ? { ...given, bytes: given.bytes.slice() } : given;
     const failures = this.#failures;
-    const shares = [...operands, this.queue];
+    const shares = [...request.operands(), this.lanes];
     for (const share of shares) share.retain();
     const waited = Promise.all(waits).then(
       () => undefined,
       (failure: Failure) => failure,
     );
-    const held = Promise.all([waited, this.#backlog]).then(([failure]) => {
-      report(event, failure ?? this.#submit(event, command, dependencies), failures);
+    const conclude = (failure: Failure | undefined): void => {
+      report(event, failure, failures);
       event.held = undefined;
+      this.#held.delete(held);
       if (this.#backlog === held) this.#backlog = undefined;
       for (const share of shares) share.release();
-    });
+    };
+    const held: Promise<void> = Promise.all([waited, this.#backlog]).then(([failure]) =>
+      runAlone && !failure
+        ? this.#runAlone(() => runAlone(work), dependencies).then(conclude)
+        : conclude(failure ?? this.#submit(event, work, dependencies)),
+    );
     event.held = held;
-    this.#backlog = held;
+    this.#held.add(held);
+    if (this.lanes.isInOrder || runAlone) this.#backlog = held;
   }
 
   /** All that the host must wait for has happened by now. */
-  #submit(event: CommandEvent<unknown>, command: Command, dependencies: Dependencies): Failure | undefined {
+  #submit(event: CommandEvent<unknown>, work: Work, dependencies: Dependencies): Failure | undefined {
     try {
+      const queue = this.lanes.choose(dependencies);
       for (const dependency of dependencies) {
         if (!(dependency instanceof CommandEvent)) continue;
         if (dependency.failure) return dependency.failure;
-        if (dependency.queue.backend === this.queue.backend && !dependency.ended) this.queue.follow(dependency.queue);
+        if (dependency.queue.backend === queue.backend && !dependency.ended) queue.follow(dependency.queue);
       }
-      event.completion = this.queue.submit(command);
+      event.queue = queue;
+      event.completion = queue.submit(work);
+      return undefined;
+    } catch (error) {
+      return new Failure(error);
+    }
+  }
+
+  async #runAlone(run: () => Promise<void>, dependencies: Dependencies): Promise<Failure | undefined> {
+    try {
+      for (const dependency of dependencies) {
+        const failure = dependency instanceof CommandEvent && (await dependency.outcome());
+        if (failure) return failure;
+      }
+      await this.lanes.drain();
+      await run();
       return undefined;
     } catch (error) {
       return new Failure(error);
@@ -96,7 +119,8 @@ function report(event: CommandEvent<unknown>, failure: Failure | undefined, fail
 }
 
 /** Returns a copy, since the caller may change the list while the command is held back. */
-function checkDependencies(waitFor: Dependencies): Dependencies {
+export function checkDependencies(waitFor: Dependencies | undefined): Dependencies {
+  if (waitFor === undefined) return NO_DEPENDENCIES;
   return Array.from(checkArrayLength('waitFor', waitFor), (dependency, index) => {
     if (typeof dependency?.then === 'function') return dependency;
     throw new InvalidArgumentError(

@@ -1,58 +1,163 @@
 // A stream's public methods: each checks its arguments and hands a command to the scheduler.
-import { checkInteger, describeValue } from '../checks.js';
+import { checkInteger, checkNativeHandle, describeValue } from '../checks.js';
+import type { Kernel, KernelArgument, ThreadRange } from '../contracts/kernel.js';
 import type { Plan, PlanArguments } from '../contracts/plan.js';
 import type { Binding } from '../contracts/storage.js';
-import type { Dependencies, Event, Stream } from '../contracts/stream.js';
+import type { CommandTiming, Dependencies, Event, NativeEvent, Stream, StreamOrder } from '../contracts/stream.js';
 import { DisposedError, InvalidArgumentError, OutOfMemoryError } from '../errors.js';
+import type { Command, Completion } from './backend.js';
+import type { Counted } from './counted.js';
+import type { CommandEvent } from './event.js';
+import { EngineKernel } from './kernel.js';
+import type { Lanes } from './lanes.js';
+import { interopOf } from './open-backend.js';
+import { describeLaunch } from './parallel-for.js';
 import { EnginePlan } from './plan.js';
-import type { Queue } from './queue.js';
-import { type CheckedBinding, checkBinding, checkResource, EngineResource } from './resources.js';
-import { Scheduler } from './scheduler.js';
+import { Profiler } from './profiler.js';
+import type { Work } from './queue.js';
+import { checkResource, EngineResource } from './resources.js';
+import { checkDependencies, Scheduler } from './scheduler.js';
+import { type CheckedBinding, checkBinding } from './storage.js';
 
-export class EngineStream extends EngineResource<Queue> implements Stream {
+export class EngineStream extends EngineResource<Lanes> implements Stream {
+  readonly order: StreamOrder = this.held.isInOrder ? 'in-order' : 'out-of-order';
   readonly #scheduler = new Scheduler(this.held);
+  #profile: { readonly profiler: Profiler; readonly events: CommandEvent<unknown>[] } | undefined;
 
   write(destination: Binding, data: ArrayBufferView, waitFor?: Dependencies): Event {
     const bytes = viewBytes(data);
     const to = this.#checkRange('destination', destination, bytes.length);
-    return this.#scheduler.enqueue({ kind: 'write', destination: to, bytes }, () => [to.share], waitFor, undefined);
+    return this.#enqueue({ kind: 'write', destination: to, bytes }, [to], waitFor, undefined);
   }
 
   read(source: Binding, byteLength: number, waitFor?: Dependencies): Event<ArrayBuffer> {
     const from = this.#checkRange('source', source, byteLength);
     const bytes = allocateBytes(byteLength);
-    return this.#scheduler.enqueue({ kind: 'read', source: from, bytes }, () => [from.share], waitFor, bytes.buffer);
+    return this.#enqueue({ kind: 'read', source: from, bytes }, [from], waitFor, bytes.buffer);
   }
 
   copy(destination: Binding, source: Binding, byteLength: number, waitFor?: Dependencies): Event {
     const to = this.#checkRange('destination', destination, byteLength);
     const from = this.#checkRange('source', source, byteLength);
-    if (to.share === from.share && Math.abs(to.offset - from.offset) < byteLength) {
+    const apart = destination.storage.offsetFrom(source.storage) ?? Number.POSITIVE_INFINITY;
+    const distance = Math.abs(apart + (destination.offset ?? 0) - (source.offset ?? 0));
+    if (distance < byteLength) {
       throw new InvalidArgumentError(
         'destination',
-        `expected a range apart from the source, got ${byteLength} bytes from offset ${from.offset} to ${to.offset}`,
+        `expected a range apart from the source, got ${byteLength} bytes at a distance of ${distance}`,
       );
     }
-    const command = { kind: 'copy', destination: to, source: from, byteLength } as const;
-    return this.#scheduler.enqueue(command, () => [to.share, from.share], waitFor, undefined);
+    return this.#enqueue({ kind: 'copy', destination: to, source: from, byteLength }, [to, from], waitFor, undefined);
   }
 
   fill(destination: Binding, byte: number, byteLength: number, waitFor?: Dependencies): Event {
     const to = this.#checkRange('destination', destination, byteLength);
     const command = { kind: 'fill', destination: to, byte: checkInteger('byte', byte, 0, 255), byteLength } as const;
-    return this.#scheduler.enqueue(command, () => [to.share], waitFor, undefined);
+    return this.#enqueue(command, [to], waitFor, undefined);
   }
 
-  run(plan: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event {
+  run(given: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event {
     this.#checkAlive();
-    const { held, checked } = checkResource('plan', plan, this.engine, EnginePlan, 'a plan');
-    const { buffers, sizes } = checked.checkArguments(planArguments);
-    const command = { kind: 'run', plan: held.value, buffers, sizes } as const;
-    return this.#scheduler.enqueue(command, () => [held, ...buffers.map(({ share }) => share)], waitFor, undefined);
+    const plan = checkResource('plan', given, this.engine, EnginePlan, 'a plan');
+    const { buffers, sizes } = plan.checked.checkArguments(planArguments);
+    return this.#enqueue({ kind: 'run', plan: plan.held.value, buffers, sizes }, buffers, waitFor, undefined, plan);
+  }
+
+  parallelFor(
+    kernel: Kernel,
+    range: ThreadRange,
+    kernelArguments: readonly KernelArgument[],
+    waitFor?: Dependencies,
+  ): Event {
+    this.#checkAlive();
+    checkResource('kernel', kernel, this.engine, EngineKernel, 'a kernel');
+    const plan = this.engine.record({ launches: [describeLaunch(kernel, range, kernelArguments)] });
+    try {
+      return this.run(plan, { buffers: [] }, waitFor);
+    } finally {
+      plan.dispose();
+    }
+  }
+
+  async profile(enqueue: () => unknown): Promise<CommandTiming[]> {
+    this.#checkAlive();
+    if (typeof enqueue !== 'function') {
+      throw new InvalidArgumentError('enqueue', `expected a function, got ${describeValue(enqueue)}`);
+    }
+    if (this.#profile) throw new InvalidArgumentError('stream', 'expected one that is not being profiled already');
+    const profiler = new Profiler(this.held.open);
+    const events: CommandEvent<unknown>[] = [];
+    this.#profile = { profiler, events };
+    try {
+      await enqueue();
+    } finally {
+      this.#profile = undefined;
+      await events.at(-1)?.held;
+      profiler.close();
+    }
+    await Promise.all(events);
+    return profiler.timings;
+  }
+
+  getHandle(): bigint {
+    this.#checkAlive();
+    const { open, first, isInOrder } = this.held;
+    if (isInOrder) return interopOf(open.backend, 'queueInterop').handleOf(first.handle);
+    throw new InvalidArgumentError('stream', 'expected one that is in order, since the others have several queues');
+  }
+
+  importEvent(handle: bigint): Event {
+    this.#checkAlive();
+    const interop = interopOf(this.held.open.backend, 'queueInterop');
+    checkNativeHandle('handle', handle);
+    return this.#call((queue) => interop.importEvent(queue, handle));
+  }
+
+  async exportEvent(waitFor?: Dependencies): Promise<NativeEvent> {
+    this.#checkAlive();
+    const { open } = this.held;
+    const interop = interopOf(open.backend, 'queueInterop');
+    let exported: ExportedEvent | undefined;
+    const command = this.#call((queue) => {
+      if (this.engine.disposed) throw new DisposedError('engine');
+      const { event, handle, completion } = interop.exportEvent(queue);
+      exported = Object.assign(new ExportedEvent(this.engine, this.owner, open.count(event)), { handle });
+      return completion;
+    }, waitFor);
+    await command.held;
+    if (!exported) await command;
+    return exported as ExportedEvent;
   }
 
   finish(): Promise<void> {
     return this.#scheduler.finish();
+  }
+
+  #enqueue<Result>(
+    work: Command,
+    bindings: readonly CheckedBinding[],
+    waitFor: Dependencies | undefined,
+    result: Result,
+    plan?: EnginePlan,
+  ): Event<Result> {
+    let dependencies = checkDependencies(waitFor);
+    for (const { share } of bindings) {
+      const { pendingWrite } = share;
+      if (pendingWrite) dependencies = [...dependencies, pendingWrite];
+    }
+    if (plan?.checked.hasPendingWrites) dependencies = [...dependencies, ...plan.checked.pendingWrites()];
+    const operands = (): Counted[] => [...(plan ? [plan.held] : []), ...bindings.map(({ share }) => share)];
+    if (!this.#profile) return this.#scheduler.enqueue({ work, operands, dependencies, result });
+    const { profiler, events } = this.#profile;
+    const runAlone = (copy: Work): Promise<void> => profiler.time(copy as Command, this.held.first, plan?.checked);
+    const event = this.#scheduler.enqueue({ work, operands, dependencies, result, runAlone });
+    events.push(event);
+    return event;
+  }
+
+  #call(start: (queue: unknown) => Completion | undefined, waitFor?: Dependencies): CommandEvent<void> {
+    const [work, dependencies] = [{ kind: 'call', start } as const, checkDependencies(waitFor)];
+    return this.#scheduler.enqueue({ work, operands: () => [], dependencies, result: undefined });
   }
 
   #checkAlive(): void {
@@ -63,6 +168,10 @@ export class EngineStream extends EngineResource<Queue> implements Stream {
     this.#checkAlive();
     return checkBinding(argument, binding, this.engine, checkInteger('byteLength', byteLength));
   }
+}
+
+class ExportedEvent extends EngineResource<Counted> implements NativeEvent {
+  readonly handle: bigint = 0n;
 }
 
 function viewBytes(data: ArrayBufferView): Uint8Array {

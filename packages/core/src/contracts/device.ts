@@ -3,6 +3,8 @@
 export interface DeviceInfo {
   /** The name that opens it, such as `cpu:0` or `ocl:1`. */
   readonly engine: string;
+  /** The same in every process on this machine, and different for each of an adapter's devices: a UUID if it has one. */
+  readonly id: string;
   /** A driver that runs GPU code on the CPU reports `cpu`. */
   readonly kind: 'cpu' | 'gpu' | 'other';
   readonly name: string;
@@ -44,6 +46,8 @@ interface CommonCapabilities {
   readonly maxAllocationBytes: number;
   /** The most buffers that one kernel may take. */
   readonly maxKernelBuffers: number;
+  /** Whether a storage that a launch writes should be none of its other buffers, even at another offset. */
+  readonly separateBuffers?: boolean;
   /** The most groups of one launch along x, y and z. */
   readonly maxGroups: readonly [number, number, number];
   /** Whether loading a kernel takes so long that sizes which change should stay arguments. */
@@ -68,6 +72,8 @@ export interface WorkGroupCapabilities extends CommonCapabilities {
   readonly maxGroupSize: number;
   /** The threads that run in step. Groups are fastest at a multiple of it. */
   readonly subgroupSize: number;
+  /** The neighbouring threads, a power of two, that can swap values without local memory. Default: 1. */
+  readonly swappingThreads?: number;
 }
 
 export type Capabilities = VectorCapabilities | WorkGroupCapabilities;

@@ -18,6 +18,8 @@ export interface Launch {
   readonly scalars?: readonly Quantity[];
   /** Along x, y and z; missing ones are 1. A launch with no groups does nothing. */
   readonly groups: readonly Quantity[];
+  /** Default: the signature's. Only a kernel with `parameters` can take another. */
+  readonly groupSize?: readonly [number, number, number];
 }
 
 export interface PlanDescription {

@@ -99,7 +99,7 @@ class HostDevice : public Device {
     return kernels;
   }
 
-  std::shared_ptr<Storage> Allocate(size_t byte_length) override {
+  std::shared_ptr<Storage> Allocate(size_t byte_length, MemoryKind) override {
     return std::make_shared<HostStorage>(byte_length, heap_, guard_);
   }
 

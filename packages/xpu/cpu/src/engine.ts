@@ -48,6 +48,7 @@ function inspectMachine(): Machine {
 function describeDevice(machine: Machine): DeviceInfo {
   return {
     engine: 'cpu:0',
+    id: 'host',
     kind: 'cpu',
     name: machine.name?.trim() || 'x64 processor',
     vendor: machine.vendor ?? '',

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Usage: tsdnn-build-addon NAME. Compiles native/*.cc of the current package into build/NAME.node.
+// Usage: tsdnn-build-addon NAME [FOLDER]. Compiles native/*.cc into FOLDER/NAME.node, by default in build/.
 // It calls the C++ compiler directly, so a build needs no Python, no make and no download.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, renameSync } from 'node:fs';
@@ -25,7 +25,7 @@ function words(text = '') {
   return text.split(/\s+/).filter(Boolean);
 }
 
-function build(name) {
+function build(name, folder) {
   const require = createRequire(import.meta.url);
   const includes = [
     ...['-I', fileURLToPath(new URL('../include', import.meta.url))],
@@ -35,19 +35,19 @@ function build(name) {
   const sources = readdirSync('native')
     .filter((file) => file.endsWith('.cc'))
     .map((file) => join('native', file));
-  const output = join('build', `${name}.node`);
+  const output = join(folder, `${name}.node`);
   // Renamed when it is whole, since a running process may have the old file mapped.
   const partial = `${output}.${process.pid}`;
   const [compiler = 'c++', ...compilerFlags] = words(process.env.CXX);
   const flags = [...compilerFlags, ...FLAGS, ...includes, ...words(process.env.CXXFLAGS)];
-  mkdirSync('build', { recursive: true });
+  mkdirSync(folder, { recursive: true });
   const { error, status } = spawnSync(compiler, [...flags, ...sources, '-o', partial, '-ldl'], { stdio: 'inherit' });
   if (error) fail(`cannot run ${compiler} (${error.code}). Install g++ 10 or later, or set CXX to a C++20 compiler.`);
   if (status !== 0) fail(`${compiler} failed. The addons need a C++20 compiler, such as g++ 10 or later.`);
   renameSync(partial, output);
 }
 
-const [name] = process.argv.slice(2);
+const [name, folder = 'build'] = process.argv.slice(2);
 if (!name) fail('expected the name of the addon');
-if (process.platform === 'linux') build(name);
+if (process.platform === 'linux') build(name, folder);
 else console.warn(`tsdnn-build-addon: ${name} is left out, because the addons run only on Linux`);

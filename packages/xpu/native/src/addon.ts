@@ -1,7 +1,15 @@
 // Loads an addon when it is first needed, so that importing an adapter never fails.
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { BuildError, DeviceError, OutOfMemoryError, type TsdnnError, UnavailableError } from '@tsdnn/core';
+import {
+  BuildError,
+  DeviceError,
+  InvalidArgumentError,
+  OutOfMemoryError,
+  type TsdnnError,
+  UnavailableError,
+  UnimplementedError,
+} from '@tsdnn/core';
 
 interface AddonBase {
   setErrorFactory(factory: typeof createError): void;
@@ -43,6 +51,8 @@ export function listIfAvailable<Item>(list: () => Item[]): Item[] {
 /** The codes are those of include/tsdnn/error.h. */
 function createError(code: string, message: string, log: string): TsdnnError {
   if (code === 'unavailable') return new UnavailableError(message);
+  if (code === 'unimplemented') return new UnimplementedError(message);
+  if (code === 'invalid-argument') return new InvalidArgumentError(log, message);
   if (code === 'out-of-memory') return new OutOfMemoryError(message);
   if (code === 'build-failed') return new BuildError(message, log);
   return new DeviceError(message);

@@ -1,51 +1,24 @@
-// The backend over any addon's device. include/tsdnn/session.h is the other side.
+// The backend over any addon's device.
 import {
   type Backend,
   type BackendPlan,
   type Capabilities,
+  type CodeFormat,
   type Command,
   type Completion,
   createEngine,
   type DeviceInfo,
   type Engine,
+  type HostAccess,
   type KernelCode,
-  type KernelSignature,
+  type MemoryInterop,
+  type MemoryKind,
+  type QueueInterop,
+  type Timer,
   UnimplementedError,
+  valueBytesOf,
 } from '@tsdnn/core';
-
-interface NativeHandles {
-  readonly storage: number;
-  readonly kernel: number;
-  readonly plan: number;
-  readonly queue: number;
-}
-
-/** Numbers a command in flight. */
-type Ticket = number;
-
-/** The ticket of a command that ended as it was submitted. */
-const ENDED: Ticket = 0;
-
-export interface NativeDevice {
-  allocate(byteLength: number): number;
-  load(body: string | Uint8Array, kernels: readonly KernelSignature[]): Promise<number[]>;
-  record(plan: BackendPlan<NativeHandles>): number;
-  createQueue(): number;
-  free(handle: number): void;
-  write(queue: number, storage: number, offset: number, bytes: Uint8Array): Ticket;
-  read(queue: number, storage: number, offset: number, bytes: Uint8Array): Ticket;
-  copy(queue: number, to: number, toOffset: number, from: number, fromOffset: number, byteLength: number): Ticket;
-  fill(queue: number, storage: number, offset: number, byte: number, byteLength: number): Ticket;
-  /** The queue, the plan, the counts of buffers and of sizes, each buffer's storage and offset, and the sizes. */
-  run(values: Float64Array): Ticket;
-  follow(queue: number, leader: number): void;
-  hasEnded(queue: number, ticket: Ticket): boolean;
-  wait(queue: number, ticket: Ticket): Promise<void>;
-  /** Blocks until no thread is inside a driver. Loads that have not started never will. */
-  prepareForExit(): void;
-  /** Stops the device's threads. Later calls of the other methods throw. */
-  close(): void;
-}
+import { ENDED, MEMORY_KINDS, type NativeDevice, type NativeHandles, type Ticket } from './device.js';
 
 const openDevices = new Set<NativeDevice>();
 
@@ -69,6 +42,13 @@ export function createNativeEngine(
 const RUN_HEADER_LENGTH = 4;
 
 class NativeBackend implements Backend<NativeHandles> {
+  readonly memoryKinds: readonly MemoryKind[];
+  readonly otherFormats: readonly CodeFormat[];
+  readonly hostAccess: HostAccess<NativeHandles>;
+  readonly memoryInterop: MemoryInterop<NativeHandles>;
+  readonly queueInterop?: QueueInterop<NativeHandles>;
+  readonly timer?: Timer<NativeHandles>;
+  readonly binaryOf?: (kernel: number) => Promise<Uint8Array>;
   #runValues = new Float64Array(0);
 
   constructor(
@@ -76,15 +56,31 @@ class NativeBackend implements Backend<NativeHandles> {
     readonly device: DeviceInfo,
     readonly capabilities: Capabilities,
     private readonly native: NativeDevice,
-  ) {}
+  ) {
+    const { memoryKinds, otherFormats, hasBinaries, hasTimer, handles } = native.describe();
+    this.memoryKinds = memoryKinds.map((kind) => MEMORY_KINDS[kind]);
+    this.otherFormats = otherFormats;
+    this.hostAccess = {
+      view: ({ storage, offset }, byteLength) => native.view(storage, offset, byteLength),
+      detach: native.detach,
+    };
+    this.memoryInterop = shareMemory(native);
+    if (Object.keys(handles).length > 0) this.queueInterop = shareQueues(native, handles);
+    if (hasTimer) this.timer = { createQueue: native.createTimedQueue, lastTimes: native.lastTimes };
+    if (hasBinaries) this.binaryOf = native.binaryOf;
+  }
 
-  allocate(byteLength: number): number {
-    return this.native.allocate(byteLength);
+  allocate(byteLength: number, kind: MemoryKind): number {
+    return this.native.allocate(byteLength, MEMORY_KINDS.indexOf(kind));
   }
 
   load(code: KernelCode): Promise<number[]> {
     if (code.format === 'ir') throw new UnimplementedError('an addon loads only finished code, not the kernel IR');
-    return this.native.load('source' in code ? code.source : code.bytes, code.kernels);
+    const kernels = code.kernels.map((signature) => ({
+      ...signature,
+      parameters: signature.parameters?.map((parameter) => valueBytesOf(parameter) || parameter),
+    }));
+    return this.native.load(code.format, 'source' in code ? code.source : code.bytes, kernels);
   }
 
   record(plan: BackendPlan<NativeHandles>): number {
@@ -96,10 +92,7 @@ class NativeBackend implements Backend<NativeHandles> {
   }
 
   submit(queue: number, command: Command<NativeHandles>): Completion | undefined {
-    const { native } = this;
-    const ticket = this.#start(queue, command);
-    if (ticket === ENDED) return undefined;
-    return { hasEnded: () => native.hasEnded(queue, ticket), wait: () => native.wait(queue, ticket) };
+    return completionOf(this.native, queue, this.#start(queue, command));
   }
 
   follow(queue: number, leader: number): void {
@@ -151,4 +144,33 @@ class NativeBackend implements Backend<NativeHandles> {
     for (const size of sizes) values[next++] = size;
     return values;
   }
+}
+
+function completionOf(native: NativeDevice, queue: number, ticket: Ticket): Completion | undefined {
+  if (ticket === ENDED) return undefined;
+  return { hasEnded: () => native.hasEnded(queue, ticket), wait: () => native.wait(queue, ticket) };
+}
+
+function shareMemory(native: NativeDevice): MemoryInterop<NativeHandles> {
+  return {
+    handleOf: native.dataHandleOf,
+    borrow: (handle, byteLength) => {
+      const isBuffer = 'buffer' in handle;
+      const storage = native.borrow(isBuffer ? handle.buffer : handle.pointer, isBuffer, byteLength);
+      return { storage, kind: MEMORY_KINDS[native.kindOf(storage)] };
+    },
+  };
+}
+
+function shareQueues(native: NativeDevice, handles: Readonly<Record<string, bigint>>): QueueInterop<NativeHandles> {
+  return {
+    handles,
+    handleOf: native.queueHandleOf,
+    wrap: native.wrapQueue,
+    importEvent: (queue, handle) => completionOf(native, queue, native.importEvent(queue, handle)),
+    exportEvent: (queue) => {
+      const { ticket, event, handle } = native.exportEvent(queue);
+      return { event, handle, completion: completionOf(native, queue, ticket) };
+    },
+  };
 }

@@ -1,2 +1,3 @@
 export * from './addon.js';
 export * from './backend.js';
+export type { NativeDevice } from './device.js';

@@ -27,7 +27,7 @@ class ClDevice : public Device {
     return kernels;
   }
 
-  std::shared_ptr<Storage> Allocate(size_t byte_length) override {
+  std::shared_ptr<Storage> Allocate(size_t byte_length, MemoryKind) override {
     auto storage = std::make_shared<ClStorage>();
     // OpenCL has no empty buffers.
     storage->buffer = context_.CreateBuffer(CL_MEM_READ_WRITE, std::max<size_t>(byte_length, 1));

@@ -36,6 +36,7 @@ export function describeDevices(list: readonly DeviceFacts[]): OclDevice[] {
 function describeInfo(facts: DeviceFacts, index: number): DeviceInfo {
   return {
     engine: `ocl:${index}`,
+    id: `${facts.name.trim()} ${index}`,
     kind: facts.kind,
     name: facts.name.trim(),
     vendor: facts.vendor.trim(),

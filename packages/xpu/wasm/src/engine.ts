@@ -38,7 +38,7 @@ export async function openWasmEngine(options: WasmEngineOptions = {}): Promise<E
 
 function describeDevice(relaxedSimd: boolean, memoryBytes: number): DeviceInfo {
   const driver = relaxedSimd ? 'WebAssembly with relaxed SIMD' : 'WebAssembly with SIMD';
-  return { engine: 'wasm:0', kind: 'cpu', name: 'WebAssembly', vendor: '', driver, memoryBytes };
+  return { engine: 'wasm:0', id: 'host', kind: 'cpu', name: 'WebAssembly', vendor: '', driver, memoryBytes };
 }
 
 function describeCapabilities(

@@ -35,6 +35,7 @@ export class InterpreterBackend implements Backend<InterpreterHandles> {
   constructor(readonly capabilities: Capabilities) {
     this.device = {
       engine: 'interpreter:0',
+      id: 'interpreter',
       kind: 'other',
       name: `Checking interpreter, ${capabilities.schedule} schedule`,
       vendor: 'tsdnn',

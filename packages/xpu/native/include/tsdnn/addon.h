@@ -33,17 +33,36 @@ class SessionOwner {
   std::shared_ptr<Session> session_;
 };
 
-// Returns a NativeDevice, as src/backend.ts declares it.
+// Returns a NativeDevice, as src/device.ts declares it.
 inline Napi::Object ExportDevice(Napi::Env env, std::unique_ptr<Device> device) {
   using Method = Napi::Value (Session::*)(Session::Arguments);
   static constexpr std::pair<const char*, Method> kMethods[] = {
-      {"allocate", &Session::Allocate}, {"load", &Session::Load},
-      {"record", &Session::Record},     {"createQueue", &Session::CreateQueue},
-      {"free", &Session::Free},         {"write", &Session::Write},
-      {"read", &Session::Read},         {"copy", &Session::Copy},
-      {"fill", &Session::Fill},         {"run", &Session::Run},
-      {"follow", &Session::Follow},     {"hasEnded", &Session::HasEnded},
-      {"wait", &Session::Wait},         {"prepareForExit", &Session::PrepareForExit},
+      {"describe", &Session::Describe},
+      {"allocate", &Session::Allocate},
+      {"borrow", &Session::Borrow},
+      {"kindOf", &Session::KindOf},
+      {"dataHandleOf", &Session::DataHandleOf},
+      {"view", &Session::View},
+      {"load", &Session::Load},
+      {"binaryOf", &Session::BinaryOf},
+      {"record", &Session::Record},
+      {"createQueue", &Session::CreateQueue},
+      {"createTimedQueue", &Session::CreateTimedQueue},
+      {"wrapQueue", &Session::WrapQueue},
+      {"queueHandleOf", &Session::QueueHandleOf},
+      {"lastTimes", &Session::LastTimes},
+      {"importEvent", &Session::ImportEvent},
+      {"exportEvent", &Session::ExportEvent},
+      {"free", &Session::Free},
+      {"write", &Session::Write},
+      {"read", &Session::Read},
+      {"copy", &Session::Copy},
+      {"fill", &Session::Fill},
+      {"run", &Session::Run},
+      {"follow", &Session::Follow},
+      {"hasEnded", &Session::HasEnded},
+      {"wait", &Session::Wait},
+      {"prepareForExit", &Session::PrepareForExit},
   };
   const auto owner = std::make_shared<SessionOwner>(env, std::move(device));
   auto object = Napi::Object::New(env);
@@ -51,6 +70,10 @@ inline Napi::Object ExportDevice(Napi::Env env, std::unique_ptr<Device> device) 
     Export(object, entry.first,
            [owner, method = entry.second](Session::Arguments info) { return (owner->session().*method)(info); });
   }
+  Export(object, "detach", [](Session::Arguments info) {
+    info[0].As<Napi::ArrayBuffer>().Detach();
+    return Napi::Value();
+  });
   Export(object, "close", [owner](Session::Arguments) {
     owner->Close();
     return Napi::Value();

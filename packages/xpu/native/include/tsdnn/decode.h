@@ -35,8 +35,14 @@ std::span<Element> DecodeTypedArray(Napi::Value value) {
 
 inline size_t DecodeSize(Napi::Value value) { return value.IsUndefined() ? 0 : ToInteger(value); }
 
+inline Parameter DecodeParameter(Napi::Value value) {
+  if (value.IsNumber()) return {Parameter::kValue, DecodeSize(value)};
+  return {value.As<Napi::String>().Utf8Value() == "local" ? Parameter::kLocalMemory : Parameter::kBuffer, 0};
+}
+
 inline Signature DecodeSignature(Napi::Value value) {
   const auto signature = value.As<Napi::Object>();
+  const Napi::Value parameters = signature.Get("parameters");
   return {
       .name = signature.Get("name").As<Napi::String>(),
       .buffer_count = signature.Get("buffers").As<Napi::Array>().Length(),
@@ -44,15 +50,16 @@ inline Signature DecodeSignature(Napi::Value value) {
       .group_size = DecodeTriple(signature.Get("groupSize"), DecodeSize),
       .local_memory_bytes = DecodeSize(signature.Get("localMemoryBytes")),
       .entry_offset = DecodeSize(signature.Get("entryOffset")),
+      .parameters = parameters.IsUndefined() ? std::nullopt : std::optional(DecodeArray(parameters, DecodeParameter)),
   };
 }
 
 // `body` is a string or a Uint8Array.
-inline Code DecodeCode(Napi::Value body, Napi::Value signatures) {
+inline Code DecodeCode(Napi::String format, Napi::Value body, Napi::Value signatures) {
   auto kernels = DecodeArray(signatures, DecodeSignature);
-  if (body.IsString()) return {body.As<Napi::String>(), std::move(kernels)};
+  if (body.IsString()) return {format, body.As<Napi::String>(), std::move(kernels)};
   const auto bytes = DecodeTypedArray<char>(body);
-  return {{bytes.begin(), bytes.end()}, std::move(kernels)};
+  return {format, {bytes.begin(), bytes.end()}, std::move(kernels)};
 }
 
 inline Quantity DecodeQuantity(Napi::Value value) {
@@ -75,6 +82,7 @@ inline Launch DecodeLaunch(Napi::Value value, const Handles& handles) {
       .buffers = DecodeArray(launch.Get("buffers"), [&](Napi::Value buffer) { return DecodeBuffer(buffer, handles); }),
       .scalars = DecodeArray(launch.Get("scalars"), DecodeQuantity),
       .groups = DecodeTriple(launch.Get("groups"), DecodeQuantity),
+      .group_size = DecodeTriple(launch.Get("groupSize"), DecodeSize),
   };
 }
 

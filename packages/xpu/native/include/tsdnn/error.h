@@ -9,6 +9,8 @@ namespace tsdnn {
 
 // Values of ErrorCode in @tsdnn/core.
 inline constexpr char kUnavailable[] = "unavailable";
+inline constexpr char kUnimplemented[] = "unimplemented";
+inline constexpr char kInvalidArgument[] = "invalid-argument";
 inline constexpr char kOutOfMemory[] = "out-of-memory";
 inline constexpr char kBuildFailed[] = "build-failed";
 inline constexpr char kDeviceFailed[] = "device";
@@ -18,8 +20,15 @@ struct Error : std::runtime_error {
       : std::runtime_error(message), code(code), log(std::move(log)) {}
 
   const char* code;
+  // The compiler's log, or the name of an invalid argument.
   std::string log;
 };
+
+inline Error InvalidArgument(const char* argument, const std::string& problem) {
+  return {kInvalidArgument, problem, argument};
+}
+
+inline Error Unimplemented(const std::string& feature) { return {kUnimplemented, "this engine has no " + feature}; }
 
 // Call it inside a catch block.
 inline Error CurrentError() {

@@ -39,8 +39,8 @@ class Handles {
   void Remove(int64_t handle) { objects_.erase(handle); }
 
  private:
-  using Object =
-      std::variant<std::shared_ptr<Storage>, std::shared_ptr<Kernel>, std::shared_ptr<Plan>, std::shared_ptr<Queue>>;
+  using Object = std::variant<std::shared_ptr<Storage>, std::shared_ptr<Kernel>, std::shared_ptr<Plan>,
+                              std::shared_ptr<Queue>, std::shared_ptr<Event>>;
 
   int64_t last_ = 0;
   std::unordered_map<int64_t, Object> objects_;

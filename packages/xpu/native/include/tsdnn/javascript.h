@@ -46,4 +46,9 @@ inline void InitializeAddon(Napi::Object exports) {
 
 inline int64_t ToInteger(Napi::Value value) { return value.As<Napi::Number>().Int64Value(); }
 
+inline uint64_t ToUnsigned(Napi::Value big_integer) {
+  bool is_lossless = false;
+  return big_integer.As<Napi::BigInt>().Uint64Value(&is_lossless);
+}
+
 }  // namespace tsdnn

@@ -1,9 +1,10 @@
-// An open Device as JavaScript sees it: the methods of NativeDevice in src/backend.ts.
+// An open Device as JavaScript sees it: the methods of NativeDevice in src/device.ts.
 #pragma once
 
 #include <list>
 
 #include "tsdnn/decode.h"
+#include "tsdnn/encode.h"
 #include "tsdnn/mailbox.h"
 #include "tsdnn/task_pool.h"
 
@@ -16,27 +17,40 @@ class Session : public std::enable_shared_from_this<Session> {
   Session(Napi::Env env, std::unique_ptr<Device> device)
       : mailbox_(env), device_(std::move(device)), loaders_(device_->LoadThreads()) {}
 
+  Napi::Value Describe(Arguments info) { return EncodeTraits(info.Env(), device_->traits()); }
+
   Napi::Value Allocate(Arguments info) {
-    const int64_t byte_length = ToInteger(info[0]);
-    auto storage = device_->Allocate(byte_length);
-    storage->byte_length = byte_length;
-    // So that V8 collects forgotten storages before the memory runs out.
-    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), byte_length);
-    return Number(info, handles_.Add(std::move(storage)));
+    const size_t byte_length = ToInteger(info[0]);
+    const auto kind = static_cast<MemoryKind>(ToInteger(info[1]));
+    auto storage = device_->Allocate(byte_length, kind);
+    storage->kind = kind;
+    return AddStorage(info, std::move(storage), byte_length);
   }
 
+  Napi::Value Borrow(Arguments info) {
+    const size_t byte_length = ToInteger(info[2]);
+    return AddStorage(info, device_->Borrow({ToUnsigned(info[0]), info[1].ToBoolean()}, byte_length), byte_length);
+  }
+
+  Napi::Value KindOf(Arguments info) { return Number(info, static_cast<int>(StorageAt(info, 0)->kind)); }
+  Napi::Value DataHandleOf(Arguments info) { return EncodeDataHandle(info.Env(), StorageAt(info, 0)->handle); }
+  Napi::Value View(Arguments info) { return EncodeView(info.Env(), BindingAt(info, 0), ToInteger(info[2])); }
+
   Napi::Value Load(Arguments info) {
-    const auto promise = Napi::Promise::Deferred::New(info.Env());
-    Code code = DecodeCode(info[0], info[1]);
-    if (device_->LoadThreads() == 0) {
-      Mailbox::Settle(promise, Build(code, weak_from_this()));
-    } else {
-      loaders_.Add([this, self = weak_from_this(), promise, code = std::move(code)] {
-        mailbox_.Post(promise, Build(code, self));
-      });
-      mailbox_.Expect(info.Env());
-    }
-    return promise.Promise();
+    Code code = DecodeCode(info[0].As<Napi::String>(), info[1], info[2]);
+    return Offload(info.Env(), [this, session = weak_from_this(), code = std::move(code)]() -> Mailbox::Outcome {
+      return [kernels = device_->Load(code), session](Napi::Env env) -> Napi::Value {
+        const auto self = session.lock();
+        if (!self) throw Error(kDeviceFailed, "the device was closed during a build");
+        return EncodeArray(env, kernels, [&self](const auto& kernel) { return self->handles_.Add(kernel); });
+      };
+    });
+  }
+
+  Napi::Value BinaryOf(Arguments info) {
+    return Offload(info.Env(), [this, kernel = handles_.Get<Kernel>(ToInteger(info[0]))]() -> Mailbox::Outcome {
+      return [bytes = device_->BinaryOf(*kernel)](Napi::Env env) { return EncodeBytes(env, bytes); };
+    });
   }
 
   Napi::Value Record(Arguments info) {
@@ -44,6 +58,23 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   Napi::Value CreateQueue(Arguments info) { return Number(info, handles_.Add(device_->CreateQueue())); }
+
+  Napi::Value CreateTimedQueue(Arguments info) { return Number(info, handles_.Add(device_->CreateTimedQueue())); }
+  Napi::Value WrapQueue(Arguments info) { return Number(info, handles_.Add(device_->WrapQueue(ToUnsigned(info[0])))); }
+  Napi::Value QueueHandleOf(Arguments info) { return Napi::BigInt::New(info.Env(), QueueAt(info, 0)->handle()); }
+  Napi::Value LastTimes(Arguments info) {
+    return EncodeArray(info.Env(), QueueAt(info, 0)->LastTimes(), std::identity());
+  }
+  Napi::Value ImportEvent(Arguments info) { return Number(info, QueueAt(info, 0)->Import(ToUnsigned(info[1]))); }
+
+  Napi::Value ExportEvent(Arguments info) {
+    const auto [ticket, event] = QueueAt(info, 0)->Export();
+    auto exported = Napi::Object::New(info.Env());
+    exported["ticket"] = Number(info, ticket);
+    exported["event"] = handles_.Add(event);
+    exported["handle"] = Napi::BigInt::New(info.Env(), event->handle);
+    return exported;
+  }
 
   Napi::Value Free(Arguments info) {
     const int64_t handle = ToInteger(info[0]);
@@ -134,8 +165,19 @@ class Session : public std::enable_shared_from_this<Session> {
     return handles_.Get<Queue>(ToInteger(info[index]));
   }
 
+  const std::shared_ptr<Storage>& StorageAt(Arguments info, size_t index) const {
+    return handles_.Get<Storage>(ToInteger(info[index]));
+  }
+
   Binding BindingAt(Arguments info, size_t index) const {
-    return {handles_.Get<Storage>(ToInteger(info[index])), static_cast<size_t>(ToInteger(info[index + 1]))};
+    return {StorageAt(info, index), static_cast<size_t>(ToInteger(info[index + 1]))};
+  }
+
+  Napi::Value AddStorage(Arguments info, std::shared_ptr<Storage> storage, size_t byte_length) {
+    storage->byte_length = byte_length;
+    // So that V8 collects forgotten storages before the memory runs out.
+    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), byte_length);
+    return Number(info, handles_.Add(std::move(storage)));
   }
 
   // Lets go of the oldest targets whose reads have ended. A queue is freed only when it is idle.
@@ -155,19 +197,23 @@ class Session : public std::enable_shared_from_this<Session> {
     };
   }
 
-  // It may run on any thread; what it returns runs on JavaScript's.
-  Mailbox::Outcome Build(const Code& code, std::weak_ptr<Session> session) {
-    try {
-      return [kernels = device_->Load(code), session](Napi::Env env) -> Napi::Value {
-        const auto self = session.lock();
-        if (!self) throw Error(kDeviceFailed, "the device was closed during a build");
-        auto handles = Napi::Array::New(env, kernels.size());
-        for (uint32_t index = 0; index < kernels.size(); index++) handles[index] = self->handles_.Add(kernels[index]);
-        return handles;
-      };
-    } catch (...) {
-      return Ending(CurrentError(), std::move(session));
+  // `task` may run on any thread; what it returns runs on JavaScript's.
+  Napi::Value Offload(Napi::Env env, std::function<Mailbox::Outcome()> task) {
+    const auto promise = Napi::Promise::Deferred::New(env);
+    auto guarded = [session = weak_from_this(), task = std::move(task)] {
+      try {
+        return task();
+      } catch (...) {
+        return Ending(CurrentError(), session);
+      }
+    };
+    if (device_->LoadThreads() == 0) {
+      Mailbox::Settle(promise, guarded());
+    } else {
+      loaders_.Add([this, promise, guarded = std::move(guarded)] { mailbox_.Post(promise, guarded()); });
+      mailbox_.Expect(env);
     }
+    return promise.Promise();
   }
 
   // Members are destroyed from the last to the first: threads stop before what they use is gone.
