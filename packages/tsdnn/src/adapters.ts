@@ -4,7 +4,7 @@ import { type CpuEngineOptions, listCpuDevices, openCpuEngine } from '@tsdnn/cpu
 import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
 import { listWasmDevices, openWasmEngine } from '@tsdnn/wasm';
 
-/** These shape `cpu`, and `threads` also `wasm`. The others check and then ignore them, so that one call serves any engine. */
+/** For `cpu`, and `threads` for `wasm` too. The others check and then ignore them, so one call serves any engine. */
 export type EngineOptions = Pick<CpuEngineOptions, 'threads' | 'maxIsa'>;
 
 export interface Adapter {

@@ -28,8 +28,8 @@ export async function listDevices(): Promise<DeviceInfo[]> {
 }
 
 /**
- * Opens `auto`, `cpu` or `ocl`, each with an optional `:INDEX`. `auto` takes a real GPU, or else the CPU, and never a
- * driver that imitates a GPU. Any other name gives that engine or an error.
+ * Opens `auto` or an adapter, each with an optional `:INDEX`. `auto` takes a real GPU, else `cpu`, else `wasm`, and
+ * never a driver that imitates a GPU. Any other name gives that engine or an error.
  */
 export async function openEngine(name: string = AUTO, options: EngineOptions = {}): Promise<Engine> {
   checkOptions('options', options, ['threads', 'maxIsa']);
@@ -57,12 +57,12 @@ async function findCandidates(adapters: readonly Adapter[]): Promise<Candidate[]
   return (await Promise.all(lists)).flat();
 }
 
-/** An index counts the GPUs, or on a machine with none the host's devices. */
+/** An index counts the GPUs. On a machine with none, 0 is the best engine for its processor. */
 async function openAutomatically(index: number | undefined, options: EngineOptions): Promise<Engine> {
   const gpus = (await findCandidates(ADAPTERS)).filter(({ device }) => device.kind === 'gpu');
   const hosts = ADAPTERS.filter(({ isHost }) => isHost);
   if (index !== undefined) {
-    const choices = gpus.length > 0 ? gpus : await findCandidates(hosts);
+    const choices = gpus.length > 0 ? gpus : (await findCandidates(hosts)).slice(0, 1);
     if (index < choices.length) return choices[index].adapter.open(choices[index].index, options);
     const found = choices.map(({ device }, at) => `${AUTO}:${at} (${device.engine})`).join(', ') || 'none';
     throw new UnavailableError(`there is no device ${AUTO}:${index}; found ${found}`);

@@ -1,9 +1,11 @@
 // Choosing engines by name, on machines whose OpenCL devices are made up.
+import { listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
 import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { DeviceError, InvalidArgumentError, listDevices, openEngine, UnavailableError } from '../src/index.js';
 import { tsdnn } from './fixtures.js';
 
+vi.mock('@tsdnn/cpu', { spy: true });
 vi.mock('@tsdnn/ocl');
 
 function installOclDevices(...kinds: ('cpu' | 'gpu' | 'other')[]) {
@@ -48,6 +50,15 @@ describe('auto', () => {
     await expect(openEngine('auto:1')).rejects.toThrow(UnavailableError);
   });
 
+  test('takes WebAssembly where the addon cannot serve', async () => {
+    installOclDevices('cpu');
+    vi.mocked(listCpuDevices).mockReturnValue([]);
+    vi.mocked(openCpuEngine).mockRejectedValue(new UnavailableError('no addon'));
+    await using engine = await openEngine('auto', { threads: 3, maxIsa: 'avx2' });
+    expect(engine.capabilities).toMatchObject({ codeFormat: 'wasm', computeUnits: 3 });
+    expect(await opened('auto:0')).toBe('wasm:0');
+  });
+
   test('passes over a GPU that does not open, unless an index chose it', async () => {
     installOclDevices('gpu');
     vi.mocked(openOclEngine).mockRejectedValue(new DeviceError('busy'));
@@ -60,12 +71,12 @@ describe('a named engine', () => {
   test('opens that device, even a software one', async () => {
     installOclDevices('gpu', 'cpu');
     const names = (await listDevices()).map(({ engine }) => engine);
-    expect(names).toEqual(['cpu:0', 'ocl:0', 'ocl:1']);
+    expect(names).toEqual(['cpu:0', 'wasm:0', 'ocl:0', 'ocl:1']);
     for (const name of names) expect(await opened(name)).toBe(name);
     expect(await opened('cpu')).toBe('cpu:0');
   });
 
-  test.each(['ocl', 'cpu:1', 'wasm', 'ze:1', 'cuda', 'webgpu', 'sycl', 'sycl:ocl:0'])(
+  test.each(['ocl', 'cpu:1', 'wasm:1', 'ze:1', 'cuda', 'webgpu', 'sycl', 'sycl:ocl:0'])(
     '%s never falls back',
     async (name) => {
       await expect(openEngine(name)).rejects.toThrow(UnavailableError);
@@ -85,7 +96,7 @@ describe('a named engine', () => {
     null,
     { threads: 2 },
   ])('%j is not a name', async (name) => {
-    await expect(openEngine(name)).rejects.toThrow(/^engine: expected one of auto, cpu, ocl/);
+    await expect(openEngine(name)).rejects.toThrow(/^engine: expected one of auto, cpu, wasm, /);
   });
 });
 
@@ -103,12 +114,14 @@ describe('tsdnn devices', () => {
     installOclDevices('gpu');
     const { status, output } = await tsdnn('devices');
     expect(status).toBe(0);
-    expect(output).toMatch(/^ENGINE +KIND.*\ncpu:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0$/);
+    expect(output).toMatch(
+      /^ENGINE +KIND.*\ncpu:0 +cpu .*\nwasm:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0$/,
+    );
     expect(JSON.parse((await tsdnn('devices', '--json')).output)).toEqual(await listDevices());
   });
 
   test('says why an engine has no device, but not inside JSON', async () => {
     expect((await tsdnn('devices')).output).toContain('Not available: ocl, because no driver');
-    expect(JSON.parse((await tsdnn('devices', '--json')).output)).toHaveLength(1);
+    expect(JSON.parse((await tsdnn('devices', '--json')).output)).toHaveLength(2);
   });
 });

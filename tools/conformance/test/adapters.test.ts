@@ -1,5 +1,6 @@
 // Runs the suite on the adapters of this repository.
 import { openCpuEngine } from '@tsdnn/cpu';
+import { openWasmEngine } from '@tsdnn/wasm';
 import { interpreterEngines, testEngines } from '../../test/engines.js';
 import { describeAdapter } from '../src/index.js';
 
@@ -11,4 +12,9 @@ if (testEngines.some(({ name }) => name.startsWith('cpu'))) {
   describeAdapter('cpu on one thread', () => openCpuEngine({ threads: 1, guardPages: 'before' }));
   // More threads than most machines that run this have cores, so that some always come late.
   describeAdapter('cpu on 13 threads', () => openCpuEngine({ threads: 13, guardPages: 'after' }));
+}
+
+if (testEngines.some(({ name }) => name === 'wasm')) {
+  describeAdapter('wasm without shared memory', () => openWasmEngine({ sharedMemory: false }));
+  describeAdapter('wasm on 5 threads', () => openWasmEngine({ threads: 5 }));
 }

@@ -62,7 +62,7 @@ export class WasmBackend implements Backend<WasmHandles> {
 
   record({ launches, estimatedMicroseconds }: BackendPlan<WasmHandles>): PlanHandle {
     const request = { kind: 'record', id: this.crew.nextId(), launches } as const;
-    this.crew.own.execute(request);
+    this.crew.executeHere(request);
     this.crew.leader.send(request);
     return { id: request.id, isShort: estimatedMicroseconds < INLINE_MICROSECONDS };
   }
@@ -80,10 +80,11 @@ export class WasmBackend implements Backend<WasmHandles> {
     const canInline = this.memory.limits.shared && this.commandsInFlight === 0 && isShort(command);
     if (!canInline) return this.send(queue, command);
     try {
-      deliver(command, this.crew.own.execute({ ...toWork(command), pages: this.memory.pages }));
+      deliver(command, this.crew.executeHere({ ...toWork(command), pages: this.memory.pages }));
       return undefined;
     } catch (cause) {
-      throw new DeviceError((cause as Error).message, { cause });
+      queue.error = new DeviceError((cause as Error).message, { cause });
+      throw queue.error;
     }
   }
 
@@ -93,7 +94,8 @@ export class WasmBackend implements Backend<WasmHandles> {
   }
 
   close(): void {
-    this.crew.stop('the engine is closed');
+    this.crew.close();
+    this.memory.close();
   }
 
   private send(queue: QueueHandle, command: Command<WasmHandles>): Completion {

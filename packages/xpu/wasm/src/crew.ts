@@ -3,7 +3,7 @@ import { BuildError, type KernelSignature, UnavailableError } from '@tsdnn/core'
 import { type EngineMemory, LAYOUT } from './memory.js';
 import { Remote } from './remote.js';
 import { warmUp } from './warm-up.js';
-import type { WebAssemblyApi } from './web-assembly.js';
+import type { WasmMemory, WebAssemblyApi } from './web-assembly.js';
 import { createExecutor, type Executor } from './worker/executor.js';
 import type { KernelFunction, KernelHandle, Reply, Request } from './worker/protocol.js';
 import { createTeam } from './worker/team.js';
@@ -11,18 +11,19 @@ import { createTeam } from './worker/team.js';
 declare const WebAssembly: WebAssemblyApi;
 
 export class Crew {
-  readonly own: Executor;
+  /** Unset once closed, so that an engine that is still referred to does not pin its memory. */
+  private own: Executor | undefined;
   /** The first one leads. */
   private readonly workers: Remote[] = [];
   private lastId = 0;
 
-  private constructor({ memory }: EngineMemory) {
+  private constructor(memory: WasmMemory) {
     this.own = createExecutor({ memory, layout: LAYOUT, thread: 0, threads: 1 }, createTeam);
   }
 
   static async start(engineMemory: EngineMemory, threads: number): Promise<Crew> {
-    const crew = new Crew(engineMemory);
-    const memory = engineMemory.limits.shared ? engineMemory.memory : engineMemory.limits;
+    const crew = new Crew(engineMemory.memory as WasmMemory);
+    const memory = engineMemory.limits.shared ? (engineMemory.memory as WasmMemory) : engineMemory.limits;
     const onLost = (reason: string): void => crew.stop(`a worker was lost: ${reason}`);
     try {
       for (let thread = 0; thread < threads; thread++) {
@@ -31,13 +32,17 @@ export class Crew {
       checkReplies(await Promise.all(crew.workers.map((worker) => worker.started)));
       return crew;
     } catch (cause) {
-      crew.stop('the engine did not open');
+      crew.close();
       throw new UnavailableError(`the wasm engine cannot start: ${(cause as Error).message}`, { cause });
     }
   }
 
   get leader(): Remote {
     return this.workers[0];
+  }
+
+  executeHere(request: Request): Uint8Array | undefined {
+    return this.own?.execute(request);
   }
 
   /** For a kernel or a plan. */
@@ -51,9 +56,9 @@ export class Crew {
     const moduleBytes = bytes.length;
     try {
       const request: Request = { kind: 'load', module: await WebAssembly.compile(bytes), kernels };
-      this.own.execute(request);
+      this.executeHere(request);
       // All threads run the same compiled code, so they all gain.
-      for (const { id } of kernels) warmUp(this.own.kernels.get(id) as KernelFunction, moduleBytes);
+      for (const { id } of kernels) warmUp(this.own?.kernels.get(id) as KernelFunction, moduleBytes);
       checkReplies(await Promise.all(this.workers.map((worker) => worker.ask(request))));
       return kernels;
     } catch (error) {
@@ -65,7 +70,7 @@ export class Crew {
   /** The workers do so after the commands that they have been sent. */
   forget(id: number): void {
     const request: Request = { kind: 'forget', id };
-    this.own.execute(request);
+    this.executeHere(request);
     for (const worker of this.workers) worker.send(request);
   }
 
@@ -74,7 +79,12 @@ export class Crew {
     for (const helper of this.workers.slice(1)) helper.send({ kind: 'help' });
   }
 
-  stop(reason: string): void {
+  close(): void {
+    this.own = undefined;
+    this.stop('the engine is closed');
+  }
+
+  private stop(reason: string): void {
     for (const worker of this.workers) worker.stop(reason);
   }
 }

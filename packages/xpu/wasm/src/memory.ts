@@ -1,5 +1,6 @@
 // An engine's one WebAssembly memory: reserved bytes, each thread's local memory, and then the storages.
 import { InvalidArgumentError, OutOfMemoryError, WASM_RESERVED_BYTES } from '@tsdnn/core';
+import { reportGarbage } from './garbage.js';
 import { type Block, endOf, Heap } from './heap.js';
 import type { Settings } from './settings.js';
 import { type MemoryLimits, PAGE_BYTES, type WasmMemory, type WebAssemblyApi } from './web-assembly.js';
@@ -18,13 +19,9 @@ export const LAYOUT: Layout = {
 /** Growing interrupts every thread, so it goes in steps of 16 MiB. Pages cost nothing until they are touched. */
 const GROWTH_PAGES = 256;
 
-export function heapStart(threads: number): number {
-  return LAYOUT.localMemory + threads * LAYOUT.localMemoryBytes;
-}
-
 export class EngineMemory {
-  /** If it is not shared, the worker has the real one, and this only lets modules link. */
-  readonly memory: WasmMemory;
+  /** If it is not shared, the worker has the real one, and this only lets modules link. Unset once closed. */
+  memory: WasmMemory | undefined;
   readonly limits: MemoryLimits;
   /** What storages can take, all together. */
   readonly capacityBytes: number;
@@ -33,7 +30,7 @@ export class EngineMemory {
   private readonly heap: Heap;
 
   constructor({ threads, maxMemoryBytes, sharedMemory }: Settings) {
-    const start = heapStart(threads);
+    const start = LAYOUT.localMemory + threads * LAYOUT.localMemoryBytes;
     if (maxMemoryBytes < start + PAGE_BYTES) {
       const expected = `expected at least ${start + PAGE_BYTES} for ${threads} threads`;
       throw new InvalidArgumentError('maxMemoryBytes', `${expected}, got ${maxMemoryBytes}`);
@@ -61,10 +58,15 @@ export class EngineMemory {
     this.heap.free(block);
   }
 
+  close(): void {
+    this.memory = undefined;
+    if (this.limits.shared) reportGarbage(this.pages * PAGE_BYTES);
+  }
+
   private growTo(needed: number): void {
     if (needed <= this.pages) return;
     const pages = Math.min(this.limits.maximum, Math.max(needed, this.pages + GROWTH_PAGES));
-    if (this.limits.shared) this.memory.grow(pages - this.pages);
+    if (this.limits.shared) this.memory?.grow(pages - this.pages);
     this.pages = pages;
   }
 
