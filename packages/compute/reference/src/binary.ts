@@ -46,3 +46,22 @@ export function applyBinary(first: Expected, algorithm: BinaryAlgorithm, second:
   const { value, tolerance } = propagate(first, (x) => OPERATIONS[algorithm](x, second), second);
   return { value, tolerance: algorithm === 'div' ? tolerance + roundingError(value, DIVISION_ROUNDINGS) : tolerance };
 }
+
+export interface SelectOptions {
+  /** The three broadcast against each other. */
+  readonly src0: Tensor;
+  readonly src1: Tensor;
+  /** The condition: `src0` where it is not 0, and `src1` elsewhere. */
+  readonly src2: Tensor;
+}
+
+export function select({ src0, src1, src2 }: SelectOptions): Reference {
+  checkTensors({ src0, src1, src2 });
+  const shape = broadcastShapes('src2', broadcastShapes('src1', src0.shape, src1.shape), src2.shape);
+
+  function at(index: number): Expected {
+    const coordinates = coordinatesOf(shape, index);
+    return { value: valueAt(valueAt(src2, coordinates) === 0 ? src1 : src0, coordinates), tolerance: 0 };
+  }
+  return { shape, at };
+}

@@ -1,6 +1,6 @@
 // oneDNN's elementwise functions. NaN goes through all of them, and at infinity each gives its limit.
 import { erfc } from './erfc.js';
-import { APPROXIMATION_ERROR, type Expected, propagate, roundingError } from './rounding.js';
+import { APPROXIMATION_ERROR, type Expected, propagate, roundHalfToEven, roundingError } from './rounding.js';
 import { exactly, type Reference, type Tensor } from './tensor.js';
 
 /**
@@ -84,8 +84,4 @@ export function applyEltwise(input: Expected, { algorithm, alpha = 0, beta = 0 }
   }
   const scale = accuracy === 'relative' ? Math.abs(value) : Math.max(Math.abs(value), 1);
   return { value, tolerance: tolerance + APPROXIMATION_ERROR * scale };
-}
-
-function roundHalfToEven(x: number): number {
-  return Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x);
 }

@@ -1,5 +1,6 @@
 // Seeded test data: the same seed gives the same values everywhere.
-import { elementCount, type Shape } from '@tsdnn/core';
+import { type DataType, elementCount, type Shape } from '@tsdnn/core';
+import { formatOf } from './encoding.js';
 import { indexOf, type Tensor } from './tensor.js';
 
 /** 2^32 divided by the golden ratio: an odd step that visits every 32-bit state. */
@@ -38,6 +39,22 @@ export function randomTensor(shape: Shape, { seed, min = -1, max = 1 }: RandomOp
   const random = createRandom(seed);
   const data = new Float32Array(elementCount(shape));
   for (let index = 0; index < data.length; index++) data[index] = min + (max - min) * random();
+  return { shape, data };
+}
+
+/** Values that the type holds exactly. Unless the range is given, an integer type fills all of its own. */
+export function randomValues(shape: Shape, dtype: DataType, options: RandomOptions): Tensor<Float64Array> {
+  const format = formatOf(dtype);
+  const { isInteger, round } = format;
+  const min = Math.max(options.min ?? (isInteger ? format.min : -1), format.min);
+  const max = Math.min(options.max ?? (isInteger ? format.max : 1), format.max);
+  const [start, width] = isInteger ? [Math.ceil(min), Math.floor(max) - Math.ceil(min) + 1] : [min, max - min];
+  const random = createRandom(options.seed);
+  const data = new Float64Array(elementCount(shape));
+  for (let index = 0; index < data.length; index++) {
+    const step = width * random();
+    data[index] = isInteger ? start + Math.floor(step) : round(start + step);
+  }
   return { shape, data };
 }
 

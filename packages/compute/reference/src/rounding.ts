@@ -69,3 +69,8 @@ export function distance(first: number, second: number): number {
   const difference = Math.abs(first - second);
   return Number.isNaN(difference) ? Infinity : difference;
 }
+
+export function roundHalfToEven(x: number): number {
+  const nearest = Math.round(x);
+  return nearest - x === 0.5 ? 2 * Math.round(x / 2) : nearest;
+}
