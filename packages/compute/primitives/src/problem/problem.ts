@@ -72,8 +72,13 @@ export function sizeOf(problem: CommonProblem, axes: readonly number[]): Extent 
   return extent.product(axes.map((axis) => problem.axes[axis].size));
 }
 
-export function expressionsOf({ stores }: CommonProblem): Expression[] {
-  return nodesOf(stores.map((store) => store.value));
+/** Every question about a problem starts from this walk, and problems never change. */
+const walks = new WeakMap<readonly Store[], readonly Expression[]>();
+
+export function expressionsOf({ stores }: CommonProblem): readonly Expression[] {
+  const nodes = walks.get(stores) ?? nodesOf(stores.map((store) => store.value));
+  walks.set(stores, nodes);
+  return nodes;
 }
 
 /** Everything that the problem reads. */
