@@ -467,9 +467,6 @@ importers:
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
-      playwright-core:
-        specifier: ^1.50.0
-        version: 1.66.1
 
   packages/xpu/webgpu:
     dependencies:
@@ -1782,11 +1779,6 @@ packages:
   platform@1.3.6:
     resolution: {integrity: sha512-fnWVljUchTro6RiCFvCXBbNhJc2NijN7oIQxbwsyL0buWJPG85v81ehlHI9fXrJsMNgTofEoWIQeClKpgxFLrg==}
 
-  playwright-core@1.66.1:
-    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
-    engines: {node: '>=20'}
-    hasBin: true
-
   pngjs@7.0.0:
     resolution: {integrity: sha512-LKWqWJRhstyYo9pGvgor/ivk2w94eSjE3RGVuzLGlr3NmD8bf7RcYGze1mNdEHRP6TRP6rMuDHk5t44hnTRyow==}
     engines: {node: '>=14.19.0'}
@@ -3003,8 +2995,6 @@ snapshots:
       pathe: 2.0.3
 
   platform@1.3.6: {}
-
-  playwright-core@1.66.1: {}
 
   pngjs@7.0.0: {}
 
