@@ -21,6 +21,12 @@ class Library {
     return reinterpret_cast<Function*>(symbol);
   }
 
+  // Null if the driver has no such function.
+  template <typename Function>
+  Function* TryFind(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle_, name));
+  }
+
  private:
   void* handle_;
 };
