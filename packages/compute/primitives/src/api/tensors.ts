@@ -36,11 +36,25 @@ export function checkSource(argument: string, given: DescriptorLike, tag?: strin
   return withLayout(checkTensor(argument, given), tag);
 }
 
-/** `tag` serves where the destination is left out or is `any`. */
+/** `tag` serves where the output is left out or is `any`. */
+export function checkOutput(
+  argument: string,
+  given: DestinationLike | undefined,
+  shape: Shape,
+  tag = 'x',
+): MemoryDescriptor {
+  return checkSeparateElements(argument, withLayout(checkShaped(argument, given, shape), tag));
+}
+
 export function checkDestination(given: DestinationLike | undefined, shape: Shape, tag: string): MemoryDescriptor {
-  const options = checkObject('dst', given ?? { tag: 'any' });
+  return checkOutput('dst', given, shape, tag);
+}
+
+/** A tensor whose shape follows from others, so that the shape or the whole may be left out. It may be `any`. */
+export function checkShaped(argument: string, given: DestinationLike | undefined, shape: Shape): MemoryDescriptor {
+  const options = checkObject(argument, given ?? { tag: 'any' });
   const complete = options instanceof MemoryDescriptor ? options : { ...options, shape: options.shape ?? shape };
-  return checkSeparateElements('dst', withLayout(checkShapeIs('dst', checkTensor('dst', complete), shape), tag));
+  return checkShapeIs(argument, checkTensor(argument, complete), shape);
 }
 
 export function checkSeparateElements(argument: string, written: MemoryDescriptor): MemoryDescriptor {

@@ -50,7 +50,7 @@ export function describeConvolution(
 
   return new PrimitiveDescriptor(engine, {
     sources: { src, weights, bias },
-    dst,
+    outputs: { dst },
     postOps: options.postOps,
     lower: ({ program, views, plain, read, output }) =>
       output((target, finish) => {

@@ -23,7 +23,7 @@ export function describeEltwise(engine: Engine, options: EltwiseOptions): Primit
   const src = checkSource('src', options.src);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    dst: checkDestination(options.dst, src.shape, src.tag),
+    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
     postOps: options.postOps,
     worksInPlace: true,
     lower: ({ views, outputElementwise }) => outputElementwise((read) => eltwise(read(views.src))),
@@ -48,7 +48,7 @@ export function describeBinary(engine: Engine, options: BinaryOptions): Primitiv
   const whole = [src0, src1].find((source) => sameShape(source.shape, shape));
   return new PrimitiveDescriptor(engine, {
     sources: { src0, src1 },
-    dst: checkDestination(options.dst, shape, whole?.tag ?? 'x'),
+    outputs: { dst: checkDestination(options.dst, shape, whole?.tag ?? 'x') },
     postOps: options.postOps,
     worksInPlace: true,
     lower: ({ views, outputElementwise }) =>

@@ -51,7 +51,7 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
 
   return new PrimitiveDescriptor(engine, {
     sources: { src, weights, bias },
-    dst,
+    outputs: { dst },
     postOps: options.postOps,
     lower: ({ program, views, plain, read, output }) =>
       output((target, finish) => {

@@ -32,7 +32,7 @@ export function describeReorder(engine: Engine, options: ReorderOptions): Primit
   const src = checkSource('src', options.src);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    dst: checkDestination(options.dst, src.shape, 'x'),
+    outputs: { dst: checkDestination(options.dst, src.shape, 'x') },
     worksInPlace: true,
     lower: ({ program, views }) => lowerReorder(program, views.src, views.dst),
   });
@@ -65,7 +65,7 @@ export function describeConcat(engine: Engine, options: ConcatOptions): Primitiv
   const total = sources.reduce((sum, source) => sum + source.shape[axis], 0);
   return new PrimitiveDescriptor<`src${number}`, never>(engine, {
     sources: Object.fromEntries(sources.map((source, at) => [`src${at}`, source])),
-    dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)),
+    outputs: { dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)) },
     lower: ({ program, views, output }) => {
       const parts = sources.map((_, at) => views[`src${at}`]);
       output((target) => lowerConcat(program, parts, axis, target));

@@ -21,7 +21,7 @@ export function describePooling(engine: Engine, options: PoolingOptions): Primit
   const { window, outputSizes } = checkWindow(options, src.shape.slice(2), 'kernel', options.kernel);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    dst: checkDestination(options.dst, [...src.shape.slice(0, 2), ...outputSizes], src.tag),
+    outputs: { dst: checkDestination(options.dst, [...src.shape.slice(0, 2), ...outputSizes], src.tag) },
     postOps: options.postOps,
     lower: ({ program, views, plain, output }) =>
       output((target, finish) => lowerPooling(program, algorithm, plain(views.src), window, target, finish(RESULT))),

@@ -50,7 +50,7 @@ export function describeSoftmax(engine: Engine, options: SoftmaxOptions): Primit
   const axis = checkAxis(options.axis ?? -1, src.rank);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    dst: checkDestination(options.dst, src.shape, src.tag),
+    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
     postOps: options.postOps,
     worksInPlace: true,
     lower: ({ program, views, read, output }) =>
@@ -85,7 +85,7 @@ export function describeLayerNorm(
   const reduced = [src.rank - 1];
   return new PrimitiveDescriptor(engine, {
     sources: { src, scale, shift },
-    dst: checkDestination(options.dst, src.shape, src.tag),
+    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
     postOps: options.postOps,
     worksInPlace: true,
     lower: ({ program, views, read, output }) =>
@@ -123,7 +123,7 @@ export function describeReduction(engine: Engine, options: ReductionOptions): Pr
   const reduced = [...src.shape.keys()].filter((axis) => given.shape[axis] !== src.shape[axis]);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    dst: checkDestination(given, given.shape, plainTag(src)),
+    outputs: { dst: checkDestination(given, given.shape, plainTag(src)) },
     postOps: options.postOps,
     lower: ({ program, views, read, output }) =>
       output((target, finish) => {
