@@ -1,0 +1,1 @@
+export { listZeDevices, openZeEngine, type ZeEngineOptions } from './engine.js';
