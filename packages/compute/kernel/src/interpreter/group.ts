@@ -17,6 +17,7 @@ export type Check =
 
 /** A kernel broke a rule of the IR. On a real device its result would be undefined. */
 export class KernelFaultError extends DeviceError {
+  override readonly name: string = 'KernelFaultError';
   constructor(
     readonly check: Check,
     message: string,
