@@ -79,6 +79,19 @@ describeOnEngines((engine) => {
     expect([...output]).toEqual(expected);
   });
 
+  it('swaps values between threads at every distance that the device offers', async () => {
+    const { swappingThreads = 1 } = engine().capabilities;
+    const threads = isWorkGroup() ? 64 : 1;
+    const k = new KernelBuilder('swap', [threads, 1, 1]);
+    let total = k.convert(k.mul(k.thread(0), k.thread(0)), 's32');
+    for (let apart = 1; apart < swappingThreads; apart *= 2) total = k.add(total, k.swapThreads(total, apart));
+    k.store(k.buffer('s32', 'write'), k.thread(0), total);
+    const output = poisoned(new Int32Array(threads));
+    await runKernel(engine(), k.finish(), [output]);
+    const sumAround = (thread) => laneList(swappingThreads).reduce((sum, apart) => sum + (thread ^ apart) ** 2, 0);
+    expect([...output]).toEqual(laneList(threads).map(sumAround));
+  });
+
   it('multiplies matrices in tiles of local memory', async () => {
     const [rows, columns, depth] = [100, 97, 103];
     const lanes = vectorLanes(engine()).at(-1);

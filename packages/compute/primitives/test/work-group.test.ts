@@ -31,7 +31,13 @@ const imitate = (name: string, options = {}) => ({
 const large = imitate('large');
 
 /** WebGPU's least limits, on a device that small problems already fill. */
-const small = imitate('small', { computeUnits: 1, subgroupSize: 4, maxGroupSize: 256, localMemoryBytes: 16_384 });
+const small = imitate('small', {
+  computeUnits: 1,
+  subgroupSize: 4,
+  swappingThreads: 4,
+  maxGroupSize: 256,
+  localMemoryBytes: 16_384,
+});
 
 const engines = [large, small, ...testEngines.filter(({ name }) => name.startsWith('ocl'))];
 

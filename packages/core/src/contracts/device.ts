@@ -10,6 +10,7 @@ export interface DeviceInfo {
   readonly name: string;
   readonly vendor: string;
   readonly driver: string;
+  /** Infinity where the driver does not tell. */
   readonly memoryBytes: number;
 }
 
@@ -35,7 +36,10 @@ export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'wgsl' 
 
 interface CommonCapabilities {
   readonly codeFormat: CodeFormat;
-  /** Optional parts of the code format that kernels may use. For `x64`: `avx2` (with FMA), `avx512` (F, BW, DQ, VL). */
+  /**
+   * Optional parts of the code format that kernels may use. For `x64`: `avx2` (with FMA), `avx512` (F, BW, DQ, VL),
+   * `f16` (F16C), `dot-bytes` (VNNI) and `dot-bfloats` (AVX-512 BF16).
+   */
   readonly features: readonly string[];
   /** Groups that make progress at the same time: threads on a CPU, multiprocessors on a GPU. */
   readonly computeUnits: number;

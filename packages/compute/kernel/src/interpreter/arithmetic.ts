@@ -2,6 +2,7 @@
 // integer. A double is wide enough that rounding twice cannot change an `f32` sum, product, quotient or root.
 import type { Value } from '../ir/kernel-function.js';
 import { LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
+import { floatOfBits, roundToEven } from './floats.js';
 
 type Evaluator<Cell> = (a: Cell, b: Cell, c: Cell) => number | bigint;
 type Evaluators<Cell> = Partial<Record<Operation, Evaluator<Cell>>>;
@@ -21,7 +22,7 @@ const BITWISE: Evaluators<number> = { and: (a, b) => a & b, or: (a, b) => a | b,
 /** By the type of the operands. What is missing here is no operation of the IR. */
 const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64' ? bigint : number> } = {
   bool: { ...BITWISE, not: (a) => a ^ 1 },
-  s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul },
+  s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul, dotBytes, dotBfloats },
   f32: {
     ...ORDERING,
     ...SUMS,
@@ -76,9 +77,15 @@ export function fusedMultiplyAdd(a: number, b: number, c: number): number {
   return sum + Math.sign(lost) * Math.abs(sum) * Number.EPSILON;
 }
 
-function roundToEven(a: number): number {
-  const isTie = Math.abs(a % 1) === 0.5;
-  return isTie ? 2 * Math.round(a / 2) : Math.round(a);
+function dotBytes(a: number, b: number, c: number): number {
+  let sum = c;
+  for (let shift = 0; shift < 32; shift += 8) sum += ((a << shift) >>> 24) * ((b << shift) >> 24);
+  return sum;
+}
+
+function dotBfloats(a: number, b: number, c: number): number {
+  const upper = Math.fround(fusedMultiplyAdd(floatOfBits(a & ~0xffff), floatOfBits(b & ~0xffff), c));
+  return fusedMultiplyAdd(floatOfBits(a << 16), floatOfBits(b << 16), upper);
 }
 
 function converter(from: ScalarType, to: ScalarType): Evaluator<never> | undefined {

@@ -7,6 +7,7 @@ import {
   checkOptions,
   InvalidArgumentError,
 } from '@tsdnn/core';
+import { OPTIONAL_FEATURES } from '../ir/operations.js';
 
 interface CommonOptions {
   readonly computeUnits?: number;
@@ -22,6 +23,8 @@ export interface VectorOptions extends CommonOptions {
   readonly vectorRegisters?: number;
   readonly level1Bytes?: number;
   readonly level2Bytes?: number;
+  /** Whether it has the optional parts of the IR: `f16` and the dot products. Default: false. */
+  readonly hasFeatures?: boolean;
 }
 
 /** By default, an NVIDIA H100 under OpenCL. */
@@ -29,6 +32,7 @@ export interface WorkGroupOptions extends CommonOptions {
   readonly schedule: 'work-group';
   readonly maxGroupSize?: number;
   readonly subgroupSize?: number;
+  readonly swappingThreads?: number;
 }
 
 export type InterpreterOptions = VectorOptions | WorkGroupOptions;
@@ -58,6 +62,7 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
       slowCompilation: true,
       maxGroupSize: 1024,
       subgroupSize: 32,
+      swappingThreads: 1,
     });
     return {
       ...FIXED,
@@ -70,7 +75,8 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
   if (!VECTOR_BYTES.includes(vectorBytes)) {
     throw new InvalidArgumentError('options.vectorBytes', `expected one of ${VECTOR_BYTES.join(', ')}`);
   }
-  const settings = overrideDefaults(options, {
+  const { hasFeatures, ...settings } = overrideDefaults(options, {
+    hasFeatures: false,
     computeUnits: 2,
     localMemoryBytes: 1024 * KIB,
     slowCompilation: false,
@@ -79,14 +85,15 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     level1Bytes: 32 * KIB,
     level2Bytes: 1024 * KIB,
   });
-  return { ...FIXED, ...settings, schedule: 'vector', maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS] };
+  const features = hasFeatures ? Object.values(OPTIONAL_FEATURES) : [];
+  return { ...FIXED, ...settings, features, schedule: 'vector', maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS] };
 }
 
 function overrideDefaults<Settings extends object>(options: InterpreterOptions, defaults: Settings): Settings {
   checkOptions('options', options, ['schedule', ...Object.keys(defaults)]);
   const given = Object.entries(options).filter(([name, value]) => name !== 'schedule' && value !== undefined);
   for (const [name, value] of given) {
-    if (name !== 'slowCompilation') checkInteger(`options.${name}`, value, 1);
+    if (typeof defaults[name as keyof Settings] === 'number') checkInteger(`options.${name}`, value, 1);
     else if (typeof value !== 'boolean') throw new InvalidArgumentError(`options.${name}`, 'expected true or false');
   }
   return { ...defaults, ...Object.fromEntries(given) };

@@ -2,6 +2,7 @@
 import { bufferName, type GlobalBuffer, type KernelBuffer, type Value } from '../ir/kernel-function.js';
 import { ELEMENT_BYTES } from '../ir/operations.js';
 import { AccessHistory, hasOthers } from './access-history.js';
+import { narrowToHalf, widenHalf } from './floats.js';
 import type { Cells, Check, Group } from './group.js';
 
 /** A kernel's buffer argument. It reaches from `offset`, in bytes, to the end of the storage. */
@@ -11,7 +12,7 @@ export interface BufferArgument {
 }
 
 /** Floats move as their bits. */
-const ARRAY_TYPES = { f32: Int32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u8: Uint8Array } as const;
+const ARRAY_TYPES = { f32: Int32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u8: Uint8Array, u16: Uint16Array, f16: Uint16Array } as const;
 
 export class CheckedBuffer {
   private readonly elements: Cells;
@@ -61,13 +62,13 @@ export class CheckedBuffer {
       this.fail('uninitialized', access, thread, position, 'is read, but this group never wrote it');
     }
     if (this.history) this.recordRead(this.history, access, thread, position);
-    return this.elements[position];
+    return this.buffer.element === 'f16' ? widenHalf(Number(this.elements[position])) : this.elements[position];
   }
 
   write(access: Value, thread: number, position: number, value: number | bigint): void {
     this.checkBounds(access, thread, position);
     const before = this.elements[position];
-    this.elements[position] = value;
+    this.elements[position] = this.buffer.element === 'f16' ? narrowToHalf(Number(value)) : value;
     if (this.written) this.written[position] = 1;
     if (this.history) this.recordWrite(this.history, access, thread, position, before !== this.elements[position]);
   }

@@ -61,7 +61,9 @@ class StepCompiler {
       case 'if':
         return [this.branch(instruction)];
       case 'barrier':
-        return [this.barrier(instruction)];
+        return [this.meeting(instruction), () => this.passBarrier()];
+      case 'swapThreads':
+        return [this.meeting(instruction), valueStep(this.group, instruction)];
     }
     const steps = [valueStep(this.group, instruction)];
     if (type !== 'index' && type !== 's64') return steps;
@@ -125,16 +127,20 @@ class StepCompiler {
     };
   }
 
-  private barrier(barrier: Value): Step {
+  /** Checks that all threads reach `instruction`. */
+  private meeting(instruction: Value): Step {
     const { group } = this;
     return (threads) => {
       if (threads.length < group.size) {
         const absent = laneList(group.size).findIndex((thread) => threads[thread] !== thread);
-        const problem = `only ${threads.length} of ${group.size} threads reach a barrier, and this one does not`;
-        group.fail('divergent-barrier', barrier, absent, problem);
+        const problem = `only ${threads.length} of ${group.size} threads reach a ${instruction.operation}, and this one does not`;
+        group.fail('divergent-barrier', instruction, absent, problem);
       }
-      for (const local of this.buffers.local) local.passBarrier();
     };
+  }
+
+  private passBarrier(): void {
+    for (const local of this.buffers.local) local.passBarrier();
   }
 }
 

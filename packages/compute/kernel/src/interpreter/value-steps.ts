@@ -35,6 +35,8 @@ export function valueStep(group: Group, instruction: Value): Step {
       return byLane((thread, lane) => sources[lane][thread]);
     case 'swapLanes':
       return byLane((thread, lane) => a[thread * lanes + (lane ^ immediate)]);
+    case 'swapThreads':
+      return byLane((thread, lane) => a[(thread ^ immediate) * lanes + lane]);
     case 'laneNumbers':
       return byLane((_, lane) => lane);
     case 'firstLanes':
@@ -92,11 +94,11 @@ function laneStep(result: Cells, lanes: number, compute: (thread: number, lane: 
 
 function arithmeticStep(group: Group, instruction: Value): Step {
   const { lanes, operands } = instruction;
-  const evaluate = evaluatorOf(instruction) as (a: number | bigint, b: number | bigint) => number | bigint;
-  const [result, a, b = a] = [instruction, ...operands].map((value) => group.register(value).values);
+  const evaluate = evaluatorOf(instruction) as (...cells: (number | bigint)[]) => number | bigint;
+  const [result, a, b = a, c = a] = [instruction, ...operands].map((value) => group.register(value).values);
   return (threads) => {
     for (const thread of threads) {
-      for (let at = thread * lanes, end = at + lanes; at < end; at++) result[at] = evaluate(a[at], b[at]);
+      for (let at = thread * lanes, end = at + lanes; at < end; at++) result[at] = evaluate(a[at], b[at], c[at]);
     }
   };
 }

@@ -1,7 +1,7 @@
 // The rules of the IR that can be checked without running a kernel, and that the builder leaves unchecked for speed.
 import { BuildError, type Capabilities } from '@tsdnn/core';
 import type { Block, KernelFunction, Value } from '../ir/kernel-function.js';
-import { ELEMENT_BYTES, hasEffect } from '../ir/operations.js';
+import { ELEMENT_BYTES, hasEffect, OPTIONAL_FEATURES } from '../ir/operations.js';
 import { printInstruction, printType } from '../ir/print-kernel.js';
 import { evaluatorOf } from './arithmetic.js';
 
@@ -13,6 +13,7 @@ const S32_BITS = 32;
 export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities): void {
   const isVectorSchedule = capabilities.schedule === 'vector';
   const vectorLanes = isVectorSchedule ? [capabilities.vectorBytes / ELEMENT_BYTES.f32] : WORK_GROUP_LANES;
+  const swapping = isVectorSchedule ? 1 : Math.min(capabilities.swappingThreads ?? 1, kernel.signature.groupSize[0]);
   const visible = new Set<Value>();
 
   const findProblem = (instruction: Value): string | undefined => {
@@ -22,7 +23,9 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
     if (odd) return `a vector has ${odd.lanes} lanes; expected ${vectorLanes.join(' or ')}`;
     if (!usesVariablesRightly(instruction)) return 'a variable is the first operand of read and write, and no other';
     if (!fitsSchedule(instruction, isVectorSchedule)) return 'the vector schedule has no such instruction';
-    if (!hasValidImmediate(instruction)) return `the immediate ${instruction.immediate} is out of range`;
+    const feature = featureOf(instruction);
+    if (feature && !capabilities.features.includes(feature)) return `the device lacks the feature ${feature}`;
+    if (!hasValidImmediate(instruction, swapping)) return `the immediate ${instruction.immediate} is out of range`;
     if (hasValidTypes(instruction)) return undefined;
     return `${instruction.operation} does not take ${instruction.operands.map(printType).join(', ')}`;
   };
@@ -44,6 +47,11 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
   visit(kernel.body);
 }
 
+function featureOf({ operation, buffer }: Value): string | undefined {
+  if (operation === 'dotBytes' || operation === 'dotBfloats') return OPTIONAL_FEATURES[operation];
+  return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : undefined;
+}
+
 function usesVariablesRightly({ operation, operands }: Value): boolean {
   const takesVariable = operation === 'read' || operation === 'write';
   return operands.every((operand, at) => (operand.operation === 'variable') === (takesVariable && at === 0));
@@ -53,7 +61,7 @@ function fitsSchedule({ operation, immediate }: Value, isVectorSchedule: boolean
   return !isVectorSchedule || !(operation === 'pack' || (operation === 'extract' && immediate !== 0));
 }
 
-function hasValidImmediate({ operation, immediate, lanes, operands }: Value): boolean {
+function hasValidImmediate({ operation, immediate, lanes, operands }: Value, swappingThreads: number): boolean {
   const isBelow = (limit: number): boolean => immediate >= 0 && immediate < limit;
   if (!Number.isInteger(immediate)) return false;
   switch (operation) {
@@ -67,6 +75,8 @@ function hasValidImmediate({ operation, immediate, lanes, operands }: Value): bo
       return isBelow(operands[0].lanes);
     case 'swapLanes':
       return isBelow(lanes) && Number.isInteger(Math.log2(immediate));
+    case 'swapThreads':
+      return isBelow(swappingThreads) && Number.isInteger(Math.log2(immediate));
     default:
       return true;
   }
@@ -80,6 +90,7 @@ function hasValidTypes(instruction: Value): boolean {
     case 'extract':
     case 'swapLanes':
       return type !== 'bool';
+    case 'swapThreads':
     case 'bitcast':
       return operands[0].type === 'f32' || operands[0].type === 's32';
     case 'gather':

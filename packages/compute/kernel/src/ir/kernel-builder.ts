@@ -119,6 +119,10 @@ export class KernelBuilder extends ValueBuilder {
     if (otherwise) branch.otherwise = this.nested(otherwise);
   }
 
+  swapThreads(value: Value, distance: number): Value {
+    return this.append('swapThreads', value.type, value.lanes, [value], distance);
+  }
+
   barrier(): void {
     this.append('barrier', 'bool', 1, []);
   }

@@ -7,8 +7,14 @@
  */
 export type ScalarType = 'bool' | 'index' | 's32' | 's64' | 'f32';
 
-/** What a buffer holds. `s8` and `u8` load as `s32`, and a store keeps the low byte. */
-export type ElementType = 'f32' | 's32' | 's64' | 's8' | 'u8';
+/**
+ * What a buffer holds. `s8`, `u8` and `u16` load as `s32`, and a store keeps the low bits. `f16` needs the feature of
+ * that name: it loads as `f32`, and a store rounds to nearest even.
+ */
+export type ElementType = 'f32' | 's32' | 's64' | 's8' | 'u8' | 'u16' | 'f16';
+
+/** The parts of the IR that a kernel may use only if the engine's capabilities list them among their features. */
+export const OPTIONAL_FEATURES = { f16: 'f16', dotBytes: 'dot-bytes', dotBfloats: 'dot-bfloats' } as const;
 
 export type Operation =
   /** `immediate` in every lane; a `bool` is 0 or 1. Constants stand in no block, and are usable anywhere. */
@@ -33,6 +39,13 @@ export type Operation =
   | 'max'
   /** `a * b + c` on `f32`, rounded once where the device can. */
   | 'fma'
+  /** Optional. `(a, b, c)` on `s32`: `c` plus the products of the four unsigned bytes of `a` and signed bytes of `b`. */
+  | 'dotBytes'
+  /**
+   * Optional. `(a, b, c)`: the `f32` `c` plus the products of the two `bf16` in each of the `s32` `a` and `b`, the upper
+   * ones first. Each sum is rounded. Subnormal inputs and results may count as zero.
+   */
+  | 'dotBfloats'
   /** On `f32`. `round` takes ties to even. */
   | 'abs'
   | 'sqrt'
@@ -68,6 +81,11 @@ export type Operation =
   | 'pack'
   /** Lane `i` gets lane `i ^ immediate` of a vector of numbers. `immediate` is a power of two. */
   | 'swapLanes'
+  /**
+   * In a group that is one line of threads, thread `i` gets the `f32` or `s32` of thread `i ^ immediate`. All of them
+   * must reach it. `immediate` is a power of two, below the group's size and the capability `swappingThreads`.
+   */
+  | 'swapThreads'
   /** The `s32` vector 0, 1, 2… */
   | 'laneNumbers'
   /** A `bool` vector that is true where the lane's number is below the `index` operand, which may have any value. */
@@ -100,7 +118,7 @@ export type Operation =
   | 'barrier';
 
 const EFFECTS: ReadonlySet<Operation> = new Set(['store', 'prefetch', 'write', 'loop', 'if', 'barrier']);
-const STATEFUL: ReadonlySet<Operation> = new Set(['load', 'gather', 'variable', 'read']);
+const STATEFUL: ReadonlySet<Operation> = new Set(['load', 'gather', 'variable', 'read', 'swapThreads']);
 
 /** Whether the operation matters even when nothing uses its result. */
 export function hasEffect(operation: Operation): boolean {
@@ -116,9 +134,18 @@ export function isPure(operation: Operation): boolean {
 export const LIMIT_32 = 2 ** 31;
 export const LIMIT_64 = 2 ** 63;
 
-export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = { f32: 4, s32: 4, s64: 8, s8: 1, u8: 1 };
+export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = {
+  f32: 4,
+  s32: 4,
+  s64: 8,
+  s8: 1,
+  u8: 1,
+  u16: 2,
+  f16: 2,
+};
 
 /** The type of what `load` gives and `store` takes. */
 export function loadedType(element: ElementType): ScalarType {
-  return element === 's8' || element === 'u8' ? 's32' : element;
+  if (element === 'f16') return 'f32';
+  return element === 's8' || element === 'u8' || element === 'u16' ? 's32' : element;
 }

@@ -12,6 +12,7 @@ const WITH_IMMEDIATE: ReadonlySet<Operation> = new Set([
   'shiftRight',
   'extract',
   'swapLanes',
+  'swapThreads',
 ]);
 
 export function printKernel({ signature, buffers, locals, body, indexBits }: KernelFunction): string {

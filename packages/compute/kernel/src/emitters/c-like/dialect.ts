@@ -47,6 +47,8 @@ export interface Dialect {
   binary(type: ValueType, operator: string, a: string, b: string): string;
   /** Applies `operator` to the operands' bits as unsigned integers, and gives the result in their own type. */
   unsigned(type: ValueType, operator: string, a: string, b: string): string;
+  /** Absent where the language's devices do not offer it. */
+  swapThreads?(value: string, distance: number): string;
   /** Given a `guard`, it touches memory only if the guard's condition holds. */
   load(place: Place, guard?: Guard): string;
   store(place: Place, value: string): string;

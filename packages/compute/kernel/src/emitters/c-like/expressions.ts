@@ -79,6 +79,9 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
       return printLane(a, immediate);
     case 'swapLanes':
       return `${a}.${Array.from(laneList(lanes), (lane) => LANE_NAMES[lane ^ immediate]).join('')}`;
+    case 'swapThreads':
+      if (dialect.swapThreads) return dialect.swapThreads(a, immediate);
+      throw new UnimplementedError('this code format cannot swap values between threads');
     case 'laneNumbers':
       return byLane((lane) => dialect.literal('s32', lane));
     case 'firstLanes':

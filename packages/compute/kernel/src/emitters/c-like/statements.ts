@@ -70,6 +70,10 @@ class StatementPrinter {
       case 'prefetch':
         // A GPU hides latency behind other threads.
         break;
+      case 'swapThreads':
+        // It gets a name, since its one use may stand under a mask.
+        this.declare(instruction, printExpression(dialect, instruction, operands));
+        break;
       case 'variable':
         this.declare(instruction, operands[0]);
         break;

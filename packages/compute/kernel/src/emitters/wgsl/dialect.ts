@@ -74,6 +74,11 @@ export class WgslDialect implements Dialect {
     return this.binary(type, operator, a, b);
   }
 
+  swapThreads(value: string, distance: number): string {
+    this.prelude.enable('subgroups');
+    return `subgroupShuffleXor(${value}, ${distance}u)`;
+  }
+
   load(place: Place, guard?: Guard): string {
     return this.memory.load(this.narrow(place), guard);
   }

@@ -21,6 +21,7 @@ export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): Ke
     ...Array.from({ length: signature.scalars }, (_, at) => [`scalar${at}_low`, `scalar${at}_high`]).flat(),
   ];
   const lines = [
+    ...prelude.printDirectives(),
     `struct Arguments { ${words.map((word) => `${word}: u32`).join(', ')} }`,
     `@group(0) @binding(0) var<uniform> ${ARGUMENTS}: Arguments;`,
     ...memory.printDeclarations(),

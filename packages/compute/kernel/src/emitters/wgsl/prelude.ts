@@ -1,4 +1,4 @@
-// The functions and constants that a kernel's statements name. Each is printed once, and only if it is used.
+// The extensions, functions and constants that a kernel's statements name. Each is printed once, and only if it is used.
 import type { ScalarType } from '../../ir/operations.js';
 
 /** Nine decimal digits tell any two `f32` apart. */
@@ -10,8 +10,13 @@ const SMALLEST_NORMAL = 2 ** -126;
 export const ARGUMENTS = 'launch';
 
 export class Prelude {
+  private readonly extensions = new Set<string>();
   private readonly functions = new Map<string, string>();
   private readonly constants = new Map<string, string>();
+
+  enable(extension: string): void {
+    this.extensions.add(extension);
+  }
 
   /** `define` gives the function's text after its name, and is asked only once. */
   call(name: string, operands: readonly string[], define: () => string): string {
@@ -31,6 +36,10 @@ export class Prelude {
       this.constants.set(name, `  let ${name} = ${literal};`);
     }
     return name;
+  }
+
+  printDirectives(): string[] {
+    return Array.from(this.extensions, (extension) => `enable ${extension};`);
   }
 
   printFunctions(): string[] {

@@ -1,4 +1,4 @@
-// The threads of a group that share an output, and how they combine their totals through local memory.
+// The threads of a group that share an output, and how they combine their totals.
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import type { Reduction } from '../../../problem/expression.js';
 import { combine } from '../../reductions.js';
@@ -16,6 +16,8 @@ export class Sharers {
   private readonly count: number;
   /** From one sharer to the next, in threads. */
   private readonly distance: number;
+  /** The sharers that can combine their totals without local memory. */
+  private readonly swapping: number;
   private readonly local: LocalBuffer | undefined;
 
   constructor(
@@ -27,17 +29,24 @@ export class Sharers {
     [this.output, this.rank] = isRows ? [line, position] : [position, line];
     this.count = sharers;
     this.distance = isRows ? 1 : threads / sharers;
-    this.local = sharers > 1 ? context.builder.local('f32', threads * (isRows ? 1 : vector.lanes)) : undefined;
+    const { capabilities } = context;
+    const swappingThreads = (capabilities.schedule === 'work-group' && capabilities.swappingThreads) || 1;
+    this.swapping = isRows ? Math.min(sharers, swappingThreads) : 1;
+    this.local =
+      sharers > this.swapping ? context.builder.local('f32', threads * (isRows ? 1 : vector.lanes)) : undefined;
   }
 
-  /** Gives every sharer the same bits, as all combine in one order. All threads of the group must call it. */
+  /** Gives every sharer the same number, as all combine in one tree. All threads of the group must call it. */
   combine(reduction: Reduction, own: Value): Value {
     const { local, count, distance } = this;
     const { builder, thread } = this.context;
-    if (!local) return own;
     const { lanes } = own;
     let total = own;
-    for (let combined = 1; combined < count; combined *= RADIX) {
+    for (let apart = 1; apart < this.swapping; apart *= 2) {
+      total = combine(builder, reduction, builder.swapThreads(total, apart), total);
+    }
+    if (!local) return total;
+    for (let combined = this.swapping; combined < count; combined *= RADIX) {
       const radix = Math.min(RADIX, count / combined);
       const step = combined * distance;
       const first = builder.sub(thread, builder.mul(builder.rem(builder.div(thread, step), radix), step));
