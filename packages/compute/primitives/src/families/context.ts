@@ -18,8 +18,8 @@ import { problemsOf, type Work } from '../problem/pipeline.js';
 import { sourcesOf } from '../problem/problem.js';
 import type { ProgramBuffer } from '../problem/view.js';
 
-/** A launch too long for one axis is folded into rows of this many groups. At most one row is partly idle. */
-const FOLDED_ROW = 4096;
+/** A launch too long for one axis is folded into rows of at most this many groups. Only the last is partly idle. */
+const LONGEST_FOLDED_ROW = 4096;
 
 export interface LaunchDetails {
   readonly name: string;
@@ -114,9 +114,10 @@ export class KernelContext {
       body(builder.group(0, most));
       return;
     }
-    this.groups = [FOLDED_ROW, extent.ceilDivide(count, FOLDED_ROW)];
-    const row = builder.group(1, Math.ceil(most / FOLDED_ROW));
-    const group = builder.add(builder.mul(row, FOLDED_ROW), builder.group(0, FOLDED_ROW));
+    const length = Math.min(LONGEST_FOLDED_ROW, Math.ceil(most / this.capabilities.maxGroups[1]));
+    this.groups = [length, extent.ceilDivide(count, length)];
+    const row = builder.group(1, Math.ceil(most / length));
+    const group = builder.add(builder.mul(row, length), builder.group(0, length));
     builder.if(builder.lt(group, this.extent(count)), () => body(group));
   }
 

@@ -1,4 +1,4 @@
-// Memory planning: places temporaries in one arena, reusing the space of those that are dead.
+// Memory planning: places temporaries in arenas, reusing the space of those that are dead.
 
 export interface Lifetime {
   /** The first and last launch that use the buffer. */
@@ -36,4 +36,20 @@ export function planArena(
     return start;
   });
   return { offsets, byteLength };
+}
+
+/**
+ * Gives each buffer the number of an arena that it has to itself while it lives. `lifetimes` are in order of first
+ * use. Each takes the smallest free arena that fits, or else the largest, which then grows.
+ */
+export function separateArenas(lifetimes: readonly Lifetime[], byteLengths: readonly number[]): number[] {
+  const arenas: { byteLength: number; last: number }[] = [];
+  return lifetimes.map(({ first, last }, at) => {
+    const free = arenas.filter((arena) => arena.last < first).sort((a, b) => a.byteLength - b.byteLength);
+    const chosen = free.find((arena) => arena.byteLength >= byteLengths[at]) ?? free.at(-1);
+    if (!chosen) return arenas.push({ byteLength: byteLengths[at], last }) - 1;
+    chosen.byteLength = Math.max(chosen.byteLength, byteLengths[at]);
+    chosen.last = last;
+    return arenas.indexOf(chosen);
+  });
 }

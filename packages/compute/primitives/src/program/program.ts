@@ -20,7 +20,7 @@ import type { LaunchDetails } from '../families/context.js';
 import type { Extent, SizeSymbol } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import type { ProgramBuffer } from '../problem/view.js';
-import { type ArenaLayout, type Lifetime, planArena } from './arena.js';
+import { type Lifetime, planArena, separateArenas } from './arena.js';
 import { ScratchPool } from './scratch-pool.js';
 
 export interface ProgramArgument {
@@ -40,7 +40,13 @@ interface Sizing {
   readonly symbolValues: readonly number[];
   readonly planSizes: readonly number[];
   readonly argumentBytes: readonly number[];
-  readonly arenaBytes: number;
+  readonly arenaBytes: readonly number[];
+}
+
+interface ScratchLayout {
+  /** Of each temporary, in its arena. */
+  readonly offsets: readonly number[];
+  readonly arenaBytes: readonly number[];
 }
 
 const STATUS_BYTES = 4;
@@ -55,7 +61,9 @@ export class Program extends BaseResource {
   /** The plan's sizes are the offsets of the temporaries, if those vary, and then these. */
   private readonly symbolicSizes = new Map<string, { readonly size: Extent; readonly position: number }>();
   private readonly symbols: readonly SizeSymbol[];
-  private readonly fixedArena: ArenaLayout | undefined;
+  /** The arena of each temporary, where the engine wants a launch's buffers apart. Otherwise there is one for all. */
+  private readonly ownArenas: readonly number[] | undefined;
+  private readonly fixedArena: ScratchLayout | undefined;
   private readonly reportsFaults: boolean;
   private lastSizing: Sizing | undefined;
 
@@ -67,7 +75,7 @@ export class Program extends BaseResource {
     super();
     this.launches = steps.map(({ name, label }) => ({ kernel: name, label }));
     this.reportsFaults = steps.some((step) => step.reportsFaults);
-    // The status word is placed first and never dies, so it lies at the start of the arena.
+    // The status word is placed first and never dies, so it lies at the start of the first arena.
     const status: ProgramBuffer = { kind: 'temporary', byteLength: STATUS_BYTES };
     if (this.reportsFaults) this.temporaries.set(status, { first: 0, last: steps.length });
     steps.forEach(({ buffers }, at) => {
@@ -77,6 +85,9 @@ export class Program extends BaseResource {
       }
     });
     const byteLengths = [...this.temporaries.keys()].map((buffer) => buffer.byteLength);
+    if (engine.capabilities.separateBuffers) {
+      this.ownArenas = separateArenas([...this.temporaries.values()], byteLengths.map(extent.typical));
+    }
     this.fixedArena = byteLengths.every((size) => typeof size === 'number') ? this.planArena(NO_SIZES) : undefined;
 
     const positions = new Map([...this.temporaries.keys()].map((buffer, position) => [buffer, position]));
@@ -84,6 +95,7 @@ export class Program extends BaseResource {
       if (buffer.kind === 'argument') return { slot: buffer.slot };
       if (buffer.kind === 'constant') return { storage: buffer.storage };
       const position = positions.get(buffer) as number;
+      if (this.ownArenas) return { slot: programArguments.length + this.ownArenas[position] };
       return { slot: programArguments.length, offset: this.fixedArena?.offsets[position] ?? { size: position } };
     };
     const launches = steps.map(
@@ -107,7 +119,7 @@ export class Program extends BaseResource {
 
   /** The scratch memory that a run takes. */
   scratchBytes(sizes: readonly number[] = NO_SIZES): number {
-    return this.size(sizes).arenaBytes;
+    return this.size(sizes).arenaBytes.reduce((sum, byteLength) => sum + byteLength, 0);
   }
 
   /**
@@ -125,9 +137,11 @@ export class Program extends BaseResource {
     for (let slot = 0; slot < argumentBytes.length; slot++) this.checkBuffer(buffers[slot], slot, argumentBytes[slot]);
     if (this.temporaries.size === 0) return stream.run(this.plan, { buffers, sizes: planSizes }, waitFor);
 
-    return this.pool.lend(stream, arenaBytes, (storage: MemoryStorage) => {
-      const planArguments = { buffers: [...buffers.slice(0, argumentBytes.length), { storage }], sizes: planSizes };
+    return this.pool.lend(stream, arenaBytes, (arenas: readonly MemoryStorage[]) => {
+      const planArguments = { buffers: buffers.slice(0, argumentBytes.length), sizes: planSizes };
+      for (const storage of arenas) planArguments.buffers.push({ storage });
       if (!this.reportsFaults) return stream.run(this.plan, planArguments, waitFor);
+      const [storage] = arenas;
       stream.fill({ storage }, 0, STATUS_BYTES);
       const run = stream.run(this.plan, planArguments, waitFor);
       return this.checkStatus(stream.read({ storage }, STATUS_BYTES, [run]));
@@ -147,9 +161,18 @@ export class Program extends BaseResource {
     return { size: position };
   }
 
-  private planArena(sizes: readonly number[]): ArenaLayout {
+  private planArena(sizes: readonly number[]): ScratchLayout {
     const byteLengths = [...this.temporaries.keys()].map((buffer) => extent.evaluate(buffer.byteLength, sizes));
-    return planArena([...this.temporaries.values()], byteLengths, this.engine.capabilities.alignment);
+    if (this.ownArenas) {
+      const arenaBytes: number[] = [];
+      for (const [at, arena] of this.ownArenas.entries()) {
+        arenaBytes[arena] = Math.max(arenaBytes[arena] ?? 0, byteLengths[at]);
+      }
+      return { offsets: byteLengths.map(() => 0), arenaBytes };
+    }
+    const { alignment } = this.engine.capabilities;
+    const { offsets, byteLength } = planArena([...this.temporaries.values()], byteLengths, alignment);
+    return { offsets, arenaBytes: [byteLength] };
   }
 
   private size(sizes: readonly number[]): Sizing {
@@ -162,7 +185,7 @@ export class Program extends BaseResource {
       symbolValues: [...sizes],
       planSizes: this.fixedArena ? others : [...arena.offsets, ...others],
       argumentBytes: this.programArguments.map(({ byteLength }) => extent.evaluate(byteLength, sizes)),
-      arenaBytes: arena.byteLength,
+      arenaBytes: arena.arenaBytes,
     };
     return this.lastSizing;
   }

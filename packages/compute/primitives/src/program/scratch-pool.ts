@@ -1,8 +1,8 @@
 // Scratch arenas, shared by all of an engine's programs. Runs that may overlap get different ones.
 import type { Engine, Event, MemoryStorage, Stream } from '@tsdnn/core';
 
-interface Arena {
-  storage: MemoryStorage;
+interface Scratch {
+  readonly arenas: MemoryStorage[];
   /** The last run that used it. */
   stream: WeakRef<Stream>;
   event: Event<unknown> | undefined;
@@ -11,7 +11,7 @@ interface Arena {
 const pools = new WeakMap<Engine, ScratchPool>();
 
 export class ScratchPool {
-  private arenas: Arena[] = [];
+  private scratches: Scratch[] = [];
   private users = 0;
 
   private constructor(private readonly engine: Engine) {}
@@ -26,27 +26,37 @@ export class ScratchPool {
 
   leave(): void {
     if (--this.users > 0) return;
-    for (const { storage } of this.arenas) storage.dispose();
-    this.arenas = [];
+    for (const { arenas } of this.scratches) for (const arena of arenas) arena.dispose();
+    this.scratches = [];
   }
 
-  /** Lends an arena to the commands that `enqueue` puts on `stream`, until the event that it returns has ended. */
-  lend<Last extends Event<unknown>>(stream: Stream, byteLength: number, enqueue: (arena: MemoryStorage) => Last): Last {
+  /**
+   * Lends arenas to the commands that `enqueue` puts on `stream`, until the event that it returns has ended. There
+   * may be more than were asked for.
+   */
+  lend<Last extends Event<unknown>>(
+    stream: Stream,
+    byteLengths: readonly number[],
+    enqueue: (arenas: readonly MemoryStorage[]) => Last,
+  ): Last {
     // A stream runs in order, so its next run can share with its last.
-    let arena =
-      this.arenas.find((candidate) => candidate.stream.deref() === stream) ??
-      this.arenas.find(({ event }) => event?.ended ?? true);
-    if (!arena) {
-      arena = { storage: this.engine.allocate(byteLength), stream: new WeakRef(stream), event: undefined };
-      this.arenas.push(arena);
-    } else if (arena.storage.byteLength < byteLength) {
-      const larger = this.engine.allocate(byteLength);
-      arena.storage.dispose();
-      arena.storage = larger;
+    let scratch =
+      this.scratches.find((candidate) => candidate.stream.deref() === stream) ??
+      this.scratches.find(({ event }) => event?.ended ?? true);
+    if (!scratch) {
+      scratch = { arenas: [], stream: new WeakRef(stream), event: undefined };
+      this.scratches.push(scratch);
     }
-    if (arena.stream.deref() !== stream) arena.stream = new WeakRef(stream);
-    const event = enqueue(arena.storage);
-    arena.event = event;
+    const { arenas } = scratch;
+    for (let at = 0; at < byteLengths.length; at++) {
+      if (at < arenas.length && arenas[at].byteLength >= byteLengths[at]) continue;
+      const larger = this.engine.allocate(byteLengths[at]);
+      arenas[at]?.dispose();
+      arenas[at] = larger;
+    }
+    if (scratch.stream.deref() !== stream) scratch.stream = new WeakRef(stream);
+    const event = enqueue(arenas);
+    scratch.event = event;
     return event;
   }
 }
