@@ -209,6 +209,9 @@ importers:
       '@tsdnn/webgpu':
         specifier: workspace:^
         version: link:packages/xpu/webgpu
+      '@tsdnn/ze':
+        specifier: workspace:^
+        version: link:packages/xpu/ze
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -396,6 +399,9 @@ importers:
       '@tsdnn/webgpu':
         specifier: workspace:^
         version: link:../xpu/webgpu
+      '@tsdnn/ze':
+        specifier: workspace:^
+        version: link:../xpu/ze
       cli-progress:
         specifier: ^3.12.0
         version: 3.12.0
@@ -480,6 +486,16 @@ importers:
       webgpu:
         specifier: 0.6.2
         version: 0.6.2(supports-color@7.2.0)
+
+  packages/xpu/ze:
+    dependencies:
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:../../core
+    devDependencies:
+      '@tsdnn/native':
+        specifier: workspace:^
+        version: link:../native
 
   tools/conformance:
     dependencies:

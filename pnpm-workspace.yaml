@@ -14,3 +14,4 @@ allowBuilds:
   esbuild: false
   onnxruntime-node: false
   protobufjs: false
+  webgpu: false

@@ -4,6 +4,8 @@ import { type CpuIsa, openCpuEngine } from '@tsdnn/cpu';
 import { type InterpreterOptions, openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { openOclEngine } from '@tsdnn/ocl';
 import { openWasmEngine } from '@tsdnn/wasm';
+import { openWebGpuEngine } from '@tsdnn/webgpu';
+import { openZeEngine } from '@tsdnn/ze';
 
 export interface TestEngine {
   readonly name: string;
@@ -12,13 +14,14 @@ export interface TestEngine {
 
 /** The checking interpreter, imitating a CPU with each instruction set, and a GPU. */
 export const interpreterEngines: readonly TestEngine[] = [
-  interpreter('avx512', { schedule: 'vector', vectorBytes: 64 }),
+  interpreter('avx512', { schedule: 'vector', vectorBytes: 64, hasFeatures: true }),
   interpreter('avx2', { schedule: 'vector', vectorBytes: 32 }),
   interpreter('gpu', { schedule: 'work-group' }),
 ];
 
 /**
- * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `wasm`, `ocl` and `ocl:INDEX`, or `none`.
+ * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `wasm`, `webgpu`, `ze`, `ocl` and
+ * `ocl:INDEX`, or `none`.
  * `cpu` stands for each instruction set that the machine has. An engine that is listed but missing fails its tests.
  */
 export const testEngines: readonly TestEngine[] = (
@@ -32,13 +35,17 @@ function interpreter(device: string, options: InterpreterOptions): TestEngine {
 async function enginesNamed(name: string): Promise<TestEngine[]> {
   if (name === 'none') return [];
   if (name === 'wasm') return [{ name, open: () => openWasmEngine() }];
+  if (name === 'webgpu') return [{ name, open: () => openWebGpuEngine() }];
+  if (name === 'ze') return [{ name, open: () => openZeEngine() }];
   if (name === 'cpu') {
     const instructionSets = await listInstructionSets();
     return instructionSets.map((maxIsa) => ({ name: `cpu/${maxIsa}`, open: () => openCpuEngine({ maxIsa }) }));
   }
   const ocl = /^ocl(?::(\d+))?$/.exec(name);
   if (ocl) return [{ name, open: () => openOclEngine({ index: Number(ocl[1] ?? 0) }) }];
-  throw new Error(`TSDNN_TEST_ENGINES: expected cpu, wasm, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`);
+  throw new Error(
+    `TSDNN_TEST_ENGINES: expected cpu, wasm, webgpu, ze, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`,
+  );
 }
 
 async function listInstructionSets(): Promise<CpuIsa[]> {

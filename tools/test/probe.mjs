@@ -2,8 +2,16 @@
 import { openCpuEngine } from '@tsdnn/cpu';
 import { openOclEngine } from '@tsdnn/ocl';
 import { openWasmEngine } from '@tsdnn/wasm';
+import { openWebGpuEngine } from '@tsdnn/webgpu';
+import { openZeEngine } from '@tsdnn/ze';
 
-const OPENERS = { cpu: openCpuEngine, wasm: openWasmEngine, ocl: openOclEngine };
+const OPENERS = {
+  cpu: openCpuEngine,
+  wasm: openWasmEngine,
+  ocl: openOclEngine,
+  ze: openZeEngine,
+  webgpu: openWebGpuEngine,
+};
 
 try {
   (await OPENERS[process.argv[2]]()).dispose();

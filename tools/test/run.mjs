@@ -6,12 +6,14 @@ import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const WITH_RUNTIMES = 'tools/with-runtimes';
-const BACKENDS = ['cpu', 'wasm', 'ocl'];
+const BACKENDS = ['cpu', 'wasm', 'ocl', 'ze', 'webgpu'];
 
 /** These tests need a backend whatever TSDNN_TEST_ENGINES says. */
 const OWN_TESTS = {
   cpu: ['packages/xpu/cpu/**'],
   wasm: ['packages/xpu/wasm/**'],
+  webgpu: ['packages/xpu/webgpu/test/device.test.ts'],
+  ze: ['packages/xpu/ze/test/{driver,interop,validation}.test.ts'],
   ocl: ['packages/xpu/ocl/test/driver.test.ts'],
 };
 

@@ -3,6 +3,8 @@ import type { DeviceInfo, Engine } from '@tsdnn/core';
 import { type CpuEngineOptions, listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
 import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
 import { listWasmDevices, openWasmEngine } from '@tsdnn/wasm';
+import { listWebGpuDevices, openWebGpuEngine } from '@tsdnn/webgpu';
+import { listZeDevices, openZeEngine } from '@tsdnn/ze';
 
 /** For `cpu`, and `threads` for `wasm` too. The others check and then ignore them, so one call serves any engine. */
 export type EngineOptions = Pick<CpuEngineOptions, 'threads' | 'maxIsa'>;
@@ -31,7 +33,9 @@ export const ADAPTERS: readonly Adapter[] = [
     open: (index, { threads }) => openWasmEngine({ index, threads }),
   },
   { name: 'ocl', isHost: false, listDevices: listOclDevices, open: (index) => openOclEngine({ index }) },
+  { name: 'ze', isHost: false, listDevices: listZeDevices, open: (index) => openZeEngine({ index }) },
+  { name: 'webgpu', isHost: false, listDevices: listWebGpuDevices, open: (index) => openWebGpuEngine({ index }) },
 ];
 
 /** Names of tsdnn's design that have no adapter in this version. */
-export const RESERVED_NAMES: readonly string[] = ['ze', 'cuda', 'webgpu', 'sycl', 'sycl:ocl', 'sycl:ze', 'sycl:cuda'];
+export const RESERVED_NAMES: readonly string[] = ['cuda', 'sycl', 'sycl:ocl', 'sycl:ze', 'sycl:cuda'];

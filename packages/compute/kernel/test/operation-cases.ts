@@ -31,7 +31,7 @@ function nearestFloat(integer: bigint, exponent = 0): number {
   return fround(Number(up ? kept + 1n : kept) * 2 ** (dropped + exponent));
 }
 
-function exactFma(a: number, b: number, c: number): number {
+export function exactFma(a: number, b: number, c: number): number {
   if (!Number.isFinite(a * b + c) || a * b + c === 0) return a * b + c;
   const [x, y, z] = [a, b, c].map((value) => BigInt(value / F32_MIN));
   return nearestFloat(x * y + (z << 149n), -298);

@@ -2,13 +2,21 @@
 import type { Engine } from '@tsdnn/core';
 import { describe, expect, it } from 'vitest';
 import { KernelBuilder, type ScalarType } from '../src/index.js';
-import { type Datum, edgeValues, narrow, type OperationCase, operandRows, operationCases } from './operation-cases.js';
+import {
+  type Datum,
+  edgeValues,
+  exactFma,
+  narrow,
+  type OperationCase,
+  operandRows,
+  operationCases,
+} from './operation-cases.js';
 import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kernel.js';
 
 const ELEMENTS = { bool: 's32', index: 's64', s32: 's32', s64: 's64', f32: 'f32' } as const;
 const ARRAYS = { s32: Int32Array, s64: BigInt64Array, f32: Float32Array };
 
-/** What OpenCL allows `div` and `sqrt`. */
+/** What OpenCL and WGSL allow `div` and `sqrt`. */
 const OPENCL_ULPS = 3;
 
 const formsVectors = (type: ScalarType) => type !== 'index' && type !== 's64';
@@ -62,16 +70,34 @@ function mismatches(operation: OperationCase, rows: Datum[][], results: (Datum |
 
 /** Without relaxed SIMD, WebAssembly has no instruction that rounds a multiply-add once. */
 function asDefinedOn({ capabilities }: Engine, operation: OperationCase): OperationCase {
+  if (capabilities.codeFormat === 'wgsl') return asDefinedInWgsl(operation);
   const isUnfused = capabilities.codeFormat === 'wasm' && !capabilities.features.includes('relaxed-simd');
   if (!isUnfused || operation.name !== 'fma f32') return operation;
   return { ...operation, expected: (a, b, c) => Math.fround(a * b) + c };
+}
+
+const isSubnormal = (value: unknown) => typeof value === 'number' && value !== 0 && Math.abs(value) < 2 ** -126;
+
+/** WGSL may flush subnormals and fuse a multiply-add or not, and bounds a quotient only for divisors up to 2^126. */
+function asDefinedInWgsl(operation: OperationCase): OperationCase {
+  const isMultiplyAdd = /^(fma|mul then add)/.test(operation.name);
+  const expected = (...row) => {
+    const [a, b, c] = row;
+    const exact = operation.expected(...row);
+    if ([...row, exact].some(isSubnormal) || (operation.name === 'div f32' && Math.abs(b) > 2 ** 126)) return undefined;
+    if (!isMultiplyAdd) return exact;
+    const [fused, unfused] = [exactFma(a, b, c), Math.fround(a * b) + c].map(Math.fround);
+    return Object.is(fused, unfused) && !isSubnormal(a * b) ? exact : undefined;
+  };
+  return { ...operation, expected };
 }
 
 describeOnEngines((engine) => {
   for (const operation of operationCases) {
     it(operation.name, async () => {
       const rows = operandRows(operation);
-      const isLoose = engine().capabilities.codeFormat === 'opencl-c' && /^(div|sqrt) f32$/.test(operation.name);
+      const isLoose =
+        ['opencl-c', 'wgsl'].includes(engine().capabilities.codeFormat) && /^(div|sqrt) f32$/.test(operation.name);
       const hasVectors = [...operation.inputs, resultType(operation)].every(formsVectors);
       for (const lanes of [1, ...(hasVectors ? vectorLanes(engine()) : [])]) {
         const results = await evaluate(engine(), operation, rows, lanes);

@@ -12,7 +12,26 @@ import {
 import { cases } from './arbitraries.js';
 import { checkPrimitive, onEveryEngine } from './check.js';
 
-const EDGES = [0, -0, 1, -1, 0.5, 2.5, -3.5, 88.7, 89, -87, -104, 1e-40, 3e38, -3e38, Infinity, -Infinity, Number.NaN];
+const SUBNORMAL = 1e-40;
+const EDGES = [
+  0,
+  -0,
+  1,
+  -1,
+  0.5,
+  2.5,
+  -3.5,
+  88.7,
+  89,
+  -87,
+  -104,
+  SUBNORMAL,
+  3e38,
+  -3e38,
+  Infinity,
+  -Infinity,
+  Number.NaN,
+];
 
 /** Every magnitude that f32 has, a dense run through the range where the functions bend, and the edge cases. */
 function fullRange() {
@@ -71,7 +90,9 @@ onEveryEngine(({ engine, forAll }) => {
   });
 
   test.each(binaryAlgorithms)('%s is right for every pair of edge cases', (algorithm) => {
-    const data = Float32Array.from(EDGES);
+    // WGSL may flush subnormals to zero.
+    const flushes = engine().capabilities.codeFormat === 'wgsl';
+    const data = Float32Array.from(EDGES.filter((edge) => !(flushes && edge === SUBNORMAL)));
     const inputs = { src0: { shape: [data.length, 1], data }, src1: { shape: [1, data.length], data } };
     const described = describeBinary(engine(), {
       algorithm,

@@ -23,7 +23,8 @@ export function addDevicesCommand(program: Command, terminal: Terminal): void {
 }
 
 function toRow({ engine, kind, name, memoryBytes, driver }: DeviceInfo): string[] {
-  return [engine, kind, name, `${(memoryBytes / GIBIBYTE).toFixed(1)} GiB`, driver];
+  const memory = Number.isFinite(memoryBytes) ? `${(memoryBytes / GIBIBYTE).toFixed(1)} GiB` : 'unknown';
+  return [engine, kind, name, memory, driver];
 }
 
 /** An empty list gives no reason, but the error of opening does. */

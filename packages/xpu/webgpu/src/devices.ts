@@ -1,0 +1,74 @@
+// Turns what WebGPU tells of a device into the description and capabilities of the engine contract.
+import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+
+/** Kernels address a storage with signed 32-bit integers. */
+const MAX_STORAGE_BYTES = 2 ** 31;
+
+/** Storages are whole vectors of four words, so that a kernel can see any of them as an array of such. */
+export const VECTOR_BYTES = 16;
+
+/** Offsets are arguments of a kernel, so WebGPU's own alignment of bindings does not apply. */
+const ALIGNMENT = 64;
+
+const USUAL_SUBGROUP_SIZE = 32;
+
+/** WebGPU does not count compute units. These are typical of an architecture or, failing that, of a vendor. */
+const COMPUTE_UNITS: ReadonlyMap<string, number> = new Map([
+  ['hopper', 132],
+  ['nvidia', 48],
+  ['amd', 32],
+  ['apple', 16],
+  ['intel', 8],
+]);
+const OTHER_COMPUTE_UNITS = 4;
+
+export const WANTED_FEATURES: readonly GPUFeatureName[] = ['shader-f16', 'subgroups', 'timestamp-query'];
+
+/** A device gets low defaults for these, unless it asks for what its adapter has. */
+export const WANTED_LIMITS = [
+  'maxBufferSize',
+  'maxStorageBufferBindingSize',
+  'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
+  'maxComputeInvocationsPerWorkgroup',
+  'maxComputeWorkgroupSizeX',
+  'maxComputeWorkgroupSizeY',
+  'maxComputeWorkgroupSizeZ',
+  'maxComputeWorkgroupsPerDimension',
+] as const;
+
+export function describeInfo(info: GPUAdapterInfo, index: number): DeviceInfo {
+  const isSoftware = info.isFallbackAdapter || ['software', 'swiftshader'].includes(info.architecture);
+  return {
+    engine: `webgpu:${index}`,
+    id: [info.vendor, info.architecture, info.device].join('/'),
+    kind: isSoftware ? 'cpu' : 'gpu',
+    // Browsers leave the device and the description empty.
+    name: info.device || `${info.vendor} ${info.architecture}`.trim() || 'WebGPU device',
+    vendor: info.vendor,
+    driver: info.description || 'WebGPU',
+    memoryBytes: Number.POSITIVE_INFINITY,
+  };
+}
+
+export function describeCapabilities({ adapterInfo, features, limits }: GPUDevice): WorkGroupCapabilities {
+  const { architecture, vendor, subgroupMinSize = 1, subgroupMaxSize = USUAL_SUBGROUP_SIZE } = adapterInfo;
+  const storageBytes = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, MAX_STORAGE_BYTES);
+  const groups = limits.maxComputeWorkgroupsPerDimension;
+  return {
+    codeFormat: 'wgsl',
+    schedule: 'work-group',
+    features: WANTED_FEATURES.filter((feature) => features.has(feature)),
+    computeUnits: COMPUTE_UNITS.get(architecture) ?? COMPUTE_UNITS.get(vendor) ?? OTHER_COMPUTE_UNITS,
+    localMemoryBytes: limits.maxComputeWorkgroupStorageSize,
+    alignment: ALIGNMENT,
+    maxAllocationBytes: storageBytes - (storageBytes % VECTOR_BYTES),
+    maxKernelBuffers: limits.maxStorageBuffersPerShaderStage,
+    separateBuffers: true,
+    maxGroups: [groups, groups, groups],
+    slowCompilation: true,
+    maxGroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
+    subgroupSize: Math.min(subgroupMaxSize, USUAL_SUBGROUP_SIZE),
+    swappingThreads: features.has('subgroups') ? subgroupMinSize : 1,
+  };
+}

@@ -1,0 +1,79 @@
+// Lists and opens WebGPU devices.
+import {
+  checkInteger,
+  checkOptions,
+  createEngine,
+  type DeviceInfo,
+  describeValue,
+  type Engine,
+  InvalidArgumentError,
+  UnavailableError,
+} from '@tsdnn/core';
+import { WebGpuBackend } from './backend.js';
+import { describeInfo, WANTED_FEATURES, WANTED_LIMITS } from './devices.js';
+import { findGpu } from './gpu.js';
+
+export interface WebGpuEngineOptions {
+  /** In the list of `listWebGpuDevices`. Default: 0. */
+  readonly index?: number;
+  /** A device of your own, instead of an index. The engine keeps to its limits and features, and never destroys it. */
+  readonly device?: GPUDevice;
+}
+
+/** WebGPU has no list of adapters. These requests find a machine's fast GPU and its frugal one. */
+const PREFERENCES: readonly GPUPowerPreference[] = ['high-performance', 'low-power'];
+
+/** The faster GPU first. The list is empty if there is no WebGPU, or it has no adapter. */
+export async function listWebGpuDevices(): Promise<DeviceInfo[]> {
+  try {
+    return (await findAdapters(PREFERENCES)).map(({ info }, index) => describeInfo(info, index));
+  } catch (error) {
+    if (error instanceof UnavailableError) return [];
+    throw error;
+  }
+}
+
+export async function openWebGpuEngine(options: WebGpuEngineOptions = {}): Promise<Engine> {
+  checkOptions('options', options, ['index', 'device']);
+  const index = checkInteger('index', options.index ?? 0);
+  const isBorrowed = options.device !== undefined;
+  const device = isBorrowed ? checkDevice(options) : await requestDevice(index);
+  return createEngine(new WebGpuBackend(device, describeInfo(device.adapterInfo, index), isBorrowed));
+}
+
+function checkDevice({ device, index }: WebGpuEngineOptions): GPUDevice {
+  if (index !== undefined) throw new InvalidArgumentError('index', 'expected either an index or a device, got both');
+  if (typeof device?.createComputePipelineAsync === 'function') return device;
+  throw new InvalidArgumentError('device', `expected a GPUDevice, got ${describeValue(device)}`);
+}
+
+async function findAdapters(preferences: readonly GPUPowerPreference[]): Promise<GPUAdapter[]> {
+  const gpu = await findGpu();
+  const adapters = new Map<string, GPUAdapter>();
+  for (const powerPreference of preferences) {
+    const adapter = await gpu.requestAdapter({ powerPreference });
+    if (!adapter) break;
+    adapters.set(describeInfo(adapter.info, 0).id, adapter);
+  }
+  if (adapters.size > 0) return [...adapters.values()];
+  throw new UnavailableError('WebGPU found no adapter: there is no GPU, or its driver is missing or blocked');
+}
+
+async function requestDevice(index: number): Promise<GPUDevice> {
+  const adapters = await findAdapters(PREFERENCES.slice(0, index + 1));
+  if (index >= adapters.length) {
+    const names = adapters
+      .map(({ info }, at) => describeInfo(info, at))
+      .map(({ engine, name }) => `${engine} (${name})`);
+    throw new UnavailableError(`there is no device webgpu:${index}; expected one of ${names.join(', ')}`);
+  }
+  const adapter = adapters[index];
+  try {
+    return await adapter.requestDevice({
+      requiredFeatures: WANTED_FEATURES.filter((feature) => adapter.features.has(feature)),
+      requiredLimits: Object.fromEntries(WANTED_LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+    });
+  } catch (cause) {
+    throw new UnavailableError(`webgpu:${index} did not open: ${cause}`, { cause });
+  }
+}

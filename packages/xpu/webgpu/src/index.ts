@@ -1,0 +1,3 @@
+/// <reference types="@webgpu/types" preserve="true" />
+export { listWebGpuDevices, openWebGpuEngine, type WebGpuEngineOptions } from './engine.js';
+export { borrowGpuBuffer, gpuBufferOf } from './interop.js';

@@ -1,0 +1,46 @@
+// Compiles WGSL into pipelines, on the browser's or Dawn's own threads.
+import { BuildError, type KernelSignature } from '@tsdnn/core';
+import { COMPUTE_STAGE } from './flags.js';
+
+export interface GpuKernel {
+  readonly signature: KernelSignature;
+  readonly pipeline: GPUComputePipeline;
+  readonly layout: GPUBindGroupLayout;
+}
+
+export async function compile(
+  device: GPUDevice,
+  source: string,
+  signatures: readonly KernelSignature[],
+): Promise<GpuKernel[]> {
+  device.pushErrorScope('validation');
+  const module = device.createShaderModule({ code: source });
+  const refusal = device.popErrorScope().catch(() => null);
+  try {
+    return await Promise.all(signatures.map((signature) => createKernel(device, module, signature)));
+  } catch (error) {
+    const log = (await refusal)?.message ?? (error as Error).message;
+    throw new BuildError(`WebGPU could not build ${signatures.map(({ name }) => name).join(', ')}`, log);
+  }
+}
+
+async function createKernel(
+  device: GPUDevice,
+  module: GPUShaderModule,
+  signature: KernelSignature,
+): Promise<GpuKernel> {
+  const types: GPUBufferBindingType[] = [
+    'uniform',
+    ...signature.buffers.map((access) => (access === 'write' ? 'storage' : 'read-only-storage')),
+  ];
+  // An automatic layout would leave out the buffers that the kernel happens not to use.
+  const layout = device.createBindGroupLayout({
+    entries: types.map((type, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } })),
+  });
+  const pipeline = await device.createComputePipelineAsync({
+    label: signature.name,
+    layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+    compute: { module, entryPoint: signature.name },
+  });
+  return { signature, pipeline, layout };
+}
