@@ -203,6 +203,9 @@ importers:
       '@tsdnn/ocl':
         specifier: workspace:^
         version: link:packages/xpu/ocl
+      '@tsdnn/sycl':
+        specifier: workspace:^
+        version: link:packages/xpu/sycl
       '@tsdnn/wasm':
         specifier: workspace:^
         version: link:packages/xpu/wasm
@@ -378,6 +381,9 @@ importers:
       '@tsdnn/cpu':
         specifier: workspace:^
         version: link:../xpu/cpu
+      '@tsdnn/cuda':
+        specifier: workspace:^
+        version: link:../xpu/cuda
       '@tsdnn/graph':
         specifier: workspace:^
         version: link:../graph/graph
@@ -393,6 +399,9 @@ importers:
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../compute/reference
+      '@tsdnn/sycl':
+        specifier: workspace:^
+        version: link:../xpu/sycl
       '@tsdnn/wasm':
         specifier: workspace:^
         version: link:../xpu/wasm
@@ -463,6 +472,31 @@ importers:
       '@tsdnn/native':
         specifier: workspace:^
         version: link:../native
+
+  packages/xpu/sycl:
+    dependencies:
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:../../core
+      '@tsdnn/cuda':
+        specifier: workspace:^
+        version: link:../cuda
+      '@tsdnn/ocl':
+        specifier: workspace:^
+        version: link:../ocl
+      '@tsdnn/ze':
+        specifier: workspace:^
+        version: link:../ze
+    devDependencies:
+      '@tsdnn/conformance':
+        specifier: workspace:^
+        version: link:../../../tools/conformance
+      '@tsdnn/kernel':
+        specifier: workspace:^
+        version: link:../../compute/kernel
+      '@tsdnn/primitives':
+        specifier: workspace:^
+        version: link:../../compute/primitives
 
   packages/xpu/wasm:
     dependencies:

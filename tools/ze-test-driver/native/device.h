@@ -62,7 +62,10 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t, ze_device_properties_t* pr
   properties->timerResolution =
       properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? kTicksPerSecond : std::nano::den / kTicksPerSecond;
   properties->timestampValidBits = kTimestampBits;
-  std::memcpy(properties->uuid, "ze-test-device 1", sizeof properties->uuid);
+  // As on a real GPU, both interfaces give the device the same UUID.
+  constexpr cl_uint kUuid = 0x106A;
+  const auto uuid = OpenCl::Get().Query<std::array<uint8_t, sizeof properties->uuid>>(kUuid);
+  std::memcpy(properties->uuid, uuid.data(), uuid.size());
   std::snprintf(properties->name, sizeof properties->name, "Test driver on %s", name.data());
   return ZE_RESULT_SUCCESS;
 }

@@ -1,6 +1,9 @@
 // Contexts and their allocations. All three kinds of memory are the host's.
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "device.h"
 
 namespace tsdnn::ze {
@@ -38,11 +41,10 @@ ze_result_t zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_h
 
 inline ze_result_t Allocate(ze_context_handle_t context, uint32_t type, size_t size, size_t alignment, void** result) {
   if (size > MaxAllocationBytes()) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
-  // The widest type of a kernel is the least that the specification promises.
-  constexpr size_t kLeastAlignment = 128;
-  if (posix_memalign(result, std::max(alignment, kLeastAlignment), size) != 0) {
-    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
-  }
+  Require(alignment <= static_cast<size_t>(getpagesize()), "an allocation asks for more alignment than a page");
+  // Unlike malloc's, these pages go back to the system when they are freed.
+  *result = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (*result == MAP_FAILED) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   auto* start = static_cast<std::byte*>(*result);
   std::lock_guard lock(state_mutex);
   context->allocations.emplace(start, Allocation{start, size, type});
@@ -68,8 +70,9 @@ ze_result_t zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_
 ze_result_t zeMemFree(ze_context_handle_t context, void* start) {
   context->UsageOf(start)->Destroy();
   std::lock_guard lock(state_mutex);
-  Require(context->allocations.erase(static_cast<std::byte*>(start)), "memory was freed from its middle");
-  std::free(start);
+  const auto freed = context->allocations.extract(static_cast<std::byte*>(start));
+  Require(!freed.empty(), "memory was freed from its middle");
+  munmap(start, freed.mapped().byte_length);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -8,6 +8,17 @@ namespace tsdnn::ze {
 
 using SharedModule = std::shared_ptr<_ze_module_handle_t>;
 
+inline std::string ReadLog(ze_module_build_log_handle_t log) {
+  try {
+    const auto text = List<char, size_t>(Ze().zeModuleBuildLogGetString, log);
+    return {text.begin(), std::ranges::find(text, '\0')};
+  } catch (const Error& error) {
+    return kTracksHandles
+               ? "The validation layer hides the log of a failed build while ZE_ENABLE_HANDLE_LIFETIME is set."
+               : error.what();
+  }
+}
+
 // Takes SPIR-V or a native binary.
 inline SharedModule BuildModule(const Context& context, const Code& code) {
   // By default Intel's compiler may address a buffer with 32 bits, which is faster. No option trades accuracy.
@@ -22,9 +33,7 @@ inline SharedModule BuildModule(const Context& context, const Code& code) {
   const ze_result_t result = Ze().zeModuleCreate(context.get(), context.device, &description, &module, &log);
   const Owned<ze_module_build_log_handle_t> owned_log(log);
   if (result == ZE_RESULT_SUCCESS) return Owned<ze_module_handle_t>(module);
-  const auto text = log ? List<char, size_t>(Ze().zeModuleBuildLogGetString, log) : std::vector<char>();
-  throw Error(kBuildFailed, ResultError(result, "build a module").what(),
-              {text.begin(), std::ranges::find(text, '\0')});
+  throw Error(kBuildFailed, ResultError(result, "build a module").what(), log ? ReadLog(log) : "");
 }
 
 inline bool IsEmpty(const Launch& launch, const RunArguments& run) {
