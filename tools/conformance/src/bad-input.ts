@@ -63,7 +63,7 @@ const INVALID: readonly Case[] = [
   ['an offset past the end', 'source.offset', (scene) => scene.stream.read(scene.at(17), 0)],
   ['a copy from past the end', 'source', (scene) => scene.stream.copy(scene.at(0), scene.at(12), 8)],
   ['overlapping ranges', 'destination', (scene) => scene.stream.copy(scene.at(7), scene.at(0), 8)],
-  ['a byte over 255', 'byte', ({ stream, binding }) => stream.fill(binding, 256, 1)],
+  ['a byte over 255', 'pattern', ({ stream, binding }) => stream.fill(binding, 256, 1)],
   ['a dependency that is none', 'waitFor[0]', ({ stream, binding }) => stream.fill(binding, 0, 1, [untyped(null)])],
   ["another engine's storage", 'destination.storage', ({ other, binding }) => other.engine.stream.fill(binding, 0, 1)],
   [

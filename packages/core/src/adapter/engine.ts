@@ -31,6 +31,7 @@ class BackendEngine extends BaseResource implements Engine {
   readonly capabilities: Capabilities;
   readonly memoryKinds: readonly MemoryKind[];
   readonly codeFormats: readonly KernelCode['format'][];
+  readonly hasBinaries: boolean;
   readonly native: Readonly<Record<string, bigint>>;
   readonly stream: Stream;
   readonly #open: OpenBackend;
@@ -48,6 +49,7 @@ class BackendEngine extends BaseResource implements Engine {
     this.capabilities = Object.freeze(backend.capabilities);
     this.memoryKinds = this.#allocator.kinds;
     this.codeFormats = Object.freeze(formatsOf(backend));
+    this.hasBinaries = backend.binaryOf !== undefined;
     this.native = Object.freeze({ ...backend.queueInterop?.handles });
     this.stream = this.createStream();
   }

@@ -12,6 +12,7 @@ import { EngineKernel } from './kernel.js';
 import type { Lanes } from './lanes.js';
 import { interopOf } from './open-backend.js';
 import { describeLaunch } from './parallel-for.js';
+import { fillPattern } from './pattern.js';
 import { EnginePlan } from './plan.js';
 import { Profiler } from './profiler.js';
 import type { Work } from './queue.js';
@@ -50,10 +51,11 @@ export class EngineStream extends EngineResource<Lanes> implements Stream {
     return this.#enqueue({ kind: 'copy', destination: to, source: from, byteLength }, [to, from], waitFor, undefined);
   }
 
-  fill(destination: Binding, byte: number, byteLength: number, waitFor?: Dependencies): Event {
+  fill(destination: Binding, pattern: number | ArrayBufferView, byteLength: number, waitFor?: Dependencies): Event {
     const to = this.#checkRange('destination', destination, byteLength);
-    const command = { kind: 'fill', destination: to, byte: checkInteger('byte', byte, 0, 255), byteLength } as const;
-    return this.#enqueue(command, [to], waitFor, undefined);
+    if (ArrayBuffer.isView(pattern)) return fillPattern(this, destination, viewBytes(pattern), byteLength, waitFor);
+    const byte = checkInteger('pattern', pattern, 0, 255);
+    return this.#enqueue({ kind: 'fill', destination: to, byte, byteLength }, [to], waitFor, undefined);
   }
 
   run(given: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event {

@@ -19,6 +19,8 @@ export interface Engine extends Resource {
   readonly memoryKinds: readonly MemoryKind[];
   /** What `load` takes. The first is `capabilities.codeFormat`. */
   readonly codeFormats: readonly KernelCode['format'][];
+  /** Whether a kernel's binary is the work of the driver's compiler, and not just its code. */
+  readonly hasBinaries: boolean;
   /** The driver's own objects, such as `device` and `context`. They are valid while the engine lives. */
   readonly native: Readonly<Record<string, bigint>>;
   /** Used wherever no other stream is given. It is in order. */

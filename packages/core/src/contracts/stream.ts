@@ -64,8 +64,8 @@ export interface Stream extends Resource {
   read(source: Binding, byteLength: number, waitFor?: Dependencies): Event<ArrayBuffer>;
   /** The two ranges must not overlap. */
   copy(destination: Binding, source: Binding, byteLength: number, waitFor?: Dependencies): Event;
-  /** Sets every byte of the range to `byte`. */
-  fill(destination: Binding, byte: number, byteLength: number, waitFor?: Dependencies): Event;
+  /** Repeats a byte, or the bytes of a typed array, whose size must then divide `byteLength`. */
+  fill(destination: Binding, pattern: number | ArrayBufferView, byteLength: number, waitFor?: Dependencies): Event;
   /** Checks that each buffer starts inside its storage. How far a kernel reaches is for its generator to check. */
   run(plan: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event;
   /** One launch, with checked arguments. The range is whole groups, and each binding has the engine's alignment. */

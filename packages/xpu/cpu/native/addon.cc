@@ -33,6 +33,10 @@ void DescribeProcessor(Napi::Object machine) {
   machine["avx2"] = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   machine["avx512"] = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  machine["f16c"] = __builtin_cpu_supports("f16c") != 0;
+  machine["avxVnni"] = __builtin_cpu_supports("avxvnni") != 0;
+  machine["avx512Vnni"] = __builtin_cpu_supports("avx512vnni") != 0;
+  machine["avx512Bf16"] = __builtin_cpu_supports("avx512bf16") != 0;
 }
 #else
 void DescribeProcessor(Napi::Object) {}

@@ -5,50 +5,56 @@
 
 namespace tsdnn::cpu {
 
-// All queues of a device are this one: each launch wants every core, so overlapping two would gain nothing.
+// All queues of a device feed one pool: each launch wants every core, so overlapping two would gain nothing.
 class HostQueue : public Queue {
  public:
-  HostQueue(size_t threads, size_t local_memory_bytes) : threads_(threads), pool_(threads, local_memory_bytes) {}
+  HostQueue(std::shared_ptr<Pool> pool, size_t threads, bool is_timed)
+      : pool_(std::move(pool)), threads_(threads), is_timed_(is_timed) {}
 
-  Timeline& timeline() override { return pool_.timeline(); }
-  const Pages& local_memory() const { return pool_.local_memory(); }
+  Timeline& timeline() override { return pool_->timeline(); }
 
   // Whatever its size, a write has to copy its bytes at once; on an idle queue that copy is the only one.
   Ticket Write(Binding destination, std::span<const std::byte> bytes) override {
-    if (timeline().IsIdle()) {
-      CopyBytes(HostStorage::Address(destination), bytes);
+    if (CanRunInline()) {
+      CopyBytes(Address(destination), bytes);
       return kEnded;
     }
-    return pool_.Submit({.transfer = [destination, staged = std::vector(bytes.begin(), bytes.end())] {
-      CopyBytes(HostStorage::Address(destination), staged);
+    return Submit({.transfer = [destination, staged = std::vector(bytes.begin(), bytes.end())] {
+      CopyBytes(Address(destination), staged);
     }});
   }
 
   Ticket Read(Binding source, std::span<std::byte> bytes) override {
-    return Transfer(bytes.size(), [=] { CopyBytes(bytes.data(), {HostStorage::Address(source), bytes.size()}); });
+    return Transfer(bytes.size(), [=] { CopyBytes(bytes.data(), {Address(source), bytes.size()}); });
   }
 
   Ticket Copy(Binding destination, Binding source, size_t byte_length) override {
-    return Transfer(byte_length, [=] {
-      CopyBytes(HostStorage::Address(destination), {HostStorage::Address(source), byte_length});
-    });
+    return Transfer(byte_length, [=] { CopyBytes(Address(destination), {Address(source), byte_length}); });
   }
 
   Ticket Fill(Binding destination, uint8_t byte, size_t byte_length) override {
-    return Transfer(byte_length, [=] { std::memset(HostStorage::Address(destination), byte, byte_length); });
+    return Transfer(byte_length, [=] { std::memset(Address(destination), byte, byte_length); });
   }
 
   Ticket Run(const std::shared_ptr<Plan>& plan, RunArguments& arguments) override {
     const auto& host_plan = static_cast<const HostPlan&>(*plan);
     const double microseconds = host_plan.description.estimated_microseconds;
-    if (microseconds < kMaxInlineMicroseconds * threads_ && timeline().IsIdle()) {
-      pool_.RunInline(host_plan, arguments, microseconds >= kMinSharedMicroseconds);
+    if (microseconds < kMaxInlineMicroseconds * threads_ && CanRunInline()) {
+      pool_->RunInline(host_plan, arguments, microseconds >= kMinSharedMicroseconds);
       return kEnded;
     }
-    return pool_.Submit({std::static_pointer_cast<const HostPlan>(plan), std::move(arguments)});
+    return Submit({std::static_pointer_cast<const HostPlan>(plan), std::move(arguments)});
   }
 
   void Follow(Queue&) override {}
+
+  std::vector<double> LastTimes() override {
+    std::vector<double> times;
+    for (size_t end = 1; end < instants_->size(); end++) {
+      times.push_back(std::chrono::duration<double, std::micro>((*instants_)[end] - (*instants_)[end - 1]).count());
+    }
+    return times;
+  }
 
  private:
   // Below this for each thread, the hand-off to the pool and back would be a large part of a run.
@@ -62,21 +68,37 @@ class HostQueue : public Queue {
     std::copy(bytes.begin(), bytes.end(), destination);
   }
 
+  // Only the pool notes times.
+  bool CanRunInline() { return !is_timed_ && timeline().IsIdle(); }
+
+  Ticket Submit(Job job) {
+    if (is_timed_) job.instants = instants_ = std::make_shared<Instants>();
+    return pool_->Submit(std::move(job));
+  }
+
   template <typename Body>
   Ticket Transfer(size_t byte_length, Body body) {
-    if (byte_length > kMaxInlineBytes || !timeline().IsIdle()) return pool_.Submit({.transfer = std::move(body)});
+    if (byte_length > kMaxInlineBytes || !CanRunInline()) return Submit({.transfer = std::move(body)});
     body();
     return kEnded;
   }
 
+  const std::shared_ptr<Pool> pool_;
   const size_t threads_;
-  Pool pool_;
+  const bool is_timed_;
+  // Those of the last command.
+  std::shared_ptr<Instants> instants_;
 };
 
 class HostDevice : public Device {
  public:
   HostDevice(size_t threads, size_t local_memory_bytes, Guard guard)
-      : guard_(guard), queue_(std::make_shared<HostQueue>(threads, local_memory_bytes)) {}
+      : threads_(threads), guard_(guard), pool_(std::make_shared<Pool>(threads, local_memory_bytes)) {}
+
+  // The kinds are all the same memory here, so that code which asks for one runs on any engine.
+  Traits traits() const override {
+    return {.memory_kinds = {MemoryKind::kHost, MemoryKind::kShared, MemoryKind::kDevice}, .has_timer = true};
+  }
 
   size_t LoadThreads() const override { return 0; }
 
@@ -84,7 +106,7 @@ class HostDevice : public Device {
     const auto pages = std::make_shared<Pages>(code.body.size(), kPage);
     std::memcpy(pages->data(), code.body.data(), code.body.size());
     pages->MakeExecutable();
-    const Pages& local_memory = queue_->local_memory();
+    const Pages& local_memory = pool_->local_memory();
     std::vector<std::shared_ptr<Kernel>> kernels;
     for (const Signature& signature : code.kernels) {
       if (signature.buffer_count + signature.scalar_count > Grid::kMaxArguments) {
@@ -103,18 +125,29 @@ class HostDevice : public Device {
     return std::make_shared<HostStorage>(byte_length, heap_, guard_);
   }
 
+  std::shared_ptr<Storage> Borrow(DataHandle handle, size_t byte_length) override {
+    if (handle.is_buffer) throw InvalidArgument("handle", "expected a pointer, since the CPU has no buffer objects");
+    FromHandle<void*>("handle", handle.value, byte_length);
+    auto storage = std::make_shared<Storage>();
+    storage->handle = handle;
+    storage->kind = MemoryKind::kHost;
+    return storage;
+  }
+
   std::shared_ptr<Plan> Record(PlanDescription description) override {
     auto plan = std::make_shared<HostPlan>();
     plan->description = std::move(description);
     return plan;
   }
 
-  std::shared_ptr<Queue> CreateQueue() override { return queue_; }
+  std::shared_ptr<Queue> CreateQueue() override { return std::make_shared<HostQueue>(pool_, threads_, false); }
+  std::shared_ptr<Queue> CreateTimedQueue() override { return std::make_shared<HostQueue>(pool_, threads_, true); }
 
  private:
+  const size_t threads_;
   const Guard guard_;
   const std::shared_ptr<Heap> heap_ = std::make_shared<Heap>();
-  const std::shared_ptr<HostQueue> queue_;
+  const std::shared_ptr<Pool> pool_;
 };
 
 }  // namespace tsdnn::cpu

@@ -39,7 +39,7 @@ class Grid {
     group_count_ = width_ * height_ * launch.groups[2].In(run);
     uint64_t* argument = arguments_;
     for (const PlanBuffer& buffer : launch.buffers) {
-      *argument++ = reinterpret_cast<uintptr_t>(HostStorage::Address(buffer.StorageIn(run), buffer.OffsetIn(run)));
+      *argument++ = reinterpret_cast<uintptr_t>(Address(buffer.StorageIn(run), buffer.OffsetIn(run)));
     }
     for (const Quantity& scalar : launch.scalars) *argument++ = scalar.In(run);
     return group_count_;

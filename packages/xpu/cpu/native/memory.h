@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 
-#include "tsdnn/device.h"
+#include "tsdnn/foreign.h"
 
 namespace tsdnn::cpu {
 
@@ -129,6 +129,13 @@ class Heap {
   std::list<Region> regions_;
 };
 
+// It serves borrowed storages too.
+inline std::byte* Address(const Storage& storage, size_t offset) {
+  return reinterpret_cast<std::byte*>(storage.handle.value) + offset;
+}
+
+inline std::byte* Address(const Binding& binding) { return Address(*binding.storage, binding.offset); }
+
 class HostStorage : public Storage {
  public:
   HostStorage(size_t byte_length, std::shared_ptr<Heap> heap, Guard guard)
@@ -143,17 +150,12 @@ class HostStorage : public Storage {
       data_ = heap->Allocate(size_);
       heap_ = std::move(heap);
     }
+    handle = {ToHandle(data_)};
   }
 
   ~HostStorage() override {
     if (heap_) heap_->Free(data_, size_);
   }
-
-  static std::byte* Address(const Storage& storage, size_t offset) {
-    return static_cast<const HostStorage&>(storage).data_ + offset;
-  }
-
-  static std::byte* Address(const Binding& binding) { return Address(*binding.storage, binding.offset); }
 
  private:
   size_t size_;

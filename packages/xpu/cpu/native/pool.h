@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <chrono>
 #include <deque>
 #include <functional>
 
@@ -15,11 +16,15 @@ struct HostPlan : Plan {
   PlanDescription description;
 };
 
+using Instants = std::vector<std::chrono::steady_clock::time_point>;
+
 // A run of a plan, or else a transfer of bytes.
 struct Job {
   std::shared_ptr<const HostPlan> plan = nullptr;
   RunArguments arguments = {};
   std::function<void()> transfer = nullptr;
+  // If the job is timed: when each launch or the transfer began, and when the last ended.
+  std::shared_ptr<Instants> instants = nullptr;
 };
 
 // No thread leads. The one that ends a launch starts the next, or the next job, so any other may be descheduled
@@ -104,6 +109,7 @@ class Pool {
   // Goes on from the end of a launch until there is one to share, or nothing is left. One thread at a time is here.
   void Advance(std::byte* local_memory) {
     while (!is_stopping_.load(std::memory_order_relaxed)) {
+      NoteTime();
       if (launches_.empty()) {
         if (EndRun()) continue;
         return;
@@ -119,6 +125,10 @@ class Pool {
       }
       grid_.RunAlone(local_memory);
     }
+  }
+
+  void NoteTime() {
+    if (job_.instants) job_.instants->push_back(std::chrono::steady_clock::now());
   }
 
   // Returns whether another run has begun.
@@ -154,7 +164,9 @@ class Pool {
         Begin(*job_.plan, job_.arguments, first_seat_bell_);
         return true;
       }
+      NoteTime();
       job_.transfer();
+      NoteTime();
       EndJob();
     }
     return false;

@@ -8,6 +8,10 @@ export interface Machine {
   readonly name?: string;
   readonly avx2?: boolean;
   readonly avx512?: boolean;
+  readonly f16c?: boolean;
+  readonly avxVnni?: boolean;
+  readonly avx512Vnni?: boolean;
+  readonly avx512Bf16?: boolean;
   /** By the affinity mask. */
   readonly allowedProcessors: number;
   /** Not positive if unknown. */

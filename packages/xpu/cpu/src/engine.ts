@@ -57,12 +57,23 @@ function describeDevice(machine: Machine): DeviceInfo {
   };
 }
 
+/** The optional parts of the kernel IR that the processor has for vectors of that width. */
+function extensionsOf(machine: Machine, isa: CpuIsa): string[] {
+  const extensions = {
+    f16: machine.f16c,
+    'dot-bytes': isa === 'avx512' ? machine.avx512Vnni : machine.avxVnni,
+    'dot-bfloats': isa === 'avx512' && machine.avx512Bf16,
+  };
+  return Object.entries(extensions).flatMap(([name, isPresent]) => (isPresent ? [name] : []));
+}
+
 function describeCapabilities(machine: Machine, device: DeviceInfo, isa: CpuIsa, threads: number): VectorCapabilities {
   const { level1Bytes = 0, level2Bytes = 0 } = machine;
   return {
     codeFormat: 'x64',
     schedule: 'vector',
     ...VECTOR_UNITS[isa],
+    features: [...VECTOR_UNITS[isa].features, ...extensionsOf(machine, isa)],
     computeUnits: threads,
     localMemoryBytes: LOCAL_MEMORY_BYTES,
     alignment: CACHE_LINE_BYTES,

@@ -6,8 +6,18 @@ import { type CpuEngineOptions, listCpuDevices, openCpuEngine } from '../src/ind
 
 const flags = /^flags\s*:(.*)$/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[1].split(' ') ?? [];
 const hasAvx512 = ['avx512f', 'avx512bw', 'avx512dq', 'avx512vl'].every((flag) => flags.includes(flag));
-const AVX2 = { features: ['avx2'], vectorBytes: 32, vectorRegisters: 16 };
-const WIDEST = hasAvx512 ? { features: ['avx2', 'avx512'], vectorBytes: 64, vectorRegisters: 32 } : AVX2;
+const present = (names) => Object.keys(names).filter((name) => flags.includes(names[name]));
+const AVX2 = {
+  features: ['avx2', ...present({ f16: 'f16c', 'dot-bytes': 'avx_vnni' })],
+  vectorBytes: 32,
+  vectorRegisters: 16,
+};
+const AVX512 = {
+  features: ['avx2', 'avx512', ...present({ f16: 'f16c', 'dot-bytes': 'avx512_vnni', 'dot-bfloats': 'avx512_bf16' })],
+  vectorBytes: 64,
+  vectorRegisters: 32,
+};
+const WIDEST = hasAvx512 ? AVX512 : AVX2;
 
 async function capabilitiesOf(options?: CpuEngineOptions) {
   using engine = await openCpuEngine(options);

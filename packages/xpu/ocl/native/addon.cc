@@ -55,6 +55,12 @@ Napi::Object Describe(Napi::Env env, cl_device_id device) {
   facts["warpSize"] = std::max(QueryDevice<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV),
                                QueryDevice<cl_uint>(device, CL_DEVICE_WAVEFRONT_WIDTH_AMD));
   facts["preferredGroupMultiple"] = QueryDevice<size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  facts["handle"] = Napi::BigInt::New(env, ToHandle(device));
+  const auto uuid = Query<std::array<char, CL_UUID_SIZE_KHR>>(Cl().clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);
+  facts["uuid"] = EncodeBytes(env, {uuid.begin(), uuid.end()});
+  facts["hasUsm"] = QueryDevice<cl_ulong>(device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) != 0;
+  facts["hasSvm"] =
+      (QueryDevice<cl_ulong>(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
   return facts;
 }
 
@@ -66,7 +72,12 @@ Napi::Value ListDevices(const Napi::CallbackInfo& info) {
 
 Napi::Value Open(const Napi::CallbackInfo& info) {
   const SignalGuard guard;
-  return ExportDevice(info.Env(), std::make_unique<ClDevice>(FindDevices().at(ToInteger(info[0])), ToInteger(info[1])));
+  const cl_device_id device = FindDevices().at(ToInteger(info[0]));
+  Context context = info[4].IsUndefined()
+                        ? Context(device)
+                        : Context(device, FromHandle<cl_context>("native.context", ToUnsigned(info[4])));
+  return ExportDevice(info.Env(), std::make_unique<ClDevice>(std::move(context), info[1].As<Napi::String>(),
+                                                             ToInteger(info[2]), ToInteger(info[3])));
 }
 
 Napi::Object Initialize(Napi::Env, Napi::Object exports) {

@@ -1,8 +1,10 @@
 // Checked calls, queries and ownership for the OpenCL API.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "api.h"
 
@@ -42,6 +44,20 @@ struct Release {
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
+// One more reference to an object that somebody else has made.
+template <typename Handle>
+Owned<Handle> Retain(Handle handle) {
+  if constexpr (std::is_same_v<Handle, cl_context>)
+    Check(Cl().clRetainContext(handle), "keep a context");
+  else if constexpr (std::is_same_v<Handle, cl_command_queue>)
+    Check(Cl().clRetainCommandQueue(handle), "keep a queue");
+  else if constexpr (std::is_same_v<Handle, cl_mem>)
+    Check(Cl().clRetainMemObject(handle), "keep a buffer");
+  else
+    Check(Cl().clRetainEvent(handle), "keep an event");
+  return Owned<Handle>(handle);
+}
+
 // Calls one of the clCreate functions, which take a status after `arguments`.
 template <typename Function, typename... Arguments>
 auto Create(const char* action, Function create, Arguments... arguments) {
@@ -58,13 +74,19 @@ Answer Query(Function query, Arguments... arguments) {
   return query(arguments..., sizeof answer, &answer, nullptr) == CL_SUCCESS ? answer : Answer{};
 }
 
-template <typename Function, typename... Arguments>
-std::string QueryText(Function query, Arguments... arguments) {
+template <typename Item, typename Function, typename... Arguments>
+std::vector<Item> QueryList(Function query, Arguments... arguments) {
   size_t size = 0;
   if (query(arguments..., 0, nullptr, &size) != CL_SUCCESS) return {};
-  std::string text(size, '\0');
-  query(arguments..., size, text.data(), nullptr);
-  return text.c_str();
+  std::vector<Item> items(size / sizeof(Item));
+  query(arguments..., items.size() * sizeof(Item), items.data(), nullptr);
+  return items;
+}
+
+template <typename Function, typename... Arguments>
+std::string QueryText(Function query, Arguments... arguments) {
+  const auto text = QueryList<char>(query, arguments...);
+  return {text.begin(), std::ranges::find(text, '\0')};
 }
 
 template <typename Answer>
@@ -76,16 +98,24 @@ Answer QueryDevice(cl_device_id device, cl_uint question) {
 class Context {
  public:
   explicit Context(cl_device_id device) : device_(device) {
-    const auto platform = QueryDevice<cl_platform_id>(device, CL_DEVICE_PLATFORM);
-    const intptr_t properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<intptr_t>(platform), 0};
+    const intptr_t properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<intptr_t>(platform()), 0};
     context_ = Create("open the device", Cl().clCreateContext, properties, 1, &device, nullptr, nullptr);
   }
 
+  // Native code's context.
+  Context(cl_device_id device, cl_context context) : device_(device) {
+    const auto devices = QueryList<cl_device_id>(Cl().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    if (std::ranges::count(devices, device) == 0)
+      throw InvalidArgument("native.context", "expected one of native.device");
+    context_ = Retain(context);
+  }
+
+  cl_platform_id platform() const { return QueryDevice<cl_platform_id>(device_, CL_DEVICE_PLATFORM); }
   cl_device_id device() const { return device_; }
   cl_context get() const { return context_.get(); }
 
-  Owned<cl_command_queue> CreateQueue() const {
-    return Create("create a queue", Cl().clCreateCommandQueue, get(), device_, 0);
+  Owned<cl_command_queue> CreateQueue(cl_ulong properties = 0) const {
+    return Create("create a queue", Cl().clCreateCommandQueue, get(), device_, properties);
   }
 
   Owned<cl_mem> CreateBuffer(cl_ulong flags, size_t byte_length) const {

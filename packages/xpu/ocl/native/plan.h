@@ -1,29 +1,13 @@
-// Storages, kernels and plans, and the replay of a plan.
+// Plans and their replay.
 #pragma once
 
 #include <optional>
 
-#include "calls.h"
-#include "tsdnn/device.h"
+#include "program.h"
+#include "storage.h"
+#include "tsdnn/arguments.h"
 
 namespace tsdnn::ocl {
-
-struct ClStorage : Storage {
-  static cl_mem Of(const Binding& binding) { return static_cast<ClStorage&>(*binding.storage).buffer.get(); }
-
-  Owned<cl_mem> buffer;
-  // Unlike the cl_mem, it is never used again for another buffer.
-  int64_t serial;
-};
-
-struct ClKernel : Kernel {
-  Owned<cl_kernel> Instantiate() const {
-    return Create("create a kernel", Cl().clCreateKernel, program.get(), signature.name.c_str());
-  }
-
-  std::shared_ptr<_cl_program> program;
-  Signature signature;
-};
 
 // Each launch has a cl_kernel of its own, so that a replay sets only the arguments that have changed.
 // The driver takes their values at the enqueue, so runs can still overlap.
@@ -53,6 +37,17 @@ class ClPlan : public Plan {
     return last;
   }
 
+  // Returns an event for each launch, or null for one without groups.
+  std::vector<Owned<cl_event>> EnqueueWithEvents(cl_command_queue queue, const RunArguments& run) {
+    std::vector<Owned<cl_event>> events;
+    for (Step& step : steps_) {
+      cl_event event = nullptr;
+      if (!step.IsEmpty(run)) step.Enqueue(queue, run, &event);
+      events.emplace_back(event);
+    }
+    return events;
+  }
+
  private:
   static constexpr size_t kFlushGrowth = 4;
 
@@ -68,31 +63,52 @@ class ClPlan : public Plan {
     }
 
     void Enqueue(cl_command_queue queue, const RunArguments& run, cl_event* event) {
-      cl_uint index = 0;
-      for (const PlanBuffer& buffer : launch_.buffers) {
-        const auto& storage = static_cast<const ClStorage&>(buffer.StorageIn(run));
-        SetArgument(index++, storage.serial, storage.buffer.get());
-        SetInteger(index++, buffer.OffsetIn(run));
-      }
-      for (const Quantity& scalar : launch_.scalars) SetInteger(index++, scalar.In(run));
-      const auto& group_size = kernel().signature.group_size;
+      std::vector<Owned<cl_mem>> parts;
+      if (kernel().signature.parameters)
+        parts = SetOrdinaryArguments(run);
+      else
+        SetChangedArguments(run);
       size_t threads[3];
-      for (size_t axis = 0; axis < 3; axis++) threads[axis] = launch_.groups[axis].In(run) * group_size[axis];
-      const cl_int status = Cl().clEnqueueNDRangeKernel(queue, instance_.get(), 3, nullptr, threads, group_size.data(),
-                                                        0, nullptr, event);
+      for (size_t axis = 0; axis < 3; axis++) threads[axis] = launch_.groups[axis].In(run) * launch_.group_size[axis];
+      const cl_int status = Cl().clEnqueueNDRangeKernel(queue, instance_.get(), 3, nullptr, threads,
+                                                        launch_.group_size.data(), 0, nullptr, event);
       if (status != CL_SUCCESS) throw StatusError(status, "launch the kernel " + kernel().signature.name);
     }
 
    private:
+    static constexpr char kSetArgument[] = "set an argument of a kernel";
+
     const ClKernel& kernel() const { return static_cast<const ClKernel&>(*launch_.kernel); }
 
-    void SetInteger(cl_uint index, cl_long value) { SetArgument(index, value, value); }
+    void SetChangedArguments(const RunArguments& run) {
+      cl_uint index = 0;
+      for (const PlanBuffer& buffer : launch_.buffers) {
+        const ClStorage& storage = ClStorage::Of(buffer.StorageIn(run));
+        if (values_[index] != storage.serial()) Check(storage.SetArgument(instance_.get(), index), kSetArgument);
+        values_[index++] = storage.serial();
+        SetInteger(index++, buffer.OffsetIn(run));
+      }
+      for (const Quantity& scalar : launch_.scalars) SetInteger(index++, scalar.In(run));
+    }
 
-    template <typename Value>
-    void SetArgument(cl_uint index, int64_t identity, Value value) {
-      if (values_[index] == identity) return;
-      Check(Cl().clSetKernelArg(instance_.get(), index, sizeof value, &value), "set an argument of a kernel");
-      values_[index] = identity;
+    void SetInteger(cl_uint index, cl_long value) {
+      if (values_[index] != value)
+        Check(Cl().clSetKernelArg(instance_.get(), index, sizeof value, &value), kSetArgument);
+      values_[index] = value;
+    }
+
+    // Returns the sub-buffers that stand for offsets.
+    std::vector<Owned<cl_mem>> SetOrdinaryArguments(const RunArguments& run) {
+      std::vector<Owned<cl_mem>> parts;
+      ForEachArgument(
+          *kernel().signature.parameters, launch_, run,
+          [&](cl_uint index, const Storage& storage, size_t offset) {
+            parts.push_back(ClStorage::Of(storage).SetArgumentAt(instance_.get(), index, offset));
+          },
+          [&](cl_uint index, size_t size, const void* bytes) {
+            Check(Cl().clSetKernelArg(instance_.get(), index, size, bytes), kSetArgument);
+          });
+      return parts;
     }
 
     Launch launch_;

@@ -2,6 +2,7 @@
 // but NVIDIA's driver calls them milliseconds late.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -12,10 +13,16 @@
 
 namespace tsdnn::ocl {
 
+struct ClEvent : Event {
+  Owned<cl_event> event;
+};
+
 class ClQueue : public Queue {
  public:
-  ClQueue(const Context& context, StagingPool& staging)
-      : staging_(staging), queue_(context.CreateQueue()), waiter_([this] { AwaitCommands(); }) {}
+  ClQueue(Owned<cl_command_queue> queue, cl_context context, StagingPool& staging, bool is_timed)
+      : context_(context), staging_(staging), is_timed_(is_timed), queue_(std::move(queue)), waiter_([this] {
+          AwaitCommands();
+        }) {}
 
   // A driver cannot cancel commands, so this waits for them.
   ~ClQueue() override {
@@ -33,43 +40,46 @@ class ClQueue : public Queue {
     if (bytes.empty()) return Track({Mark()});
     const auto staged = staging_.Take(bytes.size());
     std::memcpy(staged.get(), bytes.data(), bytes.size());
-    auto event = Enqueue("write", Cl().clEnqueueWriteBuffer, ClStorage::Of(destination), CL_FALSE, destination.offset,
-                         bytes.size(), staged.get());
+    auto event = Transfer("write", &ClStorage::Write, destination, staged.get(), bytes.size());
     return Track({.event = std::move(event), .buffers = {destination}, .staged = staged});
   }
 
   Ticket Read(Binding source, std::span<std::byte> bytes) override {
     if (bytes.empty()) return Track({Mark()});
     const auto staged = staging_.Take(bytes.size());
-    auto event = Enqueue("read", Cl().clEnqueueReadBuffer, ClStorage::Of(source), CL_FALSE, source.offset, bytes.size(),
-                         staged.get());
+    auto event = Transfer("read", &ClStorage::Read, source, staged.get(), bytes.size());
     return Track({.event = std::move(event), .buffers = {source}, .staged = staged, .target = bytes});
   }
 
   Ticket Copy(Binding destination, Binding source, size_t byte_length) override {
     if (byte_length == 0) return Track({Mark()});
-    return Track({Enqueue("copy", Cl().clEnqueueCopyBuffer, ClStorage::Of(source), ClStorage::Of(destination),
-                          source.offset, destination.offset, byte_length),
-                  {destination, source}});
+    if (destination.storage->handle.is_buffer == source.storage->handle.is_buffer) {
+      return Track({Transfer("copy", &ClStorage::Copy, destination, source, byte_length), {destination, source}});
+    }
+    // OpenCL has no command that copies between a buffer and a pointer to device memory.
+    const auto staged = staging_.Take(byte_length);
+    auto read = Transfer("copy", &ClStorage::Read, source, staged.get(), byte_length);
+    Track({.event = std::move(read), .buffers = {source}, .staged = staged});
+    auto written = Transfer("copy", &ClStorage::Write, destination, staged.get(), byte_length);
+    return Track({.event = std::move(written), .buffers = {destination}, .staged = staged});
   }
 
   Ticket Fill(Binding destination, uint8_t byte, size_t byte_length) override {
     if (byte_length == 0) return Track({Mark()});
-    // Drivers store one pattern at a time, so a word is faster than a byte where the range allows it.
-    const uint32_t pattern = byte * 0x01010101u;
-    const size_t pattern_size = (destination.offset | byte_length) % sizeof pattern == 0 ? sizeof pattern : 1;
-    return Track({Enqueue("fill", Cl().clEnqueueFillBuffer, ClStorage::Of(destination), &pattern, pattern_size,
-                          destination.offset, byte_length),
-                  {destination}});
+    return Track({Transfer("fill", &ClStorage::Fill, destination, byte, byte_length), {destination}});
   }
 
   Ticket Run(const std::shared_ptr<Plan>& plan, RunArguments& arguments) override {
+    auto& launches = static_cast<ClPlan&>(*plan);
     Owned<cl_event> event;
     try {
-      event.reset(static_cast<ClPlan&>(*plan).Enqueue(queue_.get(), arguments));
+      if (is_timed_)
+        timed_events_ = launches.EnqueueWithEvents(queue_.get(), arguments);
+      else
+        event.reset(launches.Enqueue(queue_.get(), arguments));
     } catch (...) {
-      // The launches before the one that failed will run, but have no event to keep their buffers by.
-      Cl().clFinish(queue_.get());
+      // The launches before the one that failed will run, and need their buffers.
+      Track({.event = Mark(), .buffers = std::move(arguments.buffers), .plan = plan});
       throw;
     }
     return Track({.event = event ? std::move(event) : Mark(), .buffers = std::move(arguments.buffers), .plan = plan});
@@ -79,10 +89,30 @@ class ClQueue : public Queue {
     auto& other = static_cast<ClQueue&>(leader);
     const Owned<cl_event> mark = other.Mark();
     Cl().clFlush(other.queue_.get());
-    const cl_event awaited = mark.get();
-    cl_event barrier = nullptr;
-    Check(Cl().clEnqueueBarrierWithWaitList(queue_.get(), 1, &awaited, &barrier), "wait for another stream");
-    Track({Owned<cl_event>(barrier)});
+    WaitOnDevice(mark.get());
+  }
+
+  std::vector<double> LastTimes() override {
+    std::vector<double> times;
+    for (const auto& event : std::exchange(timed_events_, {})) times.push_back(event ? MicrosecondsOf(event.get()) : 0);
+    return times;
+  }
+
+  NativeHandle handle() const override { return ToHandle(queue_.get()); }
+
+  Ticket Import(NativeHandle handle) override {
+    const auto event = FromHandle<cl_event>("handle", handle);
+    if (Query<cl_context>(Cl().clGetEventInfo, event, CL_EVENT_CONTEXT) != context_) {
+      throw InvalidArgument("handle", "expected an event of the engine's context");
+    }
+    return WaitOnDevice(event);
+  }
+
+  std::pair<Ticket, std::shared_ptr<Event>> Export() override {
+    const auto exported = std::make_shared<ClEvent>();
+    exported->event = Mark();
+    exported->handle = ToHandle(exported->event.get());
+    return {Track({Retain(exported->event.get())}), exported};
   }
 
   void PrepareForExit() override { timeline_.BlockUntilIdle(); }
@@ -96,17 +126,37 @@ class ClQueue : public Queue {
     std::shared_ptr<std::byte> staged = nullptr;
     // Where a read's staged bytes go.
     std::span<std::byte> target = {};
+    // What a barrier waits for. Drivers differ on whether the barrier fails with it.
+    Owned<cl_event> awaited = nullptr;
   };
 
-  template <typename Function, typename... Arguments>
-  Owned<cl_event> Enqueue(const char* action, Function enqueue, Arguments... arguments) {
+  // Calls one of the transfers of the storage in `at`.
+  template <typename Method, typename... Arguments>
+  Owned<cl_event> Transfer(const char* action, Method method, const Binding& at, const Arguments&... arguments) {
     cl_event event = nullptr;
-    Check(enqueue(queue_.get(), arguments..., 0, nullptr, &event), action);
+    Check((ClStorage::Of(*at.storage).*method)(queue_.get(), at.offset, arguments..., &event), action);
+    if (is_timed_) timed_events_.push_back(Retain(event));
     return Owned<cl_event>(event);
   }
 
   // The end of the commands so far. It also stands in for the empty commands that OpenCL refuses.
-  Owned<cl_event> Mark() { return Enqueue("mark a place in a stream", Cl().clEnqueueMarkerWithWaitList); }
+  Owned<cl_event> Mark() {
+    cl_event event = nullptr;
+    Check(Cl().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &event), "mark a place in a stream");
+    return Owned<cl_event>(event);
+  }
+
+  Ticket WaitOnDevice(cl_event awaited) {
+    cl_event barrier = nullptr;
+    Check(Cl().clEnqueueBarrierWithWaitList(queue_.get(), 1, &awaited, &barrier), "wait for an event");
+    return Track({.event = Owned<cl_event>(barrier), .awaited = Retain(awaited)});
+  }
+
+  static double MicrosecondsOf(cl_event event) {
+    const auto start = Query<cl_ulong>(Cl().clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
+    const auto end = Query<cl_ulong>(Cl().clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+    return std::chrono::duration<double, std::micro>(std::chrono::nanoseconds(std::max(start, end) - start)).count();
+  }
 
   Ticket Track(Command command) {
     Cl().clFlush(queue_.get());
@@ -136,8 +186,9 @@ class ClQueue : public Queue {
   }
 
   static std::optional<Error> Await(const Command& command) {
-    const cl_event event = command.event.get();
-    if (const cl_int status = Cl().clWaitForEvents(1, &event); status != CL_SUCCESS) {
+    for (const cl_event event : {command.awaited.get(), command.event.get()}) {
+      const cl_int status = event ? Cl().clWaitForEvents(1, &event) : CL_SUCCESS;
+      if (status == CL_SUCCESS) continue;
       const auto cause = Query<cl_int>(Cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
       return StatusError(cause < 0 ? cause : status, "finish a command");
     }
@@ -145,7 +196,10 @@ class ClQueue : public Queue {
     return std::nullopt;
   }
 
+  const cl_context context_;
   StagingPool& staging_;
+  const bool is_timed_;
+  std::vector<Owned<cl_event>> timed_events_;
   Owned<cl_command_queue> queue_;
   Timeline timeline_;
   std::mutex mutex_;

@@ -2,6 +2,9 @@
 import type { DeviceInfo } from '@tsdnn/core';
 import { lazyAddon, type NativeDevice } from '@tsdnn/native';
 
+/** What storages are: Intel's unified shared memory, OpenCL 2.0's shared virtual memory, or buffers. */
+export type OclMemory = 'usm' | 'svm' | 'buffers';
+
 /** A driver's answers about one device. A number is 0 where it has none. */
 export interface DeviceFacts {
   readonly kind: DeviceInfo['kind'];
@@ -22,12 +25,18 @@ export interface DeviceFacts {
   readonly warpSize: number;
   /** From OpenCL 3.0. */
   readonly preferredGroupMultiple: number;
+  /** The `cl_device_id`. */
+  readonly handle: bigint;
+  /** Zeros if there is none. */
+  readonly uuid: Uint8Array;
+  readonly hasUsm: boolean;
+  readonly hasSvm: boolean;
 }
 
 interface OclAddon {
   listDevices(): DeviceFacts[];
   /** `position` is in the list of `listDevices`. */
-  open(position: number, loadThreads: number): NativeDevice;
+  open(position: number, memory: OclMemory, alignment: number, loadThreads: number, context?: bigint): NativeDevice;
 }
 
 export const loadAddon: () => OclAddon = lazyAddon('ocl', new URL('../build/ocl.node', import.meta.url));

@@ -1,10 +1,13 @@
 // Turns a driver's answers into the device list and capabilities of the engine contract.
 import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
-import type { DeviceFacts } from './addon.js';
+import type { DeviceFacts, OclMemory } from './addon.js';
 
 export interface OclDevice {
   /** In the driver's own list. */
   readonly position: number;
+  readonly handle: bigint;
+  /** The default first. */
+  readonly memories: readonly OclMemory[];
   readonly info: DeviceInfo;
   readonly capabilities: WorkGroupCapabilities;
 }
@@ -28,15 +31,30 @@ export function describeDevices(list: readonly DeviceFacts[]): OclDevice[] {
     .sort(([, first], [, second]) => KIND_ORDER.indexOf(first.kind) - KIND_ORDER.indexOf(second.kind))
     .map(([position, facts], index) => ({
       position,
-      info: describeInfo(facts, index),
+      handle: facts.handle,
+      memories: listMemories(facts),
+      info: describeInfo(facts, index, identify(facts, list.slice(0, position))),
       capabilities: describeCapabilities(facts),
     }));
 }
 
-function describeInfo(facts: DeviceFacts, index: number): DeviceInfo {
+/** Buffers come before SVM, since their drivers are the better tried and can check what native code lends. */
+function listMemories({ hasUsm, hasSvm }: DeviceFacts): OclMemory[] {
+  return [...(hasUsm ? ['usm' as const] : []), 'buffers', ...(hasSvm ? ['svm' as const] : [])];
+}
+
+/** Devices that only their order tells apart are numbered. */
+function identify(facts: DeviceFacts, earlier: readonly DeviceFacts[]): string {
+  const nameOf = ({ uuid, platform, name }: DeviceFacts): string =>
+    uuid.some(Boolean) ? Buffer.from(uuid).toString('hex') : `${platform}: ${name.trim()}`;
+  const twins = earlier.filter((other) => nameOf(other) === nameOf(facts)).length;
+  return twins === 0 ? nameOf(facts) : `${nameOf(facts)} #${twins + 1}`;
+}
+
+function describeInfo(facts: DeviceFacts, index: number, id: string): DeviceInfo {
   return {
     engine: `ocl:${index}`,
-    id: `${facts.name.trim()} ${index}`,
+    id,
     kind: facts.kind,
     name: facts.name.trim(),
     vendor: facts.vendor.trim(),

@@ -1,14 +1,31 @@
 // Lists and opens OpenCL devices.
 import { availableParallelism } from 'node:os';
-import { checkInteger, checkOptions, type DeviceInfo, type Engine, UnavailableError } from '@tsdnn/core';
+import {
+  checkChoice,
+  checkInteger,
+  checkNativeHandle,
+  checkObject,
+  checkOptions,
+  type DeviceInfo,
+  type Engine,
+  InvalidArgumentError,
+  UnavailableError,
+} from '@tsdnn/core';
 import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
-import { type DeviceFacts, loadAddon } from './addon.js';
+import { type DeviceFacts, loadAddon, type OclMemory } from './addon.js';
 import { describeDevices, type OclDevice } from './devices.js';
 
 export interface OclEngineOptions {
   /** In the list of `listOclDevices`. Default: 0. */
   readonly index?: number;
+  /** Default: TSDNN_OCL_MEMORY, or else `usm` where the device has it, or else `buffers`. */
+  readonly memory?: OclMemory;
+  /** In place of `index`: native code's `cl_device_id` and `cl_context`. The engine retains the context. */
+  readonly native?: { readonly device?: bigint; readonly context?: bigint };
 }
+
+const MEMORY_VARIABLE = 'TSDNN_OCL_MEMORY';
+const MEMORIES: readonly OclMemory[] = ['usm', 'svm', 'buffers'];
 
 /** Each build can take a hundred megabytes, and drivers serialise part of it anyway. */
 const MAX_PARALLEL_BUILDS = 8;
@@ -22,18 +39,44 @@ export function listOclDevices(): DeviceInfo[] {
   return listIfAvailable(findDevices).map(({ info }) => info);
 }
 
+/** What the `memory` option can be for the device at `index`, the default first. */
+export function listOclMemories(index = 0): OclMemory[] {
+  return [...deviceAt(index).memories];
+}
+
 export async function openOclEngine(options: OclEngineOptions = {}): Promise<Engine> {
-  checkOptions('options', options, ['index']);
-  const index = checkInteger('index', options.index ?? 0);
+  checkOptions('options', options, options?.native ? ['native', 'memory'] : ['index', 'memory', 'native']);
+  const native = options.native === undefined ? undefined : checkObject('native', options.native);
+  const context = native && checkNativeHandle('native.context', native.context);
+  const device = native ? deviceWithHandle(native.device) : deviceAt(options.index ?? 0);
+  const { position, info, capabilities } = device;
+  const memory = chooseMemory(device, options.memory);
+  const loadThreads = Math.min(availableParallelism(), MAX_PARALLEL_BUILDS);
+  const opened = loadAddon().open(position, memory, capabilities.alignment, loadThreads, context);
+  return createNativeEngine('ocl', info, capabilities, opened);
+}
+
+function deviceAt(index: number): OclDevice {
+  checkInteger('index', index);
   const devices = findDevices();
   if (devices.length === 0) throw new UnavailableError(`OpenCL found no device. ${HOW_TO_GET_A_DRIVER}`);
-  if (index >= devices.length) {
-    const names = devices.map(({ info }) => `${info.engine} (${info.name})`).join(', ');
-    throw new UnavailableError(`there is no device ocl:${index}; expected one of ${names}`);
-  }
-  const { position, info, capabilities } = devices[index];
-  const native = loadAddon().open(position, Math.min(availableParallelism(), MAX_PARALLEL_BUILDS));
-  return createNativeEngine('ocl', info, capabilities, native);
+  if (index < devices.length) return devices[index];
+  const names = devices.map(({ info }) => `${info.engine} (${info.name})`).join(', ');
+  throw new UnavailableError(`there is no device ocl:${index}; expected one of ${names}`);
+}
+
+function deviceWithHandle(handle: bigint | undefined): OclDevice {
+  checkNativeHandle('native.device', handle);
+  const device = findDevices().find((candidate) => candidate.handle === handle);
+  if (device) return device;
+  throw new InvalidArgumentError('native.device', 'expected the cl_device_id of a whole device that has a compiler');
+}
+
+function chooseMemory({ info, memories }: OclDevice, option: OclMemory | undefined): OclMemory {
+  const argument = option === undefined ? MEMORY_VARIABLE : 'memory';
+  const memory = checkChoice(argument, option ?? (process.env[MEMORY_VARIABLE] || memories[0]), MEMORIES);
+  if (memories.includes(memory)) return memory;
+  throw new UnavailableError(`${argument}: ${info.engine} has no ${memory}; expected one of ${memories.join(', ')}`);
 }
 
 function findDevices(): OclDevice[] {

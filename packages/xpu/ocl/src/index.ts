@@ -1,1 +1,2 @@
-export { listOclDevices, type OclEngineOptions, openOclEngine } from './engine.js';
+export type { OclMemory } from './addon.js';
+export { listOclDevices, listOclMemories, type OclEngineOptions, openOclEngine } from './engine.js';

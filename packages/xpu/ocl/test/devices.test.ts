@@ -24,6 +24,10 @@ const FACTS: DeviceFacts = {
   maxParameterBytes: 1024,
   warpSize: 0,
   preferredGroupMultiple: 0,
+  handle: 1n,
+  uuid: new Uint8Array(16),
+  hasUsm: false,
+  hasSvm: false,
 };
 
 describe('devices', () => {
@@ -46,6 +50,23 @@ describe('devices', () => {
     [{ alignmentBits: 128 }, { alignment: 64 }],
   ])('with %j have %j', (facts, capabilities) => {
     expect(describeDevices([{ ...FACTS, ...facts }])[0].capabilities).toMatchObject(capabilities);
+  });
+
+  it('have ids of their own, from the UUID where there is one', () => {
+    const uuid = Uint8Array.from({ length: 16 }, (_, index) => index);
+    expect(describeDevices([FACTS, { ...FACTS, uuid }, FACTS]).map(({ info }) => info.id)).toEqual([
+      'Platform: Device',
+      '000102030405060708090a0b0c0d0e0f',
+      'Platform: Device #2',
+    ]);
+  });
+
+  it.each([
+    [{}, ['buffers']],
+    [{ hasSvm: true }, ['buffers', 'svm']],
+    [{ hasUsm: true, hasSvm: true }, ['usm', 'buffers', 'svm']],
+  ])('with %j offer %j', (facts, memories) => {
+    expect(describeDevices([{ ...FACTS, ...facts }])[0].memories).toEqual(memories);
   });
 
   it('are none without a driver, and opening one says how to get it', () => {
