@@ -420,6 +420,9 @@ importers:
       npyjs:
         specifier: ^1.2.0
         version: 1.2.0
+      webgpu:
+        specifier: ^0.6.2
+        version: 0.6.2(supports-color@7.2.0)
     devDependencies:
       '@bufbuild/protobuf':
         specifier: ^2.17.0
@@ -472,6 +475,9 @@ importers:
       '@tsdnn/native':
         specifier: workspace:^
         version: link:../native
+      '@tsdnn/primitives':
+        specifier: workspace:^
+        version: link:../../compute/primitives
 
   packages/xpu/sycl:
     dependencies:

@@ -1,85 +1,12 @@
-// The public face of tsdnn. What only adapters and kernel generators need stays in the @tsdnn packages.
-export {
-  BuildError,
-  type Capabilities,
-  type DataType,
-  type Dependencies,
-  type DescriptorLike,
-  type DescriptorOptions,
-  DeviceError,
-  type DeviceInfo,
-  DisposedError,
-  type Engine,
-  type EnqueueOptions,
-  type ErrorCode,
-  type Event,
-  type HostTensor,
-  InvalidArgumentError,
-  InvalidModelError,
-  Memory,
-  MemoryDescriptor,
-  type MemoryStorage,
-  OutOfMemoryError,
-  type Resource,
-  type Shape,
-  type Stream,
-  TsdnnError,
-  type TypedArray,
-  UnavailableError,
-  UnimplementedError,
-} from '@tsdnn/core';
-export {
-  type AttributesOf,
-  type CompileOptions,
-  type Executable,
-  Graph,
-  type Inputs,
-  type KernelInfo,
-  type Operand,
-  type OpKind,
-  type Outputs,
-  opKinds,
-  type RunOptions,
-  type TensorInfo,
-  type Value,
-} from '@tsdnn/graph';
-export type { ExternalData, Model, ModelSource } from '@tsdnn/onnx';
-export {
-  type BinaryAlgorithm,
-  type BinaryOptions,
-  binaryAlgorithms,
-  type ConcatOptions,
-  type ConvolutionOptions,
-  type DestinationLike,
-  describeBinary,
-  describeConcat,
-  describeConvolution,
-  describeEltwise,
-  describeLayerNorm,
-  describeMatmul,
-  describePooling,
-  describeReduction,
-  describeReorder,
-  describeSoftmax,
-  type EltwiseAlgorithm,
-  type EltwiseOptions,
-  eltwiseAlgorithms,
-  type LayerNormOptions,
-  type MatmulOptions,
-  type PoolingAlgorithm,
-  type PoolingOptions,
-  type PostOp,
-  type Primitive,
-  type PrimitiveDescriptor,
-  poolingAlgorithms,
-  type ReductionAlgorithm,
-  type ReductionOptions,
-  type ReorderOptions,
-  readTensor,
-  reductionAlgorithms,
-  type SoftmaxOptions,
-  toLayout,
-} from '@tsdnn/primitives';
-export type { EngineOptions } from './adapters.js';
+// The entry point for Node.
+import type { Model, ModelSource } from '@tsdnn/onnx';
+import { openEngine } from './engines.js';
+import { type LoadOnnxOptions, loadModel } from './onnx.js';
+
+export * from './api.js';
 export { listDevices, openEngine } from './engines.js';
-export { type LoadOnnxOptions, loadOnnx } from './onnx.js';
+
+/** `source` is a path, a URL or the model's bytes. */
+export function loadOnnx(source: ModelSource, options?: LoadOnnxOptions): Promise<Model> {
+  return loadModel(openEngine, source, options);
+}

@@ -1,15 +1,17 @@
 // Loads ONNX models, on an engine of their own if the caller has none.
 import { checkObject, type Engine } from '@tsdnn/core';
 import type { Model, ModelSource, LoadOnnxOptions as OptionsWithEngine } from '@tsdnn/onnx';
-import { openEngine } from './engines.js';
 
 export interface LoadOnnxOptions extends Omit<OptionsWithEngine, 'engine'> {
   /** Default: `auto`, opened for this model and disposed with it. It is then `model.engine`. */
   readonly engine?: Engine;
 }
 
-/** `source` is a path, a URL or the model's bytes. */
-export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions = {}): Promise<Model> {
+export async function loadModel(
+  openEngine: () => Promise<Engine>,
+  source: ModelSource,
+  options: LoadOnnxOptions = {},
+): Promise<Model> {
   const { engine: given } = checkObject('options', options);
   // The protocol buffer library takes longer to import than the rest of tsdnn, and only models need it.
   const { loadOnnx: load } = await import('@tsdnn/onnx');

@@ -1,8 +1,9 @@
 // `tsdnn devices`: what can be opened, and why an engine offers nothing.
 import { type DeviceInfo, TsdnnError } from '@tsdnn/core';
 import type { Command } from 'commander';
-import { ADAPTERS, type Adapter } from '../../adapters.js';
+import { ADAPTERS } from '../../adapters.js';
 import { listDevices } from '../../engines.js';
+import type { Adapter } from '../../portable-adapters.js';
 import { formatTable, type Terminal } from '../terminal.js';
 
 const GIBIBYTE = 2 ** 30;
@@ -16,7 +17,7 @@ export function addDevicesCommand(program: Command, terminal: Terminal): void {
       const devices = await listDevices();
       if (json) return terminal.write(JSON.stringify(devices, undefined, 2));
       terminal.write(formatTable([['ENGINE', 'KIND', 'NAME', 'MEMORY', 'DRIVER'], ...devices.map(toRow)]));
-      for (const adapter of ADAPTERS) {
+      for (const adapter of ADAPTERS.filter(({ isLayer }) => !isLayer)) {
         if ((await adapter.listDevices()).length === 0) await explainAbsence(adapter, terminal);
       }
     });

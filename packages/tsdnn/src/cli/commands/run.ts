@@ -2,7 +2,7 @@
 import { formatShape, type HostTensor } from '@tsdnn/core';
 import type { Command } from 'commander';
 import { openEngine } from '../../engines.js';
-import { loadOnnx } from '../../onnx.js';
+import { loadOnnx } from '../../index.js';
 import { gatherInputs } from '../tensors/inputs.js';
 import { saveOutputs, summarize } from '../tensors/outputs.js';
 import { formatTable, type Terminal } from '../terminal.js';
