@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { KernelBuilder, laneList, type Value } from '../src/index.js';
 import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kernel.js';
 
-const ARRAYS = { f32: Float32Array, s32: Int32Array, s8: Int8Array, u8: Uint8Array };
+const ARRAYS = { f32: Float32Array, s32: Int32Array, s8: Int8Array, u8: Uint8Array, u16: Uint16Array };
 const ELEMENTS = Object.keys(ARRAYS) as (keyof typeof ARRAYS)[];
 
 /** An address that would fault. */
@@ -65,7 +65,7 @@ describeOnEngines((engine) => {
     });
   }
 
-  it.each(['s8', 'u8'] as const)('widens %s on a load, and keeps the low byte on a store', async (element) => {
+  it.each(['s8', 'u8', 'u16'] as const)('widens %s on a load, and keeps the low bits on a store', async (element) => {
     for (const lanes of allLanes()) {
       const k = new KernelBuilder('bytes');
       const [words, bytes, widened] = [k.buffer('s32', 'read'), k.buffer(element, 'write'), k.buffer('s32', 'write')];

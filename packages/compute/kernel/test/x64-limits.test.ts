@@ -87,7 +87,7 @@ describeOnInstructionSets((engine) => {
     expect([...actual]).toEqual(expected);
   });
 
-  it.each(['s32', 'u8'] as const)('stops at the end of a buffer of %s, before a guard page', async (element) => {
+  it.each(['s32', 'u8', 'u16'] as const)('stops at the end of a buffer of %s, before a guard page', async (element) => {
     const length = 64;
     for (const count of laneList(lanes() + 1)) {
       const k = new KernelBuilder('tail');
@@ -97,7 +97,7 @@ describeOnInstructionSets((engine) => {
         const loaded = k.load(data, start, { lanes: lanes(), mask });
         k.store(data, start, k.add(loaded, k.gather(data, start, k.laneNumbers(lanes()), { mask })), { mask });
       }
-      const array = (element === 'u8' ? Uint8Array : Int32Array).from(laneList(length));
+      const array = { s32: Int32Array, u8: Uint8Array, u16: Uint16Array }[element].from(laneList(length));
       await runKernel(engine(), k.finish(), [array], { scalars: [count] });
       expect([...array]).toEqual(laneList(length).map((at) => (at < start ? at : 4 * at)));
     }

@@ -12,7 +12,15 @@ export interface BufferArgument {
 }
 
 /** Floats move as their bits. */
-const ARRAY_TYPES = { f32: Int32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u8: Uint8Array, u16: Uint16Array, f16: Uint16Array } as const;
+const ARRAY_TYPES = {
+  f32: Int32Array,
+  s32: Int32Array,
+  s64: BigInt64Array,
+  s8: Int8Array,
+  u8: Uint8Array,
+  u16: Uint16Array,
+  f16: Uint16Array,
+} as const;
 
 export class CheckedBuffer {
   private readonly elements: Cells;

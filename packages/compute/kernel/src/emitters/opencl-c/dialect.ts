@@ -1,6 +1,6 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
 import { bufferName, type KernelBuffer } from '../../ir/kernel-function.js';
-import type { ElementType, ScalarType } from '../../ir/operations.js';
+import { type ElementType, loadedType, type ScalarType } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
 
 export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
@@ -9,6 +9,8 @@ export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
   s64: 'long',
   s8: 'char',
   u8: 'uchar',
+  u16: 'ushort',
+  f16: 'half',
 };
 
 /** Nine decimal digits tell any two `f32` apart. */
@@ -81,12 +83,12 @@ export class OpenClDialect implements Dialect {
     if (guard) return this.select(guard.condition, this.load(place), guard.zero);
     const { buffer, lanes } = place;
     const elements = placeOf(buffer, this.position(place), lanes);
-    return holdsBytes(buffer) ? cast(withLanes('int', lanes), lanes, elements) : elements;
+    return isNarrow(buffer) ? cast(withLanes('int', lanes), lanes, elements) : elements;
   }
 
   store(place: Place, value: string): string {
     const { buffer, lanes } = place;
-    const stored = holdsBytes(buffer) ? cast(withLanes(ELEMENT_NAMES[buffer.element], lanes), lanes, value) : value;
+    const stored = isNarrow(buffer) ? cast(withLanes(ELEMENT_NAMES[buffer.element], lanes), lanes, value) : value;
     return `${placeOf(buffer, this.position(place), lanes)} = ${stored}`;
   }
 
@@ -108,8 +110,8 @@ function withLanes(name: string, lanes: number): string {
   return lanes === 1 ? name : `${name}${lanes}`;
 }
 
-function holdsBytes({ element }: KernelBuffer): boolean {
-  return element === 's8' || element === 'u8';
+function isNarrow({ element }: KernelBuffer): boolean {
+  return element !== loadedType(element);
 }
 
 function cast(typeName: string, lanes: number, operand: string): string {

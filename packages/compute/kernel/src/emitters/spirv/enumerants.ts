@@ -74,7 +74,7 @@ export const Op = {
 
 export const OpenClStd = { fabs: 23, floor: 25, fma: 26, rint: 53, sqrt: 61 } as const;
 
-export const Capability = { Addresses: 4, Linkage: 5, Kernel: 6, Int64: 11, Int8: 39 } as const;
+export const Capability = { Addresses: 4, Linkage: 5, Kernel: 6, Int64: 11, Int16: 22, Int8: 39 } as const;
 export const AddressingModel = { Physical64: 2 } as const;
 export const MemoryModel = { OpenCL: 2 } as const;
 export const ExecutionModel = { Kernel: 6 } as const;

@@ -27,7 +27,7 @@ export class FunctionWriter {
 
   constructor({ valueCount, indexBits }: KernelFunction) {
     this.ids = new Uint32Array(valueCount);
-    this.bits = { bool: 1, s8: 8, u8: 8, s32: 32, f32: 32, s64: 64, index: indexBits };
+    this.bits = { bool: 1, s8: 8, u8: 8, u16: 16, f16: 16, s32: 32, f32: 32, s64: 64, index: indexBits };
   }
 
   type({ type, lanes }: ValueType): Id {
@@ -68,7 +68,7 @@ export class FunctionWriter {
   /** Sign-extends or wraps an integer. SPIR-V has no conversion between equal widths. */
   resize(id: Id, from: ValueType['type'], to: ValueType): Id {
     if (this.bits[from] === this.bits[to.type]) return id;
-    return this.compute(from === 'u8' ? Op.UConvert : Op.SConvert, to, id);
+    return this.compute(from === 'u8' || from === 'u16' ? Op.UConvert : Op.SConvert, to, id);
   }
 
   extract(vector: Value, lane: number): Id {

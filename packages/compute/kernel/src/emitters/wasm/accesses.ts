@@ -6,26 +6,35 @@ import { opcodeOf } from './expressions.js';
 import type { FunctionWriter } from './function-writer.js';
 import {
   CONTROL,
+  ELEMENTS,
+  LANE_LOADS,
+  LANE_STORES,
   LANES,
   NO_RESULT,
-  SCALAR_LOADS,
-  SCALAR_STORES,
   VECTOR,
+  VECTOR_LOADS,
   VECTOR_MEMORY,
-  WIDEN_BYTES,
 } from './opcodes.js';
 
 const ALL_LANES = 2 ** LANES - 1;
 
-/** The shuffle that brings the low byte of each lane to the front. */
-const LOW_BYTES = laneList(LANES).flatMap(() => [0, 4, 8, 12]);
+const LANE_BYTES = ELEMENT_BYTES.s32;
+
+/** The shuffle that brings the low `bytes` of each lane to the front. */
+function lowBytes(bytes: number): number[] {
+  return laneList(LANES * LANE_BYTES).map((at) => (Math.floor(at / bytes) % LANES) * LANE_BYTES + (at % bytes));
+}
+
+/** No WebAssembly engine has the feature `f16`. */
+function elementOf({ buffer }: Value): keyof typeof ELEMENTS {
+  return (buffer as KernelBuffer).element as keyof typeof ELEMENTS;
+}
 
 /** Defines the value of a `load` or `gather`. */
 export function writeLoad(writer: FunctionWriter, access: Value): void {
   const { code } = writer;
-  const { element } = access.buffer as KernelBuffer;
+  const element = elementOf(access);
   const type = writer.typeOf(access);
-  const isBytes = element === 's8' || element === 'u8';
   if (type === 'v128') writer.pushLanes(() => 0);
   else code.scalar(type, 0);
   writer.define(access);
@@ -33,7 +42,7 @@ export function writeLoad(writer: FunctionWriter, access: Value): void {
 
   const loadLane = (lane: number): void => {
     const offset = pushAddress(writer, access, lane);
-    code.get(home).access(isBytes ? VECTOR_MEMORY.loadByteLane : VECTOR_MEMORY.loadLane, offset, lane);
+    code.get(home).access(LANE_LOADS[ELEMENT_BYTES[element]], offset, lane);
     code.set(home);
   };
   const loadAll = (): void => {
@@ -41,34 +50,39 @@ export function writeLoad(writer: FunctionWriter, access: Value): void {
     else code.access(wholeLoadOf(writer, access), pushAddress(writer, access)).set(home);
   };
   underMask(writer, maskOf(access), loadAll, loadLane);
-  if (!isBytes || access.lanes === 1) return;
+  const { widen } = ELEMENTS[element];
+  if (!widen || access.lanes === 1) return;
   code.get(home);
-  for (const opcode of WIDEN_BYTES[element]) code.instruction(opcode);
+  for (const opcode of widen) code.instruction(opcode);
   code.set(home);
 }
 
 function wholeLoadOf(writer: FunctionWriter, load: Value): number {
-  const { element } = load.buffer as KernelBuffer;
-  if (load.lanes === 1) return writer.analysis.isBroadcast(load) ? VECTOR_MEMORY.loadSplat : SCALAR_LOADS[element];
-  return ELEMENT_BYTES[element] === 1 ? VECTOR_MEMORY.loadFirstLane : VECTOR_MEMORY.load;
+  const element = elementOf(load);
+  if (load.lanes === 1) return writer.analysis.isBroadcast(load) ? VECTOR_MEMORY.loadSplat : ELEMENTS[element].load;
+  return VECTOR_LOADS[ELEMENT_BYTES[element] * LANES];
 }
 
 export function writeStore(writer: FunctionWriter, store: Value): void {
-  const { element } = store.buffer as KernelBuffer;
+  const element = elementOf(store);
   const [, value] = store.operands;
-  const isBytes = ELEMENT_BYTES[element] === 1;
+  const bytes = ELEMENT_BYTES[element];
 
   const storeLane = (lane: number): void => {
     const offset = pushAddress(writer, store, lane);
-    if (isBytes) writer.push(value).access(VECTOR_MEMORY.storeByteLane, offset, lane * ELEMENT_BYTES.s32);
-    else writer.push(value).access(VECTOR_MEMORY.storeLane, offset, lane);
+    writer.push(value).access(LANE_STORES[bytes], offset, (lane * LANE_BYTES) / bytes);
   };
   const storeAll = (): void => {
     const offset = pushAddress(writer, store);
     const code = writer.push(value);
-    if (store.lanes === 1) code.access(SCALAR_STORES[element], offset);
-    else if (!isBytes) code.access(VECTOR_MEMORY.store, offset);
-    else writer.push(value).instruction(VECTOR.shuffle).append(LOW_BYTES).access(VECTOR_MEMORY.storeLane, offset, 0);
+    if (store.lanes === 1) code.access(ELEMENTS[element].store, offset);
+    else if (bytes === LANE_BYTES) code.access(VECTOR_MEMORY.store, offset);
+    else
+      writer
+        .push(value)
+        .instruction(VECTOR.shuffle)
+        .append(lowBytes(bytes))
+        .access(LANE_STORES[bytes * LANES], offset, 0);
   };
   underMask(writer, maskOf(store), storeAll, storeLane);
 }

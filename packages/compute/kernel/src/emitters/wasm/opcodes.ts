@@ -1,5 +1,5 @@
 // The WebAssembly instructions that kernels use. A number above 0xff is a prefix byte and then twelve bits of opcode.
-import type { Operation } from '../../ir/operations.js';
+import type { ElementType, Operation } from '../../ir/operations.js';
 
 export const VALUE_TYPES = { i32: 0x7f, i64: 0x7e, f32: 0x7d, v128: 0x7b } as const;
 export type ValueType = keyof typeof VALUE_TYPES;
@@ -70,19 +70,25 @@ export const VECTOR = {
 
 export const RELAXED = { truncate: 0xfd101, multiplyAdd: 0xfd105, laneSelect: 0xfd10b };
 
-export const SCALAR_LOADS = { s32: 0x28, s64: 0x29, f32: 0x2a, s8: 0x2c, u8: 0x2d };
-export const SCALAR_STORES = { s32: 0x36, s64: 0x37, f32: 0x38, s8: 0x3a, u8: 0x3a };
+export const VECTOR_MEMORY = { loadSplat: 0xfd009, store: 0xfd00b };
 
-export const VECTOR_MEMORY = {
-  load: 0xfd000,
-  loadSplat: 0xfd009,
-  store: 0xfd00b,
-  loadByteLane: 0xfd054,
-  loadLane: 0xfd056,
-  storeByteLane: 0xfd058,
-  storeLane: 0xfd05a,
-  loadFirstLane: 0xfd05c,
+/** By the bytes of what they move: into or from one lane, and into the start of a vector. */
+export const LANE_LOADS: Readonly<Record<number, number>> = { 1: 0xfd054, 2: 0xfd055, 4: 0xfd056 };
+export const LANE_STORES: Readonly<Record<number, number>> = { 1: 0xfd058, 2: 0xfd059, 4: 0xfd05a, 8: 0xfd05b };
+export const VECTOR_LOADS: Readonly<Record<number, number>> = { 4: 0xfd05c, 8: 0xfd05d, 16: 0xfd000 };
+
+interface ElementOpcodes {
+  readonly load: number;
+  readonly store: number;
+  /** These widen the first four elements of a vector to its four lanes. */
+  readonly widen?: readonly number[];
+}
+
+export const ELEMENTS: Readonly<Record<Exclude<ElementType, 'f16'>, ElementOpcodes>> = {
+  s32: { load: 0x28, store: 0x36 },
+  s64: { load: 0x29, store: 0x37 },
+  f32: { load: 0x2a, store: 0x38 },
+  s8: { load: 0x2c, store: 0x3a, widen: [0xfd087, 0xfd0a7] },
+  u8: { load: 0x2d, store: 0x3a, widen: [0xfd089, 0xfd0a9] },
+  u16: { load: 0x2f, store: 0x3b, widen: [0xfd0a9] },
 };
-
-/** Each pair widens the first four bytes of a vector to its four lanes. */
-export const WIDEN_BYTES = { s8: [0xfd087, 0xfd0a7], u8: [0xfd089, 0xfd0a9] };

@@ -4,7 +4,7 @@ import { writeLoad, writeStore } from './accesses.js';
 import { opcodeOf, writeExpression } from './expressions.js';
 import type { FunctionWriter } from './function-writer.js';
 import { PARAMETERS } from './module.js';
-import { CONTROL, CONVERSIONS, LOCAL, NO_RESULT, SCALAR_LOADS } from './opcodes.js';
+import { CONTROL, CONVERSIONS, ELEMENTS, LOCAL, NO_RESULT } from './opcodes.js';
 
 const ARGUMENT_BYTES = 8;
 
@@ -12,7 +12,7 @@ export function writeKernel(writer: FunctionWriter): void {
   const { code, kernel, bufferLocals } = writer;
   code.get(PARAMETERS.arguments).instruction(CONTROL.if, NO_RESULT);
   for (const [position, local] of bufferLocals.entries()) {
-    code.get(PARAMETERS.arguments).access(SCALAR_LOADS.s32, position * ARGUMENT_BYTES);
+    code.get(PARAMETERS.arguments).access(ELEMENTS.s32.load, position * ARGUMENT_BYTES);
     code.set(local);
   }
   writeBlock(writer, kernel.body);
@@ -54,7 +54,7 @@ function writeInstruction(writer: FunctionWriter, instruction: Value): void {
       return;
     case 'scalar':
       code.get(PARAMETERS.arguments);
-      code.access(SCALAR_LOADS[isWide ? 's64' : 's32'], (writer.bufferLocals.length + immediate) * ARGUMENT_BYTES);
+      code.access(ELEMENTS[isWide ? 's64' : 's32'].load, (writer.bufferLocals.length + immediate) * ARGUMENT_BYTES);
       break;
     case 'group':
       code.get(PARAMETERS.firstGroupAxis + immediate);

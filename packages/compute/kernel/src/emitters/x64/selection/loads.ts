@@ -8,11 +8,12 @@ import type { Addresses } from './addresses.js';
 import { widenLane } from './conversions.js';
 import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
+import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, isWide, type Selector, unsupported } from './selector.js';
 import { LANES_IN_128_BITS } from './vectors.js';
 
-/** Brings the top byte of a lane to its bottom. */
-const TOP_BYTE_SHIFT = 24;
+/** An element can be inserted only into the first 128 bits of a register. */
+const INSERTABLE_BYTES = 16;
 
 export function selectLoad(selector: Selector, addresses: Addresses, access: Value): Source {
   const isScalar = access.lanes === 1;
@@ -39,8 +40,8 @@ export function selectLoad(selector: Selector, addresses: Addresses, access: Val
 function load(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
   const element = elementOf(access);
   if (element === 's64') return selector.compute(INTEGER.load, GENERAL, [address]);
-  if (ELEMENT_BYTES[element] === 1) {
-    return access.lanes === 1 ? loadByte(selector, element, address) : loadBytes(selector, element, address, mask);
+  if (element in NARROW_ELEMENTS) {
+    return access.lanes === 1 ? loadOne(selector, element, address) : loadNarrow(selector, element, address, mask);
   }
   if (!mask) return selector.load(address);
   return selector.compute((selector.avx512 ? AVX512 : AVX2).maskedLoad, VECTOR, [address, selector.register(mask)]);
@@ -49,7 +50,7 @@ function load(selector: Selector, access: Value, address: Address, mask?: Value)
 function gather(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
   const element = elementOf(access);
   const offsets = selector.register(access.operands[1]);
-  if (ELEMENT_BYTES[element] === 1) return gatherBytes(selector, element, address, offsets, mask);
+  if (element in NARROW_ELEMENTS) return gatherNarrow(selector, element, address, offsets, mask);
   const pending = selector.copy(mask ? selector.register(mask) : selector.mask(selector.allLanes));
   // The copy gives the result a register apart from those of the offsets and the mask, as the instruction demands.
   const sources = [selector.copy(selector.uniform(0)), indexed(address, offsets, element), pending];
@@ -60,47 +61,49 @@ function indexed({ base, displacement, broadcast }: Address, index: VirtualRegis
   return new Address(base, index, ELEMENT_BYTES[element], displacement, broadcast);
 }
 
-function loadByte(selector: Selector, element: ElementType, address: Address): VirtualRegister {
-  const bytes = selector.compute(LANES.broadcastByte, VECTOR, [address]);
+function loadOne(selector: Selector, element: ElementType, address: Address): VirtualRegister {
+  const { broadcast, widen } = NARROW_ELEMENTS[element] as NarrowElement;
+  const repeated = selector.compute(broadcast, VECTOR, [address]);
+  if (element === 'f16') return selector.compute(widen, VECTOR, [repeated]);
   const shift = element === 's8' ? LANES.shiftRight : LANES.shiftRightUnsigned;
-  return selector.compute(shift, VECTOR, [bytes], TOP_BYTE_SHIFT);
+  return selector.compute(shift, VECTOR, [repeated], 8 * (LANE_BYTES - ELEMENT_BYTES[element]));
 }
 
-function widenBytes(selector: Selector, element: ElementType, bytes: Source): VirtualRegister {
-  return selector.compute(element === 's8' ? LANES.fromSignedBytes : LANES.fromUnsignedBytes, VECTOR, [bytes]);
-}
-
-function loadBytes(selector: Selector, element: ElementType, address: Address, mask?: Value): VirtualRegister {
-  if (!mask) return widenBytes(selector, element, address);
-  if (selector.avx512) {
-    const opcode = element === 's8' ? AVX512.maskedFromSignedBytes : AVX512.maskedFromUnsignedBytes;
-    return selector.compute(opcode, VECTOR, [address, selector.register(mask)]);
-  }
-  const bytes = selector.variable(selector.uniform(0));
+function loadNarrow(selector: Selector, element: ElementType, address: Address, mask?: Value): VirtualRegister {
+  const { widen, maskedWiden, insert, loadEight } = NARROW_ELEMENTS[element] as NarrowElement;
+  if (!mask) return selector.compute(widen, VECTOR, [address]);
+  if (selector.avx512) return selector.compute(maskedWiden, VECTOR, [address, selector.register(mask)]);
+  const packed = selector.variable(selector.uniform(0));
   forEachLane(
     selector,
     mask,
-    (lane) => selector.emit(LANES.insertByte, bytes, [bytes, address.plus(lane)], lane),
-    () => selector.emit(AVX2.load64, bytes, [address]),
+    (lane) => selector.emit(insert, packed, [packed, address.plus(lane * ELEMENT_BYTES[element])], lane),
+    () => selector.emit(loadEight, packed, [address]),
   );
-  return widenBytes(selector, element, bytes);
+  return selector.compute(widen, VECTOR, [packed]);
 }
 
 /** The gather instruction reads four bytes for each lane, which could reach past the buffer. */
-function gatherBytes(
+function gatherNarrow(
   selector: Selector,
   element: ElementType,
   address: Address,
   offsets: VirtualRegister,
   mask?: Value,
 ): VirtualRegister {
+  const { widen, insert } = NARROW_ELEMENTS[element] as NarrowElement;
   const parts = Array.from({ length: selector.lanes / LANES_IN_128_BITS }, (_, part) =>
     part === 0 ? offsets : selector.compute(LANES.extract128, VECTOR, [offsets], part),
   );
-  const bytes = selector.variable(selector.uniform(0));
+  const places = INSERTABLE_BYTES / ELEMENT_BYTES[element];
+  const pieces = Array.from({ length: Math.ceil(selector.lanes / places) }, () =>
+    selector.variable(selector.uniform(0)),
+  );
   forEachLane(selector, mask, (lane) => {
     const offset = widenLane(selector, parts[Math.floor(lane / LANES_IN_128_BITS)], lane % LANES_IN_128_BITS);
-    selector.emit(LANES.insertByte, bytes, [bytes, indexed(address, offset, element)], lane);
+    const piece = pieces[Math.floor(lane / places)];
+    selector.emit(insert, piece, [piece, indexed(address, offset, element)], lane % places);
   });
-  return widenBytes(selector, element, bytes);
+  const packed = pieces.length === 1 ? pieces[0] : selector.compute(LANES.insert128, VECTOR, pieces, 1);
+  return selector.compute(widen, VECTOR, [packed]);
 }

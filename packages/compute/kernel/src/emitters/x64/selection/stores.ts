@@ -1,16 +1,19 @@
 // Selection for stores. AVX2's masked store is very slow on AMD processors, so it is the last resort.
 import { maskOf, type Value } from '../../../ir/kernel-function.js';
-import { ELEMENT_BYTES } from '../../../ir/operations.js';
+import { ELEMENT_BYTES, type ElementType } from '../../../ir/operations.js';
 import { type Address, type Instruction, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { LANE_BYTES } from '../instruction-set.js';
 import { AVX2, AVX512, CONDITIONS, INTEGER, LANES } from '../opcodes.js';
 import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
+import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, type Selector } from './selector.js';
 import { LANES_IN_128_BITS } from './vectors.js';
 
 /** For `vpshufb`: the low bytes of the four lanes in 128 bits. */
 const LOW_BYTES = 0x0c_08_04_00;
+/** The same for their low words, two at a time. */
+const LOW_WORDS = [0x05_04_01_00, 0x0d_0c_09_08];
 
 export function selectStore(selector: Selector, access: Value, address: Address): void {
   const mask = maskOf(access);
@@ -20,17 +23,16 @@ export function selectStore(selector: Selector, access: Value, address: Address)
 }
 
 function write(selector: Selector, access: Value, address: Address, mask?: Value): void {
-  const elementBytes = ELEMENT_BYTES[elementOf(access)];
+  const element = elementOf(access);
+  const narrow = NARROW_ELEMENTS[element];
   const data = selector.register(access.operands[1]);
-  const isBytes = elementBytes === 1;
   if (access.lanes === 1) {
-    const opcode = isBytes ? LANES.storeByte : elementBytes === LANE_BYTES ? LANES.storeLane0 : INTEGER.store;
-    selector.emit(opcode, undefined, [address, data]);
-  } else if (isBytes && !selector.avx512) storeBytes(selector, address, data, mask);
-  else if (!mask) selector.emit(isBytes ? AVX512.storeBytes : LANES.store, undefined, [address, data]);
+    const opcode = narrow?.storeOne ?? (element === 's64' ? INTEGER.store : LANES.storeLane0);
+    selector.emit(opcode, undefined, [address, element === 'f16' ? pack(selector, element, data) : data]);
+  } else if (narrow && !selector.avx512) storeNarrow(selector, element, address, data, mask);
+  else if (!mask) selector.emit(narrow?.store ?? LANES.store, undefined, [address, data]);
   else if (selector.avx512) {
-    const opcode = isBytes ? AVX512.maskedStoreBytes : AVX512.maskedStore;
-    selector.emit(opcode, undefined, [address, data, selector.register(mask)]);
+    selector.emit(narrow?.maskedStore ?? AVX512.maskedStore, undefined, [address, data, selector.register(mask)]);
   } else storeMasked(selector, address, data, mask);
 }
 
@@ -62,13 +64,29 @@ function storePrefix(selector: Selector, address: Address, data: VirtualRegister
   if (count % 2 === 1) selector.emit(AVX2.storeLane, undefined, [address.plus(last * LANE_BYTES), data], last);
 }
 
-function storeBytes(selector: Selector, address: Address, data: VirtualRegister, mask?: Value): void {
-  const halves = selector.compute(AVX2.shuffleBytes, VECTOR, [data, selector.uniform(LOW_BYTES)]);
-  const firstOfEachHalf = selector.byLane((lane) => (lane % 2) * LANES_IN_128_BITS);
-  const bytes = selector.compute(AVX2.permute32, VECTOR, [firstOfEachHalf, halves]);
-  const storeAll = (): Instruction => selector.emit(AVX2.store64, undefined, [address, bytes]);
-  const storeOne = (lane: number): Instruction =>
-    selector.emit(LANES.storeByte, undefined, [address.plus(lane), bytes], lane);
-  if (mask) forEachLane(selector, mask, storeOne, storeAll);
+/** Puts the lanes side by side, as narrow elements. For integers, it takes AVX2's vectors only. */
+function pack(selector: Selector, element: ElementType, data: VirtualRegister): VirtualRegister {
+  if (element === 'f16') return selector.compute(LANES.toHalves, VECTOR, [data]);
+  // So many lanes of each half of the vector hold its elements after the shuffle.
+  const filled = ELEMENT_BYTES[element];
+  const shuffle = filled === 1 ? selector.uniform(LOW_BYTES) : selector.byLane((lane) => LOW_WORDS[lane % 2]);
+  const halves = selector.compute(AVX2.shuffleBytes, VECTOR, [data, shuffle]);
+  const order = selector.byLane((lane) => (Math.floor(lane / filled) % 2) * LANES_IN_128_BITS + (lane % filled));
+  return selector.compute(AVX2.permute32, VECTOR, [order, halves]);
+}
+
+function storeNarrow(
+  selector: Selector,
+  element: ElementType,
+  address: Address,
+  data: VirtualRegister,
+  mask?: Value,
+): void {
+  const { storeOne, storeEight } = NARROW_ELEMENTS[element] as NarrowElement;
+  const packed = pack(selector, element, data);
+  const storeAll = (): Instruction => selector.emit(storeEight, undefined, [address, packed]);
+  const storeLane = (lane: number): Instruction =>
+    selector.emit(storeOne, undefined, [address.plus(lane * ELEMENT_BYTES[element]), packed], lane);
+  if (mask) forEachLane(selector, mask, storeLane, storeAll);
   else storeAll();
 }

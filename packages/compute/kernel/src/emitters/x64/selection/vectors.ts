@@ -14,6 +14,7 @@ const FLOAT_OPCODES = new Map<Operation, Opcode>([
   ['min', LANES.minFloat],
   ['max', LANES.maxFloat],
   ['fma', LANES.fma],
+  ['dotBfloats', AVX512.dotBfloats],
   ['sqrt', LANES.sqrt],
 ]);
 
@@ -23,6 +24,7 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
   ['mul', LANES.mulInteger],
   ['min', LANES.minInteger],
   ['max', LANES.maxInteger],
+  ['dotBytes', LANES.dotBytes],
   ['and', LANES.and],
   ['or', LANES.or],
   ['xor', LANES.xor],

@@ -1,0 +1,89 @@
+// The optional parts of the IR. An engine that has one computes it exactly, and the interpreter refuses it elsewhere.
+import { expect, it } from 'vitest';
+import { KernelBuilder, laneList } from '../src/index.js';
+import { openInterpreterEngine } from '../src/interpreter/index.js';
+import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kernel.js';
+
+const COUNT = 64;
+const words = (seed) => Int32Array.from({ length: COUNT }, (_, at) => Math.imul(at + seed, 0x9e3779b1));
+
+/** The bits of an f16, its value, and another f32 that rounds to it. */
+const HALVES = [
+  [0x3c00, 1, 1 + 2 ** -11],
+  [0x3c02, 1 + 2 ** -9, 1 + 3 * 2 ** -11],
+  [0xfbff, -65504, -65519],
+  [0x7c00, Infinity, 65520],
+  [0x0001, 2 ** -24, 1.25 * 2 ** -25],
+  [0x8000, -0, -(2 ** -25)],
+  [0x0400, 2 ** -14, 2 ** -14 - 2 ** -25],
+];
+
+function dotKernel(operation, lanes) {
+  const k = new KernelBuilder('dot');
+  const [a, b] = [k.buffer('s32', 'read'), k.buffer('s32', 'read')];
+  const sums = k.buffer(operation === 'dotBytes' ? 's32' : 'f32', 'write');
+  k.loop(0, COUNT, lanes, (at) => {
+    const [left, right, sum] = [a, b, sums].map((buffer) => k.load(buffer, at, { lanes }));
+    k.store(sums, at, k.dot(operation, left, right, sum));
+  });
+  return k.finish();
+}
+
+describeOnEngines((engine) => {
+  const widths = (feature) => (engine().capabilities.features.includes(feature) ? [1, ...vectorLanes(engine())] : []);
+
+  it('sums products of bytes without saturating, where it has dot-bytes', async () => {
+    for (const lanes of widths('dot-bytes')) {
+      const [a, b, sums] = [words(1).fill(-1, 0, 2), words(100).fill(0x7f7f7f7f, 0, 1), words(7)];
+      const [left, right] = [new Uint8Array(a.buffer), new Int8Array(b.buffer)];
+      const expected = sums.map((sum, at) =>
+        laneList(4).reduce((s, j) => s + left[4 * at + j] * right[4 * at + j], sum),
+      );
+      await runKernel(engine(), dotKernel('dotBytes', lanes), [a, b, sums]);
+      expect(sums).toEqual(expected);
+    }
+  });
+
+  it('sums products of bf16, where it has dot-bfloats', async () => {
+    for (const lanes of widths('dot-bfloats')) {
+      const [left, right] = [3, 5].map((step) =>
+        Float32Array.from({ length: 2 * COUNT }, (_, at) => ((at * step) % 201) / 8 - 12),
+      );
+      const [a, b] = [left, right].map(({ buffer }) =>
+        Uint16Array.from(new Uint32Array(buffer), (bits) => bits >>> 16),
+      );
+      const sums = Float32Array.from(laneList(COUNT));
+      const expected = sums.map((sum, at) => sum + left[2 * at] * right[2 * at] + left[2 * at + 1] * right[2 * at + 1]);
+      await runKernel(engine(), dotKernel('dotBfloats', lanes), [a, b, sums]);
+      expect(sums).toEqual(expected);
+    }
+  });
+
+  it('loads, gathers and stores up to the end of a buffer, where it has f16', async () => {
+    for (const lanes of widths('f16')) {
+      const k = new KernelBuilder('halves');
+      const [halves, floats] = [k.buffer('f16', 'read'), k.buffer('f32', 'read')];
+      const [loaded, gathered, stored] = [k.buffer('f32', 'write'), k.buffer('f32', 'write'), k.buffer('f16', 'write')];
+      const rows = laneList(COUNT - 3).map((at) => HALVES[at % HALVES.length]);
+      for (let at = 0; at < rows.length; at += lanes) {
+        const mask = k.firstLanes(rows.length - at, lanes);
+        const whole = k.load(halves, at, { lanes, mask });
+        k.store(loaded, at, whole, { mask });
+        k.store(gathered, at, lanes === 1 ? whole : k.gather(halves, at, k.laneNumbers(lanes), { mask }), { mask });
+        k.store(stored, at, k.load(floats, at, { lanes, mask }), { mask });
+      }
+      const [bits, values, near] = [Uint16Array, Float32Array, Float32Array].map((array, at) =>
+        array.from(rows, (row) => row[at]),
+      );
+      const outputs = [values, values, bits].map((like) => poisoned(like.slice()));
+      await runKernel(engine(), k.finish(), [bits, near, ...outputs]);
+      expect(outputs).toEqual([values, values, bits]);
+    }
+  });
+});
+
+it('refuses a part of the IR that the device lacks', async () => {
+  await using engine = await openInterpreterEngine({});
+  const run = runKernel(engine, dotKernel('dotBytes', 16), [words(1), words(2), words(3)]);
+  await expect(run).rejects.toThrow('lacks the feature dot-bytes');
+});
