@@ -203,6 +203,9 @@ importers:
       '@tsdnn/ocl':
         specifier: workspace:^
         version: link:packages/xpu/ocl
+      '@tsdnn/primitives':
+        specifier: workspace:^
+        version: link:packages/compute/primitives
       '@tsdnn/sycl':
         specifier: workspace:^
         version: link:packages/xpu/sycl
@@ -552,6 +555,9 @@ importers:
       '@tsdnn/cpu':
         specifier: workspace:^
         version: link:../../packages/xpu/cpu
+      '@tsdnn/cuda':
+        specifier: workspace:^
+        version: link:../../packages/xpu/cuda
       '@tsdnn/ocl':
         specifier: workspace:^
         version: link:../../packages/xpu/ocl

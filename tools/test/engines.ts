@@ -1,6 +1,7 @@
 // The engines that the tests of kernels, primitives, graphs and models run on.
 import type { Engine } from '@tsdnn/core';
 import { type CpuIsa, openCpuEngine } from '@tsdnn/cpu';
+import { openCudaEngine } from '@tsdnn/cuda';
 import { type InterpreterOptions, openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { openOclEngine } from '@tsdnn/ocl';
 import { openWasmEngine } from '@tsdnn/wasm';
@@ -20,7 +21,7 @@ export const interpreterEngines: readonly TestEngine[] = [
 ];
 
 /**
- * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `wasm`, `webgpu`, `ze`, `ocl` and
+ * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `cuda`, `wasm`, `webgpu`, `ze`, `ocl` and
  * `ocl:INDEX`, or `none`.
  * `cpu` stands for each instruction set that the machine has. An engine that is listed but missing fails its tests.
  */
@@ -37,6 +38,7 @@ async function enginesNamed(name: string): Promise<TestEngine[]> {
   if (name === 'wasm') return [{ name, open: () => openWasmEngine() }];
   if (name === 'webgpu') return [{ name, open: () => openWebGpuEngine() }];
   if (name === 'ze') return [{ name, open: () => openZeEngine() }];
+  if (name === 'cuda') return [{ name, open: () => openCudaEngine() }];
   if (name === 'cpu') {
     const instructionSets = await listInstructionSets();
     return instructionSets.map((maxIsa) => ({ name: `cpu/${maxIsa}`, open: () => openCpuEngine({ maxIsa }) }));
@@ -44,7 +46,7 @@ async function enginesNamed(name: string): Promise<TestEngine[]> {
   const ocl = /^ocl(?::(\d+))?$/.exec(name);
   if (ocl) return [{ name, open: () => openOclEngine({ index: Number(ocl[1] ?? 0) }) }];
   throw new Error(
-    `TSDNN_TEST_ENGINES: expected cpu, wasm, webgpu, ze, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`,
+    `TSDNN_TEST_ENGINES: expected cpu, cuda, wasm, webgpu, ze, ocl, ocl:INDEX or none, got ${JSON.stringify(name)}`,
   );
 }
 

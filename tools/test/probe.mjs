@@ -1,5 +1,6 @@
 // Usage: node tools/test/probe.mjs BACKEND. Opens an engine, or prints why it cannot and fails.
 import { openCpuEngine } from '@tsdnn/cpu';
+import { openCudaEngine } from '@tsdnn/cuda';
 import { openOclEngine } from '@tsdnn/ocl';
 import { openWasmEngine } from '@tsdnn/wasm';
 import { openWebGpuEngine } from '@tsdnn/webgpu';
@@ -7,6 +8,7 @@ import { openZeEngine } from '@tsdnn/ze';
 
 const OPENERS = {
   cpu: openCpuEngine,
+  cuda: openCudaEngine,
   wasm: openWasmEngine,
   ocl: openOclEngine,
   ze: openZeEngine,

@@ -1,15 +1,20 @@
 // Usage: node tools/test/run.mjs [VITEST ARGUMENTS], after a build.
 // Runs the tests on every backend that works here, and names those that it left out. With CI=true, leaving one out
-// is a failure. If TSDNN_TEST_ENGINES is set, the tests run on those engines and the machine's own drivers.
+// that needs no GPU is a failure. If TSDNN_TEST_ENGINES is set, the tests run on those engines and the machine's
+// own drivers.
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const WITH_RUNTIMES = 'tools/with-runtimes';
-const BACKENDS = ['cpu', 'wasm', 'ocl', 'ze', 'webgpu'];
+const BACKENDS = ['cpu', 'wasm', 'ocl', 'ze', 'webgpu', 'cuda'];
+
+/** No driver stands in for their hardware, so even CI may leave them out. */
+const NEED_HARDWARE = ['cuda', 'sycl:cuda'];
 
 /** These tests need a backend whatever TSDNN_TEST_ENGINES says. */
 const OWN_TESTS = {
+  cuda: ['packages/xpu/cuda/test/{driver,interop}.test.ts'],
   cpu: ['packages/xpu/cpu/**'],
   wasm: ['packages/xpu/wasm/**'],
   webgpu: ['packages/xpu/webgpu/test/device.test.ts'],
@@ -51,8 +56,8 @@ function runTests(prefix, engines) {
 }
 
 const { prefix, engines, leftOut } = chooseEngines();
-if (leftOut.length > 0 && process.env.CI === 'true') {
-  console.error('With CI=true, every backend must be tested.');
+if (leftOut.some(({ backend }) => !NEED_HARDWARE.includes(backend)) && process.env.CI === 'true') {
+  console.error('With CI=true, every backend that needs no GPU must be tested.');
   process.exitCode = 1;
 } else {
   process.exitCode = runTests(prefix, engines);

@@ -36,7 +36,7 @@ describe('tsdnn bench', () => {
 
   test.each([
     [['--matmul', '--dt=bf16', '2x2:2x2'], 1],
-    [['--engine=cuda', '--matmul', '2x2:2x2'], 2],
+    [['--engine=cuda:99', '--matmul', '2x2:2x2'], 2],
     [['--version'], 2],
     [['--', '--matmul', '2x2:2x2'], 2],
   ])('%j reaches it, and its status comes back', async (args, status) => {

@@ -71,12 +71,12 @@ describe('a named engine', () => {
   test('opens that device, even a software one', async () => {
     installOclDevices('gpu', 'cpu');
     const names = (await listDevices()).map(({ engine }) => engine);
-    expect(names).toEqual(['cpu:0', 'wasm:0', 'ocl:0', 'ocl:1']);
+    expect(names).toEqual(['cpu:0', 'wasm:0', 'ocl:0', 'ocl:1', 'sycl:ocl:0', 'sycl:ocl:1']);
     for (const name of names) expect(await opened(name)).toBe(name);
     expect(await opened('cpu')).toBe('cpu:0');
   });
 
-  test.each(['ocl', 'cpu:1', 'wasm:1', 'ze:1', 'cuda', 'webgpu', 'sycl', 'sycl:ocl:0'])(
+  test.each(['ocl', 'cpu:1', 'wasm:1', 'ze:1', 'cuda:99', 'webgpu', 'sycl', 'sycl:ocl:0'])(
     '%s never falls back',
     async (name) => {
       await expect(openEngine(name)).rejects.toThrow(UnavailableError);
@@ -115,7 +115,7 @@ describe('tsdnn devices', () => {
     const { status, output } = await tsdnn('devices');
     expect(status).toBe(0);
     expect(output).toMatch(
-      /^ENGINE +KIND.*\ncpu:0 +cpu .*\nwasm:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0$/,
+      /^ENGINE +KIND.*\ncpu:0 +cpu .*\nwasm:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0\nsycl:ocl:0 +gpu .*$/,
     );
     expect(JSON.parse((await tsdnn('devices', '--json')).output)).toEqual(await listDevices());
   });

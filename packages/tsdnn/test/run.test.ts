@@ -112,7 +112,7 @@ test.each([
   ['@/model.onnx --input a=@/model.onnx', 'model.onnx: is not an .npy file'],
   ['@/model.onnx --input a=@/a.npy --output-dir @/a.npy', 'a.npy: cannot make the output folder'],
   ['@/model.onnx --threads two', 'threads: expected an integer from 1 to 1024, got "two"'],
-  ['@/model.onnx --engine cuda', 'no cuda engine'],
+  ['@/model.onnx --engine cpu:9', 'cpu:9'],
   ['@/missing.onnx', 'missing.onnx'],
   ['@/a.npy', 'ONNX'],
 ])('run %s fails with one line', async (line, message) => {

@@ -39,7 +39,7 @@ const small = imitate('small', {
   localMemoryBytes: 16_384,
 });
 
-const engines = [large, small, ...testEngines.filter(({ name }) => /^(ocl|ze)/.test(name))];
+const engines = [large, small, ...testEngines.filter(({ name }) => /^(ocl|cuda|ze)/.test(name))];
 
 const FIXED: Record<string, Case> = {
   'a map of vectors with a broadcast': difference([9, 33, 8], undefined, [33, 1]),

@@ -50,6 +50,10 @@ const OPCODES: Readonly<Record<PtxType, Opcodes>> = {
 
 const AXIS_NAMES = 'xyz';
 
+const LAST_WARP_LANE = 31;
+/** The mask may name threads that a small group lacks. */
+const WHOLE_WARP = '0xffffffff';
+
 export function scalarName(position: number): string {
   return `scalar${position}`;
 }
@@ -121,6 +125,8 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
       return assembly.compute(type, 'shl.b32', a, immediate);
     case 'shiftRight':
       return assembly.compute(type, 'shr.s32', a, immediate);
+    case 'swapThreads':
+      return assembly.compute(type, 'shfl.sync.bfly.b32', a, immediate, LAST_WARP_LANE, WHOLE_WARP);
     case 'select':
       return assembly.compute(type, `selp.${type}`, b, c, a);
     case 'firstLanes':

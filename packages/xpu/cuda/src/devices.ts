@@ -1,0 +1,60 @@
+// Turns the driver's answers into the device list and capabilities of the engine contract.
+import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import type { DeviceFacts } from './addon.js';
+
+export interface CudaDevice {
+  /** Its `CUdevice`. */
+  readonly device: number;
+  readonly info: DeviceInfo;
+  readonly capabilities: WorkGroupCapabilities;
+}
+
+/** The generated PTX targets Pascal. */
+const OLDEST_MAJOR_VERSION = 6;
+
+/** What CUDA promises of every allocation. */
+const ALIGNMENT = 256;
+
+/** Parameters may take 4 KiB, at 8 bytes each, and half of that is left to scalars. */
+const MAX_KERNEL_BUFFERS = 256;
+
+/** Leaves out the GPUs that are too old. */
+export function describeDevices(list: readonly DeviceFacts[]): CudaDevice[] {
+  return list
+    .filter(({ majorVersion }) => majorVersion >= OLDEST_MAJOR_VERSION)
+    .map((facts, index) => ({
+      device: facts.device,
+      info: describeInfo(facts, index),
+      capabilities: describeCapabilities(facts),
+    }));
+}
+
+function describeInfo({ uuid, name, driverVersion, memoryBytes }: DeviceFacts, index: number): DeviceInfo {
+  return {
+    engine: `cuda:${index}`,
+    id: Buffer.from(uuid).toString('hex'),
+    kind: 'gpu',
+    name,
+    vendor: 'NVIDIA Corporation',
+    driver: `CUDA ${Math.floor(driverVersion / 1000)}.${(driverVersion % 1000) / 10}`,
+    memoryBytes,
+  };
+}
+
+function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
+  return {
+    codeFormat: 'ptx',
+    schedule: 'work-group',
+    features: [`sm_${facts.majorVersion}${facts.minorVersion}`],
+    computeUnits: facts.computeUnits,
+    localMemoryBytes: facts.localMemoryBytes,
+    alignment: ALIGNMENT,
+    maxAllocationBytes: facts.memoryBytes,
+    maxKernelBuffers: MAX_KERNEL_BUFFERS,
+    maxGroups: [facts.maxGroupsX, facts.maxGroupsY, facts.maxGroupsZ],
+    slowCompilation: true,
+    maxGroupSize: facts.maxGroupSize,
+    subgroupSize: facts.warpSize,
+    swappingThreads: facts.warpSize,
+  };
+}

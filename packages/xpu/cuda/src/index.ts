@@ -1,0 +1,1 @@
+export { type CudaEngineOptions, listCudaDevices, openCudaEngine } from './engine.js';
