@@ -7,6 +7,8 @@ export default defineConfig({
   oxc: { target: 'node20' },
   test: {
     include: ['{packages,tools,examples}/**/test/**/*.test.ts'],
+    // The user's kernel cache stays as it is. The tests of that cache name folders of their own.
+    env: { TSDNN_CACHE_DIR: 'off' },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

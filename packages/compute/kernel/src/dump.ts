@@ -1,6 +1,6 @@
-// Writes generated kernels into the folder that TSDNN_DUMP_KERNELS names. Browsers load this file too, so it reaches
-// Node's modules only at run time.
-import { InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+// Writes kernels into a folder; all generated ones if TSDNN_DUMP_KERNELS names it. Browsers load this file too, so it
+// reaches Node's modules only at run time.
+import { InvalidArgumentError, type Kernel, type KernelCode, UnavailableError } from '@tsdnn/core';
 import type { KernelFunction } from './ir/kernel-function.js';
 import { printKernel } from './ir/print-kernel.js';
 
@@ -17,9 +17,7 @@ export function startDump(kernel: KernelFunction): ((code: KernelCode) => void) 
   const folder = globalThis.process?.env?.[SETTING];
   if (!folder) return undefined;
   const listing = printKernel(kernel);
-  // Names that follow from the contents let threads and processes share a folder, and two folders be compared.
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(listing).digest('hex');
-  const stem = `${kernel.signature.name}-${hash.slice(0, HASH_DIGITS)}`;
+  const stem = stemOf(kernel.signature.name, listing);
   writeFile(folder, `${stem}.ir`, listing);
   return (code) => {
     if (code.format === 'opencl-c') writeFile(folder, `${stem}.cl`, code.source);
@@ -31,12 +29,27 @@ export function startDump(kernel: KernelFunction): ((code: KernelCode) => void) 
   };
 }
 
-function writeFile(folder: string, name: string, contents: string | Uint8Array): void {
+/** Writes the binary of a loaded kernel's module into `folder`, and returns the file's path. */
+export async function dumpKernel(kernel: Kernel, folder: string): Promise<string> {
+  if (!globalThis.process?.getBuiltinModule) throw new UnavailableError('dumping a kernel needs the files of Node');
+  const binary = await kernel.binary();
+  return writeFile(folder, `${stemOf(kernel.name, binary)}.bin`, binary, 'folder');
+}
+
+/** Names that follow from the contents let threads and processes share a folder, and two folders be compared. */
+function stemOf(name: string, contents: string | Uint8Array): string {
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(contents).digest('hex');
+  return `${name}-${hash.slice(0, HASH_DIGITS)}`;
+}
+
+function writeFile(folder: string, name: string, contents: string | Uint8Array, argument = SETTING): string {
   const files = process.getBuiltinModule('node:fs');
   try {
+    const path = process.getBuiltinModule('node:path').join(folder, name);
     files.mkdirSync(folder, { recursive: true });
-    files.writeFileSync(process.getBuiltinModule('node:path').join(folder, name), contents);
+    files.writeFileSync(path, contents);
+    return path;
   } catch (cause) {
-    throw new InvalidArgumentError(SETTING, `expected a folder that can be written: ${cause}`, { cause });
+    throw new InvalidArgumentError(argument, `expected a folder that can be written: ${cause}`, { cause });
   }
 }

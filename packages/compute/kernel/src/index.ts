@@ -1,3 +1,4 @@
+export { dumpKernel } from './dump.js';
 export * from './emit.js';
 export * from './ir/kernel-builder.js';
 export * from './ir/kernel-function.js';
@@ -6,3 +7,4 @@ export { printKernel } from './ir/print-kernel.js';
 export * from './ir/value-builder.js';
 export * from './kernel-cache.js';
 export { PASSES, type Pass } from './passes/optimize.js';
+export { KernelBlob, loadKernels, saveKernels } from './persistence/blob.js';

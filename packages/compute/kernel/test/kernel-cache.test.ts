@@ -27,7 +27,7 @@ it('generates and loads a key once, even while it is still loading', async () =>
   const [first, second] = [acquire('a'), acquire('a')];
   expect(await second.kernel).toBe(await first.kernel);
   expect(second.details).toBe(first.details);
-  expect(cache.statistics).toEqual({ size: 1, hits: 1, compilations: 1 });
+  expect(cache.statistics).toEqual({ size: 1, hits: 1, compilations: 1, restorations: 0 });
 });
 
 it('is one for each engine', async () => {
@@ -69,7 +69,7 @@ it('reports a failed build to each lease, and tries again afterwards', async () 
     lease.release();
   }
   expect((await use('a')).disposed).toBe(false);
-  expect(cache.statistics).toEqual({ size: 1, hits: 1, compilations: 2 });
+  expect(cache.statistics).toEqual({ size: 1, hits: 1, compilations: 2, restorations: 0 });
 });
 
 it('keeps nothing of a generator that throws, and loses nothing to a bad capacity', async () => {
