@@ -142,8 +142,9 @@ export class Program extends BaseResource {
       for (const storage of arenas) planArguments.buffers.push({ storage });
       if (!this.reportsFaults) return stream.run(this.plan, planArguments, waitFor);
       const [storage] = arenas;
-      stream.fill({ storage }, 0, STATUS_BYTES);
-      const run = stream.run(this.plan, planArguments, waitFor);
+      // The run comes after the fill, even out of order, and fails with it; so the last event ends after both.
+      const cleared = stream.fill({ storage }, 0, STATUS_BYTES, waitFor);
+      const run = stream.run(this.plan, planArguments, [cleared]);
       return this.checkStatus(stream.read({ storage }, STATUS_BYTES, [run]));
     });
   }

@@ -39,9 +39,9 @@ export class ScratchPool {
     byteLengths: readonly number[],
     enqueue: (arenas: readonly MemoryStorage[]) => Last,
   ): Last {
-    // A stream runs in order, so its next run can share with its last.
+    // The next run of an in-order stream can share with its last.
     let scratch =
-      this.scratches.find((candidate) => candidate.stream.deref() === stream) ??
+      this.scratches.find((candidate) => candidate.stream.deref() === stream && stream.order === 'in-order') ??
       this.scratches.find(({ event }) => event?.ended ?? true);
     if (!scratch) {
       scratch = { arenas: [], stream: new WeakRef(stream), event: undefined };
