@@ -14,7 +14,15 @@ interface ArrayHandles {
 
 export class ArrayBackend implements Backend<ArrayHandles> {
   readonly name = 'array';
-  readonly device = { engine: 'array:0', kind: 'cpu', name: '', vendor: '', driver: '', memoryBytes: 1000 } as const;
+  readonly device = {
+    engine: 'array:0',
+    id: 'array',
+    kind: 'cpu',
+    name: '',
+    vendor: '',
+    driver: '',
+    memoryBytes: 1000,
+  } as const;
   readonly capabilities = {
     codeFormat: 'ir',
     schedule: 'work-group',

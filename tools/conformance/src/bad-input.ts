@@ -4,11 +4,13 @@ import {
   DisposedError,
   type Event,
   InvalidArgumentError,
+  type KernelArgument,
   type KernelSignature,
   type Launch,
   type Plan,
   type PlanArguments,
   type Stream,
+  type ThreadRange,
 } from '@tsdnn/core';
 import { describe, expect, it } from 'vitest';
 import { kernelCode } from './kernels.js';
@@ -44,6 +46,11 @@ class Scene {
     return this.stream.run(plan, { buffers: [this.binding, this.binding], sizes: [1, 0], ...changes });
   }
 
+  parallelFor(range: ThreadRange, changes: Record<number, KernelArgument> = {}): Event {
+    const kernelArguments = Object.assign([this.binding, this.binding, 1, 1], changes);
+    return this.stream.parallelFor(this.rig.kernels.step, range, kernelArguments);
+  }
+
   load(changes: Partial<KernelSignature>): Promise<unknown> {
     const code = kernelCode('step', this.rig.engine.capabilities);
     return this.rig.engine.load({ ...code, kernels: [{ ...code.kernels[0], ...changes }] });
@@ -55,6 +62,37 @@ type Case = readonly [problem: string, argument: string, attempt: (scene: Scene)
 const INVALID: readonly Case[] = [
   ['a negative size', 'byteLength', ({ rig }) => rig.engine.allocate(-1)],
   ['a size that is no integer', 'byteLength', ({ rig }) => rig.engine.allocate(Number.NaN)],
+  ['a kind that cannot be allocated', 'kind', ({ rig }) => rig.engine.allocate(4, { kind: 'unknown' })],
+  ['too few first contents', 'contents', ({ rig }) => rig.engine.allocate(4, { contents: new Uint8Array(3) })],
+  ['a sub-storage that is not aligned', 'offset', ({ binding }) => binding.storage.subStorage(4)],
+  ['a sub-storage past the end', 'byteLength', ({ binding }) => binding.storage.subStorage(0, 17)],
+  [
+    'a read past a sub-storage',
+    'source',
+    ({ stream, binding }) => stream.read({ storage: binding.storage.subStorage(0, 4) }, 5),
+  ],
+  [
+    'a copy onto its own parent',
+    'destination',
+    ({ stream, binding }) => stream.copy(binding, { storage: binding.storage.subStorage(0, 4) }, 4),
+  ],
+  ['an unknown order', 'order', ({ rig }) => rig.engine.createStream({ order: untyped('any') })],
+  [
+    'a pattern that does not divide the range',
+    'pattern',
+    ({ stream, binding }) => stream.fill(binding, new Uint8Array(3), 16),
+  ],
+  ['a range of four axes', 'range', (scene) => scene.parallelFor([1, 1, 1, 1])],
+  ['a negative range', 'range[0]', (scene) => scene.parallelFor([-1])],
+  ["groups other than the kernel's", 'range.local', (scene) => scene.parallelFor({ global: [2], local: [2] })],
+  ['too many arguments', 'kernelArguments', (scene) => scene.parallelFor([1], { 4: 1 })],
+  ['a number for a buffer', 'kernelArguments[1]', (scene) => scene.parallelFor([1], { 1: 64 })],
+  ['a buffer for a number', 'kernelArguments[2]', (scene) => scene.parallelFor([1], { 2: scene.binding })],
+  [
+    'an argument that is not aligned',
+    'kernelArguments[0].offset',
+    (scene) => scene.parallelFor([1], { 0: scene.at(4) }),
+  ],
   ['a write past the end', 'destination', (scene) => scene.stream.write(scene.at(13), new Uint8Array(4))],
   ['a plain array', 'data', ({ stream, binding }) => stream.write(binding, untyped([1]))],
   ['a missing binding', 'destination', ({ stream }) => stream.fill(untyped(undefined), 0, 1)],
@@ -110,6 +148,8 @@ function disposed<Resource extends Disposable>(resource: Resource): Resource {
 const DISPOSED: readonly Case[] = [
   ['storage', 'source.storage', ({ rig, stream }) => stream.read({ storage: disposed(rig.engine.allocate(4)) }, 4)],
   ['stream', 'stream', ({ rig, binding }) => disposed(rig.engine.createStream()).fill(binding, 0, 4)],
+  ['parent', 'storage', ({ rig }) => disposed(rig.engine.allocate(4)).subStorage(0)],
+  ['original', 'storage', ({ rig }) => disposed(rig.engine.allocate(4)).clone()],
   ['plan', 'plan', (scene) => scene.run({}, disposed(scene.record()))],
   [
     'storage in a slot',

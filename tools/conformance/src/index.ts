@@ -4,8 +4,12 @@ import { describe } from 'vitest';
 import { describeBadInput } from './bad-input.js';
 import { describeDisposal } from './disposal.js';
 import { describeEvents } from './events.js';
+import { describeInterop } from './interop.js';
+import { describeMemory } from './memory.js';
+import { describeModules } from './modules.js';
 import { describePlans } from './plans.js';
 import { describeStorage } from './storage.js';
+import { describeStreams } from './streams.js';
 import { Subject } from './subject.js';
 
 export interface ConformanceOptions {
@@ -22,8 +26,12 @@ export function describeAdapter(
   describe(name, () => {
     const subject = new Subject(open, busySteps);
     describeStorage(subject);
+    describeMemory(subject);
+    describeModules(subject);
     describePlans(subject);
     describeEvents(subject);
+    describeStreams(subject);
+    describeInterop(subject);
     describeDisposal(subject);
     describeBadInput(subject);
   });

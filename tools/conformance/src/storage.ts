@@ -23,6 +23,8 @@ export function describeStorage(subject: Subject): void {
     it('states capabilities that generators can rely on', () => {
       const { name, device, capabilities } = subject.rig.engine;
       expect(device.engine.startsWith(`${name}:`)).toBe(true);
+      expect(device.id).toMatch(/./);
+      expect(subject.other.engine.device.id).toBe(device.id);
       expect(capabilities.alignment).toBeGreaterThanOrEqual(64);
       expect(Math.log2(capabilities.alignment) % 1).toBe(0);
       const { computeUnits, localMemoryBytes, maxAllocationBytes, maxKernelBuffers, maxGroups } = capabilities;

@@ -1,7 +1,7 @@
 // What is particular to OpenCL, on a real driver. The conformance suite has the rest.
-import { BuildError, DeviceError, type Engine, type KernelSignature } from '@tsdnn/core';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { listOclDevices, openOclEngine } from '../src/index.js';
+import { BuildError, DeviceError, type Engine, type KernelSignature, ordinarySignature } from '@tsdnn/core';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { listOclDevices, listOclMemories, openOclEngine } from '../src/index.js';
 
 const SOURCE = `
   kernel void put(global int* output, long offset, long value) { output[get_global_id(0)] = value; }
@@ -43,6 +43,30 @@ describe.runIf(process.env.TSDNN_TEST_ENGINES?.includes('ocl'))('the OpenCL driv
   it('refuses signatures that the source does not match', async () => {
     await expect(load([signature('absent')])).rejects.toThrow('has no usable kernel absent');
     await expect(load([signature('put', { scalars: 0 })])).rejects.toThrow('takes 3 arguments');
+  });
+
+  it.each([
+    [['write', 's64', 's32'], 'parameter 2'],
+    [['s64', 's64', 's64'], 'parameter 0'],
+    [['write', 'local', 's64'], 'parameter 1'],
+    [['write', 's64'], 'takes 3 arguments'],
+  ] as const)('refuses the parameters %j', async (parameters, message) => {
+    await expect(load([ordinarySignature('put', parameters)])).rejects.toThrow(message);
+  });
+
+  it('refuses a binary that is none', async () => {
+    const bytes = new TextEncoder().encode('not a program');
+    await expect(engine.load({ format: 'binary', bytes, kernels: [signature('put')] })).rejects.toThrow(BuildError);
+  });
+
+  it('takes its memory from the option, or else from the environment', async () => {
+    vi.stubEnv('TSDNN_OCL_MEMORY', 'tape');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(openOclEngine()).rejects.toMatchObject({ argument: 'TSDNN_OCL_MEMORY' });
+    for (const memory of listOclMemories()) {
+      await using chosen = await openOclEngine({ memory });
+      expect(chosen.allocate(4).getHandle()).toHaveProperty(memory === 'buffers' ? 'buffer' : 'pointer');
+    }
   });
 
   it('sets a buffer again when a new one takes the place of one that was freed', async () => {
