@@ -18,7 +18,7 @@ const OWN_TESTS = {
   cpu: ['packages/xpu/cpu/**'],
   wasm: ['packages/xpu/wasm/**'],
   webgpu: ['packages/xpu/webgpu/test/device.test.ts'],
-  ze: ['packages/xpu/ze/test/{driver,interop,validation}.test.ts'],
+  ze: ['packages/xpu/ze/test/{driver,interop,recording,validation}.test.ts'],
   ocl: ['packages/xpu/ocl/test/driver.test.ts'],
 };
 
