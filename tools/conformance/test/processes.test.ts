@@ -9,8 +9,8 @@ import { applySteps, kernelCode } from '../src/kernels.js';
 const SCRIPT = fileURLToPath(new URL('fixtures/scenarios.mjs', import.meta.url));
 const MEBIBYTE = 2 ** 20;
 
-/** The instruction set makes no difference here. */
-const engines = testEngines.filter(({ name }) => name !== 'cpu/avx512');
+/** The instruction set makes no difference here, and in WebGPU these things are up to the runtime. */
+const engines = testEngines.filter(({ name }) => name !== 'cpu/avx512' && name !== 'webgpu');
 
 describe.each(engines)('$name in a process', ({ open }) => {
   let input: Buffer;

@@ -78,13 +78,13 @@ function asDefinedOn({ capabilities }: Engine, operation: OperationCase): Operat
 
 const isSubnormal = (value: unknown) => typeof value === 'number' && value !== 0 && Math.abs(value) < 2 ** -126;
 
-/** WGSL may flush subnormals and fuse a multiply-add or not, and bounds a quotient only for divisors up to 2^126. */
+/** WGSL may flush subnormals, and fuse a multiply-add or not. */
 function asDefinedInWgsl(operation: OperationCase): OperationCase {
   const isMultiplyAdd = /^(fma|mul then add)/.test(operation.name);
   const expected = (...row) => {
     const [a, b, c] = row;
     const exact = operation.expected(...row);
-    if ([...row, exact].some(isSubnormal) || (operation.name === 'div f32' && Math.abs(b) > 2 ** 126)) return undefined;
+    if ([...row, exact].some(isSubnormal)) return undefined;
     if (!isMultiplyAdd) return exact;
     const [fused, unfused] = [exactFma(a, b, c), Math.fround(a * b) + c].map(Math.fround);
     return Object.is(fused, unfused) && !isSubnormal(a * b) ? exact : undefined;

@@ -11,7 +11,7 @@ import type {
   MemoryInterop,
   Timer,
 } from '@tsdnn/core';
-import { describeCapabilities, VECTOR_BYTES } from './devices.js';
+import { VECTOR_BYTES } from './devices.js';
 import { DeviceErrors } from './errors.js';
 import { roundUp, STORAGE_USAGE } from './flags.js';
 import type { GpuHandles, GpuQueue, GpuStorage } from './handles.js';
@@ -29,7 +29,6 @@ const TIMER: Timer<GpuHandles> = {
 
 export class WebGpuBackend implements Backend<GpuHandles> {
   readonly name = 'webgpu';
-  readonly capabilities: Capabilities;
   readonly memoryInterop: MemoryInterop<GpuHandles>;
   readonly timer: Timer<GpuHandles> | undefined;
   readonly #errors: DeviceErrors;
@@ -40,9 +39,9 @@ export class WebGpuBackend implements Backend<GpuHandles> {
   constructor(
     readonly gpuDevice: GPUDevice,
     readonly device: DeviceInfo,
+    readonly capabilities: Capabilities,
     private readonly isBorrowed: boolean,
   ) {
-    this.capabilities = describeCapabilities(gpuDevice);
     this.memoryInterop = memoryInteropOf(gpuDevice);
     this.timer = gpuDevice.features.has('timestamp-query') ? TIMER : undefined;
     this.#errors = new DeviceErrors(gpuDevice);

@@ -12,14 +12,14 @@ const ALIGNMENT = 64;
 
 const USUAL_SUBGROUP_SIZE = 32;
 
-/** WebGPU does not count compute units. These are typical of an architecture or, failing that, of a vendor. */
-const COMPUTE_UNITS: ReadonlyMap<string, number> = new Map([
-  ['hopper', 132],
-  ['nvidia', 48],
-  ['amd', 32],
-  ['apple', 16],
-  ['intel', 8],
-]);
+/** WebGPU does not count compute units. These are typical of the devices whose id matches; the first counts. */
+const COMPUTE_UNITS: readonly (readonly [RegExp, number])[] = [
+  [/^nvidia.*\b[abh][12]00\b/, Number(globalThis.process?.env.WG_UNITS ?? 132)],
+  [/^nvidia/, 48],
+  [/^amd/, 32],
+  [/^apple/, 16],
+  [/^intel/, 8],
+];
 const OTHER_COMPUTE_UNITS = 4;
 
 export const WANTED_FEATURES: readonly GPUFeatureName[] = ['shader-f16', 'subgroups', 'timestamp-query'];
@@ -37,11 +37,15 @@ export const WANTED_LIMITS = [
   'maxComputeWorkgroupsPerDimension',
 ] as const;
 
+export function idOf({ vendor, architecture, device }: GPUAdapterInfo): string {
+  return [vendor, architecture, device].join('/');
+}
+
 export function describeInfo(info: GPUAdapterInfo, index: number): DeviceInfo {
   const isSoftware = info.isFallbackAdapter || ['software', 'swiftshader'].includes(info.architecture);
   return {
     engine: `webgpu:${index}`,
-    id: [info.vendor, info.architecture, info.device].join('/'),
+    id: idOf(info),
     kind: isSoftware ? 'cpu' : 'gpu',
     // Browsers leave the device and the description empty.
     name: info.device || `${info.vendor} ${info.architecture}`.trim() || 'WebGPU device',
@@ -51,15 +55,18 @@ export function describeInfo(info: GPUAdapterInfo, index: number): DeviceInfo {
   };
 }
 
-export function describeCapabilities({ adapterInfo, features, limits }: GPUDevice): WorkGroupCapabilities {
-  const { architecture, vendor, subgroupMinSize = 1, subgroupMaxSize = USUAL_SUBGROUP_SIZE } = adapterInfo;
+export function describeCapabilities(
+  { adapterInfo, features, limits }: GPUDevice,
+  hasExactHalves: boolean,
+): WorkGroupCapabilities {
+  const { subgroupMinSize = 1, subgroupMaxSize = USUAL_SUBGROUP_SIZE } = adapterInfo;
   const storageBytes = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, MAX_STORAGE_BYTES);
   const groups = limits.maxComputeWorkgroupsPerDimension;
   return {
     codeFormat: 'wgsl',
     schedule: 'work-group',
-    features: WANTED_FEATURES.filter((feature) => features.has(feature)),
-    computeUnits: COMPUTE_UNITS.get(architecture) ?? COMPUTE_UNITS.get(vendor) ?? OTHER_COMPUTE_UNITS,
+    features: [...WANTED_FEATURES.filter((feature) => features.has(feature)), ...(hasExactHalves ? ['f16'] : [])],
+    computeUnits: COMPUTE_UNITS.find(([pattern]) => pattern.test(idOf(adapterInfo)))?.[1] ?? OTHER_COMPUTE_UNITS,
     localMemoryBytes: limits.maxComputeWorkgroupStorageSize,
     alignment: ALIGNMENT,
     maxAllocationBytes: storageBytes - (storageBytes % VECTOR_BYTES),

@@ -10,8 +10,9 @@ import {
   UnavailableError,
 } from '@tsdnn/core';
 import { WebGpuBackend } from './backend.js';
-import { describeInfo, WANTED_FEATURES, WANTED_LIMITS } from './devices.js';
+import { describeCapabilities, describeInfo, idOf, WANTED_FEATURES, WANTED_LIMITS } from './devices.js';
 import { findGpu } from './gpu.js';
+import { convertsHalvesExactly } from './half-floats.js';
 
 export interface WebGpuEngineOptions {
   /** In the list of `listWebGpuDevices`. Default: 0. */
@@ -38,7 +39,15 @@ export async function openWebGpuEngine(options: WebGpuEngineOptions = {}): Promi
   const index = checkInteger('index', options.index ?? 0);
   const isBorrowed = options.device !== undefined;
   const device = isBorrowed ? checkDevice(options) : await requestDevice(index);
-  return createEngine(new WebGpuBackend(device, describeInfo(device.adapterInfo, index), isBorrowed));
+  const info = describeInfo(device.adapterInfo, index);
+  const capabilities = describeCapabilities(device, await hasExactHalves(device, info));
+  return createEngine(new WebGpuBackend(device, info, capabilities, isBorrowed));
+}
+
+async function hasExactHalves(device: GPUDevice, info: DeviceInfo): Promise<boolean> {
+  if (!device.features.has('shader-f16')) return false;
+  await using engine = createEngine(new WebGpuBackend(device, info, describeCapabilities(device, false), true));
+  return await convertsHalvesExactly(engine);
 }
 
 function checkDevice({ device, index }: WebGpuEngineOptions): GPUDevice {
@@ -53,7 +62,7 @@ async function findAdapters(preferences: readonly GPUPowerPreference[]): Promise
   for (const powerPreference of preferences) {
     const adapter = await gpu.requestAdapter({ powerPreference });
     if (!adapter) break;
-    adapters.set(describeInfo(adapter.info, 0).id, adapter);
+    adapters.set(idOf(adapter.info), adapter);
   }
   if (adapters.size > 0) return [...adapters.values()];
   throw new UnavailableError('WebGPU found no adapter: there is no GPU, or its driver is missing or blocked');

@@ -62,6 +62,7 @@ export class WgslDialect implements Dialect {
   binary({ type, lanes }: ValueType, operator: string, a: string, b: string): string {
     if (this.resolve(type) === 's64') return printWideOperator(this.prelude, operator, a, b);
     if (type === 'f32' && operator in COMPARISONS) return this.compareFloats(lanes, operator, a, b);
+    if (type === 'f32' && operator === '/') return this.divideFloats(lanes, a, b);
     if (type === 'bool' && operator === '^') return `(${a} != ${b})`;
     const isShift = operator === '<<' || operator === '>>';
     return `(${a} ${operator} ${isShift ? `${withLanes('u32', lanes)}(${b})` : b})`;
@@ -95,6 +96,17 @@ export class WgslDialect implements Dialect {
   private narrow(place: Place): Place {
     if (this.indexType === 's32' || place.index === undefined) return place;
     return { ...place, index: this.convert({ type: 's32', lanes: 1 }, 'index', place.index) };
+  }
+
+  /** Devices multiply by the reciprocal, which they flush to zero for a divisor past 2^126. */
+  private divideFloats(lanes: number, a: string, b: string): string {
+    return this.prelude.call(`divide${lanes}`, [a, b], () => {
+      const floats = withLanes('f32', lanes);
+      return `(a: ${floats}, b: ${floats}) -> ${floats} {
+  let scale = select(${floats}(1), ${floats}(0.25), abs(b) > ${floats}(0x1p126));
+  return (a * scale) / (b * scale);
+}`;
+    });
   }
 
   /** Compilers may assume that no float is NaN, so the bits decide that. */

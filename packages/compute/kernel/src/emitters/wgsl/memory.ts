@@ -12,7 +12,7 @@ import { ELEMENT_BYTES, loadedType } from '../../ir/operations.js';
 import type { Guard, Place } from '../c-like/dialect.js';
 import { printLane } from '../c-like/expressions.js';
 import { ARGUMENTS, type Prelude } from './prelude.js';
-import { typeName, WORD_BYTES } from './types.js';
+import { typeName, WORD_BYTES, withLanes } from './types.js';
 
 const WIDEST_LANES = 4;
 const BYTE_BITS = 8;
@@ -30,20 +30,26 @@ interface BufferLayout {
 /** Cells of `cellLanes` whole elements. No access is narrower than a cell. */
 function vectorLayout(buffer: KernelBuffer, cellLanes: number): BufferLayout {
   const type = loadedType(buffer.element);
+  const isHalf = buffer.element === 'f16';
+  const cellType = isHalf ? withLanes('f16', cellLanes) : typeName(type, cellLanes);
   const cellBytes = cellLanes * ELEMENT_BYTES[buffer.element];
   const cells = (at: string, lanes: number): string[] =>
     lanes === cellLanes
       ? [`${bufferName(buffer)}[${at}]`]
       : laneList(lanes / cellLanes).map((cell) => `${bufferName(buffer)}[(${at} & ${-lanes / cellLanes}) + ${cell}]`);
   return {
-    cellType: typeName(type, cellLanes),
+    cellType,
     cellBytes,
     unitBytes: cellBytes,
-    read: (at, lanes) => (lanes === cellLanes ? cells(at, lanes)[0] : `vec${lanes}(${cells(at, lanes).join(', ')})`),
+    read(at, lanes) {
+      const whole = lanes === cellLanes ? cells(at, lanes)[0] : `vec${lanes}(${cells(at, lanes).join(', ')})`;
+      return isHalf ? `${typeName(type, lanes)}(${whole})` : whole;
+    },
     write: (at, lanes, value) =>
       cells(at, lanes).map((cell, part) => {
         const swizzle = 'xyzw'.slice(part * cellLanes, (part + 1) * cellLanes);
-        return `${cell} = ${lanes === cellLanes ? value : `${value}.${swizzle}`}`;
+        const stored = lanes === cellLanes ? value : `${value}.${swizzle}`;
+        return `${cell} = ${isHalf ? `${cellType}(${stored})` : stored}`;
       }),
   };
 }
@@ -70,7 +76,7 @@ function laneLayout(buffer: KernelBuffer): BufferLayout {
   };
 }
 
-/** Elements of 8 or 16 bits, packed in words. Where threads may store into parts of one word, words are atomic. */
+/** Integers of 8 or 16 bits, packed in words. Where threads may store into parts of one word, words are atomic. */
 function packedLayout(buffer: KernelBuffer, isAtomic: boolean): BufferLayout {
   const bytes = ELEMENT_BYTES[buffer.element];
   const [bits, perWord] = [bytes * BYTE_BITS, WORD_BYTES / bytes];
@@ -123,7 +129,8 @@ function chooseLayouts(kernel: KernelFunction): Map<KernelBuffer, BufferLayout> 
   return new Map(
     Array.from(narrowest, ([buffer, { access, store }]) => {
       const bytes = ELEMENT_BYTES[buffer.element];
-      if (bytes < WORD_BYTES) return [buffer, packedLayout(buffer, store * bytes < WORD_BYTES)];
+      if (bytes < WORD_BYTES && buffer.element !== 'f16')
+        return [buffer, packedLayout(buffer, store * bytes < WORD_BYTES)];
       if (globalThis.process?.env.WG_LANES && buffer.space === 'local' && bytes === 4 && access < 4)
         return [buffer, laneLayout(buffer)];
       return [buffer, vectorLayout(buffer, access === Infinity ? 1 : access)];
@@ -139,6 +146,7 @@ export class KernelMemory {
     private readonly prelude: Prelude,
   ) {
     this.layouts = chooseLayouts(kernel);
+    if ([...this.layouts.keys()].some(({ element }) => element === 'f16')) prelude.enable('f16');
   }
 
   printDeclarations(): string[] {
