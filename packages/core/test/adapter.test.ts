@@ -81,6 +81,20 @@ describe('commands', () => {
     expect(other.backend.log).toEqual([]);
   });
 
+  it.each(['open', 'disposed'])(
+    'fails what waits for a command that was lost on a stream that is %s',
+    async (state) => {
+      const { backend, engine } = openArrayEngine();
+      backend.isManual = true;
+      const [binding, lost, error] = [{ storage: engine.allocate(4) }, engine.createStream(), new DeviceError('lost')];
+      const event = lost.fill(binding, 0, 4);
+      backend.end(error);
+      if (state === 'disposed') lost.dispose();
+      await expect(engine.stream.read(binding, 4, [event])).rejects.toBe(error);
+      expect(backend.log).not.toContain('read');
+    },
+  );
+
   it('refuses a launch whose groups cannot be counted exactly', async () => {
     const { engine } = openArrayEngine();
     const launch = { kernel: await loadKernel(engine), buffers: [{ storage: engine.allocate(4) }] };

@@ -95,14 +95,17 @@ export class ArrayBackend implements Backend<ArrayHandles> {
 
   private start(): Completion {
     let hasEnded = false;
+    let failure: Error | undefined;
     const outcome = new Promise<Error | undefined>((resolve) =>
       this.inFlight.push((error) => {
         hasEnded = true;
+        failure = error;
         resolve(error);
       }),
     );
     return {
       hasEnded: () => hasEnded,
+      error: () => failure,
       wait: async () => {
         this.log.push('wait');
         const error = await outcome;

@@ -49,7 +49,10 @@ export function describeInterop(subject: Subject): void {
       first.storage.setHandle(second.storage.getHandle());
       expect(mapping.buffer.byteLength).toBe(0);
       expect([...new Int32Array(await earlier), ...(await rig.download(first))]).toEqual([1, 2]);
-      for (const { storage } of [first, second]) storage.dispose();
+      first.storage.setHandle(first.storage.getHandle());
+      second.storage.dispose();
+      await rig.poisoned(1);
+      expect(await rig.download(first)).toEqual([2]);
     });
 
     withMemory('raw memory lives while it is borrowed, and is freed once', async (rig) => {

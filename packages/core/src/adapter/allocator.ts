@@ -5,7 +5,7 @@ import type { Event } from '../contracts/stream.js';
 import { InvalidArgumentError, OutOfMemoryError } from '../errors.js';
 import type { Backend } from './backend.js';
 import { Counted } from './counted.js';
-import { checkDataHandle, handleDistance } from './data-handle.js';
+import { advanceHandle, checkDataHandle, handleDistance } from './data-handle.js';
 import { CommandEvent } from './event.js';
 import { interopOf, type OpenBackend } from './open-backend.js';
 
@@ -19,6 +19,7 @@ export class Allocation extends Counted {
   constructor(
     { backend, share }: OpenBackend,
     storage: unknown,
+    readonly byteLength: number,
     readonly kind: MemoryKind,
     readonly isBorrowed: boolean,
     onFreed?: () => void,
@@ -54,8 +55,9 @@ export class Allocator {
   readonly kinds: readonly MemoryKind[];
   readonly backend: Backend;
   #allocatedBytes = 0;
-  /** The lengths of the allocations that native code has asked for. */
-  readonly #raw = new Map<Allocation, number>();
+  /** The engine's own allocations whose handles native code has, and those of them that it has to free. */
+  readonly #exposed = new Set<Allocation>();
+  readonly #raw = new Set<Allocation>();
 
   constructor(private readonly open: OpenBackend) {
     this.backend = open.backend;
@@ -75,18 +77,28 @@ export class Allocator {
     }
     const storage = this.backend.allocate(byteLength, kind);
     this.#allocatedBytes += byteLength;
-    return new Allocation(this.open, storage, kind, false, () => {
+    const allocation = new Allocation(this.open, storage, byteLength, kind, false, () => {
       this.#allocatedBytes -= byteLength;
+      this.#exposed.delete(allocation);
     });
+    return allocation;
   }
 
-  /** Raw memory of this engine is shared rather than borrowed, so that freeing it early harms nothing. */
+  expose(allocation: Allocation): DataHandle {
+    const { handle } = allocation;
+    if (!allocation.isBorrowed) this.#exposed.add(allocation);
+    return handle;
+  }
+
+  /** The engine's own memory is shared rather than borrowed, so that freeing it early harms nothing. */
   borrow(given: DataHandle, byteLength: number): Place {
     const interop = interopOf(this.backend, 'memoryInterop');
     const handle = checkDataHandle(given, this.backend.capabilities.alignment);
-    for (const [allocation, length] of this.#raw) {
+    for (const allocation of this.#exposed) {
+      const length = allocation.byteLength;
       const offset = handleDistance(handle, allocation.handle) ?? -1;
-      if (offset < 0 || offset >= Math.max(length, 1)) continue;
+      // An address at the very end may be the start of other memory.
+      if (offset < 0 || offset > length || (offset === length && length > 0 && byteLength > 0)) continue;
       if (byteLength > length - offset) {
         throw new InvalidArgumentError('handle', `expected room for ${byteLength} bytes, got ${length - offset}`);
       }
@@ -96,26 +108,26 @@ export class Allocator {
     const offset = ('buffer' in handle && handle.offset) || 0;
     const whole = 'buffer' in handle ? { buffer: handle.buffer } : handle;
     const { storage, kind } = interop.borrow(whole, offset + byteLength);
-    return { allocation: new Allocation(this.open, storage, kind, true), offset };
+    return { allocation: new Allocation(this.open, storage, offset + byteLength, kind, true), offset };
   }
 
   allocateRaw(byteLength: number, kind?: MemoryKind): DataHandle {
     interopOf(this.backend, 'memoryInterop');
     const allocation = this.allocate(byteLength, kind);
-    this.#raw.set(allocation, byteLength);
-    return { ...allocation.handle };
+    this.#raw.add(allocation);
+    return advanceHandle(this.expose(allocation), 0);
   }
 
   freeRaw(given: DataHandle): void {
     const handle = checkDataHandle(given, 1);
-    const allocation = [...this.#raw.keys()].find((raw) => handleDistance(handle, raw.handle) === 0);
+    const allocation = [...this.#raw].find((raw) => handleDistance(handle, raw.handle) === 0);
     if (!allocation) throw new InvalidArgumentError('handle', 'expected one from allocateRaw that is not yet freed');
     this.#raw.delete(allocation);
     allocation.release();
   }
 
   freeAllRaw(): void {
-    for (const allocation of this.#raw.keys()) allocation.release();
+    for (const allocation of this.#raw) allocation.release();
     this.#raw.clear();
   }
 }

@@ -76,6 +76,8 @@ export interface Completion {
    * its later commands, and those that follow them, fail too.
    */
   wait(): Promise<void>;
+  /** What `wait` rejects with, once the command has ended. It fails the commands that depend on it from then on. */
+  error?(): unknown;
 }
 
 /** Maps storages of the kinds `host` and `shared` without a copy. */

@@ -11,6 +11,7 @@ export class Queue {
   #last: Completion | undefined;
   /** Once the handle is freed: how its last command ended, which then answers for all. */
   #outcome: Promise<void> | undefined;
+  #lastError: unknown;
 
   /** It takes over `handle`, and keeps the backend open until that is freed. */
   constructor(
@@ -42,6 +43,11 @@ export class Queue {
     return completion === undefined || this.#outcome !== undefined || completion.hasEnded();
   }
 
+  /** Of a command that has ended. */
+  errorOf(completion: Completion | undefined): unknown {
+    return completion && (this.#outcome ? this.#lastError : completion.error?.());
+  }
+
   wait(completion: Completion | undefined): Promise<void> {
     return completion === undefined ? Promise.resolve() : (this.#outcome ?? completion.wait());
   }
@@ -57,6 +63,7 @@ export class Queue {
     const outcome = this.drain();
     const free = (): void => {
       if (this.#outcome) return;
+      this.#lastError = this.errorOf(this.#last);
       this.#outcome = outcome;
       this.backend.free?.(this.handle);
       this.open.share.release();

@@ -86,7 +86,11 @@ export class Scheduler {
       for (const dependency of dependencies) {
         if (!(dependency instanceof CommandEvent)) continue;
         if (dependency.failure) return dependency.failure;
-        if (dependency.queue.backend === queue.backend && !dependency.ended) queue.follow(dependency.queue);
+        if (dependency.queue === queue || dependency.queue.backend !== queue.backend) continue;
+        if (dependency.ended) {
+          const error = dependency.queue.errorOf(dependency.completion);
+          if (error) throw error;
+        } else queue.follow(dependency.queue);
       }
       event.queue = queue;
       event.completion = queue.submit(work);

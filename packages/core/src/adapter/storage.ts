@@ -44,7 +44,7 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
 
   getHandle(): DataHandle {
     this.#checkAlive();
-    return advanceHandle(this.held.handle, this.#start);
+    return advanceHandle(this.#allocator.expose(this.held), this.#start);
   }
 
   setHandle(handle: DataHandle): void {
@@ -104,7 +104,10 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
     const origin = checkResource('other', other, this.engine, EngineStorage, 'a storage');
     if (origin.held === this.held) return this.#start - origin.#start;
     if (!origin.held.isBorrowed && !this.held.isBorrowed) return undefined;
-    return handleDistance(this.getHandle(), origin.getHandle());
+    return handleDistance(
+      advanceHandle(this.held.handle, this.#start),
+      advanceHandle(origin.held.handle, origin.#start),
+    );
   }
 
   /** Makes every later command wait for the one that `write` enqueues. If that throws, the storage is disposed. */

@@ -28,7 +28,10 @@ export interface Engine extends Resource {
   createStream(options?: StreamOptions): Stream;
   /** `byteLength` may be 0. */
   allocate(byteLength: number, options?: AllocateOptions): MemoryStorage;
-  /** A storage over native code's memory, which must outlive it, its sub-storages and the commands that use them. */
+  /**
+   * A storage over native code's memory, which must outlive it, its sub-storages and the commands that use them.
+   * Memory of this engine's own is kept alive.
+   */
   borrow(handle: DataHandle, byteLength: number): MemoryStorage;
   /** Memory for native code. It lives until `freeRaw` or the engine's end, and while a storage borrows it. */
   allocateRaw(byteLength: number, kind?: MemoryKind): DataHandle;

@@ -1,4 +1,5 @@
 // The backend over any addon's device.
+import { constants } from 'node:buffer';
 import {
   type Backend,
   type BackendPlan,
@@ -13,6 +14,7 @@ import {
   type KernelCode,
   type MemoryInterop,
   type MemoryKind,
+  OutOfMemoryError,
   type QueueInterop,
   type Timer,
   UnimplementedError,
@@ -61,7 +63,10 @@ class NativeBackend implements Backend<NativeHandles> {
     this.memoryKinds = memoryKinds.map((kind) => MEMORY_KINDS[kind]);
     this.otherFormats = otherFormats;
     this.hostAccess = {
-      view: ({ storage, offset }, byteLength) => native.view(storage, offset, byteLength),
+      view: ({ storage, offset }, byteLength) => {
+        if (byteLength <= constants.MAX_LENGTH) return native.view(storage, offset, byteLength);
+        throw new OutOfMemoryError(`a mapping holds at most ${constants.MAX_LENGTH} bytes; map a sub-storage instead`);
+      },
       detach: native.detach,
     };
     this.memoryInterop = shareMemory(native);
@@ -148,7 +153,11 @@ class NativeBackend implements Backend<NativeHandles> {
 
 function completionOf(native: NativeDevice, queue: number, ticket: Ticket): Completion | undefined {
   if (ticket === ENDED) return undefined;
-  return { hasEnded: () => native.hasEnded(queue, ticket), wait: () => native.wait(queue, ticket) };
+  return {
+    hasEnded: () => native.hasEnded(queue, ticket),
+    wait: () => native.wait(queue, ticket),
+    error: () => native.errorOf(queue, ticket),
+  };
 }
 
 function shareMemory(native: NativeDevice): MemoryInterop<NativeHandles> {

@@ -56,6 +56,7 @@ export interface NativeDevice {
   run(values: Float64Array): Ticket;
   follow(queue: number, leader: number): void;
   hasEnded(queue: number, ticket: Ticket): boolean;
+  errorOf(queue: number, ticket: Ticket): Error | undefined;
   wait(queue: number, ticket: Ticket): Promise<void>;
   /** Blocks until no thread is inside a driver. Loads that have not started never will. */
   prepareForExit(): void;

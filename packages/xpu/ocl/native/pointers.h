@@ -1,6 +1,7 @@
 // Memory that kernels take as plain pointers: Intel's unified shared memory, or OpenCL 2.0's shared virtual memory.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "calls.h"
@@ -109,10 +110,18 @@ class VirtualMemory : public PointerMemory {
 
   void* Allocate(size_t byte_length, MemoryKind kind, cl_uint alignment) const override {
     const cl_ulong grain = kind == MemoryKind::kShared ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    return api_.clSVMAlloc(context_.get(), CL_MEM_READ_WRITE | grain, byte_length, alignment);
+    void* pointer = api_.clSVMAlloc(context_.get(), CL_MEM_READ_WRITE | grain, byte_length, alignment);
+    if (pointer) return pointer;
+    // NVIDIA's driver can fail while another thread frees. A driver may also refuse an alignment above the size of the
+    // largest type, which is its default and enough for any kernel.
+    std::lock_guard lock(freeing_);
+    return api_.clSVMAlloc(context_.get(), CL_MEM_READ_WRITE | grain, byte_length, 0);
   }
 
-  void Free(void* pointer) const override { api_.clSVMFree(context_.get(), pointer); }
+  void Free(void* pointer) const override {
+    std::lock_guard lock(freeing_);
+    api_.clSVMFree(context_.get(), pointer);
+  }
 
   // OpenCL has no query, but such memory always has its place in the process.
   MemoryKind Identify(const std::byte* pointer, size_t byte_length) const override {
@@ -134,6 +143,7 @@ class VirtualMemory : public PointerMemory {
   }
 
  private:
+  static inline std::mutex freeing_;
   const SvmApi api_;
 };
 

@@ -34,7 +34,7 @@ class ClQueue : public Queue {
     waiter_.join();
   }
 
-  Timeline& timeline() override { return timeline_; }
+  Timeline& timeline() override { return *timeline_; }
 
   Ticket Write(Binding destination, std::span<const std::byte> bytes) override {
     if (bytes.empty()) return Track({Mark()});
@@ -89,7 +89,7 @@ class ClQueue : public Queue {
     auto& other = static_cast<ClQueue&>(leader);
     const Owned<cl_event> mark = other.Mark();
     Cl().clFlush(other.queue_.get());
-    WaitOnDevice(mark.get());
+    Track({.event = Barrier(mark.get()), .leader = other.timeline_, .leader_ticket = other.timeline_->issued()});
   }
 
   std::vector<double> LastTimes() override {
@@ -105,7 +105,7 @@ class ClQueue : public Queue {
     if (Query<cl_context>(Cl().clGetEventInfo, event, CL_EVENT_CONTEXT) != context_) {
       throw InvalidArgument("handle", "expected an event of the engine's context");
     }
-    return WaitOnDevice(event);
+    return Track({.event = Barrier(event), .awaited = Retain(event)});
   }
 
   std::pair<Ticket, std::shared_ptr<Event>> Export() override {
@@ -115,7 +115,7 @@ class ClQueue : public Queue {
     return {Track({Retain(exported->event.get())}), exported};
   }
 
-  void PrepareForExit() override { timeline_.BlockUntilIdle(); }
+  void PrepareForExit() override { timeline_->BlockUntilIdle(); }
 
  private:
   // A command in flight, with all that it uses.
@@ -126,8 +126,10 @@ class ClQueue : public Queue {
     std::shared_ptr<std::byte> staged = nullptr;
     // Where a read's staged bytes go.
     std::span<std::byte> target = {};
-    // What a barrier waits for. Drivers differ on whether the barrier fails with it.
+    // What a barrier waits for: native code's event, or another queue's command. Not every driver passes errors on.
     Owned<cl_event> awaited = nullptr;
+    std::shared_ptr<Timeline> leader = nullptr;
+    Ticket leader_ticket = kEnded;
   };
 
   // Calls one of the transfers of the storage in `at`.
@@ -146,10 +148,10 @@ class ClQueue : public Queue {
     return Owned<cl_event>(event);
   }
 
-  Ticket WaitOnDevice(cl_event awaited) {
+  Owned<cl_event> Barrier(cl_event awaited) {
     cl_event barrier = nullptr;
     Check(Cl().clEnqueueBarrierWithWaitList(queue_.get(), 1, &awaited, &barrier), "wait for an event");
-    return Track({.event = Owned<cl_event>(barrier), .awaited = Retain(awaited)});
+    return Owned<cl_event>(barrier);
   }
 
   static double MicrosecondsOf(cl_event event) {
@@ -165,14 +167,14 @@ class ClQueue : public Queue {
       commands_.push_back(std::move(command));
     }
     changed_.notify_one();
-    return timeline_.Issue();
+    return timeline_->Issue();
   }
 
   void AwaitCommands() {
     while (std::optional<Command> command = NextCommand()) {
       std::optional<Error> error = Await(*command);
       command.reset();
-      timeline_.EndNext(std::move(error));
+      timeline_->EndNext(std::move(error));
     }
   }
 
@@ -193,7 +195,7 @@ class ClQueue : public Queue {
       return StatusError(cause < 0 ? cause : status, "finish a command");
     }
     std::copy_n(command.staged.get(), command.target.size(), command.target.data());
-    return std::nullopt;
+    return command.leader ? command.leader->BlockUntil(command.leader_ticket) : std::nullopt;
   }
 
   const cl_context context_;
@@ -201,7 +203,8 @@ class ClQueue : public Queue {
   const bool is_timed_;
   std::vector<Owned<cl_event>> timed_events_;
   Owned<cl_command_queue> queue_;
-  Timeline timeline_;
+  // The queues that follow this one share it.
+  const std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Command> commands_;

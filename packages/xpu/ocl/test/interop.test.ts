@@ -100,16 +100,6 @@ function describeSharing(memory: (typeof memories)[number]) {
     expect(new Float32Array(await other.stream.read({ storage: clone }, BYTES))).toEqual(VALUES);
   });
 
-  it('rejects what waits for an event that fails, and the engine goes on', async () => {
-    using storage = engine.allocate(4, { contents: 'zeros' });
-    using stream = engine.createStream();
-    const [event] = foreign.createEvent();
-    const dependent = stream.read({ storage }, 4, [stream.importEvent(event)]);
-    foreign.failEvent(event);
-    await expect(dependent).rejects.toThrow(DeviceError);
-    expect([...new Int32Array(await engine.stream.read({ storage }, 4))]).toEqual([0]);
-  });
-
   it('is refused by an engine of another context, and past its end', async () => {
     using event = await engine.stream.exportEvent();
     await expect(stranger.stream.importEvent(event.handle)).rejects.toThrow(InvalidArgumentError);
@@ -118,5 +108,19 @@ function describeSharing(memory: (typeof memories)[number]) {
     if (memory === 'svm') return;
     expect(() => stranger.borrow(handle, BYTES)).toThrow(InvalidArgumentError);
     expect(() => engine.borrow(handle, 2 ** 20)).toThrow(`handle: expected room for ${2 ** 20} bytes`);
+  });
+
+  // It comes last, since OpenCL lets a driver give up the whole context after such a failure.
+  it('rejects all that waits for an event that fails, on any stream', async () => {
+    using storage = engine.allocate(4, { contents: 'zeros' });
+    using stream = engine.createStream();
+    using second = engine.createStream();
+    await engine.stream.read({ storage }, 4);
+    const [event] = foreign.createEvent();
+    const imported = stream.importEvent(event);
+    const dependents = [stream, second].map((waiting) => waiting.fill({ storage }, 1, 4, [imported]));
+    foreign.failEvent(event);
+    for (const dependent of dependents) await expect(dependent).rejects.toThrow(DeviceError);
+    await expect(engine.stream.fill({ storage }, 1, 4, [imported])).rejects.toThrow(DeviceError);
   });
 }

@@ -61,6 +61,7 @@ inline Napi::Object ExportDevice(Napi::Env env, std::unique_ptr<Device> device) 
       {"run", &Session::Run},
       {"follow", &Session::Follow},
       {"hasEnded", &Session::HasEnded},
+      {"errorOf", &Session::ErrorOf},
       {"wait", &Session::Wait},
       {"prepareForExit", &Session::PrepareForExit},
   };

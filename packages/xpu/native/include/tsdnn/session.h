@@ -130,6 +130,11 @@ class Session : public std::enable_shared_from_this<Session> {
     return Napi::Boolean::New(info.Env(), QueueAt(info, 0)->timeline().HasEnded(ToInteger(info[1])));
   }
 
+  Napi::Value ErrorOf(Arguments info) {
+    const auto error = QueueAt(info, 0)->timeline().ErrorOf(ToInteger(info[1]));
+    return error ? ToJavaScript(info.Env(), *error) : Napi::Value();
+  }
+
   Napi::Value Wait(Arguments info) {
     const auto promise = Napi::Promise::Deferred::New(info.Env());
     Timeline& timeline = QueueAt(info, 0)->timeline();

@@ -25,6 +25,7 @@ class Timeline {
 
   // For the JavaScript thread only.
   Ticket Issue() { return ++issued_; }
+  Ticket issued() const { return issued_; }
   bool IsIdle() const { return HasEnded(issued_); }
 
   bool HasEnded(Ticket ticket) const { return ended_.load(std::memory_order_acquire) >= ticket; }
@@ -46,12 +47,16 @@ class Timeline {
     listener(ErrorOf(ticket));
   }
 
-  // For the JavaScript thread only.
-  void BlockUntilIdle() {
-    const auto ended = std::make_shared<std::promise<void>>();
-    Listen(issued_, [ended](const std::optional<Error>&) { ended->set_value(); });
-    ended->get_future().wait();
+  // Returns the command's error, if it failed.
+  std::optional<Error> BlockUntil(Ticket ticket) {
+    const auto ended = std::make_shared<std::promise<std::optional<Error>>>();
+    auto outcome = ended->get_future();
+    Listen(ticket, [ended](const std::optional<Error>& error) { ended->set_value(error); });
+    return outcome.get();
   }
+
+  // For the JavaScript thread only.
+  void BlockUntilIdle() { BlockUntil(issued_); }
 
   // Ends the oldest command. After an error the queue is lost, and all later commands fail with it.
   void EndNext(std::optional<Error> error = std::nullopt) {

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <node_api.h>
 
-#include <cstring>
 #include <string>
 
 #define CL(name) reinterpret_cast<decltype(&name)>(dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
@@ -19,12 +18,12 @@ constexpr size_t kBytes = 1024;
 cl_platform_id platform;
 cl_context context;
 cl_command_queue queue;
-cl_mem buffer;
-void* pointer;
 std::string memory;
+// Each is a cl_mem or a pointer. Input passes through `staging`, since a driver may block in a write from the host.
+void* allocation;
+void* staging;
 cl_event gate;
 cl_event written;
-char input[kBytes];
 
 struct Call {
   Call(napi_env env, napi_callback_info info) : env(env) {
@@ -61,9 +60,24 @@ struct Call {
   napi_value values[2];
 };
 
-cl_int CopyPointers(void* to, const void* from, cl_bool is_blocking, cl_event after, cl_event* event) {
-  if (memory == "svm") return CL(clEnqueueSVMMemcpy)(queue, is_blocking, to, from, kBytes, 1, &after, event);
-  return INTEL(clEnqueueMemcpyINTEL)(queue, is_blocking, to, from, kBytes, 1, &after, event);
+cl_mem Buffer(void* handle) { return static_cast<cl_mem>(handle); }
+
+void* Allocate(cl_device_id device) {
+  if (memory == "svm") return CL(clSVMAlloc)(context, CL_MEM_READ_WRITE, kBytes, 0);
+  if (memory == "usm") return INTEL(clDeviceMemAllocINTEL)(context, device, nullptr, kBytes, 0, nullptr);
+  return CL(clCreateBuffer)(context, CL_MEM_READ_WRITE, kBytes, nullptr, nullptr);
+}
+
+void Free(void* handle) {
+  if (memory == "svm") CL(clSVMFree)(context, handle);
+  if (memory == "usm") INTEL(clMemBlockingFreeINTEL)(context, handle);
+  if (memory == "buffers") CL(clReleaseMemObject)(Buffer(handle));
+}
+
+// It blocks unless it is asked for an event.
+cl_int CopyPointers(void* to, const void* from, const cl_event* after, cl_event* event) {
+  if (memory == "svm") return CL(clEnqueueSVMMemcpy)(queue, !event, to, from, kBytes, after ? 1 : 0, after, event);
+  return INTEL(clEnqueueMemcpyINTEL)(queue, !event, to, from, kBytes, after ? 1 : 0, after, event);
 }
 
 // (device, memory) gives the context, the queue, and the buffer or pointer.
@@ -76,21 +90,22 @@ napi_value Open(napi_env env, napi_callback_info info) {
   CL(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr);
   context = CL(clCreateContext)(nullptr, 1, &device, nullptr, nullptr, nullptr);
   queue = CL(clCreateCommandQueueWithProperties)(context, device, nullptr, nullptr);
-  buffer = memory == "buffers" ? CL(clCreateBuffer)(context, CL_MEM_READ_WRITE, kBytes, nullptr, nullptr) : nullptr;
-  if (memory == "svm") pointer = CL(clSVMAlloc)(context, CL_MEM_READ_WRITE, kBytes, 0);
-  if (memory == "usm") pointer = INTEL(clDeviceMemAllocINTEL)(context, device, nullptr, kBytes, 0, nullptr);
-  return call.Return({context, queue, buffer ? buffer : pointer});
+  allocation = Allocate(device);
+  staging = Allocate(device);
+  return call.Return({context, queue, allocation});
 }
 
 // (values) gives the event of a write that waits for `openGate`.
 napi_value WriteBehindGate(napi_env env, napi_callback_info info) {
   const Call call(env, info);
-  std::memcpy(input, call.Array(0), kBytes);
   gate = CL(clCreateUserEvent)(context, nullptr);
-  if (buffer)
-    CL(clEnqueueWriteBuffer)(queue, buffer, CL_FALSE, 0, kBytes, input, 1, &gate, &written);
-  else
-    CopyPointers(pointer, input, CL_FALSE, gate, &written);
+  if (memory == "buffers") {
+    CL(clEnqueueWriteBuffer)(queue, Buffer(staging), CL_TRUE, 0, kBytes, call.Array(0), 0, nullptr, nullptr);
+    CL(clEnqueueCopyBuffer)(queue, Buffer(staging), Buffer(allocation), 0, 0, kBytes, 1, &gate, &written);
+  } else {
+    CopyPointers(staging, call.Array(0), nullptr, nullptr);
+    CopyPointers(allocation, staging, &gate, &written);
+  }
   CL(clFlush)(queue);
   return call.Return({written});
 }
@@ -105,10 +120,11 @@ napi_value OpenGate(napi_env, napi_callback_info) {
 napi_value Read(napi_env env, napi_callback_info info) {
   const Call call(env, info);
   const auto after = call.Handle<cl_event>(1);
-  if (buffer)
-    CL(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, kBytes, call.Array(0), 1, &after, nullptr);
-  else
-    CopyPointers(call.Array(0), pointer, CL_TRUE, after, nullptr);
+  if (memory == "buffers") {
+    CL(clEnqueueReadBuffer)(queue, Buffer(allocation), CL_TRUE, 0, kBytes, call.Array(0), 1, &after, nullptr);
+  } else {
+    CopyPointers(call.Array(0), allocation, &after, nullptr);
+  }
   CL(clReleaseEvent)(written);
   return nullptr;
 }
@@ -126,9 +142,8 @@ napi_value FailEvent(napi_env env, napi_callback_info info) {
 }
 
 napi_value Close(napi_env, napi_callback_info) {
-  if (buffer) CL(clReleaseMemObject)(buffer);
-  if (memory == "svm") CL(clSVMFree)(context, pointer);
-  if (memory == "usm") INTEL(clMemBlockingFreeINTEL)(context, pointer);
+  Free(allocation);
+  Free(staging);
   CL(clReleaseCommandQueue)(queue);
   CL(clReleaseContext)(context);
   return nullptr;
