@@ -71,7 +71,11 @@ async function openAutomatically(
   const gpus = direct.filter(({ device }) => device.kind === 'gpu');
   const hosts = adapters.filter(({ isHost }) => isHost);
   if (index !== undefined) {
-    const choices = gpus.length > 0 ? gpus : (await findCandidates(hosts)).slice(0, 1);
+    // A GPU that several adapters reach counts once.
+    const distinct = gpus.filter(
+      ({ adapter, device }) => gpus.find((other) => other.device.id === device.id)?.adapter === adapter,
+    );
+    const choices = gpus.length > 0 ? distinct : (await findCandidates(hosts)).slice(0, 1);
     if (index < choices.length) return choices[index].adapter.open(choices[index].index, options);
     const found = choices.map(({ device }, at) => `${AUTO}:${at} (${device.engine})`).join(', ') || 'none';
     throw new UnavailableError(`there is no device ${AUTO}:${index}; found ${found}`);

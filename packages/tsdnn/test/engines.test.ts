@@ -1,16 +1,20 @@
 // Choosing engines by name, on machines whose OpenCL devices are made up.
 import { listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
+import { listCudaDevices, openCudaEngine } from '@tsdnn/cuda';
 import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { DeviceError, InvalidArgumentError, listDevices, openEngine, UnavailableError } from '../src/index.js';
 import { tsdnn } from './fixtures.js';
 
 vi.mock('@tsdnn/cpu', { spy: true });
+vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
+vi.mock('@tsdnn/cuda');
 vi.mock('@tsdnn/ocl');
 
 function installOclDevices(...kinds: ('cpu' | 'gpu' | 'other')[]) {
   const devices = kinds.map((kind, index) => ({
     engine: `ocl:${index}`,
+    id: `id${index}`,
     kind,
     name: `Device ${index}`,
     vendor: 'Vendor',
@@ -30,7 +34,11 @@ async function opened(...args: Parameters<typeof openEngine>) {
   return engine.device.engine;
 }
 
-beforeEach(() => installOclDevices());
+beforeEach(() => {
+  installOclDevices();
+  vi.mocked(listCudaDevices).mockReturnValue([]);
+  vi.mocked(openCudaEngine).mockRejectedValue(new UnavailableError('no CUDA'));
+});
 afterEach(() => vi.resetAllMocks());
 
 describe('auto', () => {
@@ -40,6 +48,15 @@ describe('auto', () => {
     expect(await opened('auto:1', { threads: 2, maxIsa: 'avx2' })).toBe('ocl:1');
     expect(openOclEngine).toHaveBeenLastCalledWith({ index: 1 });
     await expect(openEngine('auto:2')).rejects.toThrow('no device auto:2; found auto:0 (ocl:0), auto:1 (ocl:1)');
+  });
+
+  test('prefers cuda to ocl, and counts a GPU that both reach once', async () => {
+    installOclDevices('gpu', 'gpu');
+    const device = { ...listOclDevices()[0], engine: 'cuda:0' };
+    vi.mocked(listCudaDevices).mockReturnValue([device]);
+    expect(await opened()).toBe('ocl:0');
+    vi.mocked(openCudaEngine).mockResolvedValue({ device, dispose() {} });
+    expect([await opened(), await opened('auto:1')]).toEqual(['cuda:0', 'ocl:1']);
   });
 
   test('takes the CPU before a software driver', async () => {

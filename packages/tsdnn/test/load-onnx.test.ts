@@ -5,6 +5,8 @@ import { DisposedError, InvalidArgumentError, InvalidModelError, loadOnnx, openE
 import { reluModel } from './fixtures.js';
 
 vi.mock('@tsdnn/cpu', { spy: true });
+vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
+vi.mock('@tsdnn/cuda', () => ({ listCudaDevices: () => [] }));
 vi.mock('@tsdnn/ocl', () => ({ listOclDevices: () => [] }));
 
 const MODEL = reluModel(['length']);
