@@ -6,7 +6,7 @@ import { reluModel } from './fixtures.js';
 
 vi.mock('@tsdnn/cpu', { spy: true });
 vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
-vi.mock('@tsdnn/cuda', () => ({ listCudaDevices: () => [] }));
+vi.mock('@tsdnn/cuda', () => ({ listCudaDevices: () => [], openCudaEngine: undefined }));
 vi.mock('@tsdnn/ocl', () => ({ listOclDevices: () => [] }));
 
 const MODEL = reluModel(['length']);
