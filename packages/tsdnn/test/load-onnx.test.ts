@@ -7,7 +7,7 @@ import { reluModel } from './fixtures.js';
 vi.mock('@tsdnn/cpu', { spy: true });
 vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
 vi.mock('@tsdnn/cuda', () => ({ listCudaDevices: () => [], openCudaEngine: undefined }));
-vi.mock('@tsdnn/ocl', () => ({ listOclDevices: () => [] }));
+vi.mock('@tsdnn/ocl', () => ({ listOclDevices: () => [], openOclEngine: undefined }));
 
 const MODEL = reluModel(['length']);
 const INPUTS = { x: { shape: [3], data: Float32Array.of(-1, 0.5, 2) } };
