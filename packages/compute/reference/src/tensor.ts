@@ -8,6 +8,11 @@ export interface Tensor<Data extends ArrayLike<number> = ArrayLike<number>> {
   readonly data: Data;
 }
 
+/** An output, of which a reference needs only the shape. */
+export interface Shaped {
+  readonly shape: Shape;
+}
+
 export interface Reference {
   readonly shape: Shape;
   /** Computes the one element at a row-major index. */

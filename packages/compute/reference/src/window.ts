@@ -13,16 +13,21 @@ export interface WindowOptions {
   readonly paddingEnd?: readonly number[];
 }
 
-/** A kernel position that lies over the input, as row-major indices into one channel of each. */
+/** A kernel position that lies over the input, as row-major indices into one channel of each tensor. */
 export interface Tap {
   readonly kernel: number;
   readonly input: number;
+  readonly output: number;
 }
 
 export interface Window {
   readonly outputShape: Shape;
   /** The taps of one output position, without those that fall in the padding. */
   tapsAt(position: readonly number[]): Tap[];
+  /** The taps that lie over one input position. */
+  tapsOver(position: readonly number[]): Tap[];
+  /** The taps of one kernel position. */
+  tapsOf(position: readonly number[]): Tap[];
 }
 
 export function slideWindow(inputShape: Shape, kernelShape: Shape, options: WindowOptions): Window {
@@ -35,20 +40,33 @@ export function slideWindow(inputShape: Shape, kernelShape: Shape, options: Wind
     return { size, stride, dilation, before, outputSize: Math.floor((before + size + after - span) / stride) + 1 };
   });
 
-  function tapsAt(position: readonly number[]): Tap[] {
-    let taps: Tap[] = [{ kernel: 0, input: 0 }];
-    for (const [axis, { size, stride, dilation, before }] of axes.entries()) {
+  /** Tries each kernel position along each axis, or if that is what is `fixed`, each output. */
+  function tapsWith(fixed: keyof Tap, position: readonly number[]): Tap[] {
+    let taps: Tap[] = [{ kernel: 0, input: 0, output: 0 }];
+    for (const [axis, { size, stride, dilation, before, outputSize }] of axes.entries()) {
       const extended: Tap[] = [];
-      for (const { kernel, input } of taps) {
-        for (let step = 0; step < kernelShape[axis]; step++) {
-          const coordinate = position[axis] * stride - before + step * dilation;
-          if (coordinate < 0 || coordinate >= size) continue;
-          extended.push({ kernel: kernel * kernelShape[axis] + step, input: input * size + coordinate });
+      for (const outer of taps) {
+        for (let step = 0; step < (fixed === 'kernel' ? outputSize : kernelShape[axis]); step++) {
+          const kernel = fixed === 'kernel' ? position[axis] : step;
+          let output = fixed === 'kernel' ? step : position[axis];
+          if (fixed === 'input') output = (position[axis] + before - kernel * dilation) / stride;
+          const input = output * stride - before + kernel * dilation;
+          if (!Number.isInteger(output) || output < 0 || output >= outputSize || input < 0 || input >= size) continue;
+          extended.push({
+            kernel: outer.kernel * kernelShape[axis] + kernel,
+            input: outer.input * size + input,
+            output: outer.output * outputSize + output,
+          });
         }
       }
       taps = extended;
     }
     return taps;
   }
-  return { outputShape: axes.map(({ outputSize }) => outputSize), tapsAt };
+  return {
+    outputShape: axes.map(({ outputSize }) => outputSize),
+    tapsAt: (position) => tapsWith('output', position),
+    tapsOver: (position) => tapsWith('input', position),
+    tapsOf: (position) => tapsWith('kernel', position),
+  };
 }

@@ -1,0 +1,93 @@
+// Resampling and shuffle, and their gradients.
+import type { Shape } from '@tsdnn/core';
+import { expected, remembered, total } from './arithmetic.js';
+import type { Expected } from './rounding.js';
+import { checkTensors, coordinatesOf, type Reference, type Shaped, type Tensor, valueAt } from './tensor.js';
+
+type Algorithm = 'nearest' | 'linear';
+
+/** How much of source `input`, of `from`, is in result `output`, of `to`. */
+function weightOf(algorithm: Algorithm, input: number, from: number, output: number, to: number): number {
+  if (algorithm === 'nearest') return Number(Math.floor(((2 * output + 1) * from) / (2 * to)) === input);
+  const position = Math.min(Math.max(((output + 0.5) * from) / to - 0.5, 0), from - 1);
+  return Math.max(0, 1 - Math.abs(position - input));
+}
+
+/** Each result is a weighted sum of `tensor`, with a weight for each pair of positions along each spatial axis. */
+function blend(tensor: Tensor, shape: Shape, weight: (axis: number, own: number, other: number) => number): Reference {
+  checkTensors({ tensor });
+  const termsAlong = shape.map((_, axis) =>
+    remembered((own) => {
+      if (axis < 2) return [{ index: own, factor: 1 }];
+      const all = Array.from({ length: tensor.shape[axis] }, (_, index) => ({
+        index,
+        factor: weight(axis, own, index),
+      }));
+      return all.filter(({ factor }) => factor !== 0);
+    }),
+  );
+
+  function at(index: number): Expected {
+    const terms = coordinatesOf(shape, index).reduce(
+      (outer, own, axis) =>
+        outer.flatMap((first) =>
+          termsAlong[axis](own).map((next) => ({
+            index: first.index * tensor.shape[axis] + next.index,
+            factor: first.factor * next.factor,
+          })),
+        ),
+      [{ index: 0, factor: 1 }],
+    );
+    return total(terms.length, (step) => terms[step].factor * tensor.data[terms[step].index]);
+  }
+  return { shape, at };
+}
+
+export function resampling(options: {
+  readonly algorithm: Algorithm;
+  readonly src: Tensor;
+  readonly dst: Shaped;
+}): Reference {
+  const { algorithm, src, dst } = options;
+  return blend(src, dst.shape, (axis, output, input) =>
+    weightOf(algorithm, input, src.shape[axis], output, dst.shape[axis]),
+  );
+}
+
+export function resamplingBackward(options: {
+  readonly algorithm: Algorithm;
+  readonly diffSrc: Shaped;
+  readonly diffDst: Tensor;
+}): Reference {
+  const { algorithm, diffSrc, diffDst } = options;
+  return blend(diffDst, diffSrc.shape, (axis, input, output) =>
+    weightOf(algorithm, input, diffSrc.shape[axis], output, diffDst.shape[axis]),
+  );
+}
+
+export interface ShuffleParameters {
+  /** Counts from the end if negative. Default: 1. */
+  readonly axis?: number;
+  readonly groupSize: number;
+}
+
+/** Reads the axis as a matrix with rows of `groupSize`, and transposes it. */
+export function shuffle({ src, axis = 1, groupSize }: ShuffleParameters & { readonly src: Tensor }): Reference {
+  checkTensors({ src });
+  const groups = (src.shape.at(axis) as number) / groupSize;
+
+  function at(index: number): Expected {
+    const coordinates = coordinatesOf(src.shape, index);
+    const [member, group] = coordinatesOf([groupSize, groups], coordinates.at(axis) as number);
+    return expected(valueAt(src, coordinates.with(axis, group * groupSize + member)));
+  }
+  return { shape: src.shape, at };
+}
+
+export function shuffleBackward({
+  diffDst,
+  axis = 1,
+  groupSize,
+}: ShuffleParameters & { readonly diffDst: Tensor }): Reference {
+  return shuffle({ src: diffDst, axis, groupSize: (diffDst.shape.at(axis) as number) / groupSize });
+}
