@@ -69,7 +69,7 @@ ze_result_t zeModuleCreate(ze_context_handle_t context, ze_device_handle_t, cons
   const size_t size = description->inputSize;
   const cl_program program =
       description->format == ZE_MODULE_FORMAT_NATIVE
-          ? opencl.clCreateProgramWithBinary(opencl.context, 1, &opencl.device, &size, &input, nullptr, nullptr)
+          ? Cl().clCreateProgramWithBinary(opencl.context, 1, &opencl.device, &size, &input, nullptr, nullptr)
           : opencl.clCreateProgramWithIL(opencl.context, input, size, nullptr);
   const bool is_built = program && Cl().clBuildProgram(program, 1, &opencl.device, "", nullptr, nullptr) == CL_SUCCESS;
   if (log) {
@@ -92,8 +92,8 @@ ze_result_t zeModuleDestroy(ze_module_handle_t module) {
 }
 
 ze_result_t zeModuleGetNativeBinary(ze_module_handle_t module, size_t* size, uint8_t* binary) {
-  OpenCl::Get().clGetProgramInfo(module->program, kProgramBinarySizes, sizeof *size, size, nullptr);
-  if (binary) OpenCl::Get().clGetProgramInfo(module->program, kProgramBinaries, sizeof binary, &binary, nullptr);
+  Cl().clGetProgramInfo(module->program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, nullptr);
+  if (binary) Cl().clGetProgramInfo(module->program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -7,8 +7,6 @@ namespace tsdnn::ze {
 
 using namespace ocl;
 
-inline constexpr cl_uint kProgramBinarySizes = 0x1165;
-inline constexpr cl_uint kProgramBinaries = 0x1166;
 inline constexpr cl_uint kRequiredGroupSize = 0x11B1;
 
 class OpenCl {
@@ -30,15 +28,11 @@ class OpenCl {
 
 #define TSDNN_FIND(name, type) std::add_pointer_t<type> name = Cl().library.Find<type>(#name);
   TSDNN_FIND(clCreateProgramWithIL, cl_program(cl_context, const void*, size_t, cl_int*))
-  TSDNN_FIND(clCreateProgramWithBinary,
-             cl_program(cl_context, cl_uint, const cl_device_id*, const size_t*, const uint8_t**, cl_int*, cl_int*))
-  TSDNN_FIND(clGetProgramInfo, cl_int(cl_program, cl_uint, TSDNN_ANSWER))
   TSDNN_FIND(clGetKernelWorkGroupInfo, cl_int(cl_kernel, cl_device_id, cl_uint, TSDNN_ANSWER))
   TSDNN_FIND(clSetKernelArgSVMPointer, cl_int(cl_kernel, cl_uint, const void*))
 #undef TSDNN_FIND
 
  private:
-  static constexpr cl_uint kSvmCapabilities = 0x1053;
   static constexpr cl_ulong kFineGrainSystem = 1 << 2;
 
   template <typename Answer>
@@ -54,7 +48,7 @@ class OpenCl {
     cl_device_id device = nullptr;
     if (Cl().clGetPlatformIDs(1, &platform, nullptr) == CL_SUCCESS &&
         Cl().clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr) == CL_SUCCESS &&
-        QueryDevice<cl_ulong>(device, kSvmCapabilities) & kFineGrainSystem) {
+        QueryDevice<cl_ulong>(device, CL_DEVICE_SVM_CAPABILITIES) & kFineGrainSystem) {
       return device;
     }
     throw Error(kUnavailable, "the first OpenCL platform has no CPU device that shares system memory");

@@ -18,8 +18,7 @@ const OPCODES: Partial<Record<Operation, Opcodes>> = {
   rem: { index: Op.UMod, s64: Op.SRem },
   and: { bool: Op.LogicalAnd, otherwise: Op.BitwiseAnd },
   or: { bool: Op.LogicalOr, otherwise: Op.BitwiseOr },
-  xor: { bool: Op.LogicalNotEqual, otherwise: Op.BitwiseXor },
-  not: { bool: Op.LogicalNot },
+  xor: { otherwise: Op.BitwiseXor },
   shiftLeft: { s32: Op.ShiftLeftLogical },
   shiftRight: { s32: Op.ShiftRightArithmetic },
   lt: { f32: Op.FOrdLessThan, otherwise: Op.SLessThan },
@@ -57,6 +56,11 @@ export function writeExpression(writer: FunctionWriter, instruction: Value): Id 
       const takesFirst = writer.compute(opcodeOf('lt', type), { type: 'bool', lanes }, ...ordered);
       return writer.compute(Op.Select, instruction, takesFirst, a, b);
     }
+    case 'not':
+      return writeNot(writer, instruction, a);
+    case 'xor':
+      if (type !== 'bool') return writer.compute(opcodeOf(operation, type), instruction, a, b);
+      return writer.compute(Op.Select, instruction, a, writeNot(writer, instruction, b), b);
     case 'shiftLeft':
     case 'shiftRight':
       return writer.compute(opcodeOf(operation, type), instruction, a, writer.constant(instruction, immediate));
@@ -83,6 +87,11 @@ function opcodeOf(operation: Operation, type: ScalarType): number {
   const opcode = OPCODES[operation]?.[type] ?? OPCODES[operation]?.otherwise;
   if (opcode === undefined) throw new UnimplementedError(`SPIR-V has no instruction for ${operation} on ${type}`);
   return opcode;
+}
+
+/** Intel's GPU compiler of 2022, which Debian 12 ships, crashes on OpLogicalNot, and on OpLogicalNotEqual of vectors. */
+function writeNot(writer: FunctionWriter, type: ValueType, operand: Id): Id {
+  return writer.compute(Op.Select, type, operand, writer.constant(type, 0), writer.constant(type, 1));
 }
 
 function writeConversion(writer: FunctionWriter, operand: Id, from: ScalarType, to: ValueType): Id {
