@@ -3,7 +3,8 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { openEngine, TsdnnError } from 'tsdnn';
 import { loadPicture } from './picture.js';
-import { loadReader, readLine } from './reader.js';
+import { loadReader } from './reader.js';
+import { readLine } from './recognition.js';
 
 const SAMPLE = fileURLToPath(new URL('../line.png', import.meta.url));
 

@@ -4,7 +4,8 @@ import { InvalidArgumentError } from 'tsdnn';
 import { expect, test } from 'vitest';
 import { testEngines } from '../../../tools/test/engines.js';
 import { loadPicture } from '../src/picture.js';
-import { decode, loadReader, readLine } from '../src/reader.js';
+import { loadReader } from '../src/reader.js';
+import { decode, readLine } from '../src/recognition.js';
 
 const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 

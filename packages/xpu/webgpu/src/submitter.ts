@@ -101,9 +101,11 @@ export class Submitter {
   }
 
   #writeAhead(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
-    const view = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    const { buffer: memory, byteOffset, byteLength } = data;
+    const { queue } = this.device;
+    if (memory instanceof ArrayBuffer) queue.writeBuffer(buffer, offset, memory, byteOffset, byteLength);
     // Dawn in Node refuses shared memory.
-    this.device.queue.writeBuffer(buffer, offset, data.buffer instanceof ArrayBuffer ? view : view.slice());
+    else queue.writeBuffer(buffer, offset, new Uint8Array(memory, byteOffset, byteLength).slice());
   }
 
   #open(): Batch {
