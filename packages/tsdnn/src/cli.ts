@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { runCommandLine } from './cli/program.js';
+import { ProgressBar } from './cli/progress.js';
 
 /** What a shell reports for any program whose reader went away. */
 const CLOSED_PIPE_STATUS = 128 + constants.signals.SIGPIPE;
@@ -14,9 +15,12 @@ function stop(error: NodeJS.ErrnoException): never {
   process.exit(1);
 }
 
+const progressBar = new ProgressBar(process.stderr);
+
 function writerFor(stream: NodeJS.WriteStream): (text: string) => void {
   stream.on('error', stop);
   return (text) => {
+    if (stream.isTTY) progressBar.erase();
     stream.write(`${text}\n`);
     // The event alone could come late: work that runs inline never returns to the event loop.
     if (stream.errored) stop(stream.errored);
@@ -24,5 +28,9 @@ function writerFor(stream: NodeJS.WriteStream): (text: string) => void {
 }
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
-const terminal = { write: writerFor(process.stdout), writeError: writerFor(process.stderr) };
+const terminal = {
+  write: writerFor(process.stdout),
+  writeError: writerFor(process.stderr),
+  startProgress: progressBar.start.bind(progressBar),
+};
 process.exitCode = await runCommandLine(process.argv.slice(2), terminal, version);

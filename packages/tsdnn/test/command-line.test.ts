@@ -35,7 +35,7 @@ describe('tsdnn bench', () => {
   });
 
   test.each([
-    [['--matmul', '--dt=bf16', '2x2:2x2'], 1],
+    [['--matmul', '2x2:3x3'], 1],
     [['--engine=cuda:99', '--matmul', '2x2:2x2'], 2],
     [['--version'], 2],
     [['--', '--matmul', '2x2:2x2'], 2],

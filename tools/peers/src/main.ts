@@ -1,6 +1,8 @@
 // The command line of `pnpm run peers`.
 import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { compareWithOnednn } from './onednn/differential.js';
+import type { RaceSettings } from './race.js';
 import { raceOnednn } from './races/onednn.js';
 import { raceOnnx } from './races/onnx.js';
 import { raceTorch } from './races/torch.js';
@@ -9,6 +11,9 @@ import { INSTRUCTION_SETS, type NodeSideKind, PROVIDERS } from './settings.js';
 import { serve } from './sides/serve.js';
 
 const COULD_NOT_RUN = 2;
+
+const LONG_TURNS: RaceSettings = { rounds: 4, roundMs: 200, warmUpMs: 500 };
+const SHORT_TURNS: RaceSettings = { rounds: 2, roundMs: 15, warmUpMs: 20 };
 
 const program = new Command('peers').description(
   "Races tsdnn against other libraries. Ratios are the peer's time over ours.",
@@ -19,28 +24,45 @@ function positiveInteger(text: string): number {
   throw new InvalidArgumentError('Expected an integer from 1 to 9999999.');
 }
 
-function raceCommand<Options>(
-  name: string,
-  engine: string,
-  run: (args: readonly string[], options: Options) => Promise<number>,
-): Command {
+type Run<Options> = (args: readonly string[], options: Options) => Promise<number>;
+
+function peerCommand<Options>(name: string, engine: string, run: Run<Options>): Command {
   return program
     .command(name)
     .option('--engine <name>', "tsdnn's engine", engine)
     .option('--threads <count>', 'CPU threads on each side', positiveInteger, availableParallelism())
     .addOption(new Option('--max-isa <name>', 'the newest instruction set to use').choices(INSTRUCTION_SETS))
-    .option('--rounds <count>', 'turns that each side takes at a problem', positiveInteger, 4)
-    .option('--round-ms <ms>', 'timed length of a turn', positiveInteger, 200)
-    .option('--warm-up-ms <ms>', 'untimed running before the first turn', positiveInteger, 500)
-    .option('--json', 'print JSON in place of the table')
     .action(async (args: string[], options: Options) => {
       process.exitCode = await run(args, options);
     });
 }
 
+function raceCommand<Options>(name: string, engine: string, run: Run<Options>, turns = LONG_TURNS): Command {
+  return peerCommand(name, engine, run)
+    .option('--rounds <count>', 'turns that each side takes at a problem', positiveInteger, turns.rounds)
+    .option('--round-ms <ms>', 'timed length of a turn', positiveInteger, turns.roundMs)
+    .option('--warm-up-ms <ms>', 'untimed running before the first turn', positiveInteger, turns.warmUpMs)
+    .option('--json', 'print JSON in place of the table');
+}
+
+const filterOption = new Option('--filter <pattern>', 'keep the problems that match this regular expression').argParser(
+  (text) => new RegExp(text),
+);
+
 raceCommand('onednn', 'cpu', raceOnednn)
   .description("benchdnn's problems against native oneDNN")
+  .addOption(filterOption)
   .argument('<benchdnn-args...>', 'after --, such as: -- --matmul 128x768:768x768');
+
+raceCommand('primitives', 'cpu', raceOnednn, SHORT_TURNS)
+  .description('every primitive, direction and main type against native oneDNN, small and large, in short turns')
+  .addOption(filterOption)
+  .argument('[benchdnn-args...]', 'after --, other problems', ['--batch=perf_all']);
+
+peerCommand('differential', 'cpu', compareWithOnednn)
+  .description("compare what tsdnn and native oneDNN accept and compute, on benchdnn's problems")
+  .addOption(filterOption)
+  .argument('[benchdnn-args...]', 'after --', ['--batch=test_all']);
 
 raceCommand('onnx', 'cpu', raceOnnx)
   .description('ONNX models against ONNX Runtime, for speed and agreement')
@@ -50,6 +72,7 @@ raceCommand('onnx', 'cpu', raceOnnx)
 
 raceCommand('torch', 'auto', raceTorch)
   .description("benchdnn's problems and resnet50 against PyTorch in strict f32")
+  .addOption(filterOption)
   .argument('[benchdnn-args...]', 'after --, such as: -- --matmul 4096x4096:4096x4096')
   .option('--resnet50 <file>', "an ONNX export of torchvision's resnet50, for tsdnn's side")
   .option('--input <name>', "that file's input", 'image')

@@ -1,5 +1,5 @@
 // The one timing method of every race. Only one side runs at a time.
-import { sample, summarize, warmUp } from '@tsdnn/bench';
+import { BATCH_MILLISECONDS, sample, summarize, warmUp } from '@tsdnn/bench';
 import type { Side } from './side.js';
 
 export interface RaceSettings {
@@ -13,17 +13,25 @@ export interface RaceSettings {
 /** A turn starts with untimed runs, until the other side's threads have stopped spinning and the caches are its own. */
 const SETTLE_MILLISECONDS = 100;
 
+/** Even a short turn has this many batches to take the median of. */
+const LEAST_BATCHES = 5;
+
 /** The median milliseconds a run of each side's loaded problem. */
 export async function race(sides: readonly Pick<Side, 'runBatch'>[], settings: RaceSettings): Promise<number[]> {
+  const batchMilliseconds = Math.min(BATCH_MILLISECONDS, settings.roundMs / LEAST_BATCHES);
   const lanes = [];
   for (const side of sides) {
     const runBatch = (count: number): Promise<number> => side.runBatch(count);
-    lanes.push({ runBatch, size: await warmUp(runBatch, settings.warmUpMs), samples: [] as number[][] });
+    lanes.push({
+      runBatch,
+      size: await warmUp(runBatch, settings.warmUpMs, batchMilliseconds),
+      samples: [] as number[][],
+    });
   }
   for (let round = 0; round < settings.rounds; round++) {
     // Going first in turn cancels a steady drift in the machine's speed.
     for (const { runBatch, size, samples } of round % 2 === 0 ? lanes : lanes.toReversed()) {
-      await sample(runBatch, size, Math.min(SETTLE_MILLISECONDS, settings.roundMs));
+      await sample(runBatch, size, Math.min(SETTLE_MILLISECONDS, settings.roundMs / 2));
       samples.push(await sample(runBatch, size, settings.roundMs));
     }
   }

@@ -25,6 +25,9 @@ export interface Column {
   value(row: Row): number | undefined;
 }
 
+/** Rows below this are listed again at the end. */
+const SLOW_RATIO = 0.5;
+
 const CELL_WIDTH = 12;
 const SIGNIFICANT_DIGITS = 4;
 
@@ -83,6 +86,9 @@ export class Results {
         `Peer's time over ours, in ${ratios.length} of ${rows.length}: geometric mean ${mean}, lowest ${lowest}`,
       );
     }
+    const slow = rows.filter(({ ratio }) => ratio !== undefined && ratio < SLOW_RATIO);
+    if (slow.length > 0) this.print(`Below ${SLOW_RATIO}:`);
+    for (const { ratio, problem } of slow) this.print(`${formatNumber(ratio).padStart(CELL_WIDTH)}  ${problem}`);
     if (settings.json) this.write(JSON.stringify({ peer, settings, rows, geometricMean }, null, 2));
     return rows.length === 0 || rows.some(({ failure }) => failure) ? 1 : 0;
   }

@@ -18,6 +18,8 @@ export interface Settings extends RaceSettings {
   readonly threads: number;
   readonly maxIsa?: (typeof INSTRUCTION_SETS)[number];
   readonly provider?: (typeof PROVIDERS)[number];
+  /** Keeps the problems whose options and descriptor match. */
+  readonly filter?: RegExp;
   readonly json?: boolean;
 }
 

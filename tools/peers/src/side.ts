@@ -69,7 +69,7 @@ export class Side implements Server, AsyncDisposable {
     clearTimeout(timer);
   }
 
-  private async request(line: string): Promise<string> {
+  protected async request(line: string): Promise<string> {
     this.child.stdin?.write(`${line}\n`);
     const { done, value } = await this.answers.next();
     if (done) throw new Error(`${this.name} ${await this.ending}`);

@@ -1,24 +1,41 @@
 // What the sides are given: descriptions of primitives, and models' inputs.
 import { describe, expect, test } from 'vitest';
 import { makeInputs, parseModelChoice } from '../src/model-inputs.js';
-import { describeForOnednn } from '../src/races/onednn.js';
+import { argumentId } from '../src/onednn/arguments.js';
+import { describeForOnednn } from '../src/onednn/description.js';
+import { errorBeyondRounding } from '../src/onednn/differential.js';
 import { outputErrors } from '../src/races/onnx.js';
 import { readCases } from '../src/races/primitives.js';
 import { describeForTorch } from '../src/races/torch.js';
 
 function describeWith(describer, line) {
-  const [{ driver, problem }] = readCases(line.split(' '));
-  return describer(driver.name, problem);
+  return describer(readCases(line.split(' '))[0].problem);
 }
 
 describe('primitives', () => {
-  test('oneDNN gets any, strides, post-ops, and dilations in its own convention', () => {
-    expect(describeWith(describeForOnednn, '--matmul --wtag=ba --attr-post-ops=relu:2+add:f32:2 2x3:3x4')).toBe(
-      'matmul 2 2 3 0 2 3 4 2 1 3 0 0 2 2 4 0 2 eltwise relu 2 0 binary add 2 1 4 0',
-    );
-    expect(describeWith(describeForOnednn, '--conv mb1ic2oc3iw8kw3sw2dw1pw2')).toBe(
-      'conv 3 1 2 8 0 3 3 2 3 0 1 3 0 3 1 3 4 0 0 1 2 1 1 1 2 1 1',
-    );
+  test.each([
+    ['--matmul --wtag=ba 2x3:3x4', 'matmul tensor src f32 2 2 3 any tensor weights f32 2 3 4 strides 2 1 3 '],
+    ['--eltwise --tag=aBx16b --dt=bf16 1x2x3', 'tensor src bf16 3 1 2 3 aBc16b'],
+    ['--conv --dir=BWD_D mb1ic2oc3iw8kw3dw1', 'parameter dilations 1 1 '],
+    ['--eltwise --dir=BWD_D --alg=exp_dst 4', 'parameter algorithm 1 eltwise_exp_use_dst_for_bwd'],
+    ['--bnorm --flags=GHA ic2', 'parameter flags 1 21'],
+    ['--matmul --attr-post-ops=relu:2+prelu:per_oc 2x3:3x4', 'postOp eltwise eltwise_relu 2 0 postOp prelu 2'],
+    ['--matmul --attr-scales=wei:per_ocic:f16:2x1 2x4:4x4', 'scales 33 3 f16 2 2 1 static_sazp'],
+  ])('oneDNN gets %s in its own conventions', (line, words) => {
+    expect(describeWith(describeForOnednn, line)).toContain(words);
+  });
+
+  test("arguments get oneDNN's numbers", () => {
+    const idsOf = (line, ...names) => describeWith((problem) => names.map((name) => argumentId(problem, name)), line);
+    expect(idsOf('--concat 1x1:1x1', 'src1', 'src1Scales')).toEqual([1025, 5121]);
+    expect(
+      idsOf('--conv --attr-post-ops=dw:k3s1p1+add:f32 ic1oc1ih1kh1', 'diffBias', 'postOp0Bias', 'postOp1'),
+    ).toEqual([169, 16425, 65538]);
+  });
+
+  test('results that round differently agree, and those that are further apart do not', () => {
+    const errorOf = (...ours) => errorBeyondRounding(Float64Array.from(ours), Float64Array.of(3, 4), 's8');
+    expect([errorOf(2, 5), errorOf(3, 6)]).toEqual([0, 0.4]);
   });
 
   test('PyTorch gets the same as JSON', () => {
@@ -31,7 +48,7 @@ describe('primitives', () => {
   });
 
   test('what a peer cannot express, and options that a race would ignore, are refused', () => {
-    expect(() => describeWith(describeForOnednn, '--matmul --wtag=Ba16b 2x3:3x4')).toThrow('not f32 Ba16b');
+    expect(() => describeWith(describeForTorch, '--matmul --wtag=Ba16b 2x3:3x4')).toThrow('not f32 Ba16b');
     expect(() => describeWith(describeForTorch, '--matmul --attr-post-ops=relu 2x3:3x4')).toThrow('no post-ops');
     expect(() => readCases(['--engine=gpu', '--matmul', '1x1:1x1'])).toThrow('--engine=gpu does not apply');
   });

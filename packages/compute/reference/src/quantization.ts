@@ -6,6 +6,9 @@ import { type Expected, roundingError } from './rounding.js';
 import { storedAs } from './storing.js';
 import { checkTensors, coordinatesOf, indexOf, type Reference, type Tensor } from './tensor.js';
 
+/** A conversion, a zero point and a scale. */
+const SCALING_ROUNDINGS = 3;
+
 export interface Granularity {
   /** Bit i is set if the values vary along axis i. Default: 0, a single value. */
   readonly mask?: number;
@@ -52,6 +55,19 @@ export function dequantize(tensor: Tensor, { scales, zeroPoints }: Quantization)
     for (let axis = shape.length - 1; axis >= 0 && ++coordinates[axis] === shape[axis]; axis--) coordinates[axis] = 0;
   }
   return { shape, data };
+}
+
+/** For an element-wise result of dequantised sources, each of which a kernel rounds before terms may cancel. */
+export function withScaledSources(reference: Reference, sources: readonly Tensor[]): Reference {
+  let largest = 0;
+  for (const { data } of sources)
+    for (let at = 0; at < data.length; at++) largest = Math.max(largest, Math.abs(data[at]));
+  if (largest === 0) return reference;
+  function at(index: number): Expected {
+    const { value, tolerance } = reference.at(index);
+    return { value, tolerance: tolerance + roundingError(largest + Math.abs(value), SCALING_ROUNDINGS) };
+  }
+  return { shape: reference.shape, at };
 }
 
 /** A result after its post-ops, as the destination's type will get it. `storedAs` then rounds it. */

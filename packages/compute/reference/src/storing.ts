@@ -27,7 +27,8 @@ export function storedAs(reference: Reference, dtype: DataType, options: StoreOp
 function store({ value, tolerance }: Expected, format: Format, { rounding, saturates }: StoreOptions): Expected {
   if (Number.isNaN(value)) return { value, tolerance: Number.isNaN(format.round(value)) ? tolerance : Infinity };
   // A kernel holds its result in f32 first, so it may round twice.
-  const margin = tolerance + (Math.fround(value) === value || Number.isInteger(value) ? 0 : roundingError(value));
+  const isHeld = Math.fround(value) === value || (format.isInteger && Number.isInteger(value));
+  const margin = tolerance + (isHeld ? 0 : roundingError(value));
   const bound = (end: number, outward: (steps: number) => number): number => {
     const step = format.spacing(end);
     const moved = rounding === 'stochastic' && Number.isFinite(end) ? outward(end / step) * step : end;

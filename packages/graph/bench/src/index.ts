@@ -1,7 +1,10 @@
-export type { Problem } from './drivers/driver.js';
-export type { ProblemPostOp } from './drivers/post-ops.js';
-export type { WindowParameters } from './drivers/window.js';
+export type { Attributes } from './attributes/attributes.js';
+export type { ProblemPostOp } from './attributes/post-ops.js';
+export type { Tensors } from './drivers/driver.js';
 export { type BenchCase, parseCases } from './input/cases.js';
+export { describePass, type Problem } from './problem.js';
+export { patternOf } from './run/filling.js';
+export { runCase } from './run/run-case.js';
 export * from './run/timing.js';
 export { Workload } from './run/workload.js';
 export * from './run-bench.js';

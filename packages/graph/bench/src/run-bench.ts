@@ -17,6 +17,13 @@ export interface BenchHost {
   write(line: string): void;
   /** Default: `write`. */
   writeError?(line: string): void;
+  /** Called before the first problem, with how many there are. */
+  startProgress?(total: number): Progress | undefined;
+}
+
+export interface Progress {
+  update(done: number, failed: number): void;
+  stop(): void;
 }
 
 /** Resolves to 0 if no case failed, to 1 if one did, and to 2 for malformed input or an engine that does not open. */
@@ -30,24 +37,27 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
 
   const engines = new Map<string, Engine>();
   const report = new Report(write);
+  let progress: Progress | undefined;
   try {
     const cases = parseCases(args);
     const last = args[args.length - 1];
     if (last.startsWith('-') && !last.startsWith('--batch=')) {
       writeError(`Warning: ${last} has no effect, since options apply only to the problems after them`);
     }
+    progress = host.startProgress?.(countOf(cases));
     for (const benchCase of cases) {
-      const { engine: name, verbose } = benchCase.common;
-      if (verbose > 0) write(`run: ${benchCase.reproducer.join(' ')}`);
+      if (benchCase.common.verbose > 0) write(`run: ${benchCase.reproducer.join(' ')}`);
       const known = outcomeWithoutEngine(benchCase, report.counts.tests);
       if (known) {
         report.add(benchCase, known, 0);
-        continue;
+      } else {
+        const { engine: name } = benchCase.common;
+        const engine = engines.get(name) ?? (await host.openEngine(await resolveEngineName(name, host)));
+        engines.set(name, engine);
+        const start = performance.now();
+        report.add(benchCase, await runCase(engine, benchCase), performance.now() - start);
       }
-      const engine = engines.get(name) ?? (await host.openEngine(await resolveEngineName(name, host)));
-      engines.set(name, engine);
-      const start = performance.now();
-      report.add(benchCase, await runCase(engine, benchCase), performance.now() - start);
+      progress?.update(report.counts.tests, report.counts.failed);
     }
     if (report.counts.tests === 0) writeError('Warning: the input holds no problem, or --match lets none through');
     report.close();
@@ -57,8 +67,15 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
     writeError(`Error: ${error.message}`);
     return EXIT_STATUS.couldNotRun;
   } finally {
+    progress?.stop();
     for (const engine of engines.values()) await engine[Symbol.asyncDispose]();
   }
+}
+
+function countOf(items: Iterable<unknown>): number {
+  let count = 0;
+  for (const _ of items) count++;
+  return count;
 }
 
 /** benchdnn names a kind of device where tsdnn names an adapter. */

@@ -39,21 +39,12 @@ describe('options', () => {
     expect([...parseCases(cases[0].reproducer)][0].reproducer).toEqual(['--conv', 'ic1iw3oc1ow3kw1pw0']);
   });
 
-  test.each([
-    '--dir=BWD_D',
-    '--dt=u8:s8:f32',
-    '--bia-dt=bf16',
-    '--alg=wino',
-    '--attr-scales=src:common:2',
-    '--attr-fpmath=tf32',
-    '--attr-post-ops=relu+dw:k3s1p1',
-    '--attr-post-ops=add:s8',
-    '--attr-post-ops=sum:1:2',
-    '--attr-post-ops=relu:0:0:2',
-    '--cold-cache=all',
-  ])('%s is known to be lacking', (option) => {
-    expect(casesOf(`--conv ${option} ic1oc1iw3kw1`)[0].lacking).toEqual([option]);
-  });
+  test.each(['--attr-precomputed-reductions=src:3:s32:1x32', '--ctx-exe=2', '--cold-cache=all'])(
+    '%s is known to be lacking',
+    (option) => {
+      expect(casesOf(`--conv ${option} ic1oc1iw3kw1`)[0].lacking).toEqual([option]);
+    },
+  );
 });
 
 describe('convolution descriptors', () => {
@@ -116,7 +107,7 @@ describe('matmul descriptors', () => {
 
   test('post-ops get their defaults and their shapes', () => {
     const chain = 'sum+CLIP:-1:1e+2+relu_dst+mul:f32:per_oc+add:f32:5:acb+prelu:per_oc';
-    expect(problemOf(`--matmul --attr-post-ops=${chain} 2x3x4:2x4x5`).postOps).toMatchObject([
+    expect(problemOf(`--matmul --attr-post-ops=${chain} 2x3x4:2x4x5`).attributes.postOps).toMatchObject([
       { kind: 'sum', scale: 1 },
       { kind: 'eltwise', algorithm: 'clip', alpha: -1, beta: 100 },
       { kind: 'eltwise', algorithm: 'relu', alpha: 0, beta: 0 },
@@ -127,19 +118,59 @@ describe('matmul descriptors', () => {
   });
 });
 
+describe('the other drivers', () => {
+  const shapesOf = ({ tensors }) => Object.entries(tensors).map(([name, { shape }]) => `${name} ${shape.join('x')}`);
+
+  test.each([
+    ['--deconv ic4oc6iw5kw3sw2pw1', 'deconvolution', 'src 2x4x5, weights 6x4x3, bias 6, dst 2x6x9'],
+    [
+      '--ip --dir=BWD_WB ic3ih2oc5',
+      'innerProductBackwardWeights',
+      'src 2x3x2x2, diffWeights 5x3x2x2, diffBias 5, diffDst 2x5',
+    ],
+    ['--pool --dir=BWD_D ic3iw8kw2sw2', 'poolingBackward', 'diffSrc 2x3x8, diffDst 2x3x4'],
+    ['--binary 2x3x4:1x3', 'binary', 'src0 2x3x4, src1 1x3x1, dst 2x3x4'],
+    ['--eltwise --dir=BWD_D --alg=exp_dst --mb=7 2x3', 'eltwiseBackward', 'dst 7x3, diffDst 7x3, diffSrc 7x3'],
+    ['--lnorm --flags=CM 2x3', 'layerNorm', 'src 2x3, scale 3, variance 2, dst 2x3'],
+    ['--gnorm --dir=FWD_I g2ic4', 'groupNorm', 'src 2x4, dst 2x4'],
+    ['--concat --axis=0 1x3:2x3', 'concat', 'src0 1x3, src1 2x3, dst 3x3'],
+    ['--sum --sdt=f32:s8:u8 5', 'sum', 'src0 5, src1 5, src2 5, dst 5'],
+  ])('%s', (line, operation, shapes) => {
+    const problem = problemOf(line);
+    expect([problem.operation, shapesOf(problem).join(', ')]).toEqual([operation, shapes]);
+  });
+
+  test('a descriptor may hold real numbers', () => {
+    expect(problemOf('--lrn ic3ih2_alpha1e-3_k14.2_nfirst')).toMatchObject({
+      descriptor: 'ic3ih2alpha0.001k14.2nfirst',
+      parameters: { localSize: 5, alpha: 0.001, beta: 0.75, k: 14.2 },
+    });
+  });
+
+  test('per_oc follows the channels of each tensor', () => {
+    const scalesOf = (line) => problemOf(line.replace(' ', ' --attr-scales=src:common:2+wei:per_oc:bf16 '));
+    expect(scalesOf('--conv g2ic2oc2iw1kw1')).toMatchObject({
+      attributes: { scales: { src: { mask: 0, dtype: 'f32' }, weights: { mask: 3, dtype: 'bf16' } } },
+      constants: { srcScales: 2 },
+    });
+    const masks = ['--conv ic2oc2iw1kw1', '--ip ic1oc1', '--matmul 1x1x1:1x1x1'].map(scalesOf);
+    expect(masks.map(({ attributes }) => attributes.scales.weights.mask)).toEqual([1, 1, 4]);
+  });
+});
+
 test.each([
-  ['1x1:1x1', 'driver: expected one before this: --conv, --matmul'],
+  ['1x1:1x1', 'driver: expected one before this: --binary, --bnorm'],
   ['--gemm', 'expected --NAME=VALUE, --reset or a driver'],
   ['--conv --constructor=1', 'has no option "constructor"'],
   ['--conv --dt=f33', 'data type: expected one of'],
-  ['--conv --dt=f32:f32', 'expected one type or SRC:WEI:DST'],
+  ['--conv --dt=f32:f32', 'expected one value or SRC:WEI:DST'],
   ['--conv --mb=-1', 'expected an integer of at least 0'],
   ['--conv --stag=a;b', 'tag: expected one like'],
   ['--conv --match=[', 'is not a regular expression'],
   ['--conv --attr-post-ops=relu:x', 'alpha: expected a number'],
   ['--conv --attr-post-ops=relu:1:2:3:4', 'expected relu[:ALPHA[:BETA[:SCALE]]]'],
   ['--conv --attr-post-ops=relu+', 'post-op: expected one of'],
-  ['--conv --attr-post-ops=add', 'data type: expected one of'],
+  ['--conv --attr-post-ops=add', 'expected add:DT[:MASK[:TAG[:STRIDES]]]'],
   ['--conv --perf-template=%speed%', '"%speed%" is not a field'],
   ['--conv --perf-template=%time', 'lacks its closing %'],
   ['--conv ic1iw3kw1', 'oc: expected a value of at least 1, got none'],
@@ -150,6 +181,18 @@ test.each([
   ['--conv ic1oc1iw3kw5', 'the kernel is larger than the padded input'],
   ['--conv ic1oc1id3kd1ih3kh1', 'expected both a height and a width'],
   ['--conv ic1oc1', 'expected an input and a kernel size'],
+  ['--conv --attr-post-ops=dw:3x3', 'expected a window like k3s1p1'],
+  ['--conv --attr-scales=bias:common:1', 'argument: expected one of'],
+  ['--conv --attr-scales=src:common', 'scale: expected a number'],
+  ['--conv --attr-scales=wei:per_oc:0.5', 'data type: expected one of'],
+  ['--conv --attr-zero-points=src:common:0.5', 'zero point: expected an integer'],
+  ['--conv --attr-fpmath=fast', 'mode: expected one of'],
+  ['--matmul --attr-dropout=2', 'probability: expected 0 to 1'],
+  ['--lnorm --flags=R', 'expected some of the letters GCHM'],
+  ['--bnorm ic3eps', 'eps: expected a number'],
+  ['--gnorm ic4', 'g: expected a value of at least 1'],
+  ['--resampling ic3ih4', 'oh: expected a value of at least 1'],
+  ['--eltwise 2x3:2x3', 'expected one shape'],
   ['--matmul 2x3', 'expected [BATCHx]MxK:[BATCHx]KxN'],
   ['--matmul 2x3:3x', 'expected sizes like 10x30'],
   ['--matmul 99999999x99999999:1x1', 'over the limit'],

@@ -16,14 +16,14 @@ async function bench(line, host = {}) {
   return { status, lines, opened, text: lines.join('\n') };
 }
 
-/** Changes the destination's buffer after every run. */
-function sabotage(change) {
+/** Changes an output's buffer after every run. */
+function sabotage(change, output = 'dst') {
   const { runBatch } = Workload.prototype;
   vi.spyOn(Workload.prototype, 'runBatch').mockImplementation(async function (count) {
     const time = await runBatch.call(this, count);
-    const data = await this.destination.read();
+    const data = await this.memories[output].read();
     change(data);
-    await this.destination.write(data);
+    await this.memories[output].write(data);
     return time;
   });
 }
@@ -74,11 +74,48 @@ describe('correctness mode', () => {
     expect(Number(total)).toBeLessThan((1024 * 1024) / 4);
   });
 
+  test.each([
+    ['--matmul --dt=u8:s8:s32 --dtag=ab 4x900:900x5', 'dst', 'DST'],
+    ['--matmul --dt=bf16 --dtag=ab 4x16:16x5', 'dst', 'DST'],
+    ['--reorder --sdt=s32 --ddt=s32 --dtag=ba 4x5', 'dst', 'DST'],
+    ['--pool ic2iw8kw2', 'workspace', 'WORKSPACE'],
+  ])('%s fails if the last bit of one element is wrong', async (line, output, label) => {
+    sabotage((data) => {
+      data[7] ^= 1;
+    }, output);
+    expect((await bench(line)).text).toMatch(new RegExp(`^\\[${label}].*\n0:FAILED \\(errors:1 `));
+  });
+
+  test('padding that is not zero fails', async () => {
+    sabotage((data) => data.fill(1, 7, 8));
+    expect((await bench('--eltwise --tag=aB8b 1x5')).text).toMatch(/in the padding.*\n0:FAILED/);
+  });
+
+  test('a dropout mask that drops nothing fails', async () => {
+    sabotage((data) => data.fill(1), 'dropoutMask');
+    expect((await bench('--matmul --attr-dropout=0.5 16x4:4x16')).text).toContain('[DROPOUT_MASK] is not a mask');
+  });
+
+  test('what oneDNN does not define is skipped, and counted by its reason', async () => {
+    const { status, lines } = await bench('--eltwise --dir=BWD_D --alg=round 2x3 4x5');
+    expect([status, lines[2]]).toEqual([0, '2 skipped: Not defined by oneDNN: round has no gradient']);
+  });
+
+  test('progress is told the total, each step and the end', async () => {
+    const calls = [];
+    const startProgress = (total) => ({
+      update: (...done) => calls.push([total, ...done]),
+      stop: () => calls.push('end'),
+    });
+    await bench('--matmul 1x1:1x1 2x3:4x5', { startProgress });
+    expect(calls).toEqual([[2, 1, 0], [2, 2, 1], 'end']);
+  });
+
   test('a write between the elements fails', async () => {
     sabotage((data) => {
       data[3] = 1;
     });
-    expect((await bench('--matmul --strides=::4x1 2x2:2x2')).text).toMatch(/between the elements\n0:FAILED/);
+    expect((await bench('--matmul --strides=::4x1 2x2:2x2')).text).toMatch(/between the elements.*\n0:FAILED/);
   });
 });
 
@@ -86,23 +123,26 @@ test('bitwise mode passes equal runs and fails different ones', async () => {
   expect((await bench('--mode=B --matmul --attr-post-ops=sum 4x4:4x4')).lines[0]).toMatch(/^0:PASSED/);
   let runs = 0;
   sabotage((data) => data.fill(runs++, 0, 1));
-  expect((await bench('--mode=B --matmul 4x4:4x4')).text).toContain('0:FAILED (errors:1 ');
+  expect((await bench('--mode=B --matmul 4x4:4x4')).text).toContain('0:FAILED (errors:2 ');
 });
 
 test('each status is counted as in benchdnn, and a bad case does not stop the next', async () => {
   const { status, lines, opened } = await bench(
-    '--matmul --start=1 1x1:1x1 --dt=bf16 1x1:1x1 --dt= 2x3:4x5 --mode=I 1x1:1x1 --mode=R 1x1:1x1 ' +
+    '--matmul --start=1 1x1:1x1 --ctx-exe=2 1x1:1x1 --ctx-exe= 2x3:4x5 --mode=I 1x1:1x1 --mode=R 1x1:1x1 ' +
       '--impl=absent 1x1:1x1 --impl= 4000000x4000000:4000000x1 --mode=L 1x1:1x1',
   );
   expect(lines.map((line) => line.replace(/ \(\d+ ms\).*/, ''))).toEqual([
     '0:SKIPPED (Skip-start option hit)',
-    '1:UNIMPLEMENTED (no support for --dt=bf16)',
+    '1:UNIMPLEMENTED (no support for --ctx-exe=2)',
     expect.stringMatching(/^2:INVALID_ARGUMENTS \(.*weights/),
     '3:INITIALIZED',
     '4:EXECUTED',
     '5:SKIPPED (Skip-impl option hit)',
     '6:SKIPPED (Not enough RAM)',
     '7:LISTED',
+    '1 skipped: Skip-start option hit',
+    '1 skipped: Skip-impl option hit',
+    '1 skipped: Not enough RAM',
     'tests:8 passed:2 skipped:3 mistrusted:0 unimplemented:1 invalid_arguments:1 failed:2 listed:1',
   ]);
   expect(status).toBe(1);
@@ -119,7 +159,7 @@ describe('performance mode', () => {
     expect(lines).toEqual([
       `Template entries: ${template}`,
       'idx|driver|name|desc|sdt|Kops|min_time|avg_Mflops|iobytes|max_Kbw',
-      '0|matmul|fc|10x20:20x30_nfc|f32:f32:f32|12|4|3|4400|1100',
+      '0|matmul|fc|10x20:20x30_nfc|f32|12|4|3|4400|1100',
       'tests:1 passed:1 skipped:0 mistrusted:0 unimplemented:0 invalid_arguments:0 failed:0 listed:0',
       'total perf: min(ms):4 avg(ms):4',
     ]);

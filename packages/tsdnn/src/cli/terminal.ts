@@ -1,9 +1,12 @@
 // Where commands print, and how they lay text out.
+import type { Progress } from '@tsdnn/bench';
 
 /** Each method takes one or more lines, without the last one's end. */
 export interface Terminal {
   write(text: string): void;
   writeError(text: string): void;
+  /** For work of `total` steps. Undefined where progress cannot be shown. */
+  startProgress?(total: number): Progress | undefined;
 }
 
 /** Names come from files. Escaped, their control characters can neither break a line nor steer the terminal. */

@@ -1,12 +1,13 @@
 // The race against PyTorch in strict f32. drivers/pytorch.py reads the descriptions that are written here.
 import type { Problem } from '@tsdnn/bench';
+import { type DescriptorOptions, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { ONEDNN_ISA_NAMES } from '../onednn/side.js';
 import { race } from '../race.js';
 import { RATE_COLUMNS, Results, type Row, TIME_COLUMNS } from '../results.js';
 import { driverPath, nodeProgram, type Settings } from '../settings.js';
 import { DeclinedError, type Program, Side } from '../side.js';
 import type { ModelRequest } from '../sides/model-server.js';
-import { ONEDNN_ISA_NAMES } from './onednn.js';
-import { plainLayout, racePrimitives, readCases } from './primitives.js';
+import { racePrimitives, readCases } from './primitives.js';
 
 const IMAGE_SHAPE = [3, 224, 224];
 
@@ -20,12 +21,13 @@ export interface TorchSettings extends Settings {
 }
 
 export async function raceTorch(args: readonly string[], settings: TorchSettings): Promise<number> {
-  const cases = readCases(args);
+  const cases = readCases(args, settings.filter);
   const { resnet50: path, device } = settings;
   if (cases.length === 0 && !path) throw new Error('expected --resnet50 FILE, or benchdnn arguments after --');
   const results = new Results(`PyTorch on ${device}`, [...TIME_COLUMNS, ...RATE_COLUMNS], settings);
   if (cases.length > 0) {
-    await racePrimitives(cases, { program: torchProgram(settings), describe: describeForTorch }, settings, results);
+    await using side = new Side(torchProgram(settings));
+    await racePrimitives(cases, { side, load: (problem) => side.load(describeForTorch(problem)) }, settings, results);
   }
   if (path) {
     for (const batch of settings.batch) {
@@ -48,10 +50,20 @@ export function torchProgram({ python, device, threads, maxIsa }: TorchSettings)
   return { name: 'PyTorch', command: python, args: [driverPath('pytorch.py'), device, String(threads)], env };
 }
 
-export function describeForTorch(driver: string, { tensors, parameters, postOps }: Problem): string {
-  if (postOps.length > 0) throw new DeclinedError('PyTorch: its driver takes no post-ops');
+/** Null strides mean `any`. */
+function plainLayout(options: DescriptorOptions): { shape: Shape; strides: readonly number[] | null } {
+  const { shape, strides, blocks, isAny, dtype, tag } = MemoryDescriptor.from(options);
+  if (dtype === 'f32' && blocks.length === 0) return { shape, strides: isAny ? null : strides };
+  throw new DeclinedError(`PyTorch: its driver takes f32 with any or a plain layout, not ${dtype} ${tag}`);
+}
+
+export function describeForTorch({ operation, tensors, parameters, attributes }: Problem): string {
+  const kind = operation === 'convolution' ? 'conv' : operation;
+  if (kind !== 'conv' && kind !== 'matmul') throw new DeclinedError(`PyTorch: its driver has no ${operation}`);
+  if (Object.keys(attributes).length > 0)
+    throw new DeclinedError('PyTorch: its driver takes no post-ops or attributes');
   const layouts = Object.entries(tensors).map(([name, options]) => [name, plainLayout(options)]);
-  return JSON.stringify({ kind: driver, ...Object.fromEntries(layouts), ...parameters });
+  return JSON.stringify({ kind, ...Object.fromEntries(layouts), ...parameters });
 }
 
 async function raceResnet(path: string, shape: number[], graph: boolean, settings: TorchSettings): Promise<Row> {

@@ -1,5 +1,5 @@
 // tsdnn's side of each race.
-import { parseCases, Workload } from '@tsdnn/bench';
+import { describePass, parseCases, Workload } from '@tsdnn/bench';
 import type { Engine, Resource } from '@tsdnn/core';
 import { loadOnnx, openEngine } from 'tsdnn';
 import type { Settings } from '../settings.js';
@@ -19,10 +19,10 @@ export async function primitiveServer(settings: Settings): Promise<Server> {
     async load(description): Promise<string> {
       for (const resource of held.splice(0)) resource.dispose();
       const [{ problem }] = parseCases(JSON.parse(description));
-      const descriptor = problem.describe(engine);
+      const descriptor = describePass(engine, problem);
       const primitive = await descriptor.compile();
       held.push(primitive);
-      workload = await Workload.load(engine, primitive, problem);
+      workload = await Workload.forTiming(primitive, problem);
       held.push(workload);
       return descriptor.implementation;
     },

@@ -1,103 +1,90 @@
-// The --conv driver.
-import { InvalidArgumentError } from '@tsdnn/core';
-import { describeConvolution } from '@tsdnn/primitives';
-import { convolution } from '@tsdnn/reference';
+// The --conv, --deconv and --ip drivers.
+import { elementCount, InvalidArgumentError } from '@tsdnn/core';
 import { parseKeyed } from '../input/descriptors.js';
-import { choiceOption, integerOption, unlisted } from '../input/option.js';
-import { ATTRIBUTE_OPTIONS } from './attributes.js';
-import type { Driver, Problem } from './driver.js';
-import { bindPostOps } from './post-ops.js';
-import { WEIGHTED_OPTIONS, weightedTensors } from './tensor-options.js';
-import {
-  countTaps,
-  formatWindowKey,
-  parseWindow,
-  requireKey,
-  WINDOW_KEYS,
-  type WindowAxis,
-  windowParameters,
-} from './window.js';
+import { prefixed, spellingOption } from '../input/option.js';
+import { type Driver, defineDriver } from './driver.js';
+import { formatAxes, nameImage, parseImage, parseSpatialSizes, requireKey, spatialKeys, withBatch } from './spatial.js';
+import { batchOption, directionOption } from './tensor-options.js';
+import { WEIGHTED_FIELDS, WEIGHTED_OPTIONS, weightedPass, weightedTensors } from './weighted.js';
+import { countTaps, formatWindow, parseWindow, transposed, WINDOW_KEYS, windowParameters } from './window.js';
 
-const DEFAULT_BATCH = 2;
+/** Winograd's transforms add and subtract terms that are this much larger than a direct sum's. */
+const WINOGRAD_TOLERANCE = 32;
 
-const OPTIONS = {
-  dir: choiceOption(['FWD_B', 'FWD_D', 'FWD_I'], ['BWD_D', 'BWD_W', 'BWD_WB', 'BWD_DW']),
-  ...WEIGHTED_OPTIONS,
-  alg: choiceOption(['direct', 'auto', 'convolution_direct', 'convolution_auto'], ['wino', 'convolution_wino']),
-  ...ATTRIBUTE_OPTIONS,
-  mb: unlisted(integerOption(0)),
-};
+const OPTIONS = { dir: directionOption('FWD_B'), ...WEIGHTED_OPTIONS };
 
-interface Geometry {
-  readonly name: string;
-  readonly batch: number;
-  /** Even a written `g1` gives the weights a group axis. */
-  readonly groups?: number;
-  /** Totals over the groups. */
-  readonly inputChannels: number;
-  readonly outputChannels: number;
-  readonly axes: readonly WindowAxis[];
+function windowDriver(name: string, operation: 'convolution' | 'deconvolution'): Driver {
+  const isTransposed = operation === 'deconvolution';
+  const alg = spellingOption<string>({
+    ...prefixed(`${operation}_`, ['direct', 'auto', 'winograd']),
+    wino: 'winograd',
+  });
+  return defineDriver({
+    name,
+    options: { ...OPTIONS, alg, mb: batchOption },
+    csvFields: `%dir%,${WEIGHTED_FIELDS},%alg%`,
+
+    parseDescriptor(text) {
+      const descriptor = parseKeyed(text, ['g', 'mb', 'ic', 'oc', ...WINDOW_KEYS]);
+      const { values } = descriptor;
+      const count = requireKey(values, 'g', 1);
+      for (const key of ['ic', 'oc']) {
+        if (requireKey(values, key) % count === 0) continue;
+        throw new InvalidArgumentError(key, `expected a multiple of the ${count} groups, got ${values[key]}`);
+      }
+      const axes = parseWindow(descriptor, isTransposed);
+      // Even a written `g1` gives the weights a group axis.
+      return { ...parseImage(descriptor), groups: values.g, outputs: requireKey(values, 'oc'), axes };
+    },
+
+    define(given, values) {
+      const geometry = withBatch(given, values.mb);
+      const { batch, groups, channels, outputs, axes } = geometry;
+      const filters = groups ? [groups, outputs / groups, channels / groups] : [outputs, channels];
+      const shapes = {
+        src: [batch, channels, ...axes.map(({ i }) => i)],
+        weights: [...filters, ...axes.map(({ k }) => k)],
+        dst: [batch, outputs, ...axes.map(({ o }) => o)],
+        bias: [outputs],
+      };
+      const slidingAxes = isTransposed ? axes.map(transposed) : axes;
+      return {
+        ...nameImage(geometry, formatWindow(axes, `oc${outputs}`), groups),
+        ...weightedPass(operation, weightedTensors(shapes, values), values.dir),
+        parameters: { algorithm: values.alg, ...windowParameters(slidingAxes) },
+        toleranceFactor: values.alg === 'direct' ? undefined : WINOGRAD_TOLERANCE,
+        operations: 2 * elementCount([batch, ...filters, ...slidingAxes.map(countTaps)]),
+        channelMasks: { weights: groups ? { per_oc: 3, per_ocic: 7 } : { per_oc: 1 } },
+      };
+    },
+  });
 }
 
-export const convolutionDriver: Driver<typeof OPTIONS, Geometry> = {
-  name: 'conv',
-  options: OPTIONS,
-  csvFields: '%dir%,%sdt%,%bia_dt%,%stag%,%wtag%,%dtag%,%alg%',
+export const convolutionDriver = windowDriver('conv', 'convolution');
 
-  parseDescriptor(text): Geometry {
-    const descriptor = parseKeyed(text, ['g', 'mb', 'ic', 'oc', ...WINDOW_KEYS]);
-    const { values, name } = descriptor;
-    const groups = requireKey(values, 'g', 1);
-    const [inputChannels, outputChannels] = ['ic', 'oc'].map((key) => {
-      const channels = requireKey(values, key);
-      if (channels % groups === 0) return channels;
-      throw new InvalidArgumentError(key, `expected a multiple of the ${groups} groups, got ${channels}`);
-    });
-    const axes = parseWindow(descriptor);
-    return { name, batch: values.mb ?? DEFAULT_BATCH, groups: values.g, inputChannels, outputChannels, axes };
+export const deconvolutionDriver = windowDriver('deconv', 'deconvolution');
+
+export const innerProductDriver = defineDriver({
+  name: 'ip',
+  options: { ...OPTIONS, mb: batchOption },
+  csvFields: `%dir%,${WEIGHTED_FIELDS}`,
+
+  parseDescriptor(text) {
+    const descriptor = parseKeyed(text, ['mb', 'ic', 'oc', ...spatialKeys('i')]);
+    const outputs = requireKey(descriptor.values, 'oc');
+    return { ...parseImage(descriptor), outputs, sizes: parseSpatialSizes(descriptor) };
   },
 
-  define(geometry, values): Problem {
-    const { name, groups, inputChannels, outputChannels, axes } = geometry;
-    const batch = values.mb || geometry.batch;
-    const filters = groups
-      ? [groups, outputChannels / groups, inputChannels / groups]
-      : [outputChannels, inputChannels];
-    const shapes = {
-      src: [batch, inputChannels, ...axes.map(({ i }) => i)],
-      weights: [...filters, ...axes.map(({ k }) => k)],
-      dst: [batch, outputChannels, ...axes.map(({ o }) => o)],
-      bias: values.dir === 'FWD_B' || values['bia-dt'] !== 'undef' ? [outputChannels] : undefined,
-    };
-    const tensors = weightedTensors(shapes, values);
-    const parameters = windowParameters(axes);
-    const postOps = bindPostOps(values['attr-post-ops'], shapes.dst, 1);
+  define(given, values) {
+    const geometry = withBatch(given, values.mb);
+    const { batch, channels, outputs, sizes } = geometry;
+    const weights = [outputs, channels, ...sizes];
+    const shapes = { src: weights.with(0, batch), weights, dst: [batch, outputs], bias: [outputs] };
     return {
-      descriptor: formatDescriptor({ ...geometry, batch }),
-      name,
-      // Counted on demand, since it takes a step for each kernel position.
-      get operations(): number {
-        return [...filters, ...axes.map(countTaps)].reduce((count, factor) => count * factor, 2 * batch);
-      },
-      tensors,
-      parameters,
-      postOps,
-      describe: (engine) => describeConvolution(engine, { ...tensors, ...parameters, postOps }),
-      reference: ({ src, weights, bias }) => convolution({ src, weights, bias, ...parameters }),
+      ...nameImage(geometry, `${formatAxes('i', sizes)}oc${outputs}`),
+      ...weightedPass('innerProduct', weightedTensors(shapes, values), values.dir),
+      operations: 2 * batch * elementCount(weights),
+      channelMasks: { weights: { per_oc: 1 } },
     };
   },
-};
-
-function formatDescriptor({ name, batch, groups, inputChannels, outputChannels, axes }: Geometry): string {
-  return [
-    groups ? `g${groups}` : '',
-    batch === DEFAULT_BATCH ? '' : `mb${batch}`,
-    `ic${inputChannels}${formatWindowKey(axes, 'i')}`,
-    `oc${outputChannels}${formatWindowKey(axes, 'o')}`,
-    formatWindowKey(axes, 'k'),
-    formatWindowKey(axes, 's', 1),
-    formatWindowKey(axes, 'p'),
-    formatWindowKey(axes, 'd', 0),
-    name && `n${name}`,
-  ].join('');
-}
+});

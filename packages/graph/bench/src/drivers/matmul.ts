@@ -1,54 +1,42 @@
 // The --matmul driver.
-import { elementCount, formatShape, InvalidArgumentError, MAX_RANK, type Shape } from '@tsdnn/core';
-import { describeMatmul } from '@tsdnn/primitives';
-import { matmul } from '@tsdnn/reference';
-import { type DimsDescriptor, parseDims } from '../input/descriptors.js';
+import { elementCount, InvalidArgumentError, MAX_RANK, type Shape } from '@tsdnn/core';
+import { maskShape } from '../attributes/masks.js';
+import { nameDims, parseDims } from '../input/descriptors.js';
 import { integerOption, lackingOption } from '../input/option.js';
-import { ATTRIBUTE_OPTIONS } from './attributes.js';
-import type { Driver, Problem } from './driver.js';
-import { bindPostOps } from './post-ops.js';
-import { maskShape, WEIGHTED_OPTIONS, weightedTensors } from './tensor-options.js';
+import { defineDriver } from './driver.js';
+import { WEIGHTED_FIELDS, WEIGHTED_OPTIONS, weightedTensors } from './weighted.js';
 
-const OPTIONS = {
-  ...WEIGHTED_OPTIONS,
-  bia_mask: integerOption(2, 0, 2 ** MAX_RANK - 1),
-  runtime_dims_masks: lackingOption('0:0', '0'),
-  encoding: lackingOption('::'),
-  grouped: lackingOption(),
-  ...ATTRIBUTE_OPTIONS,
-};
+const USAGE = '[BATCHx]MxK:[BATCHx]KxN, and at most a destination more';
 
-export const matmulDriver: Driver<typeof OPTIONS, DimsDescriptor> = {
+export const matmulDriver = defineDriver({
   name: 'matmul',
-  options: OPTIONS,
-  csvFields: '%sdt%,%bia_dt%,%stag%,%wtag%,%dtag%',
+  options: {
+    ...WEIGHTED_OPTIONS,
+    bia_mask: integerOption(2, 0, 2 ** MAX_RANK - 1),
+    runtime_dims_masks: lackingOption('0:0', '0'),
+    encoding: lackingOption('::'),
+    grouped: lackingOption(),
+  },
+  csvFields: WEIGHTED_FIELDS,
 
-  parseDescriptor(text): DimsDescriptor {
-    const descriptor = parseDims(text);
-    const { shapes } = descriptor;
-    if (shapes.length < 2 || shapes.length > 3 || shapes.some((shape) => shape.length < 2)) {
-      throw new InvalidArgumentError('descriptor', 'expected [BATCHx]MxK:[BATCHx]KxN, and at most a destination more');
-    }
-    return descriptor;
+  parseDescriptor(text) {
+    const descriptor = parseDims(text, USAGE, 2, 3);
+    if (descriptor.shapes.every((shape) => shape.length >= 2)) return descriptor;
+    throw new InvalidArgumentError('descriptor', `expected ${USAGE}`);
   },
 
-  define({ shapes, name }, values): Problem {
-    const [src, weights, dst = productShape(src, weights)] = shapes;
-    const bias = values['bia-dt'] === 'undef' ? undefined : maskShape(dst, values.bia_mask);
-    const tensors = weightedTensors({ src, weights, dst, bias }, values);
-    const postOps = bindPostOps(values['attr-post-ops'], dst, dst.length - 1);
+  define(descriptor, values) {
+    const [src, weights, dst = productShape(src, weights)] = descriptor.shapes;
+    const channels = { per_oc: 1 << (dst.length - 1), per_ocic: 3 << (dst.length - 2) };
     return {
-      descriptor: shapes.map(formatShape).join(':') + (name && `_n${name}`),
-      name,
+      ...nameDims(descriptor),
+      operation: 'matmul',
+      tensors: weightedTensors({ src, weights, dst, bias: maskShape(dst, values.bia_mask) }, values),
       operations: 2 * elementCount(dst) * src[src.length - 1],
-      tensors,
-      parameters: {},
-      postOps,
-      describe: (engine) => describeMatmul(engine, { ...tensors, postOps }),
-      reference: (inputs) => matmul({ src: inputs.src, weights: inputs.weights, bias: inputs.bias }),
+      channelMasks: { src: channels, weights: channels, dst: channels },
     };
   },
-};
+});
 
 function productShape(src: Shape, weights: Shape): Shape {
   const batch = src.slice(0, -2).map((size, axis) => (size === 1 ? weights[axis] : size));

@@ -1,17 +1,15 @@
-// The options that give tensors their types and layouts.
+// The options that many drivers take: types, layouts and directions.
 import {
   type DataType,
   type DescriptorOptions,
   dataTypes,
   describeValue,
   InvalidArgumentError,
+  MAX_RANK,
   type Shape,
 } from '@tsdnn/core';
 import { parseSizes } from '../input/descriptors.js';
-import { choiceOption, type Option, parseChoice, type Values } from '../input/option.js';
-
-/** The one type that the checker can fill and compare. */
-export const SUPPORTED_TYPE: DataType = 'f32';
+import { booleanOption, choiceOption, integerOption, type Option, parseChoice, unlisted } from '../input/option.js';
 
 export function parseDataType(text: string): DataType {
   return parseChoice('data type', text, dataTypes);
@@ -23,64 +21,55 @@ export function parseFormatTag(text: string): string {
   throw new InvalidArgumentError('tag', `expected one like any, abx, nhwc or aBx16b, got ${describeValue(text)}`);
 }
 
-/** `shape` with ones on the axes whose bit in `mask` is clear. */
-export function maskShape(shape: Shape, mask: number): Shape {
-  return shape.map((size, axis) => ((mask >> axis) & 1 ? size : 1));
+/** Values joined by `:`, one for each of the tensors that `usage` names, or one for all. No usage allows any number. */
+export function listOption<Item>(fallback: string, parseItem: (text: string) => Item, usage?: string): Option<Item[]> {
+  return {
+    default: fallback,
+    parse(text): Item[] {
+      const parts = text.split(':');
+      if (usage === undefined || [1, usage.split(':').length].includes(parts.length)) return parts.map(parseItem);
+      throw new InvalidArgumentError('value', `expected one value or ${usage}, got ${describeValue(text)}`);
+    },
+  };
 }
 
-function splitThree(text: string, expected: string): string[] {
-  const parts = text.split(':');
-  if (parts.length === 3) return parts;
-  throw new InvalidArgumentError('value', `expected ${expected}, got ${describeValue(text)}`);
+/** The value of a list option for the tensor at `index`. */
+export function itemOf<Item>(list: readonly Item[], index: number): Item {
+  return list[Math.min(index, list.length - 1)];
 }
 
-const types: Option<DataType[]> = {
-  default: 'f32',
-  parse: (text) => {
-    const parts = text.includes(':') ? splitThree(text, 'one type or SRC:WEI:DST') : [text, text, text];
-    return parts.map(parseDataType);
-  },
-  supports: (value) => value.every((type) => type === SUPPORTED_TYPE),
-};
+export const typeOption: Option<DataType> = { default: 'f32', parse: parseDataType };
 
-const tag: Option<string> = { default: 'any', parse: parseFormatTag };
+export const typesOption = (usage?: string): Option<DataType[]> => listOption('f32', parseDataType, usage);
 
-const strides: Option<(number[] | undefined)[]> = {
-  default: '::',
-  parse: (text) =>
-    splitThree(text, 'SRC:WEI:DST, of which any may be blank').map((part) =>
-      part === '' ? undefined : parseSizes('strides', part),
-    ),
-};
+export const tagOption = (fallback: string): Option<string> => ({ default: fallback, parse: parseFormatTag });
 
-/** Of the drivers that take a source, weights and a bias. */
-export const WEIGHTED_OPTIONS = {
-  dt: types,
-  'bia-dt': choiceOption<DataType | 'undef'>(
-    ['undef', SUPPORTED_TYPE],
-    dataTypes.filter((type) => type !== SUPPORTED_TYPE),
-  ),
-  stag: tag,
-  wtag: tag,
-  dtag: tag,
-  strides,
-};
+export const tagsOption = (fallback: string, usage?: string): Option<string[]> =>
+  listOption(fallback, parseFormatTag, usage);
 
-export type WeightedTensors = Readonly<Record<'src' | 'weights' | 'dst', DescriptorOptions>> & {
-  readonly bias?: DescriptorOptions;
-};
+/** Any part may be blank. */
+export function stridesOption(usage: string): Option<(number[] | undefined)[]> {
+  return listOption(usage.replace(/[^:]/g, ''), (part) => (part ? parseSizes('strides', part) : undefined), usage);
+}
 
-export function weightedTensors(
-  shapes: Readonly<Record<'src' | 'weights' | 'dst', Shape>> & { readonly bias?: Shape },
-  values: Values<typeof WEIGHTED_OPTIONS>,
-): WeightedTensors {
-  const [src, weights, dst] = [shapes.src, shapes.weights, shapes.dst].map((shape, index): DescriptorOptions => {
-    const given = { tag: [values.stag, values.wtag, values.dtag][index], strides: values.strides[index] };
-    // Strides replace the default tag. Beside any other tag they are an error, which the descriptor reports.
-    const layout = given.strides && given.tag === 'any' ? { strides: given.strides } : given;
-    return { shape, dtype: values.dt[index], ...layout };
-  });
-  if (!shapes.bias) return { src, weights, dst };
-  const dtype = values['bia-dt'] === 'undef' ? SUPPORTED_TYPE : values['bia-dt'];
-  return { src, weights, dst, bias: { shape: shapes.bias, dtype, tag: 'any' } };
+export const axisOption = integerOption(1, 0, MAX_RANK - 1);
+export const batchOption = unlisted(integerOption(0));
+export const inPlaceOption = booleanOption(false);
+
+const DIRECTIONS = ['FWD_D', 'FWD_B', 'FWD_I', 'BWD_D', 'BWD_W', 'BWD_WB', 'BWD_DW'] as const;
+
+export type Direction = (typeof DIRECTIONS)[number];
+
+export const directionOption = (fallback: Direction = 'FWD_D'): Option<Direction> => ({
+  ...choiceOption(DIRECTIONS),
+  default: fallback,
+});
+
+export function isBackward(direction: Direction): boolean {
+  return direction.startsWith('BWD');
+}
+
+/** Strides take the place of the tag. */
+export function tensor(shape: Shape, dtype: DataType, tag: string, strides?: readonly number[]): DescriptorOptions {
+  return strides ? { shape, dtype, strides } : { shape, dtype, tag };
 }

@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InvalidArgumentError } from '@tsdnn/core';
 import type { KeyedDescriptor } from '../input/descriptors.js';
-
-const AXIS_LETTERS = ['d', 'h', 'w'];
+import { formatAxes, parseAxes, requireKey, spatialKeys } from './spatial.js';
 
 /** Under its key's first letter. The dilation counts gaps, so that 0 is dense. */
 export interface WindowAxis {
@@ -23,38 +22,33 @@ export interface WindowParameters {
   readonly paddingEnd: readonly number[];
 }
 
-export const WINDOW_KEYS: readonly string[] = [...'iokspd'].flatMap((key) => AXIS_LETTERS.map((axis) => key + axis));
+export const WINDOW_KEYS: readonly string[] = spatialKeys('iokspd');
 
-/** Outermost first. Only `w` makes one axis, `h` two and `d` three; absent inner axes copy the outermost. */
-export function parseWindow({ values }: KeyedDescriptor): WindowAxis[] {
-  const [depth, height, width] = AXIS_LETTERS.map((letter) => parseAxis(values, letter));
-  if (depth && !height !== !width) {
-    throw new InvalidArgumentError('descriptor', 'has a depth, so expected both a height and a width, or neither');
-  }
-  if (depth) return [depth, height ?? depth, width ?? depth];
-  if (height) return [height, width ?? height];
-  if (width) return [width];
+/** A deconvolution `isTransposed`: its input is the side on which the window stops, not the one over which it slides. */
+export function parseWindow({ values }: KeyedDescriptor, isTransposed = false): WindowAxis[] {
+  const axes = parseAxes((letter) => parseAxis(values, letter, isTransposed));
+  if (axes.length > 0) return axes;
   throw new InvalidArgumentError('descriptor', 'expected an input and a kernel size, such as ih28kh3');
 }
 
-export function requireKey(values: KeyedDescriptor['values'], key: string, fallback?: number): number {
-  const value = values[key] ?? fallback;
-  if (value) return value;
-  throw new InvalidArgumentError(key, `expected a value of at least 1, got ${value ?? 'none'}`);
-}
-
-function parseAxis(values: KeyedDescriptor['values'], letter: string): WindowAxis | undefined {
+function parseAxis(values: KeyedDescriptor['values'], letter: string, isTransposed: boolean): WindowAxis | undefined {
   const [output, padding, d = 0] = [...'opd'].map((key) => values[key + letter]);
   const s = requireKey(values, `s${letter}`, 1);
   if (s === 1 && [...'iokpd'].every((key) => !values[key + letter])) return undefined;
 
   const [i, k] = [requireKey(values, `i${letter}`), requireKey(values, `k${letter}`)];
   const span = spanOf({ k, d });
+  const excess = (o: number): number => (isTransposed ? (i - 1) * s - o : (o - 1) * s - i) + span;
   // Division truncates toward zero, as in C. Adding 0 turns -0 into 0.
-  const p = padding ?? (output ? Math.trunc(((output - 1) * s - i + span) / 2) + 0 : 0);
-  const o = output || Math.trunc((i - span + 2 * p) / s) + 1;
+  const p = padding ?? (output ? Math.trunc(excess(output) / 2) + 0 : 0);
+  const o = output || (isTransposed ? (i - 1) * s + span - 2 * p : Math.trunc((i - span + 2 * p) / s) + 1);
   if (o < 1) throw new InvalidArgumentError(`o${letter}`, `comes to ${o}: the kernel is larger than the padded input`);
   return { i, o, k, s, p, d };
+}
+
+/** The axis of the convolution whose gradient a deconvolution is. */
+export function transposed(axis: WindowAxis): WindowAxis {
+  return { ...axis, i: axis.o, o: axis.i };
 }
 
 function spanOf({ k, d }: Pick<WindowAxis, 'k' | 'd'>): number {
@@ -82,11 +76,12 @@ export function countTaps({ i, o, k, s, p, d }: WindowAxis): number {
   return taps;
 }
 
-/** The canonical text of some keys: one axis if all are alike, and no key that is `omitted` on every axis. */
-export function formatWindowKey(axes: readonly WindowAxis[], key: keyof WindowAxis, omitted?: number): string {
-  if (axes.every((axis) => axis[key] === omitted)) return '';
-  const letters = AXIS_LETTERS.slice(-axes.length);
-  const shown = axes.every((axis) => isDeepStrictEqual(axis, axes[0])) ? axes.slice(0, 1) : axes;
-  // A negative padding cannot be typed, and is derived again from the sizes.
-  return shown.map((axis, index) => (axis[key] < 0 ? '' : `${key}${letters[index]}${axis[key]}`)).join('');
+/** The canonical text of the axes, with `between` after the input sizes. Usual strides and dilations are left out. */
+export function formatWindow(axes: readonly WindowAxis[], between = ''): string {
+  const alike = axes.every((axis) => isDeepStrictEqual(axis, axes[0]));
+  const text = (key: keyof WindowAxis, usual?: number): string => {
+    const sizes = axes.map((axis) => axis[key]);
+    return sizes.every((size) => size === usual) ? '' : formatAxes(key, sizes, alike);
+  };
+  return [text('i'), between, text('o'), text('k'), text('s', 1), text('p'), text('d', 0)].join('');
 }

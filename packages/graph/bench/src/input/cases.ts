@@ -1,9 +1,12 @@
 // benchdnn's state machine: options are state, and each descriptor makes a case for every combination of their values.
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
-import type { Driver, Problem } from '../drivers/driver.js';
+import { ATTRIBUTE_OPTIONS, bindAttributes } from '../attributes/attributes.js';
+import type { Driver } from '../drivers/driver.js';
 import { DRIVERS } from '../drivers/table.js';
+import type { Problem } from '../problem.js';
 import { COMMON_OPTIONS, type CommonValues, FILTER_OPTIONS } from './common-options.js';
 import { formatSetting, type OptionTable, readSetting, type Setting, valuesOf } from './option.js';
+import { chooseSpread } from './spread.js';
 import { blaming, readTokens } from './tokens.js';
 
 /** Far more than anyone can wait for. A few long lists multiply to much more. */
@@ -39,11 +42,14 @@ interface Request {
 export function parseCases(args: readonly string[]): Iterable<BenchCase> {
   const parser = new Parser();
   for (const token of readTokens(args)) blaming(token, () => parser.read(token.text));
-  return {
+  const cases = {
     *[Symbol.iterator](): Generator<BenchCase> {
       for (const request of parser.requests) yield* casesOf(request);
     },
   };
+  const [first] = cases;
+  const { count = 0, seed = 0 } = first?.common.spread ?? {};
+  return count > 0 ? chooseSpread([...cases], count, seed) : cases;
 }
 
 class Parser {
@@ -58,9 +64,9 @@ class Parser {
     const [, name, value] = /^--([^=]+)=(.*)$/s.exec(text.replace(/^-v(?=\d)/, '--verbose=')) ?? [];
     if (driver) {
       this.driver = driver;
-      this.lists = defaultsOf(driver.options);
+      this.lists = defaultsOf(optionsOf(driver));
     } else if (text === '--reset') {
-      this.lists = defaultsOf(this.driver?.options ?? {});
+      this.lists = this.driver ? defaultsOf(optionsOf(this.driver)) : {};
       this.common = { ...this.common, ...defaultsOf(FILTER_OPTIONS) };
     } else if (name !== undefined) {
       this.set(ALIASES.get(name) ?? name, value);
@@ -76,10 +82,11 @@ class Parser {
       this.common = { ...this.common, [name]: [readSetting(name, (COMMON_OPTIONS as OptionTable)[name], text)] };
       return;
     }
-    const { name: driverName, options } = this.requireDriver();
+    const driver = this.requireDriver();
+    const options = optionsOf(driver);
     if (!Object.hasOwn(options, name)) {
       const known = Object.keys(options).join(', ');
-      throw new InvalidArgumentError(`--${driverName}`, `has no option ${describeValue(name)}; its own are ${known}`);
+      throw new InvalidArgumentError(`--${driver.name}`, `has no option ${describeValue(name)}; its own are ${known}`);
     }
     this.lists = { ...this.lists, [name]: text.split(',').map((item) => readSetting(name, options[name], item)) };
   }
@@ -99,6 +106,10 @@ class Parser {
   }
 }
 
+function optionsOf(driver: Driver): OptionTable {
+  return { ...driver.options, ...ATTRIBUTE_OPTIONS };
+}
+
 function driverNames(): string {
   return DRIVERS.map(({ name }) => `--${name}`).join(', ');
 }
@@ -114,7 +125,8 @@ function* casesOf({ driver, geometry, common: commonState, lists }: Request): Ge
     settings.filter(({ isListed, isDefault }) => isListed && (common.canonical || !isDefault)).map(formatSetting);
 
   for (const settings of combinations(Object.values(lists))) {
-    const problem = driver.define(geometry, valuesOf(settings));
+    const definition = driver.define(geometry, valuesOf(settings));
+    const problem = { ...definition, ...bindAttributes(valuesOf(settings), definition) };
     const own = [...listed(settings), problem.descriptor];
     if (!common.match.test(own.join(' '))) continue;
     const reproducer = [...listed(commonSettings), `--${driver.name}`, ...own];

@@ -1,5 +1,6 @@
 // The options that every driver takes and that hold one value each, not a list.
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
+import { splitFields } from '../attributes/entries.js';
 import { checkTemplate } from '../report/perf-template.js';
 import {
   booleanOption,
@@ -7,6 +8,7 @@ import {
   integerOption,
   lackingOption,
   type Option,
+  parseInteger,
   parseReal,
   unlisted,
   type Values,
@@ -19,6 +21,15 @@ const MAX_MILLISECONDS = 60_000;
 const timeLimit: Option<number> = {
   default: '3000',
   parse: (text) => Math.min(Math.max(parseReal('value', text), MIN_MILLISECONDS), MAX_MILLISECONDS),
+};
+
+/** tsdnn's own option. Its value at the first problem holds for all. */
+const spread: Option<{ count: number; seed: number }> = {
+  default: '0',
+  parse(text) {
+    const [count, seed = '1'] = splitFields(text, 'COUNT[:SEED]');
+    return { count: parseInteger('count', count), seed: parseInteger('seed', seed) };
+  },
 };
 
 const names: Option<string[]> = { default: '', parse: (text) => text.split(',').filter(Boolean) };
@@ -39,6 +50,7 @@ export const COMMON_OPTIONS = {
   'repeats-per-prb': unlisted(integerOption(1, 1)),
   start: unlisted(integerOption(0)),
   verbose: unlisted(integerOption(0)),
+  spread: unlisted(spread),
   canonical: unlisted(booleanOption(false)),
   'mem-check': booleanOption(true),
   ...FILTER_OPTIONS,

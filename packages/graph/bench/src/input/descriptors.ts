@@ -1,6 +1,6 @@
 // The two forms of problem descriptor: keyed (`mb1ic3ih224…`) and dims (`10x30:30x20`). Either may end in a name.
-import { checkChoice, checkShape, describeValue, InvalidArgumentError, type Shape } from '@tsdnn/core';
-import { parseInteger } from './option.js';
+import { checkChoice, checkShape, describeValue, formatShape, InvalidArgumentError, type Shape } from '@tsdnn/core';
+import { parseInteger, parseReal } from './option.js';
 
 /** The largest value of a key. It keeps sums and products of two values exact. */
 const MAX_KEYED_VALUE = 2 ** 31;
@@ -10,11 +10,13 @@ export interface KeyedDescriptor {
   readonly name: string;
 }
 
-export function parseKeyed(text: string, keys: readonly string[]): KeyedDescriptor {
+/** `keys` take integers, and `realKeys` any number. */
+export function parseKeyed(text: string, keys: readonly string[], realKeys: readonly string[] = []): KeyedDescriptor {
   const { body, name } = splitName(text);
   const values: Record<string, number> = {};
-  for (const [, key, value] of body.matchAll(/(?=[^_])([a-z]*)([^a-z_]*)/gi)) {
-    values[checkChoice('key', key || value, keys)] = parseInteger(key, value, 0, MAX_KEYED_VALUE);
+  for (const [, key, value] of body.matchAll(/(?=[^_])([a-z]*)((?:[^a-z_]|(?<=\d)e(?=[-+\d]))*)/gi)) {
+    checkChoice('key', key || value, [...keys, ...realKeys]);
+    values[key] = realKeys.includes(key) ? parseReal(key, value) : parseInteger(key, value, 0, MAX_KEYED_VALUE);
   }
   return { values, name };
 }
@@ -24,9 +26,22 @@ export interface DimsDescriptor {
   readonly name: string;
 }
 
-export function parseDims(text: string): DimsDescriptor {
+/** `usage` shows the form, for the message. There are `least` to `most` shapes. */
+export function parseDims(text: string, usage = 'one shape', least = 1, most: number = least): DimsDescriptor {
   const { body, name } = splitName(text);
-  return { shapes: body.split(':').map((sizes) => checkShape('shape', parseSizes('shape', sizes))), name };
+  const shapes = body.split(':').map((sizes) => checkShape('shape', parseSizes('shape', sizes)));
+  if (shapes.length >= least && shapes.length <= most) return { shapes, name };
+  throw new InvalidArgumentError('descriptor', `expected ${usage}`);
+}
+
+/** The name and the canonical descriptor. */
+export function nameDims({ shapes, name }: DimsDescriptor): { name: string; descriptor: string } {
+  return { name, descriptor: shapes.map(formatShape).join(':') + (name && `_n${name}`) };
+}
+
+/** Of one shape, with the first size that `--mb` gives, unless that is 0. */
+export function withFirstSize({ shapes: [shape], name }: DimsDescriptor, size: number): DimsDescriptor {
+  return { shapes: [shape.with(0, size || shape[0])], name };
 }
 
 export function parseSizes(argument: string, text: string): number[] {

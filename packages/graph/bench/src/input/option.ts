@@ -98,3 +98,18 @@ export function lackingOption(...off: readonly string[]): Option<string> {
 export function unlisted<Value>(option: Option<Value>): Option<Value> {
   return { ...option, unlisted: true };
 }
+
+export function realOption(fallback: number): Option<number> {
+  return { default: String(fallback), parse: (text) => parseReal('value', text) };
+}
+
+/** Each of benchdnn's spellings gives the primitives' name for it. The first is the default. */
+export function spellingOption<const Value>(spellings: Readonly<Record<string, Value>>): Option<Value> {
+  const names = Object.keys(spellings);
+  return { default: names[0], parse: (text) => spellings[parseChoice('value', text, names)] };
+}
+
+/** Spellings for `spellingOption`: each name by itself, and after `prefix`. */
+export function prefixed<Name extends string>(prefix: string, names: readonly Name[]): Record<string, Name> {
+  return Object.fromEntries(['', prefix].flatMap((start) => names.map((name) => [start + name, name])));
+}

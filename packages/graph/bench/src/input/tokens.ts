@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
+import { BATCH_FOLDER } from '../batches.js';
 
 const BATCH_OPTION = '--batch=';
 
@@ -61,7 +62,7 @@ class BatchFiles {
   open(name: string, including: readonly string[]): BatchFile {
     if (including.length >= MAX_DEPTH) refuse(`is nested more than ${MAX_DEPTH} deep`);
     if (++this.inclusions > MAX_INCLUSIONS) refuse(`is over the limit of ${MAX_INCLUSIONS} inclusions`);
-    const path = this.locate(name);
+    const path = this.locate(name, including);
     const stats = statSync(path);
     if (!stats.isFile()) refuse(`${path} is not a regular file`);
     this.bytes += stats.size;
@@ -72,12 +73,15 @@ class BatchFiles {
     return { path, identity, text: readText(path) };
   }
 
-  /** As in benchdnn: the name as given, then in the folder of each batch file so far. */
-  private locate(name: string): string {
+  /** The name as given, beside the including file, in the folder of each batch file so far, then among our own. */
+  private locate(name: string, including: readonly string[]): string {
     if (name === '') refuse('expected the name of a file');
-    const candidates = [name, ...[...this.folders].map((folder) => join(folder, name))];
-    const folders = ['the working folder', ...this.folders].join(', ');
-    return candidates.find((path) => existsSync(path)) ?? refuse(`not found; looked in ${folders}`);
+    const folders = [...new Set([...including.slice(-1).map(dirname), ...this.folders, BATCH_FOLDER])];
+    const candidates = [name, ...folders.map((folder) => join(folder, name))];
+    return (
+      candidates.find((path) => existsSync(path)) ??
+      refuse(`not found; looked in the working folder, ${folders.join(', ')}`)
+    );
   }
 }
 

@@ -1,7 +1,8 @@
 // --perf-template: its fields, and the lines that it gives.
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
-import type { Driver, Problem } from '../drivers/driver.js';
+import type { Driver } from '../drivers/driver.js';
 import { formatSetting, type Setting } from '../input/option.js';
+import type { Problem } from '../problem.js';
 import type { Timing } from '../run/timing.js';
 
 export interface Performance {
@@ -35,14 +36,16 @@ type Unit = keyof typeof UNITS;
 type Field = (record: PerfRecord, milliseconds: number) => string | number;
 
 /** The text of a driver's option, or nothing if this driver has no such option. */
-function optionField(name: string): Field {
+function optionField(name: string): (record: PerfRecord) => string {
   return ({ settings }) => settings.find((setting) => setting.name === name)?.text ?? '';
 }
 
+const OPTION_FIELDS = 'alg axis ddt dir dt dtag flags group mb stag stat_tag tag wtag'.split(' ');
+
 const FIELDS: Readonly<Record<string, Field>> = {
-  ...Object.fromEntries(['alg', 'dir', 'dt', 'stag', 'wtag', 'dtag', 'mb'].map((name) => [name, optionField(name)])),
-  sdt: ({ problem: { tensors } }) => [tensors.src, tensors.weights, tensors.dst].map(({ dtype }) => dtype).join(':'),
-  bia_dt: ({ problem }) => problem.tensors.bias?.dtype ?? 'undef',
+  ...Object.fromEntries(OPTION_FIELDS.map((name) => [name, optionField(name)])),
+  sdt: (record) => optionField('sdt')(record) || optionField('dt')(record),
+  bia_dt: ({ problem }) => (problem.tensors.bias ?? problem.tensors.diffBias)?.dtype ?? 'undef',
   attr: ({ settings }) =>
     settings
       .filter(({ name, isDefault }) => name.startsWith('attr-') && !isDefault)
@@ -56,8 +59,8 @@ const FIELDS: Readonly<Record<string, Field>> = {
   name: ({ problem }) => problem.name,
   prb: ({ reproducer }) => reproducer.join(' '),
   time: (_, milliseconds) => milliseconds,
-  ops: ({ problem }) => problem.operations,
-  flops: ({ problem }, milliseconds) => (problem.operations * 1000) / milliseconds,
+  ops: ({ problem }) => problem.operations ?? 0,
+  flops: ({ problem }, milliseconds) => ((problem.operations ?? 0) * 1000) / milliseconds,
   ibytes: ({ inputBytes }) => inputBytes,
   obytes: ({ outputBytes }) => outputBytes,
   iobytes: ({ inputBytes, outputBytes }) => inputBytes + outputBytes,

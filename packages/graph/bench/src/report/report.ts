@@ -31,6 +31,7 @@ const COUNTED_AS: Readonly<Record<Status, readonly Counter[]>> = {
 export class Report {
   readonly counts = Object.fromEntries(COUNTERS.map((counter) => [counter, 0])) as Record<Counter, number>;
   private readonly totalTime = { min: 0, mean: 0 };
+  private readonly skipReasons = new Map<string, number>();
   /** The template whose header was printed last. */
   private template?: string;
 
@@ -40,6 +41,7 @@ export class Report {
     const { status, reason, verdict, performance, implementation = '' } = outcome;
     const index = this.counts.tests++;
     for (const counter of COUNTED_AS[status]) this.counts[counter]++;
+    if (status === 'SKIPPED' && reason) this.skipReasons.set(reason, (this.skipReasons.get(reason) ?? 0) + 1);
     for (const fault of verdict?.faults ?? []) this.write(fault);
 
     // A case that was only timed has its performance line instead.
@@ -61,6 +63,7 @@ export class Report {
   }
 
   close(): void {
+    for (const [reason, count] of this.skipReasons) this.write(`${count} skipped: ${reason}`);
     this.write(COUNTERS.map((counter) => `${counter}:${this.counts[counter]}`).join(' '));
     if (this.template === undefined) return;
     this.write(`total perf: min(ms):${formatNumber(this.totalTime.min)} avg(ms):${formatNumber(this.totalTime.mean)}`);

@@ -1,4 +1,5 @@
 // The text of --help, made from the option tables.
+import { ATTRIBUTE_OPTIONS } from '../attributes/attributes.js';
 import { DRIVERS } from '../drivers/table.js';
 import { COMMON_OPTIONS } from '../input/common-options.js';
 import type { OptionTable } from '../input/option.js';
@@ -15,6 +16,9 @@ export function usageLines(): string[] {
     '',
     'Common options, with their defaults:',
     ...listed(COMMON_OPTIONS),
+    '',
+    'Attributes, each a list, of every driver:',
+    ...listed(ATTRIBUTE_OPTIONS),
     ...DRIVERS.flatMap(({ name, options }) => ['', `Options of --${name}, each a list:`, ...listed(options)]),
   ];
 }

@@ -1,14 +1,16 @@
 // The two checks of a result: against the f64 reference, and against a second run.
-import { elementCount } from '@tsdnn/core';
-import { compare, sampleIndices, withPostOps } from '@tsdnn/reference';
-import type { Problem } from '../drivers/driver.js';
-import { referencePostOps } from '../drivers/post-ops.js';
+import type { MemoryDescriptor } from '@tsdnn/core';
+import { compare, isFairMask, type Reference, sampleIndices, type Tensor } from '@tsdnn/reference';
+import type { Tensors } from '../drivers/driver.js';
+import type { Problem } from '../problem.js';
+import { expectedOutputs } from './expectation.js';
+import { type Contents, poisonOf } from './layout.js';
 import type { Workload } from './workload.js';
 
-/** What the reference does in about half a second, counted like a problem's operations. */
-const REFERENCE_OPERATIONS = 2e8;
+/** What the reference does in about a tenth of a second, counted like a contraction's operations. */
+const REFERENCE_OPERATIONS = 4e7;
 
-/** Finding an element's coordinates costs about as much as this many operations. */
+/** Finding an element's coordinates, in an input or in the result, costs about as much as this many operations. */
 const OPERATIONS_PER_ELEMENT = 200;
 
 /** However long each sum is, a sample covers the corners and some of every border. */
@@ -24,55 +26,81 @@ export interface Verdict {
   readonly faults: readonly string[];
 }
 
-/** Runs a fresh workload once. A small result is compared whole, a large one on a sample and wherever it is NaN. */
-export async function checkAgainstReference(workload: Workload, problem: Problem): Promise<Verdict> {
-  const { inputs, destination } = workload;
-  const hasGaps = destination.descriptor.byteLength > inputs.dst.data.byteLength;
-  const countOutside = async (elements: Float32Array): Promise<number> =>
-    hasGaps ? countNonZero((await destination.read()) as Float32Array) - countNonZero(elements) : 0;
+function joinVerdicts(verdicts: readonly Verdict[]): Verdict {
+  const sum = (field: 'total' | 'errors'): number => verdicts.reduce((count, verdict) => count + verdict[field], 0);
+  return { total: sum('total'), errors: sum('errors'), faults: verdicts.flatMap(({ faults }) => faults) };
+}
 
-  const outsideBefore = await countOutside(inputs.dst.data);
+function labelOf(name: string): string {
+  return `[${name.replace(/(?=[A-Z])/g, '_').toUpperCase()}]`;
+}
+
+function fault(name: string, errors: number, problem: string): Verdict {
+  return { total: 0, errors, faults: errors > 0 ? [`${labelOf(name)} ${problem}`] : [] };
+}
+
+/** Runs a fresh workload once. A small result is compared whole, a large one on a sample and where poison is left. */
+export async function checkAgainstReference(
+  workload: Workload,
+  problem: Problem,
+  descriptors: Tensors<MemoryDescriptor>,
+): Promise<Verdict> {
   await workload.runBatch(1);
-  const result = await workload.result();
-  const strays = Math.abs((await countOutside(result.data)) - outsideBefore);
+  const { inputs } = workload;
+  const results: Record<string, Tensor & Contents> = {};
+  for (const name of workload.outputs) results[name] = await workload.result(name);
+  const expected = expectedOutputs({ problem, descriptors, inputs, results });
 
-  const count = elementCount(result.shape);
-  const cost = problem.operations / (count || 1) + OPERATIONS_PER_ELEMENT;
-  const size = Math.max(Math.ceil(REFERENCE_OPERATIONS / cost), MIN_SAMPLE);
-  const indices = count > size ? withUnwritten(sampleIndices(result.shape, size, SAMPLE_SEED), result.data) : undefined;
-  const reference = withPostOps(problem.reference(inputs), referencePostOps(problem.postOps, inputs));
+  const verdicts = Object.entries(results).flatMap(([name, result]) => {
+    const { strays } = result;
+    const outside = fault(name, strays, `${strays} values in the padding or between the elements are wrong`);
+    if (name === 'dropoutMask') {
+      const isFair = isFairMask({ probability: inputs.dropoutProbability.data[0], mask: result });
+      return [outside, fault(name, Number(!isFair), 'is not a mask of 0 and 1 with the probability that was given')];
+    }
+    const reference = expected[name];
+    if (!reference) return [outside, fault(name, Number(name !== 'workspace'), 'has no reference')];
+    const work = problem.operations ?? OPERATIONS_PER_ELEMENT * (inputs.src ?? result).data.length;
+    const indices = chooseSample(result, work, poisonOf(descriptors[name].dtype));
+    return [compareOutput(name, result, reference, indices), outside];
+  });
+  return joinVerdicts(verdicts);
+}
+
+function compareOutput(name: string, result: Tensor, reference: Reference, indices?: readonly number[]): Verdict {
   const { total, errors, mismatches } = compare(result, reference, indices);
-
   const faults = mismatches.map(
     ({ coordinates, actual, value, tolerance }) =>
-      `[DST][${coordinates.join(':')}] expected:${value} got:${actual} tolerance:${tolerance.toPrecision(3)}`,
+      `${labelOf(name)}[${coordinates.join(':')}] expected:${value} got:${actual} tolerance:${tolerance.toPrecision(3)}`,
   );
-  if (strays > 0) faults.push(`[DST] ${strays} values were written to the padding or between the elements`);
-  return { total, errors: errors + strays, faults };
+  return { total, errors, faults };
 }
 
-/** Runs twice from the same start, and compares the destination's bits. */
-export async function checkBitwise(workload: Workload): Promise<Verdict> {
-  const start = await workload.destination.read();
-  const runFromStart = async (): Promise<Int32Array> => {
-    workload.destination.write(start);
-    await workload.runBatch(1);
-    return new Int32Array((await workload.destination.read()).buffer);
-  };
-  const [first, second] = [await runFromStart(), await runFromStart()];
-  const errors = first.reduce((count, bits, index) => count + Number(bits !== second[index]), 0);
-  return { total: first.length, errors, faults: errors > 0 ? ['[DST] two runs gave different bits'] : [] };
-}
-
-/** Adds places where the poison is left, at most doubling the sample, since a post-op may make many NaNs by right. */
-function withUnwritten(sampled: readonly number[], data: Float32Array): number[] {
-  const indices = new Set(sampled);
-  for (let index = 0; index < data.length && indices.size < 2 * sampled.length; index++) {
-    if (Number.isNaN(data[index])) indices.add(index);
+/** Undefined if every element can be afforded. Poison at most doubles the sample, since it may be the right result. */
+function chooseSample({ shape, data }: Tensor, work: number, poison: number): number[] | undefined {
+  const size = Math.max(Math.ceil(REFERENCE_OPERATIONS / (work / data.length + OPERATIONS_PER_ELEMENT)), MIN_SAMPLE);
+  if (!(data.length > size)) return undefined;
+  const indices = new Set(sampleIndices(shape, size, SAMPLE_SEED));
+  for (let index = 0; index < data.length && indices.size < 2 * size; index++) {
+    if (Object.is(data[index], poison)) indices.add(index);
   }
   return [...indices];
 }
 
-function countNonZero(data: Float32Array): number {
-  return data.reduce((count, value) => count + Number(value !== 0), 0);
+/** Runs twice from the same start, and compares the bytes of each output. */
+export async function checkBitwise(workload: Workload): Promise<Verdict> {
+  const memories = workload.outputs.map((name) => workload.memories[name]);
+  const starts = await Promise.all(memories.map((memory) => memory.read()));
+  const runFromStart = async (): Promise<Uint8Array[]> => {
+    for (const [index, memory] of memories.entries()) memory.write(starts[index]);
+    await workload.runBatch(1);
+    return Promise.all(memories.map(async (memory) => new Uint8Array((await memory.read()).buffer)));
+  };
+  const [first, second] = [await runFromStart(), await runFromStart()];
+  return joinVerdicts(
+    workload.outputs.map((name, output) => {
+      const errors = first[output].reduce((count, byte, index) => count + Number(byte !== second[output][index]), 0);
+      return { ...fault(name, errors, 'two runs gave different bits'), total: first[output].length };
+    }),
+  );
 }

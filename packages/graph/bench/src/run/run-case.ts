@@ -1,19 +1,17 @@
 // Takes one case as far as its mode asks, and gives benchdnn's status for it.
-import { totalmem } from 'node:os';
-import { type Engine, InvalidArgumentError, OutOfMemoryError, UnimplementedError } from '@tsdnn/core';
+import { type Engine, InvalidArgumentError, OutOfMemoryError, UnavailableError, UnimplementedError } from '@tsdnn/core';
 import type { PrimitiveDescriptor } from '@tsdnn/primitives';
 import type { BenchCase } from '../input/cases.js';
 import type { CommonValues } from '../input/common-options.js';
+import { describePass } from '../problem.js';
 import type { Performance } from '../report/perf-template.js';
 import { checkAgainstReference, checkBitwise, type Verdict } from './check.js';
+import { fitsInMemory, whyNotInPlace, whyUndefined } from './skipping.js';
 import { timeRuns } from './timing.js';
 import { Workload } from './workload.js';
 
 /** benchdnn's time limit in its fast mode. */
 const FAST_MILLISECONDS = 10;
-
-/** A tensor may exist this many times at once: the host's copy, the upload, and the reordered one. */
-const HOST_COPIES = 3;
 
 export type Status =
   'PASSED' | 'FAILED' | 'SKIPPED' | 'UNIMPLEMENTED' | 'INVALID_ARGUMENTS' | 'LISTED' | 'INITIALIZED' | 'EXECUTED';
@@ -36,44 +34,51 @@ export function outcomeWithoutEngine({ common, lacking }: BenchCase, index: numb
 
 /** Never throws: an error becomes the case's status, and the next case still runs. */
 export async function runCase(engine: Engine, benchCase: BenchCase): Promise<Outcome> {
+  const { problem, common } = benchCase;
   let implementation: string | undefined;
   try {
     const start = performance.now();
-    const descriptor = benchCase.problem.describe(engine);
+    const descriptor = describePass(engine, problem);
     const describeMilliseconds = performance.now() - start;
     // As one word, so that it can be pasted back as --impl.
     implementation = descriptor.implementation.replace(/[^\w:.+-]+/g, '_');
-    if (isFilteredOut(implementation, benchCase.common)) return { status: 'SKIPPED', reason: 'Skip-impl option hit' };
-    return { ...(await compileAndRun(engine, benchCase, descriptor, describeMilliseconds)), implementation };
+    if (isFilteredOut(implementation, common)) return { status: 'SKIPPED', reason: 'Skip-impl option hit' };
+    const fits = !common['mem-check'] || common.mode === 'I' || fitsInMemory(engine, descriptor, isChecked(common));
+    const reason = fits ? whyNotInPlace(problem, descriptor) : 'Not enough RAM';
+    if (reason) return { status: 'SKIPPED', reason };
+    return { ...(await compileAndRun(benchCase, descriptor, describeMilliseconds)), implementation };
   } catch (error) {
-    return { status: statusOf(error), reason: error instanceof Error ? error.message : String(error), implementation };
+    const status = statusOf(error);
+    const reason = implementation === undefined && status !== 'FAILED' && whyUndefined(problem);
+    if (reason) return { status: 'SKIPPED', reason };
+    return { status, reason: error instanceof Error ? error.message : String(error), implementation };
   }
 }
 
+function isChecked({ mode }: CommonValues): boolean {
+  return mode === 'C' || mode === 'CP' || mode === 'B';
+}
+
 async function compileAndRun(
-  engine: Engine,
   { problem, common }: BenchCase,
   descriptor: PrimitiveDescriptor,
   describeMilliseconds: number,
 ): Promise<Outcome> {
   const { mode } = common;
-  const sizes = Object.values(descriptor.descriptors).map(({ byteLength }) => byteLength);
-  if (common['mem-check'] && mode !== 'I' && !fits(engine, sizes))
-    return { status: 'SKIPPED', reason: 'Not enough RAM' };
-
+  const { descriptors, outputs } = descriptor;
   const start = performance.now();
   using primitive = await descriptor.compile();
   const compileMilliseconds = performance.now() - start;
   if (mode === 'I') return { status: 'INITIALIZED' };
 
-  using workload = await Workload.load(engine, primitive, problem);
+  using workload = await (isChecked(common) ? Workload.forChecking : Workload.forTiming)(primitive, problem);
   if (mode === 'R') {
     await workload.runBatch(1);
     return { status: 'EXECUTED' };
   }
   let verdict: Verdict | undefined;
-  if (mode !== 'P' && mode !== 'F') {
-    verdict = await (mode === 'B' ? checkBitwise(workload) : checkAgainstReference(workload, problem));
+  if (isChecked(common)) {
+    verdict = await (mode === 'B' ? checkBitwise(workload) : checkAgainstReference(workload, problem, descriptors));
     if (verdict.errors > 0) return { status: 'FAILED', verdict };
     if (mode !== 'CP') return { status: 'PASSED', verdict };
   }
@@ -82,23 +87,15 @@ async function compileAndRun(
     milliseconds: mode === 'F' ? FAST_MILLISECONDS : common['max-ms-per-prb'],
     runs: common['fix-times-per-prb'],
   });
-  const outputBytes = descriptor.descriptors.dst.byteLength;
-  const inputBytes = sumOf(sizes) - outputBytes;
+  const bytesOf = (names: readonly string[]): number =>
+    names.reduce((sum, name) => sum + descriptors[name].byteLength, 0);
+  const outputBytes = bytesOf(outputs);
+  const inputBytes = bytesOf(Object.keys(descriptors)) - outputBytes;
   return {
     status: verdict ? 'PASSED' : 'EXECUTED',
     verdict,
     performance: { timing, describeMilliseconds, compileMilliseconds, inputBytes, outputBytes },
   };
-}
-
-function fits({ device, capabilities }: Engine, sizes: readonly number[]): boolean {
-  const hostBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const room = Math.min(device.memoryBytes, hostBytes / HOST_COPIES);
-  return sumOf(sizes) <= room && Math.max(...sizes) <= capabilities.maxAllocationBytes;
-}
-
-function sumOf(sizes: readonly number[]): number {
-  return sizes.reduce((sum, size) => sum + size);
 }
 
 function isFilteredOut(implementation: string, { impl: wanted, 'skip-impl': unwanted }: CommonValues): boolean {
@@ -109,5 +106,5 @@ function isFilteredOut(implementation: string, { impl: wanted, 'skip-impl': unwa
 function statusOf(error: unknown): Status {
   if (error instanceof UnimplementedError) return 'UNIMPLEMENTED';
   if (error instanceof InvalidArgumentError) return 'INVALID_ARGUMENTS';
-  return error instanceof OutOfMemoryError ? 'SKIPPED' : 'FAILED';
+  return error instanceof OutOfMemoryError || error instanceof UnavailableError ? 'SKIPPED' : 'FAILED';
 }

@@ -5,7 +5,7 @@
 export type RunBatch = (count: number) => Promise<number>;
 
 /** A wait costs up to 0.1 ms, which is then 1% of a batch. */
-const BATCH_MILLISECONDS = 10;
+export const BATCH_MILLISECONDS = 10;
 
 /** Bounds the memory that enqueued runs hold. At 100 ns a run it is still a whole batch. */
 const MAX_BATCH_SIZE = 100_000;

@@ -1,7 +1,7 @@
 // Installs conda-forge's oneDNN into a cache folder and builds the driver against it, each only once.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { driverPath } from '../settings.js';
@@ -18,13 +18,15 @@ export function installOnednnDriver(): string {
     runTool('micromamba', ['create', '--quiet', '--yes', '--prefix', prefix, ...source], 'to install oneDNN');
   }
 
-  const source = driverPath('onednn.cpp');
-  const executable = join(prefix, `driver-${createHash('sha256').update(readFileSync(source)).digest('hex')}`);
+  const files = readdirSync(driverPath('onednn')).map((name) => driverPath(`onednn/${name}`));
+  const hash = files.reduce((partial, file) => partial.update(readFileSync(file)), createHash('sha256'));
+  const executable = join(prefix, `driver-${hash.digest('hex')}`);
   if (!existsSync(executable)) {
     // Built under another name, so that a race beside this one never starts half a file.
     const partial = `${executable}.${process.pid}`;
     const linking = ['-L', libraries, '-Xlinker', '-rpath', '-Xlinker', libraries, '-ldnnl'];
-    const args = ['-std=c++17', '-O2', '-I', join(prefix, 'include'), source, '-o', partial, ...linking];
+    const sources = files.filter((file) => file.endsWith('.cpp'));
+    const args = ['-std=c++17', '-O1', '-I', join(prefix, 'include'), ...sources, '-o', partial, ...linking];
     runTool(process.env.CXX || 'c++', args, 'to build the oneDNN driver');
     renameSync(partial, executable);
   }

@@ -1,0 +1,54 @@
+// Native oneDNN in a process of its own. Arguments' values reach it, and come back, through files in a temporary folder.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Problem, Tensors } from '@tsdnn/bench';
+import { arrayTypeOf, elementCount } from '@tsdnn/core';
+import { decode } from '@tsdnn/reference';
+import type { Settings } from '../settings.js';
+import { Side } from '../side.js';
+import { argumentId } from './arguments.js';
+import { describeForOnednn, type Values } from './description.js';
+import { installOnednnDriver } from './install.js';
+
+export const ONEDNN_ISA_NAMES = { avx2: 'AVX2', avx512: 'AVX512_CORE' } as const;
+
+/** Idle OpenMP threads spin for this long, not the usual 200 ms: past any gap between batches, but within a short turn. */
+const SPIN_MILLISECONDS = 2;
+
+/** Each library has its own. */
+export const PRIVATE_ARGUMENTS: readonly string[] = ['workspace', 'scratchpad'];
+
+export class OnednnSide extends Side {
+  constructor(
+    { threads, maxIsa }: Pick<Settings, 'threads' | 'maxIsa'>,
+    command: string = installOnednnDriver(),
+    private readonly folder: string = mkdtempSync(join(tmpdir(), 'tsdnn-peers-')),
+  ) {
+    const env = {
+      OMP_NUM_THREADS: String(threads),
+      KMP_BLOCKTIME: String(SPIN_MILLISECONDS),
+      ONEDNN_MAX_CPU_ISA: maxIsa ? ONEDNN_ISA_NAMES[maxIsa] : 'DEFAULT',
+    };
+    super({ name: 'oneDNN', command, args: [folder], env });
+  }
+
+  /** Gives the implementation's name. Without values it only asks whether oneDNN takes the problem. */
+  loadProblem(problem: Problem, values: Tensors<Values> = {}): Promise<string> {
+    const shared = Object.entries(values).filter(([name]) => !PRIVATE_ARGUMENTS.includes(name));
+    for (const [name, { data }] of shared) writeFileSync(join(this.folder, name), data);
+    return this.load(describeForOnednn(problem, Object.fromEntries(shared)));
+  }
+
+  /** What an argument holds now. */
+  async read(problem: Problem, name: string, { shape, dtype }: Values): Promise<Float64Array> {
+    await this.request(`save ${argumentId(problem, name)}`);
+    const { buffer } = new Uint8Array(readFileSync(join(this.folder, name)));
+    return decode(dtype, new (arrayTypeOf(dtype))(buffer), elementCount(shape));
+  }
+
+  override async [Symbol.asyncDispose](): Promise<void> {
+    await super[Symbol.asyncDispose]();
+    rmSync(this.folder, { recursive: true });
+  }
+}
