@@ -19,17 +19,19 @@ function symbolic(maximum: number): lower.Extent {
   return lower.extent.symbolic({ id: 0, minimum: 1, typical: 32, maximum });
 }
 
-function map(shape: Shape, order?: readonly number[]): Problem {
+function map(algorithm: lower.EltwiseAlgorithm, shape: Shape, order?: readonly number[]): Problem {
   return (program, tensor) =>
-    lower.lowerMap(program, tensor(shape), lower.apply('gelu_erf', [lower.read(tensor(shape, order), shape)]));
+    lower.lowerMap(program, tensor(shape), lower.apply(algorithm, [lower.read(tensor(shape, order), shape)]));
 }
 
-/** Loads and stores `dtype`, by way of `f32`. */
-function conversion(dtype: DataType): Problem {
-  const shape = [5, 12];
+/** Loads and stores each type by way of `f32`. It is one kernel, since starting a compiler takes longer than a type. */
+function conversions(shape: Shape): Problem {
   return (program, tensor) => {
-    const loaded = lower.convert(lower.read(tensor(shape, undefined, dtype), shape), 'f32');
-    lower.lowerMap(program, tensor(shape, undefined, dtype), lower.apply('mul', [loaded, 1.5]));
+    const stores = SAMPLE_TYPES.map((dtype) => {
+      const loaded = lower.convert(lower.read(tensor(shape, undefined, dtype), shape), 'f32');
+      return lower.storeTo(tensor(shape, undefined, dtype), lower.apply('mul', [loaded, 1.5]));
+    });
+    program.add({ family: 'map', axes: lower.axesOf(shape), stores });
   };
 }
 
@@ -55,11 +57,11 @@ function isHandled(dtype: DataType): boolean {
 export const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter(isHandled);
 
 const PROBLEMS: readonly Problem[] = [
-  map([9, 20]),
+  map('gelu_erf', [9, 20]),
   // So large a bound needs 64-bit indices.
-  map([symbolic(2 ** 40), 3]),
-  map([37, 45], [1, 0]),
-  ...SAMPLE_TYPES.map(conversion),
+  map('abs', [symbolic(2 ** 31), 3]),
+  map('abs', [37, 21], [1, 0]),
+  conversions([12]),
   softmax([5, 72], 1),
   softmax([3, symbolic(100_000)], 1),
   softmax([70, 12], 0),
