@@ -1,4 +1,5 @@
 // The entry point for tiers that build their own fused programs on the kernel families, as the graph does.
+export * from './lower/attention/fuse.js';
 export * from './lower/convolution.js';
 export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
@@ -22,3 +23,8 @@ export * from './problem/view.js';
 export * from './program/pacing.js';
 export * from './program/program.js';
 export * from './program/program-builder.js';
+export * from './lower/rnn/backward.js';
+export type { RnnActivation, RnnAlgorithm } from './lower/rnn/cells.js';
+export * from './lower/rnn/forward.js';
+export { type Network as RnnNetwork, type RnnDirection, workspaceLength as rnnWorkspaceLength } from './lower/rnn/network.js';
+export { rnnWeightsLayout } from './lower/rnn/weights.js';

@@ -1,7 +1,7 @@
 // Questions about a problem that every schedule asks.
 import { bitsOf } from '@tsdnn/core';
 import { FUNCTIONS } from '../math/functions.js';
-import type { Access } from '../problem/access.js';
+import type { Access, Lookup } from '../problem/access.js';
 import { childrenOf, type Expression, linearsOf, linearsOfAccess, nodesOf } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { extremes, type Linear } from '../problem/linear.js';
@@ -19,7 +19,7 @@ const BYTES_PER_MICROSECOND = 20_000;
 /** A scalar instruction does the work of one lane in about this many. */
 const TYPICAL_LANES = 16;
 
-/** Whether points along `axis` can be the lanes of a vector: 64-bit integers and lookups must not vary along it. */
+/** Whether points along `axis` can be the lanes of a vector: 64-bit integers and checked lookups must not vary along it. */
 export function canVectorize(problem: Problem, axis: number): boolean {
   const moves = ({ coefficients }: Linear): boolean => coefficients[axis] !== 0;
   const varying = new Set<Expression>();
@@ -28,7 +28,9 @@ export function canVectorize(problem: Problem, axis: number): boolean {
     if (node.kind !== 'result' && !hasVaryingChild && !linearsOf(node).some(moves)) continue;
     varying.add(node);
     const dividesIntegers = node.kind === 'apply' && node.name === 'div' && node.type !== 'f32';
-    const looksUp = node.kind === 'load' && hasVaryingChild;
+    const looksUp =
+      node.kind === 'load' &&
+      node.access.lookups.some((lookup) => varying.has(lookup.index) && !canGather(node.access, lookup));
     if (node.type === 's64' || node.type === 'index' || dividesIntegers || looksUp) return false;
   }
   const targets = problem.stores.map((store) => store.target);
@@ -49,6 +51,11 @@ export function canVectorize(problem: Problem, axis: number): boolean {
   );
 }
 
+function canGather({ dtype }: Access, { clamps, limit, stride }: Lookup): boolean {
+  const reach = extent.range(extent.multiply(limit, stride)).map(Math.abs);
+  return clamps === true && bitsOf(dtype) >= 8 && Math.max(...reach) < LARGEST_LANE_STEP;
+}
+
 /** Roughly, the vector instructions for one point. Reductions count only if they are among the roots' operands. */
 export function costOf(roots: readonly Expression[], stopAt?: (node: Expression) => boolean): number {
   return nodesOf(roots, stopAt).reduce((sum, node) => {
@@ -66,6 +73,13 @@ export function footprintOf(problem: Problem, access: Access): number {
 
 /** A rough time on one CPU core. It decides how finely work is shared out, and whether a plan may run inline. */
 export function estimateMicroseconds(problem: Work): number {
+  if (problem.family === 'routine') return problem.microseconds;
+  if (problem.family === 'attention') {
+    const [depth, columns] = spaceOf(problem).slice(-2).map(extent.typical);
+    return (
+      (extent.typical(extent.product(spaceOf(problem).slice(0, -2))) * (depth + columns)) / OPERATIONS_PER_MICROSECOND
+    );
+  }
   if (problem.family === 'pipeline') {
     const blockTime = problem.stages.reduce((sum, stage) => sum + estimateMicroseconds(stage), 0);
     return blockTime * extent.typical(extent.product(problem.blocks));

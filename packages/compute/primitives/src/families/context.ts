@@ -2,20 +2,20 @@
 import type { Capabilities, KernelSignature } from '@tsdnn/core';
 import {
   ELEMENT_BYTES,
+  type ElementType,
   type Generated,
   type GlobalBuffer,
   type KernelBuffer,
   KernelBuilder,
+  OPTIONAL_FEATURES,
   type Value,
 } from '@tsdnn/kernel';
-import type { Access } from '../problem/access.js';
 import { elementTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
 import type { Linear } from '../problem/linear.js';
-import { problemsOf, type Work } from '../problem/pipeline.js';
-import { sourcesOf } from '../problem/problem.js';
+import { accessesOf, type BufferUse, type Work } from '../problem/pipeline.js';
 import type { ProgramBuffer } from '../problem/view.js';
 
 /** A launch too long for one axis is folded into rows of at most this many groups. Only the last is partly idle. */
@@ -49,21 +49,22 @@ export class KernelContext {
     groupSize?: KernelSignature['groupSize'],
   ) {
     this.builder = new KernelBuilder(name, groupSize);
-    const targets = problemsOf(work).flatMap(({ stores }) => stores.map((store) => store.target));
-    const accesses = [...targets, ...problemsOf(work).flatMap(sourcesOf)];
+    const { targets, sources } = accessesOf(work);
+    const accesses = [...targets, ...sources];
     for (const buffer of keyOf(work).buffers) {
-      const access = accesses.find((candidate) => candidate.buffer === buffer) as Access;
+      const access = accesses.find((candidate) => candidate.buffer === buffer) as BufferUse;
       this.buffers.set(
         buffer,
-        this.builder.buffer(elementTypeOf(access.dtype), targets.includes(access) ? 'write' : 'read'),
+        this.builder.buffer(this.elementOf(access), targets.includes(access) ? 'write' : 'read'),
       );
     }
   }
 
-  buffer({ buffer, dtype }: Access): KernelBuffer {
+  buffer(access: BufferUse): KernelBuffer {
+    const { buffer } = access;
     let declared = this.buffers.get(buffer);
     if (!declared) {
-      const element = elementTypeOf(dtype);
+      const element = this.elementOf(access);
       declared = this.builder.local(element, extent.range(buffer.byteLength)[1] / ELEMENT_BYTES[element]);
       this.buffers.set(buffer, declared);
     }
@@ -137,5 +138,10 @@ export class KernelContext {
       kernel: this.builder.finish(),
       details: { name, groups, scalars, reportsFaults: this.status !== undefined },
     };
+  }
+
+  private elementOf({ dtype, isRaw }: BufferUse): ElementType {
+    const isNative = dtype === 'f16' && !isRaw && this.capabilities.features.includes(OPTIONAL_FEATURES.f16);
+    return isNative ? 'f16' : elementTypeOf(dtype);
   }
 }

@@ -1,6 +1,7 @@
 // The contract between programs and the two ways of running the families.
 import type { Capabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
+import type { Attention } from '../problem/attention.js';
 import type { Pipeline } from '../problem/pipeline.js';
 import type { Problem } from '../problem/problem.js';
 import type { LaunchDetails } from './context.js';
@@ -18,6 +19,9 @@ export interface Schedule {
   generate(problem: Problem): Generated<LaunchDetails>;
   /** Absent where the schedule has no pipelines. */
   generatePipeline?(pipeline: Pipeline): Generated<LaunchDetails>;
+  /** Whether one kernel with a running softmax is better than separate ones. Absent where it never is. */
+  takesAttention?(attention: Attention): boolean;
+  generateAttention?(attention: Attention): Generated<LaunchDetails>;
 }
 
 export function scheduleFor(capabilities: Capabilities): Schedule {

@@ -1,8 +1,12 @@
 // Several problems in one kernel. The work is cut into blocks, and one thread takes a block through all the stages,
 // so that what passes between them stays in its cache and never needs memory of the whole tensor's size.
+import type { Access } from './access.js';
+import type { Attention } from './attention.js';
+import { nodesOf } from './expression.js';
 import type { Extent, SizeSymbol } from './extent.js';
 import * as extent from './extent.js';
-import type { Problem } from './problem.js';
+import { type Problem, sourcesOf } from './problem.js';
+import type { Routine } from './routine.js';
 
 export interface Pipeline {
   readonly family: 'pipeline';
@@ -13,10 +17,20 @@ export interface Pipeline {
 }
 
 /** What one kernel does. */
-export type Work = Problem | Pipeline;
+export type Work = Problem | Pipeline | Attention | Routine;
 
-export function problemsOf(work: Work): readonly Problem[] {
-  return work.family === 'pipeline' ? work.stages : [work];
+export type BufferUse = Pick<Access, 'buffer' | 'dtype' | 'isRaw'>;
+
+export function accessesOf(work: Work): Record<'sources' | 'targets', readonly BufferUse[]> {
+  if (work.family === 'routine') return { sources: Object.values(work.sources), targets: Object.values(work.targets) };
+  if (work.family === 'attention') {
+    const roots = [work.query, work.key, work.value, work.score, ...work.stores.map((store) => store.value)];
+    const sources = nodesOf(roots).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
+    return { sources, targets: work.stores.map((store) => store.target) };
+  }
+  const problems = work.family === 'pipeline' ? work.stages : [work];
+  const targets = problems.flatMap(({ stores }) => stores.map((store) => store.target));
+  return { sources: problems.flatMap(sourcesOf), targets };
 }
 
 /** The block's position along each axis. Negative ids keep them apart from a run's sizes. */

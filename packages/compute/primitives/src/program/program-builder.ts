@@ -1,25 +1,43 @@
 // Collects problems over buffers, and compiles them into a program. Primitives and graphs are both built this way.
-import { type DataType, type Engine, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
-import { type Generated, KernelCache, type KernelLease } from '@tsdnn/kernel';
+import { type DataType, type Engine, InvalidArgumentError, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
+import { type Generated, KernelBlob, KernelCache, type KernelLease } from '@tsdnn/kernel';
 import { estimateMicroseconds } from '../families/analysis.js';
 import type { LaunchDetails } from '../families/context.js';
+import { splitNarrowStores } from '../families/narrow-stores.js';
 import { type Schedule, scheduleFor } from '../families/schedule.js';
+import type { Attention } from '../problem/attention.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
 import { blockSymbols, type Work } from '../problem/pipeline.js';
 import type { Problem } from '../problem/problem.js';
+import type { Routine } from '../problem/routine.js';
 import { simplify } from '../problem/simplify.js';
+import { withStorableValues } from '../problem/stored-values.js';
 import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
+import { counterOf, type Loop, unroll } from './loops.js';
 import { forEachPaced } from './pacing.js';
 import { Program, type ProgramArgument, type Step } from './program.js';
+import { withTables } from './tables.js';
+
+/** One kernel of the program. */
+export interface Entry {
+  readonly work: Work;
+  readonly label: string;
+  readonly loops: readonly Loop[];
+  /** The problem as it was added, before it was simplified and split. Absent in a loop, and for other work. */
+  readonly origin?: Problem;
+}
 
 export class ProgramBuilder {
   readonly schedule: Schedule;
   /** What the problems that are added next belong to, such as a node of a model. Errors name it. */
   label = 'kernel';
   private readonly programArguments: ProgramArgument[] = [];
-  private readonly kernels: { readonly work: Work; readonly label: string }[] = [];
+  private readonly kernels: Entry[] = [];
+  /** Around the problems that are added next. */
+  private loops: readonly Loop[] = [];
+  private readonly temporaryBytes: Extent[] = [];
   /** Of the pipeline that is being added. */
   private stages: Problem[] | undefined;
 
@@ -32,6 +50,10 @@ export class ProgramBuilder {
     return this.kernels.map(({ work }) => work.family);
   }
 
+  get entries(): readonly Entry[] {
+    return this.kernels;
+  }
+
   /** Declares the next buffer that each run binds. */
   argument(name: string, byteLength: Extent): ProgramBuffer {
     return { kind: 'argument', slot: this.programArguments.push({ name, byteLength }) - 1, byteLength };
@@ -42,19 +64,64 @@ export class ProgramBuilder {
     return { kind: 'constant', storage, byteLength: storage.byteLength };
   }
 
+  /** A vector that the host has worked out. It is uploaded when the program is compiled. */
+  table(data: Int32Array | Float32Array): View {
+    const layout = denseLayout(data instanceof Int32Array ? 's32' : 'f32', [data.length]);
+    return viewOf({ kind: 'table', data, byteLength: data.byteLength }, layout);
+  }
+
   /** A dense tensor in scratch memory, which others reuse after its last reader. `order` is as for `denseLayout`. */
   temporary(dtype: DataType, shape: readonly Extent[], order?: readonly number[]): View {
     const kind = this.stages ? 'local' : 'temporary';
-    return viewOf({ kind, byteLength: denseByteLength(dtype, shape) }, denseLayout(dtype, shape, order));
+    const byteLength = denseByteLength(dtype, shape);
+    if (!this.stages) this.temporaryBytes.push(byteLength);
+    return viewOf({ kind, byteLength }, denseLayout(dtype, shape, order));
   }
 
-  add(given: Problem): void {
+  /**
+   * Declares a last argument that holds the temporaries so far, and gives its size. That is 0, and they stay in the
+   * engine's own memory, where it wants each in a storage of its own or their sizes change from run to run.
+   */
+  scratchpad(): number {
+    const { alignment, separateBuffers } = this.engine.capabilities;
+    const sizes = this.temporaryBytes.filter((size) => typeof size === 'number');
+    const isLent = !separateBuffers && sizes.length > 0 && sizes.length === this.temporaryBytes.length;
+    // The first unit is for the status word.
+    const byteLength = isLent ? sizes.reduce((sum, size) => sum + Math.ceil(size / alignment), 1) * alignment : 0;
+    this.programArguments.push({ name: 'scratchpad', byteLength, isArena: isLent });
+    return byteLength;
+  }
+
+  add(problem: Problem): void {
+    this.addPart(problem, this.loops.length === 0 ? problem : undefined);
+  }
+
+  addAttention(attention: Attention): void {
+    this.kernels.push({ work: attention, label: this.label, loops: this.loops });
+  }
+
+  /** Drops the kernels of each problem in `replacements`, and calls the function that it has, if any, in their place. */
+  replace(replacements: ReadonlyMap<Problem, (() => void) | undefined>): void {
+    const entries = this.kernels.splice(0);
+    entries.forEach((entry, at) => {
+      const { origin, label } = entry;
+      if (!origin || !replacements.has(origin)) {
+        this.kernels.push(entry);
+      } else if (entries[at + 1]?.origin !== origin) {
+        this.label = label;
+        replacements.get(origin)?.();
+      }
+    });
+  }
+
+  private addPart(given: Problem, origin: Problem | undefined): void {
     if (given.axes.some(({ size, role }) => size === 0 && role !== 'reduced')) return;
-    const problem = simplify(given);
-    const parts = this.schedule.split(problem, (dtype, shape) => this.temporary(dtype, shape));
-    if (parts) for (const part of parts) this.add(part);
+    const problem = simplify(withStorableValues(given));
+    const temporary = this.temporary.bind(this);
+    const parts = splitNarrowStores(problem, temporary) ?? this.schedule.split(problem, temporary);
+    if (parts) for (const part of parts) this.addPart(part, origin);
     else if (this.stages) this.stages.push(problem);
-    else this.kernels.push({ work: problem, label: this.label });
+    else this.kernels.push({ work: problem, label: this.label, loops: this.loops, origin });
   }
 
   /**
@@ -69,10 +136,54 @@ export class ProgramBuilder {
     } finally {
       this.stages = undefined;
     }
-    this.kernels.push({ work: { family: 'pipeline', blocks, stages }, label: this.label });
+    this.kernels.push({ work: { family: 'pipeline', blocks, stages }, label: this.label, loops: this.loops });
   }
 
-  async compile(): Promise<Program> {
+  addRoutine<Source extends string, Target extends string>(routine: Routine<Source, Target>): void {
+    this.kernels.push({ work: routine, label: this.label, loops: this.loops });
+  }
+
+  /**
+   * Runs the problems that `addBody` adds once for each of `values`, which lie below `count`. Their offsets may be
+   * affine in the counter. Loops with the same count and the same problems share their kernels.
+   */
+  addLoop(count: number, values: readonly number[], addBody: (counter: Extent) => void): void {
+    if (values.length === 0) return;
+    const outer = this.loops;
+    const counter = counterOf(outer.length, count);
+    this.loops = [...outer, { counter, values }];
+    try {
+      addBody(extent.symbolic(counter));
+    } finally {
+      this.loops = outer;
+    }
+  }
+
+  /** `cacheBlob` is what `saveKernels` gave for the same program. */
+  async compile(cacheBlob?: Uint8Array): Promise<Program> {
+    const blob = cacheBlob === undefined ? undefined : await KernelBlob.read(this.engine, cacheBlob, 'cacheBlob');
+    return this.withKernels(blob, async (steps, leases) => {
+      if (blob && (await Promise.all(leases.map(({ code }) => blob.holds(code)))).includes(false)) {
+        throw new InvalidArgumentError('cacheBlob', 'expected a blob of this problem, made by this version of tsdnn');
+      }
+      const nests = this.kernels.map(({ loops }) => loops);
+      return withTables(
+        this.engine,
+        steps,
+        (bound) => new Program(this.engine, this.programArguments, unroll(bound, nests)),
+      );
+    });
+  }
+
+  /** The compiled kernels, as a cache blob. */
+  saveKernels(): Promise<Uint8Array> {
+    return this.withKernels(undefined, (_, leases) => KernelCache.of(this.engine).save(leases));
+  }
+
+  private async withKernels<Result>(
+    blob: KernelBlob | undefined,
+    use: (steps: Step[], leases: readonly KernelLease<LaunchDetails>[]) => Promise<Result>,
+  ): Promise<Result> {
     const cache = KernelCache.of(this.engine);
     const { maxKernelBuffers } = this.engine.capabilities;
     const leases: KernelLease<LaunchDetails>[] = [];
@@ -83,21 +194,25 @@ export class ProgramBuilder {
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
         }
-        const lease = cache.acquire(text, () => this.generate(work));
+        const lease = cache.acquire(text, () => this.generate(work), blob);
         leases.push(lease);
         pending.push({ ...lease.details, label, buffers, estimatedMicroseconds: estimateMicroseconds(work) });
       });
       const kernels = await Promise.all(leases.map((lease) => lease.kernel));
       const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
-      return new Program(this.engine, this.programArguments, steps);
+      return await use(steps, leases);
     } finally {
       for (const lease of leases) lease.release();
     }
   }
 
   private generate(work: Work): Generated<LaunchDetails> {
-    if (work.family !== 'pipeline') return this.schedule.generate(work);
-    if (this.schedule.generatePipeline) return this.schedule.generatePipeline(work);
-    throw new UnimplementedError(`the ${this.engine.capabilities.schedule} schedule has no pipelines`);
+    if (work.family === 'routine') return work.generate(work, this.engine.capabilities);
+    const { schedule } = this;
+    if (work.family !== 'pipeline' && work.family !== 'attention') return schedule.generate(work);
+    const generated =
+      work.family === 'pipeline' ? schedule.generatePipeline?.(work) : schedule.generateAttention?.(work);
+    if (generated) return generated;
+    throw new UnimplementedError(`the ${this.engine.capabilities.schedule} schedule has no ${work.family}`);
   }
 }

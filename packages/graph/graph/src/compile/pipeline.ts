@@ -3,6 +3,7 @@ import type { DataType, Engine } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
+  fuseAttention,
   forEachPaced,
   type Program,
   type ProgramBuffer,
@@ -73,6 +74,7 @@ export async function compileNodes(
       program.label = node.label as string;
       emitter.deliver(node, view);
     }
+    if (compiler.fuse) fuseAttention(program);
     // The engine packs the weights while this thread generates the kernels.
     const [filled, compiled] = await Promise.allSettled([constants.fill(), program.compile()]);
     if (compiled.status === 'rejected') throw compiled.reason;

@@ -3,7 +3,8 @@ import type { Input } from '@tsdnn/kernel';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import type { Problem } from '../../problem/problem.js';
-import type { GroupContext, Place } from './group-context.js';
+import type { KernelContext } from '../context.js';
+import type { Place } from './group-context.js';
 
 export class FlatAxes {
   /** The number of places. */
@@ -12,7 +13,7 @@ export class FlatAxes {
 
   /** The last of `axes` varies fastest. `steps` gives the points from one place to the next, where that is not 1. */
   constructor(
-    problem: Problem,
+    problem: Pick<Problem, 'axes'>,
     private readonly axes: readonly number[],
     private readonly steps: Readonly<Record<number, number>> = {},
   ) {
@@ -28,7 +29,7 @@ export class FlatAxes {
    * Place number `block * blockSize + offset`, where `offset` is below `blockSize`. Past the end, it is not `inside`,
    * but has the coordinates of some place that is, if there is one.
    */
-  locate(context: GroupContext, block: Input, blockSize = 1, offset: Input = 0): Required<Place> {
+  locate(context: KernelContext, block: Input, blockSize = 1, offset: Input = 0): Required<Place> {
     const { builder } = context;
     const { axes, sizes, steps } = this;
     const last = axes.length - 1;

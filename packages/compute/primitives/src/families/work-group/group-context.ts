@@ -1,6 +1,7 @@
 // The context of a kernel whose groups are a line of threads, each of which works at places in the problem's space.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
+import type { Attention } from '../../problem/attention.js';
 import type { Problem, Store } from '../../problem/problem.js';
 import { KernelContext } from '../context.js';
 import { type Point, SCALAR, Tile, type Vectorization } from '../tile.js';
@@ -12,11 +13,11 @@ export interface Place {
   readonly inside?: Value;
 }
 
-export class GroupContext extends KernelContext {
+export class GroupContext<Own extends Problem | Attention = Problem> extends KernelContext {
   readonly thread: Value;
 
   constructor(
-    readonly problem: Problem,
+    readonly problem: Own,
     capabilities: WorkGroupCapabilities,
     name: string,
     readonly threads: number,

@@ -1,6 +1,8 @@
 // The schedule for GPUs: groups of threads that read memory side by side, and share it through local memory.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Schedule } from '../schedule.js';
+import { generateAttention } from './attention/kernel.js';
+import { takesAttention } from './attention/tiling.js';
 import { fastestTiling, workloadOf } from './contract/cost.js';
 import { generateContract } from './contract/kernel.js';
 import { splitContract } from './contract/split.js';
@@ -17,6 +19,8 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
       if (problem.family === 'contract') return splitContract(problem, capabilities, temporary);
       return problem.family === 'reduce' ? splitReduce(problem, capabilities, temporary) : undefined;
     },
+    takesAttention: (attention) => takesAttention(attention, capabilities),
+    generateAttention: (attention) => generateAttention(attention, capabilities),
     generate(problem) {
       if (problem.family === 'contract') {
         return generateContract(problem, capabilities, fastestTiling(workloadOf(problem), capabilities).tiling);

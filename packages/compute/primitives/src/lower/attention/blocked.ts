@@ -1,0 +1,140 @@
+// Attention on a CPU: a pipeline takes a block of queries through the whole chain. Its rows of scores fit the cache,
+// so the softmax needs no running form, and any kernels may stand between the two contractions.
+import type { VectorCapabilities } from '@tsdnn/core';
+import { type Access, locate } from '../../problem/access.js';
+import { loadFloat } from '../../problem/expression.js';
+import type { Extent } from '../../problem/extent.js';
+import * as extent from '../../problem/extent.js';
+import { alwaysHolds, identityIndices, type Linear, linear } from '../../problem/linear.js';
+import { type Axis, axesWith, type ContractProblem, rewriteProblem, spaceOf } from '../../problem/problem.js';
+import { Rewriter } from '../../problem/rewriter.js';
+import type { ProgramBuffer, View } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { axesOf } from '../elementwise.js';
+import { type Chain, type Link, linksOf } from './chains.js';
+
+/** A block reads all the keys and values, which takes about as long as the arithmetic of a quarter as many rows. */
+const FEWEST_ROWS = 48;
+
+/** Threads finish at about the same time when each has this many blocks. */
+const BLOCKS_PER_THREAD = 3;
+
+const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
+
+/** The size of a block along each axis before the keys. Nothing, if separate kernels would do as well. */
+export function chooseBlock(chain: Chain, capabilities: VectorCapabilities): number[] | undefined {
+  if (!chain.sizes.every((size) => typeof size === 'number')) return undefined;
+  const sizes = chain.sizes.slice(0, -1) as number[];
+  const rowBytes = extent.typical(chain.sizes[sizes.length]) * FLOAT_BYTES * (chain.middle.length + 1);
+  const allRows = extent.typical(extent.product(sizes));
+  const threads = capabilities.computeUnits;
+  const wanted = Math.min(capabilities.level2Bytes / 2 / rowBytes, allRows / (threads * BLOCKS_PER_THREAD));
+  let room = Math.floor(Math.min(Math.max(wanted, FEWEST_ROWS), capabilities.localMemoryBytes / 2 / rowBytes));
+  if (room < 1) return undefined;
+  const block = sizes.map(() => 1);
+  for (let axis = sizes.length - 1; axis >= 0 && chain.sharesKeys[axis]; axis--) {
+    block[axis] = Math.ceil(sizes[axis] / Math.ceil(sizes[axis] / room));
+    if (block[axis] < sizes[axis]) break;
+    room = Math.floor(room / block[axis]);
+  }
+  // One token on few heads has too few blocks. Its scores are small, and separate kernels split the keys.
+  return allRows / extent.typical(extent.product(block)) >= threads ? block : undefined;
+}
+
+export function addBlockedAttention(program: ProgramBuilder, given: Chain, block: readonly number[]): void {
+  const sizes = given.sizes.slice(0, -1).map(extent.concrete);
+  const rereadsKeys = sizes.some((size, axis) => given.sharesKeys[axis] && block[axis] < size);
+  const packed = (link: Link<ContractProblem>): Link<ContractProblem> =>
+    rereadsKeys ? { ...link, problem: withPackedRight(program, link.problem) } : link;
+  const chain = { ...given, scores: packed(given.scores), output: packed(given.output) };
+
+  const addPart = (starts: readonly number[], part: readonly number[], counts: readonly number[]): void =>
+    program.addPipeline(counts, (position) => {
+      const origin = position.map((at, axis) => extent.add(starts[axis], extent.multiply(at, part[axis])));
+      addStages(program, chain, origin, part);
+    });
+  const counts = sizes.map((size, axis) => Math.floor(size / block[axis]));
+  const zeros = sizes.map(() => 0);
+  addPart(zeros, block, counts);
+  // Only one axis is cut, so only one can leave a rest.
+  const axis = sizes.findIndex((size, at) => size % block[at] !== 0);
+  if (axis < 0) return;
+  const done = counts[axis] * block[axis];
+  addPart(zeros.with(axis, done), block.with(axis, sizes[axis] - done), counts.with(axis, 1));
+}
+
+/** Moves a problem to one block, and its accesses to the tensors between the stages to the block's own. */
+class BlockRewriter extends Rewriter {
+  constructor(
+    move: (old: Linear) => Linear,
+    private readonly localAccess: (buffer: ProgramBuffer) => Access | undefined,
+  ) {
+    super(move);
+  }
+
+  override access(access: Access): Access {
+    return this.localAccess(access.buffer) ?? super.access(access);
+  }
+}
+
+function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Extent[], block: readonly number[]): void {
+  const shape = [...block, chain.sizes[block.length]];
+  const locals = new Map<ProgramBuffer, View>();
+  for (const { problem } of [chain.scores, ...chain.middle]) {
+    const { buffer, dtype } = problem.stores[0].target;
+    locals.set(buffer, program.temporary(dtype, shape));
+  }
+  for (const { problem, axes: linked } of linksOf(chain)) {
+    const axes = problem.axes.map((axis, own): Axis => ({ ...axis, size: shape[linked.indexOf(own)] ?? axis.size }));
+    const own = identityIndices(axes.length);
+    const move = ({ offset, coefficients }: Linear): Linear => ({
+      coefficients,
+      offset: origin.reduce(
+        (sum, at, axis) => extent.add(sum, extent.multiply(at, coefficients[linked[axis]])),
+        offset,
+      ),
+    });
+    const indices = linked.map((axis) => own[axis]);
+    const rewriter = new BlockRewriter(move, (buffer) => {
+      const local = locals.get(buffer);
+      return local && locate(local, spaceOf({ axes }), indices);
+    });
+    program.add(rewriteProblem(problem, axes, rewriter));
+  }
+}
+
+/** Packs the right factor once, where each block would otherwise copy it again. */
+function withPackedRight(program: ProgramBuilder, problem: ContractProblem): ContractProblem {
+  if (problem.panels || problem.arithmetic || problem.rightValue) return problem;
+  const width = program.schedule.panelWidth;
+  const space = spaceOf(problem);
+  const [column] = axesWith(problem, 'column');
+  const moving = (axes: readonly number[]): number[] =>
+    axes.filter((axis) => problem.right.address.coefficients[axis] !== 0);
+  const order = [...moving(axesWith(problem, 'kept')), column, ...axesWith(problem, 'reduced')];
+
+  // The copy has the problem's axes, with panels in place of the columns, and then the columns of a panel.
+  const lane = space.length;
+  const sizes = space.map((size, axis) => (order.includes(axis) ? size : 1));
+  const copySpace = [...sizes.with(column, extent.ceilDivide(space[column], width)), width];
+  const own = identityIndices(lane + 1);
+  const real = { position: linear(lane + 1, { [column]: width, [lane]: 1 }), limit: space[column] };
+  const coordinates = own.slice(0, lane).with(column, real.position);
+  const source = Rewriter.into(lane + 1, coordinates, [], alwaysHolds(real, copySpace) ? [] : [real]).access(
+    problem.right,
+  );
+  const panels = program.temporary(
+    'f32',
+    [...order, lane].map((axis) => copySpace[axis]),
+  );
+  const target = locate(
+    panels,
+    copySpace,
+    [...order, lane].map((axis) => own[axis]),
+  );
+  program.add({ family: 'map', axes: axesOf(copySpace), stores: [{ value: loadFloat(source), target }] });
+
+  const { coefficients } = target.address;
+  const right = { ...target, address: { offset: 0, coefficients: coefficients.slice(0, lane).with(column, 1) } };
+  return { ...problem, right, panels: { width, stride: coefficients[column] } };
+}

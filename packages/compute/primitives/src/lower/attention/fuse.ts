@@ -1,0 +1,42 @@
+// Replaces each chain of attention in a program by one kernel, whose memory is linear in the sequence length.
+import { accessesOf } from '../../problem/pipeline.js';
+import type { Problem } from '../../problem/problem.js';
+import type { ProgramBuffer } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { addBlockedAttention, chooseBlock } from './blocked.js';
+import { type Chain, findChain, linksOf } from './chains.js';
+import { asAttention } from './running.js';
+
+/** For a whole program in which each tensor is written once, so that a kernel may move later, up to its first reader. */
+export function fuseAttention(program: ProgramBuilder): void {
+  const users = new Map<ProgramBuffer, (Problem | undefined)[]>();
+  for (const { work, origin } of program.entries) {
+    const { sources, targets } = accessesOf(work);
+    for (const { buffer } of [...sources, ...targets]) {
+      const known = users.get(buffer) ?? [];
+      if (!origin || known.at(-1) !== origin) known.push(origin);
+      users.set(buffer, known);
+    }
+  }
+
+  const replacements = new Map<Problem, (() => void) | undefined>();
+  for (const origin of new Set(program.entries.map((entry) => entry.origin))) {
+    const chain = origin && !replacements.has(origin) && findChain(origin, (buffer) => users.get(buffer) ?? []);
+    const add = chain && adderOf(program, chain);
+    if (!chain || !add) continue;
+    for (const link of linksOf(chain)) replacements.set(link.problem, link === chain.output ? add : undefined);
+  }
+  program.replace(replacements);
+}
+
+function adderOf(program: ProgramBuilder, chain: Chain): (() => void) | undefined {
+  const { capabilities } = program.engine;
+  if (capabilities.schedule === 'vector') {
+    const block = chooseBlock(chain, capabilities);
+    return block && ((): void => addBlockedAttention(program, chain, block));
+  }
+  const attention = asAttention(chain);
+  return attention && program.schedule.takesAttention?.(attention)
+    ? (): void => program.addAttention(attention)
+    : undefined;
+}

@@ -1,0 +1,28 @@
+// The attention family: two contractions around a running softmax, so that the scores never reach memory.
+import type { Access } from './access.js';
+import type { Expression } from './expression.js';
+import type { Axis, Store } from './problem.js';
+
+/** The last axes of an attention's space, counted from the end. The `kept` and `row` axes come before them. */
+export const ATTENTION_AXES = { key: -3, depth: -2, column: -1 } as const;
+
+export interface Attention {
+  readonly family: 'attention';
+  /** Keys and values vary along a `kept` axis, and not along a `row`. */
+  readonly axes: readonly Axis[];
+  /** f32 elements. The query and key vary along the depth, and the value along the columns. */
+  readonly query: Expression;
+  readonly key: Expression;
+  readonly value: Expression;
+  /** What the softmax takes. In it, `RESULT` is the sum of `query * key` over the depth. */
+  readonly score: Expression;
+  /** Whether a row whose softmax is not a number, as when all its keys are masked, counts as zeros. */
+  readonly zeroWhenUndefined: boolean;
+  /** In their values, `RESULT` is the sum of `softmax(score) * value` over the keys. */
+  readonly stores: readonly Store[];
+}
+
+export function accessOf(element: Expression): Access | undefined {
+  if (element.kind === 'convert') return accessOf(element.operand);
+  return element.kind === 'load' ? element.access : undefined;
+}

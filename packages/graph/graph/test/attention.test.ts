@@ -1,0 +1,97 @@
+// Attention in its usual spellings: one kernel, little memory, and the result of plain loops.
+import { expect, it } from 'vitest';
+import { Graph, type Value } from '../src/index.js';
+import { expectClose, interpreterEngines, onEngines, random, testEngines } from './support.js';
+
+interface Case {
+  /** Key heads, query heads for each, queries, keys, depth, and the width of a value. */
+  readonly sizes: readonly [number, number, number, number, number, number];
+  readonly mask?: 'added' | 'causal' | 'whole rows';
+  readonly cap?: number;
+  readonly isDecomposed?: boolean;
+}
+
+const CASES: Case[] = [
+  { sizes: [4, 1, 37, 37, 16, 16] },
+  { sizes: [2, 3, 20, 131, 24, 40], mask: 'added', cap: 3 },
+  { sizes: [1, 1, 151, 70, 8, 150], mask: 'causal', isDecomposed: true },
+  { sizes: [3, 1, 64, 128, 32, 64], mask: 'whole rows' },
+];
+
+const SCALE = 0.6;
+
+function maskAt({ mask }: Case, row: number, key: number) {
+  if (mask === 'causal') return key > row ? -Infinity : 0;
+  if (mask === 'whole rows') return row % 5 === 0 || key < 70 ? -Infinity : 0;
+  return mask ? Math.fround(Math.sin(row + 3 * key)) : 0;
+}
+
+function softmaxOf(graph: Graph, scores: Value, { isDecomposed, mask }: Case) {
+  const alongKeys = (algorithm: 'max' | 'sum', x: Value) =>
+    graph.op('reduce', [x, [-1]], { algorithm, keepAxes: true });
+  const grown = graph.op('exp', [graph.op('sub', [scores, alongKeys('max', scores)])]);
+  const weights = isDecomposed ? graph.op('div', [grown, alongKeys('sum', grown)]) : graph.op('softmax', [scores]);
+  return mask === 'whole rows' ? graph.op('select', [graph.op('ne', [weights, weights]), 0, weights]) : weights;
+}
+
+function graphOf(one: Case) {
+  const [heads, group, , , depth, width] = one.sizes;
+  const graph = new Graph();
+  const key = graph.op('transpose', [graph.input('key', [heads, 1, 'keys', depth])], { order: [0, 1, 3, 2] });
+  let scores = graph.op('mul', [graph.op('matmul', [graph.input('query', [heads, group, 'rows', depth]), key]), SCALE]);
+  if (one.cap) scores = graph.op('mul', [graph.op('tanh', [graph.op('div', [scores, one.cap])]), one.cap]);
+  scores = graph.op('add', [scores, graph.input('mask', ['rows', 'keys'])]);
+  graph.output(
+    'y',
+    graph.op('matmul', [softmaxOf(graph, scores, one), graph.input('value', [heads, 1, 'keys', width])]),
+  );
+  return graph;
+}
+
+function inputsOf(one: Case) {
+  const [heads, group, rows, keys, depth, width] = one.sizes;
+  const data = Float32Array.from({ length: rows * keys }, (_, at) => maskAt(one, Math.floor(at / keys), at % keys));
+  return {
+    query: random([heads, group, rows, depth], -3, 3),
+    key: random([heads, 1, keys, depth], -3, 3),
+    value: random([heads, 1, keys, width]),
+    mask: { shape: [rows, keys], data },
+  };
+}
+
+function attend(one: Case, { query, key, value }: ReturnType<typeof inputsOf>) {
+  const [heads, group, rows, keys, depth, width] = one.sizes;
+  const data = new Float64Array(heads * group * rows * width);
+  for (let row = 0; row < heads * group * rows; row++) {
+    const firstKey = Math.floor(row / (group * rows)) * keys;
+    const grown = Array.from({ length: keys }, (_, at) => {
+      let score = 0;
+      for (let step = 0; step < depth; step++)
+        score += SCALE * query.data[row * depth + step] * key.data[(firstKey + at) * depth + step];
+      return Math.exp((one.cap ? one.cap * Math.tanh(score / one.cap) : score) + maskAt(one, row % rows, at));
+    });
+    const total = grown.reduce((sum, term) => sum + term) || 1;
+    for (const [at, term] of grown.entries()) {
+      for (let column = 0; column < width; column++)
+        data[row * width + column] += (term / total) * value.data[(firstKey + at) * width + column];
+    }
+  }
+  return { shape: [heads, group, rows, width], data };
+}
+
+onEngines([...testEngines, ...interpreterEngines], (engine) => {
+  it.each(CASES)('attention of $sizes with the mask $mask is fused, and right', async (one) => {
+    const inputs = inputsOf(one);
+    using model = await graphOf(one).compile(engine());
+    expectClose((await model.run(inputs)).y, attend(one, inputs));
+    const families = (await model.kernels(inputs)).map(({ name }) => name.split('_')[0]);
+    expect(families.filter((family) => family === 'contract' || family === 'reduce')).toEqual([]);
+  });
+
+  it('decodes one token', async () => {
+    const one: Case = { sizes: [2, 2, 1, 700, 16, 16], mask: 'added' };
+    const inputs = inputsOf(one);
+    using model = await graphOf(one).compile(engine());
+    expectClose((await model.run(inputs)).y, attend(one, inputs));
+  });
+});
