@@ -14,13 +14,15 @@ const NO_DEPENDENCIES: Dependencies = [];
 
 export interface Request<Result> {
   readonly work: Work;
-  /** Gives the shares that keep the command's handles alive, should it be held back. */
-  operands(): Share[];
+  /** These two keep the command's handles alive, should it be held back. */
+  readonly bindings: readonly { readonly share: Share }[];
+  readonly plan: Share | undefined;
   readonly dependencies: Dependencies;
   readonly result: Result;
-  /** Runs the command to its end, in place of the scheduler, when the stream's earlier ones have ended. */
-  readonly runAlone?: (work: Work) => Promise<void>;
 }
+
+/** Runs a command to its end, in place of the scheduler, when the stream's earlier ones have ended. */
+type RunAlone = (work: Work) => Promise<void>;
 
 export class Scheduler {
   /** Resolves when the last command that holds back later ones has been submitted. It never rejects. */
@@ -32,14 +34,14 @@ export class Scheduler {
 
   constructor(private readonly lanes: Lanes) {}
 
-  enqueue<Result>(request: Request<Result>): CommandEvent<Result> {
+  enqueue<Result>(request: Request<Result>, runAlone?: RunAlone): CommandEvent<Result> {
     const event = new CommandEvent(this.lanes.first, request.result);
     const waits: Promise<void>[] = [];
     for (const dependency of request.dependencies) {
       const wait = hostWait(dependency, this.lanes.first);
       if (wait) waits.push(wait);
     }
-    if (this.#backlog || waits.length > 0 || request.runAlone) this.#hold(event, request, waits);
+    if (this.#backlog || waits.length > 0 || runAlone) this.#hold(event, request, waits, runAlone);
     else report(event, this.#submit(event, request.work, request.dependencies), this.#failures);
     return event;
   }
@@ -52,11 +54,11 @@ export class Scheduler {
     for (const failure of failures) if (!failure.seen) throw failure.error;
   }
 
-  #hold(event: CommandEvent<unknown>, request: Request<unknown>, waits: Promise<void>[]): void {
-    const { work: given, dependencies, runAlone } = request;
+  #hold(event: CommandEvent<unknown>, request: Request<unknown>, waits: Promise<void>[], runAlone?: RunAlone): void {
+    const { work: given, bindings, plan, dependencies } = request;
     const work = given.kind === 'write' ? { ...given, bytes: given.bytes.slice() } : given;
     const failures = this.#failures;
-    const shares = [...request.operands(), this.lanes];
+    const shares = [...bindings.map(({ share }) => share), ...(plan ? [plan] : []), this.lanes];
     for (const share of shares) share.retain();
     const waited = Promise.all(waits).then(
       () => undefined,

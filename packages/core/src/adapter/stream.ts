@@ -15,7 +15,6 @@ import { describeLaunch } from './parallel-for.js';
 import { fillPattern } from './pattern.js';
 import { EnginePlan } from './plan.js';
 import { Profiler } from './profiler.js';
-import type { Work } from './queue.js';
 import { checkResource, EngineResource } from './resources.js';
 import { checkDependencies, Scheduler } from './scheduler.js';
 import { type CheckedBinding, checkBinding } from './storage.js';
@@ -148,18 +147,19 @@ export class EngineStream extends EngineResource<Lanes> implements Stream {
       if (pendingWrite) dependencies = [...dependencies, pendingWrite];
     }
     if (plan?.checked.hasPendingWrites) dependencies = [...dependencies, ...plan.checked.pendingWrites()];
-    const operands = (): Counted[] => [...(plan ? [plan.held] : []), ...bindings.map(({ share }) => share)];
-    if (!this.#profile) return this.#scheduler.enqueue({ work, operands, dependencies, result });
+    const request = { work, bindings, plan: plan?.held, dependencies, result };
+    if (!this.#profile) return this.#scheduler.enqueue(request);
     const { profiler, events } = this.#profile;
-    const runAlone = (copy: Work): Promise<void> => profiler.time(copy as Command, this.held.first, plan?.checked);
-    const event = this.#scheduler.enqueue({ work, operands, dependencies, result, runAlone });
+    const event = this.#scheduler.enqueue(request, (copy) =>
+      profiler.time(copy as Command, this.held.first, plan?.checked),
+    );
     events.push(event);
     return event;
   }
 
   #call(start: (queue: unknown) => Completion | undefined, waitFor?: Dependencies): CommandEvent<void> {
     const [work, dependencies] = [{ kind: 'call', start } as const, checkDependencies(waitFor)];
-    return this.#scheduler.enqueue({ work, operands: () => [], dependencies, result: undefined });
+    return this.#scheduler.enqueue({ work, bindings: [], plan: undefined, dependencies, result: undefined });
   }
 
   #checkAlive(): void {
