@@ -21,8 +21,8 @@ export const interpreterEngines: readonly TestEngine[] = [
 ];
 
 /**
- * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `cuda`, `wasm`, `webgpu`, `ze`, `ocl` and
- * `ocl:INDEX`, or `none`.
+ * The real engines in TSDNN_TEST_ENGINES: a comma list of `cpu` (the default), `cuda`, `wasm`, `webgpu`, `ze`, `ocl`
+ * and `ocl:INDEX`, or `none`.
  * `cpu` stands for each instruction set that the machine has. An engine that is listed but missing fails its tests.
  */
 export const testEngines: readonly TestEngine[] = (

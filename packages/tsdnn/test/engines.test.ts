@@ -132,7 +132,7 @@ describe('tsdnn devices', () => {
     const { status, output } = await tsdnn('devices');
     expect(status).toBe(0);
     expect(output).toMatch(
-      /^ENGINE +KIND.*\ncpu:0 +cpu .*\nwasm:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0\nsycl:ocl:0 +gpu .*$/,
+      /^ENGINE +KIND.*\ncpu:0 +cpu .*\nwasm:0 +cpu .*\nocl:0 +gpu +Device 0 +2\.0 GiB +Driver 1\.0\nsycl:ocl:0 +gpu .*\n\nNot available: cuda/,
     );
     expect(JSON.parse((await tsdnn('devices', '--json')).output)).toEqual(await listDevices());
   });

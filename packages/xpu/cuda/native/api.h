@@ -93,64 +93,64 @@ struct CUDA_KERNEL_NODE_PARAMS_v1 {
 };
 
 // Each function's name and parameters. All return a CUresult.
-#define TSDNN_CUDA_FUNCTIONS(X)                                                                                       \
-  X(cuInit, unsigned)                                                                                                 \
-  X(cuDriverGetVersion, int*)                                                                                         \
-  X(cuGetErrorName, CUresult, const char**)                                                                           \
-  X(cuGetErrorString, CUresult, const char**)                                                                         \
-  X(cuDeviceGetCount, int*)                                                                                           \
-  X(cuDeviceGet, CUdevice*, int)                                                                                      \
-  X(cuDeviceGetName, char*, int, CUdevice)                                                                            \
-  X(cuDeviceGetUuid_v2, CUuuid*, CUdevice)                                                                            \
-  X(cuDeviceGetAttribute, int*, int, CUdevice)                                                                        \
-  X(cuDeviceTotalMem_v2, size_t*, CUdevice)                                                                           \
-  X(cuDevicePrimaryCtxRetain, CUcontext*, CUdevice)                                                                   \
-  X(cuCtxPushCurrent_v2, CUcontext)                                                                                   \
-  X(cuCtxPopCurrent_v2, CUcontext*)                                                                                   \
-  X(cuCtxGetDevice, CUdevice*)                                                                                        \
-  X(cuMemGetInfo_v2, size_t*, size_t*)                                                                                \
-  X(cuMemAlloc_v2, CUdeviceptr*, size_t)                                                                              \
-  X(cuMemAllocManaged, CUdeviceptr*, size_t, unsigned)                                                                \
-  X(cuMemFree_v2, CUdeviceptr)                                                                                        \
-  X(cuMemHostAlloc, void**, size_t, unsigned)                                                                         \
-  X(cuMemFreeHost, void*)                                                                                             \
-  X(cuMemPoolCreate, CUmemoryPool*, const CUmemPoolProps*)                                                            \
-  X(cuMemPoolSetAttribute, CUmemoryPool, int, void*)                                                                  \
-  X(cuMemPoolDestroy, CUmemoryPool)                                                                                   \
-  X(cuMemAllocFromPoolAsync, CUdeviceptr*, size_t, CUmemoryPool, CUstream)                                            \
-  X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                                            \
-  X(cuPointerGetAttributes, unsigned, int*, void**, CUdeviceptr)                                                      \
-  X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                                        \
-  X(cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                                                    \
-  X(cuStreamCreate, CUstream*, unsigned)                                                                              \
-  X(cuStreamGetCtx, CUstream, CUcontext*)                                                                             \
-  X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                                                   \
-  X(cuLaunchHostFunc, CUstream, void (*)(void*), void*)                                                               \
-  X(cuStreamSynchronize, CUstream)                                                                                    \
-  X(cuStreamDestroy_v2, CUstream)                                                                                     \
-  X(cuEventCreate, CUevent*, unsigned)                                                                                \
-  X(cuEventRecord, CUevent, CUstream)                                                                                 \
-  X(cuEventQuery, CUevent)                                                                                            \
-  X(cuEventSynchronize, CUevent)                                                                                      \
-  X(cuEventElapsedTime, float*, CUevent, CUevent)                                                                     \
-  X(cuEventDestroy_v2, CUevent)                                                                                       \
-  X(cuLinkCreate_v2, unsigned, int*, void**, CUlinkState*)                                                            \
-  X(cuLinkAddData_v2, CUlinkState, int, void*, size_t, const char*, unsigned, int*, void**)                           \
-  X(cuLinkComplete, CUlinkState, void**, size_t*)                                                                     \
-  X(cuLinkDestroy, CUlinkState)                                                                                       \
-  X(cuModuleLoadData, CUmodule*, const void*)                                                                         \
-  X(cuModuleGetFunction, CUfunction*, CUmodule, const char*)                                                          \
-  X(cuModuleUnload, CUmodule)                                                                                         \
-  X(cuFuncGetAttribute, int*, int, CUfunction)                                                                        \
-  X(cuFuncSetAttribute, CUfunction, int, int)                                                                         \
-  X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream,       \
-    void**, void**)                                                                                                   \
-  X(cuGraphCreate, CUgraph*, unsigned)                                                                                \
-  X(cuGraphAddKernelNode, CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const CUDA_KERNEL_NODE_PARAMS_v1*)       \
-  X(cuGraphDestroy, CUgraph)                                                                                          \
-  X(cuGraphInstantiateWithFlags, CUgraphExec*, CUgraph, unsigned long long)                                           \
-  X(cuGraphExecKernelNodeSetParams, CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS_v1*)                      \
-  X(cuGraphLaunch, CUgraphExec, CUstream)                                                                             \
+#define TSDNN_CUDA_FUNCTIONS(X)                                                                                 \
+  X(cuInit, unsigned)                                                                                           \
+  X(cuDriverGetVersion, int*)                                                                                   \
+  X(cuGetErrorName, CUresult, const char**)                                                                     \
+  X(cuGetErrorString, CUresult, const char**)                                                                   \
+  X(cuDeviceGetCount, int*)                                                                                     \
+  X(cuDeviceGet, CUdevice*, int)                                                                                \
+  X(cuDeviceGetName, char*, int, CUdevice)                                                                      \
+  X(cuDeviceGetUuid_v2, CUuuid*, CUdevice)                                                                      \
+  X(cuDeviceGetAttribute, int*, int, CUdevice)                                                                  \
+  X(cuDeviceTotalMem_v2, size_t*, CUdevice)                                                                     \
+  X(cuDevicePrimaryCtxRetain, CUcontext*, CUdevice)                                                             \
+  X(cuCtxPushCurrent_v2, CUcontext)                                                                             \
+  X(cuCtxPopCurrent_v2, CUcontext*)                                                                             \
+  X(cuCtxGetDevice, CUdevice*)                                                                                  \
+  X(cuMemGetInfo_v2, size_t*, size_t*)                                                                          \
+  X(cuMemAlloc_v2, CUdeviceptr*, size_t)                                                                        \
+  X(cuMemAllocManaged, CUdeviceptr*, size_t, unsigned)                                                          \
+  X(cuMemFree_v2, CUdeviceptr)                                                                                  \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                                   \
+  X(cuMemFreeHost, void*)                                                                                       \
+  X(cuMemPoolCreate, CUmemoryPool*, const CUmemPoolProps*)                                                      \
+  X(cuMemPoolSetAttribute, CUmemoryPool, int, void*)                                                            \
+  X(cuMemPoolDestroy, CUmemoryPool)                                                                             \
+  X(cuMemAllocFromPoolAsync, CUdeviceptr*, size_t, CUmemoryPool, CUstream)                                      \
+  X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                                      \
+  X(cuPointerGetAttributes, unsigned, int*, void**, CUdeviceptr)                                                \
+  X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                                  \
+  X(cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                                              \
+  X(cuStreamCreate, CUstream*, unsigned)                                                                        \
+  X(cuStreamGetCtx, CUstream, CUcontext*)                                                                       \
+  X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                                             \
+  X(cuLaunchHostFunc, CUstream, void (*)(void*), void*)                                                         \
+  X(cuStreamSynchronize, CUstream)                                                                              \
+  X(cuStreamDestroy_v2, CUstream)                                                                               \
+  X(cuEventCreate, CUevent*, unsigned)                                                                          \
+  X(cuEventRecord, CUevent, CUstream)                                                                           \
+  X(cuEventQuery, CUevent)                                                                                      \
+  X(cuEventSynchronize, CUevent)                                                                                \
+  X(cuEventElapsedTime, float*, CUevent, CUevent)                                                               \
+  X(cuEventDestroy_v2, CUevent)                                                                                 \
+  X(cuLinkCreate_v2, unsigned, int*, void**, CUlinkState*)                                                      \
+  X(cuLinkAddData_v2, CUlinkState, int, void*, size_t, const char*, unsigned, int*, void**)                     \
+  X(cuLinkComplete, CUlinkState, void**, size_t*)                                                               \
+  X(cuLinkDestroy, CUlinkState)                                                                                 \
+  X(cuModuleLoadData, CUmodule*, const void*)                                                                   \
+  X(cuModuleGetFunction, CUfunction*, CUmodule, const char*)                                                    \
+  X(cuModuleUnload, CUmodule)                                                                                   \
+  X(cuFuncGetAttribute, int*, int, CUfunction)                                                                  \
+  X(cuFuncSetAttribute, CUfunction, int, int)                                                                   \
+  X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+    void**, void**)                                                                                             \
+  X(cuGraphCreate, CUgraph*, unsigned)                                                                          \
+  X(cuGraphAddKernelNode, CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const CUDA_KERNEL_NODE_PARAMS_v1*) \
+  X(cuGraphDestroy, CUgraph)                                                                                    \
+  X(cuGraphInstantiateWithFlags, CUgraphExec*, CUgraph, unsigned long long)                                     \
+  X(cuGraphExecKernelNodeSetParams, CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS_v1*)                \
+  X(cuGraphLaunch, CUgraphExec, CUstream)                                                                       \
   X(cuGraphExecDestroy, CUgraphExec)
 
 // These are null before CUDA 12.4.

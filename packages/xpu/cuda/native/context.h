@@ -39,7 +39,7 @@ class Context {
   // them it never releases that, since making it again would take most of a second.
   Context(CUdevice device, CUcontext foreign)
       : device_(device), context_(foreign ? foreign : Get("open the device", Cu().cuDevicePrimaryCtxRetain, device)) {
-    // This starts the thread, which a destructor could not report a failure of.
+    // This starts the releasing thread now, since a destructor could not report that it failed to start.
     FinishReleases();
   }
 

@@ -106,7 +106,8 @@ struct CudaKernel : Kernel {
     std::vector<size_t> sizes;
     for (const auto [kind, value_bytes] : *signature.parameters) {
       if (kind == Parameter::kLocalMemory) {
-        throw Error(kBuildFailed, "PTX has no parameters for local memory; give " + signature.name + " localMemoryBytes");
+        throw Error(kBuildFailed,
+                    "PTX has no parameters for local memory; give " + signature.name + " localMemoryBytes");
       }
       sizes.push_back(kind == Parameter::kBuffer ? sizeof(CUdeviceptr) : value_bytes);
     }

@@ -39,7 +39,8 @@ class CudaQueue : public Queue {
 
   Ticket Fill(Binding destination, uint8_t byte, size_t byte_length) override {
     return Submit({.buffers = {destination}}, [&](Command&) {
-      if (byte_length > 0) Check(Cu().cuMemsetD8Async(PlaceOf(destination).address, byte, byte_length, stream_), "fill");
+      if (byte_length > 0)
+        Check(Cu().cuMemsetD8Async(PlaceOf(destination).address, byte, byte_length, stream_), "fill");
       AfterStep(false);
     });
   }
@@ -62,7 +63,8 @@ class CudaQueue : public Queue {
   // The driver lets an event be destroyed while it is pending, so the command need not keep it.
   std::pair<Ticket, std::shared_ptr<Event>> Export() override {
     const auto exported = std::make_shared<ExportedEvent>();
-    const Ticket ticket = Submit({}, [&](Command&) { exported->event = RecordEvent(stream_, CU_EVENT_DISABLE_TIMING); });
+    const Ticket ticket =
+        Submit({}, [&](Command&) { exported->event = RecordEvent(stream_, CU_EVENT_DISABLE_TIMING); });
     exported->handle = ToHandle(exported->event.get());
     return {ticket, exported};
   }

@@ -13,7 +13,8 @@ const SHARED = fileURLToPath(new URL('../../native/include', import.meta.url));
 const PRELUDE = `
   template <typename A, typename B> constexpr bool Alike() {
     if constexpr (std::is_pointer_v<A> || std::is_pointer_v<B>) {
-      return std::is_pointer_v<A> == std::is_pointer_v<B> && Alike<std::remove_pointer_t<A>, std::remove_pointer_t<B>>();
+      return std::is_pointer_v<A> == std::is_pointer_v<B> &&
+        Alike<std::remove_pointer_t<A>, std::remove_pointer_t<B>>();
     } else if constexpr (requires { sizeof(A); sizeof(B); }) {
       return sizeof(A) == sizeof(B) && std::is_floating_point_v<A> == std::is_floating_point_v<B>;
     } else return !requires { sizeof(A); } && !requires { sizeof(B); };

@@ -43,7 +43,9 @@ export function emitStore(assembly: Assembly, access: Value): void {
 }
 
 function opcodeFor({ lanes, predicate }: Piece, opcode: string, { element }: KernelBuffer): string {
-  return `${predicate === TRUE ? '' : `@${predicate} `}${opcode}${lanes.length > 1 ? `.v${lanes.length}` : ''}.${element}`;
+  const guard = predicate === TRUE ? '' : `@${predicate} `;
+  const width = lanes.length > 1 ? `.v${lanes.length}` : '';
+  return `${guard}${opcode}${width}.${element}`;
 }
 
 function listLanes({ lanes }: Piece, operands: readonly string[]): string {

@@ -65,7 +65,8 @@ napi_value Open(napi_env env, napi_value argument) {
 // write() gives the event of writing the bytes, which waits for the gate.
 napi_value Write(napi_env env, napi_value) {
   const Current current(state.context);
-  Check(Cu().cuLaunchHostFunc(state.stream, [](void*) { state.gate.get_future().wait_for(kLongestWait); }, nullptr),
+  Check(Cu().cuLaunchHostFunc(
+            state.stream, [](void*) { state.gate.get_future().wait_for(kLongestWait); }, nullptr),
         "close the gate");
   Check(Cu().cuMemcpyAsync(state.memory, CUdeviceptr(state.host), state.size, state.stream), "write");
   const CUevent written = Get("create an event", Cu().cuEventCreate, CU_EVENT_DISABLE_TIMING);
