@@ -44,6 +44,17 @@ function matmul(m: lower.Extent, n: number, k: number): Problem {
   return (program, tensor) => lower.lowerMatmul(program, tensor([m, k]), tensor([k, n]), tensor([m, n]), lower.RESULT);
 }
 
+function attention(queries: number, keys: number, depth: number): Problem {
+  const shape = [queries, keys];
+  return (program, tensor) => {
+    const [scores, weights] = [program.temporary('f32', shape), program.temporary('f32', shape)];
+    lower.lowerMatmul(program, tensor([queries, depth]), tensor([depth, keys], [1, 0]), scores, lower.RESULT);
+    lower.lowerReduce(program, shape, [1], weights, lower.softmax(lower.read(scores, shape)));
+    lower.lowerMatmul(program, weights, tensor([keys, depth]), tensor([queries, depth]), lower.RESULT);
+    lower.fuseAttention(program);
+  };
+}
+
 function isHandled(dtype: DataType): boolean {
   try {
     return Boolean(lower.elementTypeOf(dtype));
@@ -74,6 +85,7 @@ const PROBLEMS: readonly Problem[] = [
       tensor([1, 8, 5, 5], CHANNELS_LAST),
     ),
   matmul(symbolic(1000), 19, 21),
+  attention(37, 21, 16),
   (program, tensor) => {
     const [src, dst] = [tensor([1, 4, 9, 9], CHANNELS_LAST), tensor([1, 12, 5, 5], CHANNELS_LAST)];
     lower.lowerConvolution(program, src, tensor([1, 12, 4, 3, 3]), WINDOW, dst, lower.apply('relu', [lower.RESULT]));
