@@ -1,5 +1,6 @@
 // The depthwise post-op: a convolution of each channel of another reference's result, whose errors it inherits.
 import { type DataType, elementCount } from '@tsdnn/core';
+import { dequantizeResult, type Quantization, quantize } from './quantization.js';
 import { type Expected, Sum } from './rounding.js';
 import { storedAs } from './storing.js';
 import { checkTensors, coordinatesOf, type Reference, type Tensor } from './tensor.js';
@@ -15,12 +16,13 @@ export interface DepthwiseOptions {
   readonly padding: number;
   /** The type that holds the result between the two convolutions. Default: `f32`. */
   readonly srcType?: DataType;
+  readonly srcQuantization?: Quantization;
 }
 
 export function depthwise(reference: Reference, options: DepthwiseOptions): Reference {
-  const { weights, bias, stride, padding, srcType = 'f32' } = options;
+  const { weights, bias, stride, padding, srcType = 'f32', srcQuantization = {} } = options;
   checkTensors({ weights, bias });
-  const source = storedAs(reference, srcType);
+  const source = dequantizeResult(storedAs(quantize(reference, srcQuantization), srcType), srcQuantization);
   const [batch, channels, ...inputShape] = source.shape;
   const kernel = weights.shape.slice(-inputShape.length);
   const shape = [batch, channels, ...inputShape.map((size) => Math.ceil(size / stride))];

@@ -1,6 +1,6 @@
 // Scales and zero points: real = scale · (stored − zero point). Each varies over some axes, by element or by group.
 import { type DataType, elementCount, InvalidArgumentError, type Shape } from '@tsdnn/core';
-import { applyBinary } from './binary.js';
+import { applyBinary, type BinaryAlgorithm } from './binary.js';
 import { exponentOf, formatOf } from './encoding.js';
 import { type Expected, roundingError } from './rounding.js';
 import { storedAs } from './storing.js';
@@ -72,15 +72,19 @@ export function withScaledSources(reference: Reference, sources: readonly Tensor
 
 /** A result after its post-ops, as the destination's type will get it. `storedAs` then rounds it. */
 export function quantize(reference: Reference, { scales, zeroPoints }: Quantization): Reference {
-  if (!scales && !zeroPoints) return reference;
+  return withFactors(withFactors(reference, 'div', scales), 'add', zeroPoints);
+}
+
+/** The real values of a stored result. */
+export function dequantizeResult(reference: Reference, { scales, zeroPoints }: Quantization): Reference {
+  return withFactors(withFactors(reference, 'sub', zeroPoints), 'mul', scales);
+}
+
+function withFactors(reference: Reference, algorithm: BinaryAlgorithm, factors?: Factors): Reference {
+  if (!factors) return reference;
   const { shape } = reference;
-  const [scaleAt, zeroPointAt] = [scales, zeroPoints].map((factors) => factors && lookUp(shape, factors));
-  function at(index: number): Expected {
-    const coordinates = coordinatesOf(shape, index);
-    const scaled = applyBinary(reference.at(index), 'div', scaleAt?.(coordinates) ?? 1);
-    return applyBinary(scaled, 'add', zeroPointAt?.(coordinates) ?? 0);
-  }
-  return { shape, at };
+  const factorAt = lookUp(shape, factors);
+  return { shape, at: (index) => applyBinary(reference.at(index), algorithm, factorAt(coordinatesOf(shape, index))) };
 }
 
 export interface DynamicScaleOptions extends Granularity {

@@ -1,5 +1,5 @@
-export type { Attributes } from './attributes/attributes.js';
 export type { ProblemPostOp } from './attributes/post-ops.js';
+export type { Factors } from './attributes/quantization.js';
 export type { Tensors } from './drivers/driver.js';
 export { type BenchCase, parseCases } from './input/cases.js';
 export { describePass, type Problem } from './problem.js';

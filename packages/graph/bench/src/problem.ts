@@ -25,6 +25,8 @@ export function describePass(engine: Engine, pass: Pass & { attributes?: Attribu
 /** Each output, before any attribute applies. `main` names the result of a reference that has only one. */
 export function referencesOf(pass: Pass, inputs: Tensors<Tensor>, main: string): Tensors<Reference | undefined> {
   const compute = Reflect.get(references, pass.operation) as Compute;
-  const result = pass.reference?.(inputs) ?? compute(optionsOf<object>(pass, { ...pass.tensors, ...inputs }));
+  const own = Object.entries(pass.tensors).map(([name, tensor]) => [name, inputs[name] ?? tensor]);
+  const tensors = { ...Object.fromEntries(own), workspace: inputs.workspace };
+  const result = pass.reference?.(inputs) ?? compute(optionsOf(pass, tensors));
   return typeof result.at === 'function' ? { [main]: result as Reference } : (result as Tensors<Reference>);
 }

@@ -36,6 +36,11 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
   }
 
   const engines = new Map<string, Engine>();
+  async function engineNamed(name: string): Promise<Engine> {
+    const engine = engines.get(name) ?? (await host.openEngine(await resolveEngineName(name, host)));
+    engines.set(name, engine);
+    return engine;
+  }
   const report = new Report(write);
   let progress: Progress | undefined;
   try {
@@ -52,10 +57,11 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
         report.add(benchCase, known, 0);
       } else {
         const { engine: name } = benchCase.common;
-        const engine = engines.get(name) ?? (await host.openEngine(await resolveEngineName(name, host)));
-        engines.set(name, engine);
+        const { crossing } = benchCase.problem;
+        const engine = await engineNamed(crossing === 'gpu2cpu' ? 'cpu' : name);
+        const sourceEngine = await engineNamed(crossing === 'cpu2gpu' ? 'cpu' : name);
         const start = performance.now();
-        report.add(benchCase, await runCase(engine, benchCase), performance.now() - start);
+        report.add(benchCase, await runCase(engine, benchCase, sourceEngine), performance.now() - start);
       }
       progress?.update(report.counts.tests, report.counts.failed);
     }

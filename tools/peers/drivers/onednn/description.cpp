@@ -80,7 +80,8 @@ Description ReadDescription(Words& words) {
       auto& values = description.parameters[words.Word()];
       for (auto left = words.Integer(); left > 0; left--) values.push_back(words.Word());
     } else if (kind == "argument") {
-      description.arguments.push_back({static_cast<int>(words.Integer()), words.Tensor(), words.Word()});
+      description.arguments.push_back(
+          {static_cast<int>(words.Integer()), static_cast<int>(words.Integer()), words.Tensor(), words.Word()});
     } else if (kind == "postOp") {
       ReadPostOp(words, chain.get());
     } else {

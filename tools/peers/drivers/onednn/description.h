@@ -56,29 +56,28 @@ class Words {
     return values;
   }
 
-  // A type, a shape, and a tag or the word `strides` with a list. A size of -1 is known only at run time.
+  // A type, a shape, and a tag, or `strides` with a list, or an encoding with the number of entries.
   memory::desc Tensor() {
     const auto type = static_cast<memory::data_type>(Type());
-    const auto shape = RunTimeList();
+    const auto shape = List();
     const auto tag = Word();
-    if (tag == "strides") return {shape, type, RunTimeList()};
+    if (tag == "strides") return {shape, type, List()};
+    constexpr auto kIndex = memory::data_type::s32;
+    if (tag == "csr") return memory::desc::csr(shape, type, Integer(), kIndex, kIndex);
+    if (tag == "coo") return memory::desc::coo(shape, type, Integer(), kIndex);
     const auto format = Parse<dnnl_format_tag_t, dnnl_fmt_tag2str, dnnl_format_tag_last>(tag);
     return {shape, type, static_cast<memory::format_tag>(format)};
   }
 
  private:
-  memory::dims RunTimeList() {
-    auto values = List();
-    for (auto& value : values) value = value < 0 ? DNNL_RUNTIME_DIM_VAL : value;
-    return values;
-  }
-
   std::istream& stream_;
 };
 
 // The values of one argument: a file of row-major elements, which is repeated if it is too short.
 struct Argument {
   int id;
+  // Which of a sparse tensor's buffers.
+  int buffer;
   memory::desc plain;
   std::string file;
 };

@@ -60,11 +60,11 @@ class Problem {
 
   static char* BytesOf(const memory& held) { return static_cast<char*>(held.get_data_handle()); }
 
-  // The descriptor knows no layouts for attributes' arguments, which are plain, nor for those with run-time sizes.
+  // The descriptor knows no layouts for attributes' arguments, which are plain.
   Memories Load(const dnnl::primitive_desc& descriptor) {
     Memories memories;
     const auto engine = stream_.get_engine();
-    for (const auto& [id, plain, file] : description_.arguments) {
+    for (const auto& [id, buffer, plain, file] : description_.arguments) {
       std::ifstream stream(file, std::ios::binary);
       const std::string pattern{std::istreambuf_iterator<char>(stream), {}};
       const memory filled(plain, engine);
@@ -72,7 +72,12 @@ class Problem {
       for (size_t at = 0; at < size && !pattern.empty(); at += pattern.size())
         pattern.copy(BytesOf(filled) + at, size - at);
       const auto layout = descriptor.query_md(dnnl::query::exec_arg_md, id);
-      memories[id] = layout.get_dims() == plain.get_dims() ? Convert(filled, layout) : filled;
+      if (layout.get_format_kind() == memory::format_kind::sparse) {
+        const auto& sparse = memories.try_emplace(id, layout, engine).first->second;
+        std::copy_n(BytesOf(filled), size, static_cast<char*>(sparse.get_data_handle(buffer)));
+      } else {
+        memories[id] = layout.get_dims() == plain.get_dims() ? Convert(filled, layout) : filled;
+      }
     }
     const auto workspace = descriptor.workspace_desc();
     if (!workspace.is_zero()) memories[DNNL_ARG_WORKSPACE] = memory(workspace, engine);

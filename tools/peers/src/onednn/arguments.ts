@@ -2,7 +2,7 @@
 import type { Problem } from '@tsdnn/bench';
 import { DeclinedError } from '../side.js';
 
-const IDS: Readonly<Record<string, number>> = {
+export const IDS: Readonly<Record<string, number>> = {
   src: 1,
   src0: 1,
   src1: 2,
@@ -37,8 +37,17 @@ const IDS: Readonly<Record<string, number>> = {
 const GRADIENT = 128;
 const MULTIPLE_SOURCES = 1024;
 const FACTORS = { Scales: 4096, ZeroPoints: 8192 } as const;
-const DEPTHWISE = 16384;
+export const DEPTHWISE = 16384;
 const POST_OP = 32768;
+
+const SPARSE_PART = /(Indices|Pointers|Rows)$/;
+
+/** A sparse tensor is one argument with three buffers: values, columns and pointers, or values, rows and columns. */
+export function bufferIndex({ tensors }: Problem, name: string): number {
+  const [part] = SPARSE_PART.exec(name) ?? [];
+  const isCsr = Object.values(tensors).some((tensor) => Reflect.get(tensor, 'encoding') === 'csr');
+  return part ? (isCsr ? ['Indices', 'Pointers'] : ['Rows', 'Indices']).indexOf(part) + 1 : 0;
+}
 
 export function argumentId(problem: Problem, name: string): number {
   const [, source] = /^src(\d+)$/.exec(name) ?? [];
@@ -54,6 +63,7 @@ export function argumentId(problem: Problem, name: string): number {
   }
   const [, tensor, factors] = /^(.+?)(Scales|ZeroPoints)$/.exec(name) ?? [];
   if (tensor) return FACTORS[factors as keyof typeof FACTORS] + argumentId(problem, tensor);
+  if (SPARSE_PART.test(name)) return IDS[name.replace(SPARSE_PART, '')];
   if (name.startsWith('diff')) return GRADIENT + argumentId(problem, lowerFirst(name.slice('diff'.length)));
   throw new DeclinedError(`oneDNN: its driver has no argument ${name}`);
 }

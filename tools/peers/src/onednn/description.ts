@@ -1,5 +1,5 @@
 // A problem in the words that drivers/onednn reads: its tensors, parameters and attributes, under oneDNN's conventions.
-import type { Attributes, Problem, ProblemPostOp, Tensors } from '@tsdnn/bench';
+import type { Factors, Problem, ProblemPostOp, Tensors } from '@tsdnn/bench';
 import {
   type DescriptorOptions,
   elementCount,
@@ -9,8 +9,8 @@ import {
   parseTag,
   type Shape,
 } from '@tsdnn/core';
-import type { RnnBackwardOptions, RnnOptions } from '@tsdnn/primitives';
-import { argumentId } from './arguments.js';
+import type { RnnBackwardOptions, RnnOptions, SparseOptions } from '@tsdnn/primitives';
+import { argumentId, bufferIndex, DEPTHWISE, IDS } from './arguments.js';
 
 type Word = string | number;
 
@@ -30,7 +30,7 @@ export type Values = Required<HostTensor>;
 /** Each of `files` is also in a file of its name. */
 export function describeForOnednn(problem: Problem, files: Tensors<Values> = {}): string {
   const { attributes } = problem;
-  const [operation, backward] = problem.operation.split('Backward');
+  const [operation, backward] = problem.operation.replace('sparseM', 'm').split('Backward');
   const isRecurrent = operation === 'rnn';
   // oneDNN's backward RNN takes all the tensors of the forward one.
   const tensors = { ...(isRecurrent && problem.forward?.tensors), ...problem.tensors };
@@ -51,7 +51,7 @@ export function describeForOnednn(problem: Problem, files: Tensors<Values> = {})
         return [name, scales.length > 1 ? RECURRENT_SCALE_MASKS[name] : 0, ...listWords(scales)];
       }
       const plain = tensorWords({ shape: shape.length > 0 ? shape : [1], dtype });
-      return ['argument', argumentId(problem, name), ...plain, name];
+      return ['argument', argumentId(problem, name), bufferIndex(problem, name), ...plain, name];
     }),
   ].join(' ');
 }
@@ -65,6 +65,8 @@ function parametersOf({ parameters = {}, tensors }: Problem, operation: string):
   return {
     ...given,
     algorithm: algorithm && `${operation}_${algorithm}${suffix}`,
+    // oneDNN gets every size at once, which can only help it.
+    runtimeAxes: undefined,
     // oneDNN's dilation counts gaps.
     dilations: dilations?.map((dilation) => dilation - 1),
     ...(operation.endsWith('Norm') && {
@@ -98,7 +100,9 @@ function listWords(values: readonly unknown[]): Word[] {
   return [values.length, ...values.map(String)];
 }
 
-function tensorWords(options: DescriptorOptions): Word[] {
+function tensorWords(options: DescriptorOptions | SparseOptions): Word[] {
+  if ('encoding' in options)
+    return [options.dtype ?? 'f32', ...listWords(options.shape), options.encoding, options.nonZeros];
   const { dtype, shape, strides, blocks, isAny } = MemoryDescriptor.from(options);
   const start = [dtype, ...listWords(shape)];
   if (isAny) return [...start, 'any'];
@@ -124,20 +128,27 @@ function postOpWords(postOp: ProblemPostOp): Word[] {
       return ['prelu', maskOf(postOp.weights.shape)];
     case 'depthwise': {
       const { weightsDtype = 'f32', biasDtype = 'undef', dstDtype, kernel, stride, padding } = postOp;
-      return ['depthwise', weightsDtype, biasDtype, dstDtype, ...listWords([kernel, stride, padding])];
+      return [
+        ...['depthwise', weightsDtype, biasDtype, dstDtype, ...listWords([kernel, stride, padding])],
+        ...factorWords('scales', DEPTHWISE + IDS.weights, postOp.weightsScales),
+        ...factorWords('scales', DEPTHWISE + IDS.dst, postOp.dstScales),
+      ];
     }
   }
+}
+
+function factorWords(kind: string, id: number, factors?: Factors): Word[] {
+  if (!factors) return [];
+  const { mask, dtype, groups = [], mode = 'static_sazp' } = factors;
+  return [kind, id, mask, dtype, ...listWords(groups), mode];
 }
 
 function attributeWords(problem: Problem): Word[] {
   const { attributes, tensors } = problem;
   const { fpmath, accumulation, dropout, rounding = {} } = attributes;
   const factors = (kind: 'scales' | 'zeroPoints'): Word[] =>
-    Object.entries<NonNullable<Attributes['scales']>[string]>(attributes[kind] ?? {}).flatMap(
-      ([name, { mask, dtype, groups = [], mode = 'static_sazp' }]) => [
-        ...[kind, argumentId(problem, name), mask, dtype],
-        ...[...listWords(groups), mode],
-      ],
+    Object.entries(attributes[kind] ?? {}).flatMap(([name, given]) =>
+      factorWords(kind, argumentId(problem, name), given),
     );
   return [
     ...factors('scales'),

@@ -14,7 +14,7 @@ import {
 } from '../input/option.js';
 import { parseArgumentName, splitEntries, splitFields } from './entries.js';
 import { bindPostOps, type ProblemPostOp, postOpsOption } from './post-ops.js';
-import { bindFactors, type Factors, scalesOption, zeroPointsOption } from './quantization.js';
+import { type BoundFactors, bindFactors, type Factors, scalesOption, zeroPointsOption } from './quantization.js';
 
 const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 const ACCUMULATION_MODES = ['strict', 'relaxed', 'any', 'f32', 's32', 'f16'] as const;
@@ -91,9 +91,12 @@ export interface BoundAttributes {
 }
 
 export function bindAttributes(values: Values<typeof ATTRIBUTE_OPTIONS>, definition: Definition): BoundAttributes {
-  const scales = bindFactors(values['attr-scales'], 'Scales', definition);
+  const [postOps, scales] = moveDepthwiseScales(
+    bindPostOps(values['attr-post-ops'], definition),
+    bindFactors(values['attr-scales'], 'Scales', definition),
+  );
   const zeroPoints = bindFactors(values['attr-zero-points'], 'ZeroPoints', definition);
-  const postOps = bindPostOps(values['attr-post-ops'], definition);
+
   const { 'attr-fpmath': math, 'attr-dropout': dropped, 'attr-rounding-mode': rounded } = values;
   const all = {
     postOps: postOps.length > 0 && postOps,
@@ -115,4 +118,21 @@ export function bindAttributes(values: Values<typeof ATTRIBUTE_OPTIONS>, definit
       roundingSeed: rounded.seed,
     },
   };
+}
+
+/** benchdnn lists the scales of a depthwise post-op with the others, but they are the post-op's own. */
+function moveDepthwiseScales(postOps: ProblemPostOp[], scales: BoundFactors): [ProblemPostOp[], BoundFactors] {
+  const at = postOps.findIndex(({ kind }) => kind === 'depthwise');
+  const postOp = postOps[at];
+  if (postOp?.kind !== 'depthwise' || !scales.factors) return [postOps, scales];
+  const { depthwiseWeights, depthwiseDst: dstScales, ...factors } = scales.factors;
+  // Its weights have a channel in each group.
+  const weightsScales = depthwiseWeights && { ...depthwiseWeights, mask: depthwiseWeights.mask && 0b11 };
+  const { depthwiseWeightsScales, depthwiseDstScales, ...others } = scales.constants;
+  const constants = {
+    ...others,
+    [`postOp${at}Scales`]: depthwiseWeightsScales,
+    [`postOp${at}DstScales`]: depthwiseDstScales,
+  };
+  return [postOps.with(at, { ...postOp, weightsScales, dstScales }), { factors, constants }];
 }

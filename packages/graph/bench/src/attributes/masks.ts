@@ -24,8 +24,12 @@ export type Policy = number | keyof typeof POLICY_MASKS;
 /** What `per_oc` and `per_ocic` mean for a tensor whose channels are not where an activation has them. */
 export type ChannelMasks = Readonly<Partial<Record<Policy, number>>>;
 
+export function parseMask(text: string): number {
+  return parseInteger('mask', text, 0, ALL_AXES);
+}
+
 export function parsePolicy(text: string): Policy {
-  if (/^\d/.test(text)) return parseInteger('mask', text, 0, ALL_AXES);
+  if (/^\d/.test(text)) return parseMask(text);
   return parseChoice('mask', text, Object.keys(POLICY_MASKS) as (keyof typeof POLICY_MASKS)[]);
 }
 
@@ -36,4 +40,9 @@ export function maskOf(policy: Policy, rank: number = MAX_RANK, channels: Channe
 /** `shape` with ones on the axes whose bit in `mask` is clear. */
 export function maskShape(shape: Shape, mask: number): Shape {
   return shape.map((size, axis) => ((mask >> axis) & 1 ? size : 1));
+}
+
+/** The axes whose bit in `mask` is set, but for empty ones. */
+export function maskedAxes(shape: Shape, mask: number): number[] {
+  return [...shape.keys()].filter((axis) => (mask >> axis) & 1 && shape[axis] > 0);
 }

@@ -7,6 +7,7 @@ import { parseSizes } from '../input/descriptors.js';
 import { type Option, parseChoice, parseInteger, parseReal } from '../input/option.js';
 import { splitEntries, splitFields } from './entries.js';
 import { maskOf, maskShape, parsePolicy } from './masks.js';
+import type { Factors } from './quantization.js';
 
 /** oneDNN's limit. */
 const MAX_POST_OPS = 32;
@@ -35,6 +36,8 @@ export interface DepthwisePostOp {
   readonly weightsDtype?: DataType;
   readonly biasDtype?: DataType;
   readonly dstDtype: DataType;
+  readonly weightsScales?: Factors;
+  readonly dstScales?: Factors;
 }
 
 /** `dst` is the shape of the result so far. */

@@ -39,6 +39,8 @@ export interface Definition extends Pass {
   readonly forward?: Pass;
   /** The source that shares its memory with the main output. */
   readonly inPlace?: string | false;
+  /** Whether `src`, or else the primitive, is on the CPU engine while the other is on the one that was named. */
+  readonly crossing?: 'none' | 'cpu2gpu' | 'gpu2cpu';
   /** The outputs whose old values the primitive reads, beside the one of a sum post-op. */
   readonly updated?: readonly string[];
   /** For the inputs that need other values than usual. */

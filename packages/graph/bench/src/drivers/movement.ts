@@ -1,8 +1,9 @@
 // The --reorder, --concat, --sum and --shuffle drivers.
 import type { DataType } from '@tsdnn/core';
 import { exactly, formatOf } from '@tsdnn/reference';
+import { maskedAxes, parseMask } from '../attributes/masks.js';
 import { nameDims, parseDims } from '../input/descriptors.js';
-import { integerOption, lackingOption, parseReal } from '../input/option.js';
+import { choiceOption, integerOption, lackingOption, parseReal } from '../input/option.js';
 import { defineDriver, pick, type Range, type Tensors } from './driver.js';
 import {
   axisOption,
@@ -49,18 +50,20 @@ export const reorderDriver = defineDriver({
     dtag: tagOption('abx'),
     strides: stridesOption('SRC:DST'),
     oflag: lackingOption('', 'none'),
-    'runtime-dim-mask': lackingOption('0'),
-    'cross-engine': lackingOption('none'),
+    'runtime-dim-mask': { default: '0', parse: parseMask },
+    'cross-engine': choiceOption(['none', 'cpu2gpu', 'gpu2cpu']),
   },
   csvFields: '%sdt%,%ddt%,%stag%,%dtag%',
   parseDescriptor: (text) => parseDims(text),
 
-  define(descriptor, { sdt, ddt, stag, dtag, strides }) {
+  define(descriptor, { sdt, ddt, stag, dtag, strides, 'runtime-dim-mask': mask, 'cross-engine': crossing }) {
     const [shape] = descriptor.shapes;
     return {
       ...nameDims(descriptor),
       operation: 'reorder',
       tensors: { src: tensor(shape, sdt, stag, strides[0]), dst: tensor(shape, ddt, dtag, strides[1]) },
+      parameters: mask === 0 ? {} : { runtimeAxes: { src: maskedAxes(shape, mask) } },
+      crossing,
       reference: ({ src }) => exactly(src),
       ranges: { src: conversionRange(sdt, ddt) },
     };

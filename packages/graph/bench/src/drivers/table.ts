@@ -5,6 +5,7 @@ import { binaryDriver, eltwiseDriver, preluDriver } from './elementwise.js';
 import { matmulDriver } from './matmul.js';
 import { concatDriver, reorderDriver, shuffleDriver, sumDriver } from './movement.js';
 import { batchNormDriver, groupNormDriver, layerNormDriver } from './normalization.js';
+import { rnnDriver } from './rnn.js';
 import { lrnDriver, poolingDriver, resamplingDriver } from './sliding.js';
 import { reductionDriver, softmaxDriver } from './statistics.js';
 
@@ -25,6 +26,7 @@ export const DRIVERS: readonly Driver[] = [
   reductionDriver,
   reorderDriver,
   resamplingDriver,
+  rnnDriver,
   shuffleDriver,
   softmaxDriver,
   sumDriver,

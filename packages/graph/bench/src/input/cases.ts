@@ -62,6 +62,8 @@ class Parser {
   read(text: string): void {
     const driver = DRIVERS.find(({ name }) => text === `--${name}`);
     const [, name, value] = /^--([^=]+)=(.*)$/s.exec(text.replace(/^-v(?=\d)/, '--verbose=')) ?? [];
+    // A line of the verbose log starts with this, and goes on with its problem.
+    if (text.startsWith('tsdnn_verbose,')) return;
     if (driver) {
       this.driver = driver;
       this.lists = defaultsOf(optionsOf(driver));

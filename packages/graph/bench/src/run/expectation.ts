@@ -52,11 +52,12 @@ export function expectedOutputs(run: Run): Tensors<Reference | undefined> {
     main,
   );
   const dynamic = problem.attributes.scales?.[main];
-  references[main] = isQuantized(run, main) ? quantize(finished, quantizationOf(run, main)) : finished;
+  references[main] = quantize(finished, finalQuantization(run, main));
 
   const stored = Object.keys(results).map((name) => {
     const reference = references[name] && withPrecision(run, references[name], descriptors[name].dtype);
-    const options = { rounding: problem.attributes.rounding?.[name], saturates: dynamic?.mode !== undefined };
+    const rounding = problem.attributes.rounding?.[name];
+    const options = { rounding, saturates: Boolean(rounding ?? dynamic?.mode) };
     return [name, reference && storedAs(reference, descriptors[name].dtype, options)];
   });
   const expected = Object.fromEntries(stored);
@@ -73,6 +74,12 @@ function quantizationOf({ problem: { attributes }, inputs, results }: Run, name:
   const factors = (kind: 'scales' | 'zeroPoints', argument: string): Factors | undefined =>
     attributes[kind]?.[name] && { ...attributes[kind][name], data: (inputs[argument] ?? results[argument]).data };
   return { scales: factors('scales', `${name}Scales`), zeroPoints: factors('zeroPoints', `${name}ZeroPoints`) };
+}
+
+/** After a depthwise post-op only its own scales are left, since those of `dst` served the tensor in between. */
+function finalQuantization(run: Run, main: string): Quantization {
+  const at = run.problem.attributes.postOps?.findIndex(({ kind }) => kind === 'depthwise') ?? -1;
+  return at < 0 ? quantizationOf(run, main) : { scales: run.inputs[`postOp${at}DstScales`] };
 }
 
 /** Tolerances are those of f32, unless the problem is computed in f64 or wholly in integers. */
@@ -102,7 +109,8 @@ function applyChain(run: Run, reference: Reference, main: string): Reference {
   );
 }
 
-function postOpOf({ problem, descriptors, inputs }: Run, main: string, postOp: ProblemPostOp, name: string): PostOp {
+function postOpOf(run: Run, main: string, postOp: ProblemPostOp, name: string): PostOp {
+  const { problem, descriptors, inputs } = run;
   switch (postOp.kind) {
     case 'eltwise':
       return postOp;
@@ -113,8 +121,11 @@ function postOpOf({ problem, descriptors, inputs }: Run, main: string, postOp: P
       return { kind: 'select', src1: inputs[name], src2: inputs[`${name}Condition`] };
     case 'prelu':
       return { ...postOp, weights: inputs[name] };
-    case 'depthwise':
-      return { ...postOp, weights: inputs[name], bias: inputs[`${name}Bias`], srcType: problem.tensors.dst.dtype };
+    case 'depthwise': {
+      const scales = postOp.weightsScales && { ...postOp.weightsScales, data: inputs[`${name}Scales`].data };
+      const between = { srcType: problem.tensors.dst.dtype, srcQuantization: quantizationOf(run, main) };
+      return { ...postOp, ...between, weights: dequantize(inputs[name], { scales }), bias: inputs[`${name}Bias`] };
+    }
   }
 }
 

@@ -25,7 +25,7 @@ function seedOf(name: string): number {
   return [...name].reduce((seed, letter) => (Math.imul(seed, 31) + letter.charCodeAt(0)) | 0, 0);
 }
 
-/** `shape` is the descriptor's, or a smaller one for a sample of the values. */
+/** `shape` is the descriptor's, or a smaller one for a sample of the values, which a driver's `fill` may ignore. */
 export function fillInput(problem: Problem, name: string, { dtype }: MemoryDescriptor, shape: Shape): Tensor {
   const seed = seedOf(name);
   const constant = problem.constants[name];

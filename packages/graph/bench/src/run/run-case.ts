@@ -33,7 +33,7 @@ export function outcomeWithoutEngine({ common, lacking }: BenchCase, index: numb
 }
 
 /** Never throws: an error becomes the case's status, and the next case still runs. */
-export async function runCase(engine: Engine, benchCase: BenchCase): Promise<Outcome> {
+export async function runCase(engine: Engine, benchCase: BenchCase, sourceEngine?: Engine): Promise<Outcome> {
   const { problem, common } = benchCase;
   let implementation: string | undefined;
   try {
@@ -46,7 +46,7 @@ export async function runCase(engine: Engine, benchCase: BenchCase): Promise<Out
     const fits = !common['mem-check'] || common.mode === 'I' || fitsInMemory(engine, descriptor, isChecked(common));
     const reason = fits ? whyNotInPlace(problem, descriptor) : 'Not enough RAM';
     if (reason) return { status: 'SKIPPED', reason };
-    return { ...(await compileAndRun(benchCase, descriptor, describeMilliseconds)), implementation };
+    return { ...(await compileAndRun(benchCase, descriptor, describeMilliseconds, sourceEngine)), implementation };
   } catch (error) {
     const status = statusOf(error);
     const reason = implementation === undefined && status !== 'FAILED' && whyUndefined(problem);
@@ -63,6 +63,7 @@ async function compileAndRun(
   { problem, common }: BenchCase,
   descriptor: PrimitiveDescriptor,
   describeMilliseconds: number,
+  sourceEngine?: Engine,
 ): Promise<Outcome> {
   const { mode } = common;
   const { descriptors, outputs } = descriptor;
@@ -71,7 +72,11 @@ async function compileAndRun(
   const compileMilliseconds = performance.now() - start;
   if (mode === 'I') return { status: 'INITIALIZED' };
 
-  using workload = await (isChecked(common) ? Workload.forChecking : Workload.forTiming)(primitive, problem);
+  using workload = await (isChecked(common) ? Workload.forChecking : Workload.forTiming)(
+    primitive,
+    problem,
+    sourceEngine,
+  );
   if (mode === 'R') {
     await workload.runBatch(1);
     return { status: 'EXECUTED' };

@@ -10,20 +10,21 @@ export class Workload extends BaseResource {
   /** By argument name, what each input held before the first run. Those of a forward pass before it are here too. */
   readonly inputs: Record<string, Tensor> = {};
   readonly memories: Record<string, Memory> = {};
-  /** The outputs, without the scratchpad. The first is the main one. */
+  /** The first is the main one. */
   readonly outputs: readonly string[];
 
   private constructor(
     private readonly primitive: Primitive,
     private readonly problem: Problem,
+    private readonly sourceEngine: Engine = primitive.engine,
   ) {
     super();
-    this.outputs = primitive.outputs.filter((name) => name !== 'scratchpad');
+    this.outputs = primitive.outputs;
   }
 
   /** Fills the inputs with seeded values, and the outputs with poison unless the primitive reads them. */
-  static async forChecking(primitive: Primitive, problem: Problem): Promise<Workload> {
-    const workload = new Workload(primitive, problem);
+  static async forChecking(primitive: Primitive, problem: Problem, sourceEngine?: Engine): Promise<Workload> {
+    const workload = new Workload(primitive, problem, sourceEngine);
     const { inputs } = workload;
     if (problem.forward) Object.assign(inputs, await runForward(primitive.engine, { ...problem, ...problem.forward }));
     return workload.load((name, descriptor) => {
@@ -34,8 +35,8 @@ export class Workload extends BaseResource {
   }
 
   /** Fills each buffer with a pattern of such values, and keeps none on the host. */
-  static forTiming(primitive: Primitive, problem: Problem): Promise<Workload> {
-    return new Workload(primitive, problem).load((name, descriptor) => {
+  static forTiming(primitive: Primitive, problem: Problem, sourceEngine?: Engine): Promise<Workload> {
+    return new Workload(primitive, problem, sourceEngine).load((name, descriptor) => {
       const ArrayType = arrayTypeOf(descriptor.dtype);
       const bytes = new Uint8Array(descriptor.byteLength);
       const pattern = new Uint8Array(patternOf(problem, name, descriptor).buffer);
@@ -75,8 +76,9 @@ export class Workload extends BaseResource {
     const [main] = this.outputs;
     try {
       for (const [name, descriptor] of Object.entries(descriptors)) {
-        if (!inPlace || name !== main)
-          this.memories[name] = Memory.create(engine, descriptor, contentsOf(name, descriptor));
+        if (inPlace && name === main) continue;
+        const owner = name === 'src' ? this.sourceEngine : engine;
+        this.memories[name] = Memory.create(owner, descriptor, contentsOf(name, descriptor));
       }
       if (inPlace) this.memories[main] = this.memories[inPlace].view(descriptors[main]);
       if (inPlace && this.reads(main)) this.inputs[main] = this.inputs[inPlace];
