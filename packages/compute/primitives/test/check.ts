@@ -1,7 +1,16 @@
 // Runs a primitive on seeded data in its own layouts, with everything else in the buffers poisoned.
-import { type Engine, Memory, type MemoryDescriptor } from '@tsdnn/core';
+import { bitsOf, type Engine, Memory, type MemoryDescriptor } from '@tsdnn/core';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
-import { compare, type Reference, randomTensor, type Tensor, withPostOps } from '@tsdnn/reference';
+import {
+  compare,
+  decode,
+  encode,
+  type Reference,
+  randomTensor,
+  roundTo,
+  type Tensor,
+  withPostOps,
+} from '@tsdnn/reference';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { interpreterEngines, type TestEngine, testEngines } from '../../../../tools/test/engines.js';
@@ -26,6 +35,8 @@ const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
 
 export interface Suite {
   engine(): Engine;
+  /** Whether the engine is quick enough, or checks enough, to be worth many cases. */
+  readonly isBroad: boolean;
   /** Checks a property on `runs` seeded cases, or fewer where kernels are slow to compile. */
   forAll<Case>(runs: number, cases: fc.Arbitrary<Case>, check: (one: Case) => Promise<void>): Promise<void>;
 }
@@ -40,6 +51,7 @@ export function onEveryEngine(define: (suite: Suite) => void) {
     afterAll(() => engine.dispose());
     define({
       engine: () => engine,
+      isBroad: /^(cpu|interpreter\/(gpu|cramped))/.test(name),
       forAll: (runs, cases, check) => {
         const numRuns = Math.ceil(SCALE * runs * (name.startsWith('cpu') ? 1 : 0.3));
         return fc.assert(fc.asyncProperty(cases, check), {
@@ -61,26 +73,27 @@ function forEachElement({ shape, elementCount }: MemoryDescriptor, visit: (coord
   }
 }
 
-const POISON = Number.NaN;
+/** Integers have no NaN, so they get a value that results rarely have. */
+const poisonOf = ({ dtype }: MemoryDescriptor) => roundTo(dtype, /^[su]/.test(dtype) ? 123 : Number.NaN);
 
 /** Laid out by the descriptor's own `offsetOf`, so that no reorder kernel is trusted. */
 export function upload(engine: Engine, descriptor: MemoryDescriptor, tensor?: Tensor) {
-  const data = new Float32Array(descriptor.byteLength / 4).fill(POISON);
+  const data = new Float64Array((8 * descriptor.byteLength) / bitsOf(descriptor.dtype)).fill(poisonOf(descriptor));
   if (tensor) {
     if (descriptor.blocks.length > 0) data.fill(0);
     forEachElement(descriptor, (coordinates, at) => {
       data[descriptor.offsetOf(coordinates)] = tensor.data[at];
     });
   }
-  return Memory.create(engine, descriptor, data);
+  return Memory.create(engine, descriptor, encode(descriptor.dtype, data));
 }
 
 /** Also checks that gaps were left alone, and that the padding of blocks is zero. */
 export async function download(memory: Memory): Promise<Tensor> {
   const { descriptor } = memory;
-  const raw = (await memory.read()) as Float32Array;
-  const data = new Float32Array(descriptor.elementCount);
-  const filler = descriptor.blocks.length > 0 ? 0 : POISON;
+  const raw = Float64Array.from(decode(descriptor.dtype, await memory.read()));
+  const data = new Float64Array(descriptor.elementCount);
+  const filler = descriptor.blocks.length > 0 ? 0 : poisonOf(descriptor);
   forEachElement(descriptor, (coordinates, at) => {
     data[at] = raw[descriptor.offsetOf(coordinates)];
     raw[descriptor.offsetOf(coordinates)] = filler;
@@ -97,23 +110,39 @@ export interface CheckOptions {
 
 export async function checkPrimitive(
   described: PrimitiveDescriptor,
-  reference: (inputs: Record<string, Tensor>) => Reference,
+  reference: (inputs: Record<string, Tensor>) => Reference | Record<string, Reference>,
   { postOps = [], inputs: given }: CheckOptions = {},
 ) {
   using primitive = await described.compile();
   const inputs: Record<string, Tensor> = {};
   const memories: Record<string, Memory> = {};
   for (const [seed, [name, descriptor]] of Object.entries(primitive.descriptors).entries()) {
-    const isRead = name !== 'dst' || postOps.some(({ kind }) => kind === 'sum');
+    const isRead = !primitive.outputs.includes(name) || (name === 'dst' && postOps.some(({ kind }) => kind === 'sum'));
     if (isRead) inputs[name] = given?.[name] ?? randomTensor(descriptor.shape, { seed, min: -2, max: 2 });
     memories[name] = upload(primitive.engine, descriptor, inputs[name]);
   }
   await primitive.execute(memories);
-  const result = await download(memories.dst);
+  const results = await Promise.all(primitive.outputs.map((name) => download(memories[name])));
   for (const memory of Object.values(memories)) memory.dispose();
   const chain = postOps.map((postOp, at) => {
     const tensor = inputs[`postOp${at}`];
     return { ...postOp, dst: inputs.dst, src1: tensor, weights: tensor };
   });
-  expect(compare(result, withPostOps(reference(inputs), chain)).mismatches).toEqual([]);
+  const expected = reference(inputs);
+  const all = ('at' in expected ? { [primitive.outputs[0]]: expected } : expected) as Record<string, Reference>;
+  for (const [at, name] of primitive.outputs.entries()) {
+    expect(compare(results[at], withPostOps(all[name], at === 0 ? chain : [])).mismatches, name).toEqual([]);
+  }
+}
+
+/** A reference takes the options of its primitive, with the sources' tensors in place of their descriptors. */
+export function checkAgainst<Options extends object>(
+  engine: Engine,
+  describePrimitive: (engine: Engine, options: Options) => unknown,
+  reference: (options: never) => Reference | Record<string, Reference>,
+  options: Options & Pick<CheckOptions, 'postOps'>,
+  inputs?: Record<string, Tensor>,
+) {
+  const described = describePrimitive(engine, options) as PrimitiveDescriptor;
+  return checkPrimitive(described, (given) => reference({ ...options, ...given } as never), { ...options, inputs });
 }

@@ -1,8 +1,18 @@
 // Pooling on the reduce family.
 import { locate } from '../problem/access.js';
-import { apply, constant, type Expression, load, RESULT, reduce } from '../problem/expression.js';
+import {
+  apply,
+  constant,
+  convert,
+  type Expression,
+  loadFloat,
+  position,
+  RESULT,
+  reduce,
+} from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
-import { alwaysHolds, type Bound, identityIndices } from '../problem/linear.js';
+import { alwaysHolds, type Bound, compose, identityIndices, type Linear } from '../problem/linear.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { axesOf, storeAt } from './elementwise.js';
@@ -15,7 +25,8 @@ export type PoolingAlgorithm = (typeof poolingAlgorithms)[number];
 
 /**
  * `src` and `dst` are [N, C, ...], without blocks. The last window may hang over the end of the padding, and that part
- * never counts. `value` is an expression over the axes of `dst`, in which `RESULT` is the pooled value.
+ * never counts. `value` is an expression over the axes of `dst`, in which `RESULT` is the pooled value. For `max`,
+ * `workspace` gets the `tapNumber` of each window's first maximum, or of its first NaN.
  */
 export function lowerPooling(
   program: ProgramBuilder,
@@ -24,24 +35,56 @@ export function lowerPooling(
   window: Window,
   dst: View,
   value: Expression = RESULT,
+  workspace?: View,
 ): void {
   const space = [...dst.shape, ...window.kernel];
   const rank = space.length;
   const taps = [...space.keys()].slice(dst.shape.length);
   const own = identityIndices(rank);
-  const positions = windowIndices(window, rank, 2, dst.shape.length);
-  const source = locate(src, space, [own[0], own[1], ...positions]);
+  const source = locate(src, space, [own[0], own[1], ...windowIndices(window, rank, 2, dst.shape.length)]);
+  const x = loadFloat(source);
 
-  let pooled = reduce(algorithm === 'max' ? 'max' : 'sum', load(source), source.bounds);
-  if (algorithm !== 'max') {
-    const padded = positions.map((position, axis): Bound => {
+  const total = reduce(algorithm === 'max' ? 'max' : 'sum', x, source.bounds);
+  const pooled =
+    algorithm === 'max' ? total : apply('div', [total, divisorOf(algorithm, src, window, space, source.bounds)]);
+  const outputs = own.slice(0, dst.shape.length);
+  const stores = [storeAt(dst, value, space, outputs, pooled)];
+  if (workspace) {
+    const number = convert(position(compose(tapNumber(window), own.slice(dst.shape.length), rank)), 'f32');
+    const wins = apply('or', [apply('eq', [x, total]), apply('ne', [x, x])]);
+    const first = reduce('min', apply('select', [wins, number, Infinity]), source.bounds);
+    // A window that lies wholly in the padding has no winner.
+    const winner = apply('select', [apply('lt', [first, Infinity]), first, 0]);
+    stores.push(storeAt(workspace, RESULT, space, outputs, convert(winner, 's32')));
+  }
+  program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
+}
+
+/** The row-major position in the kernel, as a function of the taps. */
+export function tapNumber({ kernel }: Window): Linear {
+  return { offset: 0, coefficients: kernel.map((_, axis) => extent.product(kernel.slice(axis + 1))) };
+}
+
+/**
+ * What an average divides by, in a space that ends with the axes of the windows and then those of the taps.
+ * `inSource` are the bounds of the source there, if the caller has them: schedules see to shared ones once.
+ */
+export function divisorOf(
+  algorithm: PoolingAlgorithm,
+  src: View,
+  window: Window,
+  space: readonly Extent[],
+  inSource?: readonly Bound[],
+): Expression {
+  const firstTap = space.length - window.kernel.length;
+  const positions = windowIndices(window, space.length, firstTap - window.kernel.length, firstTap);
+  const own = positions
+    .map((position, axis): Bound => {
+      if (algorithm === 'avg_exclude_padding') return { position, limit: src.shape[2 + axis] };
       const end = extent.add(src.shape[2 + axis], window.paddingEnd[axis]);
       return { position: { ...position, offset: 0 }, limit: extent.add(end, window.padding[axis]) };
-    });
-    const counted =
-      algorithm === 'avg_exclude_padding' ? source.bounds : padded.filter((bound) => !alwaysHolds(bound, space));
-    pooled = apply('div', [pooled, counted.length > 0 ? reduce('sum', constant(1), counted) : countOf(space, taps)]);
-  }
-  const stores = [storeAt(dst, value, space, own.slice(0, dst.shape.length), pooled)];
-  program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
+    })
+    .filter((bound) => !alwaysHolds(bound, space));
+  const counted = algorithm === 'avg_exclude_padding' ? (inSource ?? own) : own;
+  return counted.length > 0 ? reduce('sum', constant(1), counted) : countOf(space, [...space.keys()].slice(firstTap));
 }

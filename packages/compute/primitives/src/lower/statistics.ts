@@ -35,6 +35,23 @@ export function softmax(x: Expression): Expression {
   return apply('mul', [grown, apply('div', [1, reduce('sum', grown)])]);
 }
 
+/** A row that is all -∞, as a mask leaves it, gives zeros. */
+export function softmaxOfMasked(x: Expression): Expression {
+  const largest = reduce('max', x);
+  const isMasked = apply('eq', [largest, -Infinity]);
+  const grown = apply('exp', [apply('sub', [x, apply('select', [isMasked, 0, largest])])]);
+  return apply('mul', [grown, apply('select', [isMasked, 0, apply('div', [1, reduce('sum', grown)])])]);
+}
+
+/** `y` is what softmax gave, and `gradient` the gradient of that. */
+export function softmaxGradient(y: Expression, gradient: Expression): Expression {
+  return apply('mul', [y, apply('sub', [gradient, reduce('sum', apply('mul', [gradient, y]))])]);
+}
+
+export function logSoftmaxGradient(y: Expression, gradient: Expression): Expression {
+  return apply('sub', [gradient, apply('mul', [apply('exp', [y]), reduce('sum', gradient)])]);
+}
+
 export function logSoftmax(x: Expression): Expression {
   const shifted = apply('sub', [x, reduce('max', x)]);
   return apply('sub', [shifted, apply('log', [reduce('sum', apply('exp', [shifted]))])]);

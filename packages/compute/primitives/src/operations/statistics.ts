@@ -1,4 +1,4 @@
-// The operations that reduce whole axes: softmax, layer normalisation and reduction.
+// The operations that reduce whole axes: softmax and reduction.
 import {
   checkChoice,
   checkNumber,
@@ -14,87 +14,94 @@ import {
   checkAxis,
   checkBroadcast,
   checkDestination,
+  checkGradients,
   checkRank,
-  checkShapeIs,
   checkSource,
   checkTensor,
+  GRADIENT_OPTIONS,
+  type GradientOptions,
   plainTag,
 } from '../api/tensors.js';
 import { lowerReduce } from '../lower/elementwise.js';
 import {
   countOf,
   logSoftmax,
-  normalize,
+  logSoftmaxGradient,
   type ReductionAlgorithm,
   reduction,
   reductionAlgorithms,
   softmax,
+  softmaxGradient,
+  softmaxOfMasked,
 } from '../lower/statistics.js';
-import { apply } from '../problem/expression.js';
+import { DEFAULT_NORM_POWER } from './defaults.js';
 
-const DEFAULT_EPSILON = 1e-5;
+const SOFTMAXES = {
+  accurate: { forward: softmax, backward: softmaxGradient },
+  accurate_inf_as_zero: { forward: softmaxOfMasked, backward: softmaxGradient },
+  log: { forward: logSoftmax, backward: logSoftmaxGradient },
+};
 
-export interface SoftmaxOptions extends CommonOptions {
+export type SoftmaxAlgorithm = keyof typeof SOFTMAXES;
+
+export const softmaxAlgorithms = Object.keys(SOFTMAXES) as readonly SoftmaxAlgorithm[];
+
+interface SoftmaxParameters {
   /** Default: `accurate`. */
-  readonly algorithm?: 'accurate' | 'log';
-  readonly src: DescriptorLike;
+  readonly algorithm?: SoftmaxAlgorithm;
   /** A negative one counts from the end. Default: the last. */
   readonly axis?: number;
 }
 
+export interface SoftmaxOptions extends CommonOptions, SoftmaxParameters {
+  readonly src: DescriptorLike;
+}
+
+export interface SoftmaxBackwardOptions extends GradientOptions, SoftmaxParameters {
+  /** What the forward direction gave. */
+  readonly dst: DescriptorLike;
+}
+
+function checkSoftmax(options: SoftmaxParameters, name: string, data: MemoryDescriptor): Required<SoftmaxParameters> {
+  const algorithm = checkChoice('algorithm', options.algorithm ?? 'accurate', softmaxAlgorithms);
+  checkRank(name, data, 1, MAX_RANK);
+  return { algorithm, axis: checkAxis(options.axis ?? -1, data.rank) };
+}
+
 export function describeSoftmax(engine: Engine, options: SoftmaxOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'axis', ...COMMON_OPTIONS]);
-  const isLog = checkChoice('algorithm', options.algorithm ?? 'accurate', ['accurate', 'log']) === 'log';
   const src = checkSource('src', options.src);
-  checkRank('src', src, 1, MAX_RANK);
-  const axis = checkAxis(options.axis ?? -1, src.rank);
+  const { algorithm, axis } = checkSoftmax(options, 'src', src);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
     outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
-    postOps: options.postOps,
+    attributes: options,
+    scalesResult: true,
     worksInPlace: true,
     lower: ({ program, views, read, output }) =>
       output((target, finish) => {
-        lowerReduce(program, src.shape, [axis], target, finish((isLog ? logSoftmax : softmax)(read(views.src))));
+        lowerReduce(program, src.shape, [axis], target, finish(SOFTMAXES[algorithm].forward(read(views.src))));
       }),
   });
 }
 
-export interface LayerNormOptions extends CommonOptions {
-  /** Normalised along its last axis. */
-  readonly src: DescriptorLike;
-  /** Each has the size of the last axis. */
-  readonly scale?: DescriptorLike;
-  readonly shift?: DescriptorLike;
-  /** Added to the variance. Default: 1e-5. */
-  readonly epsilon?: number;
-}
-
-export function describeLayerNorm(
+export function describeSoftmaxBackward(
   engine: Engine,
-  options: LayerNormOptions,
-): PrimitiveDescriptor<'src', 'scale' | 'shift'> {
-  checkOptions('options', options, ['src', 'scale', 'shift', 'epsilon', ...COMMON_OPTIONS]);
-  const epsilon = checkNumber('epsilon', options.epsilon ?? DEFAULT_EPSILON);
-  const src = checkSource('src', options.src);
-  checkRank('src', src, 1, MAX_RANK);
-  const [scale, shift] = (['scale', 'shift'] as const).map((name): MemoryDescriptor | undefined => {
-    const given = options[name];
-    return given === undefined ? undefined : checkShapeIs(name, checkSource(name, given), src.shape.slice(-1));
-  });
-  const reduced = [src.rank - 1];
+  options: SoftmaxBackwardOptions,
+): PrimitiveDescriptor<'dst' | 'diffDst', never, 'diffSrc'> {
+  checkOptions('options', options, ['algorithm', 'dst', 'axis', ...GRADIENT_OPTIONS]);
+  const dst = checkSource('dst', options.dst);
+  const { algorithm, axis } = checkSoftmax(options, 'dst', dst);
+  const { diffDst, diffSrc } = checkGradients(options, dst);
   return new PrimitiveDescriptor(engine, {
-    sources: { src, scale, shift },
-    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
-    postOps: options.postOps,
+    sources: { dst, diffDst },
+    outputs: { diffSrc },
+    attributes: options,
     worksInPlace: true,
-    lower: ({ program, views, read, output }) =>
-      output((target, finish) => {
-        let value = normalize(read(views.src), countOf(src.shape, reduced), epsilon);
-        if (views.scale) value = apply('mul', [value, read(views.scale)]);
-        if (views.shift) value = apply('add', [value, read(views.shift)]);
-        lowerReduce(program, src.shape, reduced, target, finish(value));
-      }),
+    lower({ program, views, read, target }): void {
+      const value = SOFTMAXES[algorithm].backward(read(views.dst), read(views.diffDst));
+      lowerReduce(program, dst.shape, [axis], target(views.diffSrc), value);
+    },
   });
 }
 
@@ -111,7 +118,7 @@ export interface ReductionOptions extends CommonOptions {
 export function describeReduction(engine: Engine, options: ReductionOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'p', 'epsilon', ...COMMON_OPTIONS]);
   const algorithm = checkChoice('algorithm', options.algorithm, reductionAlgorithms);
-  const p = checkNumber('p', options.p ?? 2);
+  const p = checkNumber('p', options.p ?? DEFAULT_NORM_POWER);
   if (algorithm.startsWith('norm') && !(p >= 1 && p < Infinity)) {
     throw new InvalidArgumentError('p', `expected a finite number of at least 1, got ${p}`);
   }
@@ -124,7 +131,7 @@ export function describeReduction(engine: Engine, options: ReductionOptions): Pr
   return new PrimitiveDescriptor(engine, {
     sources: { src },
     outputs: { dst: checkDestination(given, given.shape, plainTag(src)) },
-    postOps: options.postOps,
+    attributes: options,
     lower: ({ program, views, read, output }) =>
       output((target, finish) => {
         const value = reduction(algorithm, read(views.src, src.shape), countOf(src.shape, reduced), p, epsilon);

@@ -1,5 +1,6 @@
 // The geometry that convolution and pooling take.
 import { checkIntegers, formatShape, InvalidArgumentError, type Shape } from '@tsdnn/core';
+import { deconvolvedSizes } from '../lower/deconvolution.js';
 import { type Window, windowCounts } from '../lower/window.js';
 
 /** Far above real use, and low enough that every position is exact. */
@@ -22,12 +23,13 @@ export interface WindowOptions {
 
 export const WINDOW_OPTIONS = ['strides', 'dilations', 'padding', 'paddingEnd'] as const;
 
-/** `kernelArgument` is where the kernel's sizes came from. */
+/** `kernelArgument` is where the kernel's sizes came from. A transposed window slides over the output. */
 export function checkWindow(
   options: WindowOptions,
   inputSizes: Shape,
   kernelArgument: string,
   kernelSizes: Shape,
+  isTransposed = false,
 ): { readonly window: Window; readonly outputSizes: Shape } {
   const list = (argument: string, values: unknown, least: number): number[] =>
     checkIntegers(argument, values, inputSizes.length, least, MAX_WINDOW_PARAMETER);
@@ -40,8 +42,12 @@ export function checkWindow(
     padding,
     paddingEnd: list('paddingEnd', options.paddingEnd ?? padding, -MAX_WINDOW_PARAMETER),
   };
-  const outputSizes = windowCounts(inputSizes, window) as number[];
+  const outputSizes = (isTransposed ? deconvolvedSizes : windowCounts)(inputSizes, window) as number[];
   if (outputSizes.some((size) => size < 1)) {
+    if (isTransposed) {
+      const problem = `expected one that leaves an output of the ${formatShape(inputSizes)} input`;
+      throw new InvalidArgumentError('padding', `${problem}, got the sizes ${formatShape(outputSizes)}`);
+    }
     const problem = `expected a kernel that fits the ${formatShape(inputSizes)} input with its padding`;
     throw new InvalidArgumentError(kernelArgument, `${problem}, got ${formatShape(kernelSizes)}`);
   }

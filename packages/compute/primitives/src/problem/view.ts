@@ -9,6 +9,8 @@ export type ProgramBuffer = { readonly byteLength: Extent } & (
   | { readonly kind: 'temporary' }
   /** A temporary of one block of a pipeline, in its thread's local memory. */
   | { readonly kind: 'local' }
+  /** A constant that the program uploads itself. */
+  | { readonly kind: 'table'; readonly data: ArrayBufferView }
   | { readonly kind: 'constant'; readonly storage: MemoryStorage }
 );
 
@@ -85,4 +87,15 @@ export function slice<Sliced extends Layout>(
     strides: layout.strides.with(axis, extent.multiply(layout.strides[axis], step)),
     offset: extent.add(layout.offset, extent.multiply(start, layout.strides[axis])),
   };
+}
+
+/** The same tensor with axes of size 1 before and after its own. */
+export function withUnitAxes(view: View, before: number, after: number): View {
+  const surround = (items: readonly Extent[], unit: Extent): Extent[] => [
+    ...Array<Extent>(before).fill(unit),
+    ...items,
+    ...Array<Extent>(after).fill(unit),
+  ];
+  const blocks = view.blocks.map(({ axis, size }) => ({ axis: axis + before, size }));
+  return { ...view, shape: surround(view.shape, 1), strides: surround(view.strides, 0), blocks };
 }

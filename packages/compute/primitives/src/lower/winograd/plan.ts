@@ -38,23 +38,28 @@ interface Geometry {
   readonly outputs: number;
 }
 
-/** `weights` is [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Gives nothing where the direct method is better. */
+/**
+ * `weights` is [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Gives nothing where the method does not apply, nor,
+ * unless it `isDemanded`, where the direct one is better.
+ */
 export function planWinograd(
   capabilities: Capabilities,
   weights: readonly Extent[],
   window: Window,
   dst: readonly Extent[],
+  isDemanded = false,
 ): WinogradPlan | undefined {
   const isPlain3x3 =
     window.kernel.length === 2 &&
     window.kernel.every((size, axis) => size === TAPS && window.strides[axis] === 1 && window.dilations[axis] === 1);
   const isFixed = [...weights, ...dst].every((size) => typeof size === 'number' && size > 0);
-  if (capabilities.schedule !== 'vector' || !isPlain3x3 || !isFixed || weights[0] !== 1) return undefined;
+  if (!isPlain3x3 || !isFixed || weights[0] !== 1) return undefined;
+  if (capabilities.schedule !== 'vector') return isDemanded ? { tile: winogradTiles[0] } : undefined;
   const [batch, outputs, height, width] = dst as number[];
   const geometry = { batch, height, width, inputs: weights[2] as number, outputs };
 
   let best: WinogradPlan | undefined;
-  let leastCycles = LARGEST_TIME_RATIO * directCycles(capabilities, geometry);
+  let leastCycles = isDemanded ? Infinity : LARGEST_TIME_RATIO * directCycles(capabilities, geometry);
   for (const tile of winogradTiles) {
     const blocks = partSizes(Math.ceil(height / tile)).flatMap((rows) =>
       partSizes(Math.ceil(width / tile)).map((columns) => [rows, columns] as const),

@@ -7,6 +7,7 @@ import { axesWith, isPerPoint, type Problem, type ReduceProblem } from '../../..
 import { costOf } from '../../analysis.js';
 import { stagesOf } from '../../reductions.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
+import { shortRun, splitFirstStage } from '../../split-stages.js';
 import type { Vectorization } from '../../tile.js';
 import { fastestLast, longestReducedAxis, reachOf, stepAlong, typicalSize, vectorAlong } from '../contiguity.js';
 import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup } from '../device.js';
@@ -59,6 +60,9 @@ const UNROLLED_COST = 2048;
 
 /** A second launch takes as long as this many turns. */
 const TURNS_PER_LAUNCH = 64;
+
+/** Stages that are kernels of their own read the data anew, and take several launches. */
+const PARTS_WORTH_STAGES = 4;
 
 export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabilities): ReducePlan {
   const loads = nodesOf(stagesOf(problem).flat()).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
@@ -148,12 +152,16 @@ export function splitReduce(
   capabilities: WorkGroupCapabilities,
   temporary: TemporaryFactory,
 ): Problem[] | undefined {
-  if (!canSplitReduction(problem)) return undefined;
+  const run = shortRun(problem, COALESCING_THREADS);
+  if (run !== undefined) return splitFirstStage(problem, run, temporary);
   const { outputs, terms, sharers } = planReduce(problem, capabilities);
   const turns = extent.typical(terms.count) / sharers;
   const idle = busyThreads(capabilities) / (extent.typical(outputs.count) * sharers);
   const parts = Math.min(idle, turns / TURNS_IN_FLIGHT);
   if (!(parts >= 2 && turns - turns / parts > TURNS_PER_LAUNCH)) return undefined;
+  if (!canSplitReduction(problem)) {
+    return parts >= PARTS_WORTH_STAGES ? splitFirstStage(problem, undefined, temporary) : undefined;
+  }
   const axis = longestReducedAxis(problem);
   const size = typicalSize(problem, [axis]);
   // A power of two keeps the parts aligned.

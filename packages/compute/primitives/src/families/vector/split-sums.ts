@@ -1,0 +1,102 @@
+// When a CPU cuts a sum into parts: to give every thread work, to stay in the cache, or to keep f32 accurate.
+import type { VectorCapabilities } from '@tsdnn/core';
+import * as extent from '../../problem/extent.js';
+import { axesWith, type ContractProblem, type Problem, type ReduceProblem, sizeOf } from '../../problem/problem.js';
+import { estimateMicroseconds } from '../analysis.js';
+import { canSplitReduction, splitReduction, type TemporaryFactory } from '../split.js';
+import { shortRun, splitFirstStage } from '../split-stages.js';
+import { lanesOf } from './grid.js';
+import { chooseVectorization } from './vectorization.js';
+
+/** A longer reduction is cut into parts: threads can share those, and no f32 sum grows until it loses its terms. */
+const LONGEST_REDUCTION = 2 ** 16;
+const TERMS_IN_A_PART = 2 ** 13;
+
+/** Lanes along a kept axis step through memory. Over more terms than this, what they skip has left the cache. */
+const LONGEST_COLUMN = 1024;
+
+/** A shorter part costs more to store and add up than it gains. */
+const SHORTEST_PART = 256;
+
+/** Below this, further launches cost more than the other threads can save. */
+const MICROSECONDS_WORTH_SHARING = 8;
+
+/** The vectors of a register tile, at most: in a reduction, and in a row of a contraction's. */
+const REDUCTION_VECTORS = 8;
+const PANEL_VECTORS = 4;
+
+/** The outputs of a contraction that make a task worth the reading of its factors, in vectors. */
+const TASK_VECTORS = 512;
+
+function typicalSize(problem: Problem, axes: readonly number[]): number {
+  return extent.typical(sizeOf(problem, axes));
+}
+
+/** The parts that give each thread work, if the outputs alone make `tasks`. */
+function partsToShare(problem: Problem, tasks: number, { computeUnits }: VectorCapabilities): number {
+  const isStarved = computeUnits > 1 && tasks < 2 * computeUnits && tasks % computeUnits !== 0;
+  return isStarved && estimateMicroseconds(problem) > MICROSECONDS_WORTH_SHARING ? 2 * computeUnits : 1;
+}
+
+export function splitReduce(
+  problem: ReduceProblem,
+  capabilities: VectorCapabilities,
+  temporary: TemporaryFactory,
+): Problem[] | undefined {
+  const terms = typicalSize(problem, axesWith(problem, 'reduced'));
+  const tileWidth = REDUCTION_VECTORS * lanesOf(capabilities);
+  const run = shortRun(problem, tileWidth);
+  if (run !== undefined && estimateMicroseconds(problem) > 1) return splitFirstStage(problem, run, temporary);
+  if (terms < 2 * SHORTEST_PART) return undefined;
+
+  const isColumns = problem.axes[chooseVectorization(problem, lanesOf(capabilities)).axis].role === 'kept';
+  const outputs = typicalSize(problem, axesWith(problem, 'kept'));
+  const sharing = partsToShare(problem, Math.ceil(outputs / (isColumns ? tileWidth : 1)), capabilities);
+  let longest = terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms;
+  if (isColumns && outputs > tileWidth && terms > 2 * LONGEST_COLUMN) longest = LONGEST_COLUMN;
+  const part = Math.max(SHORTEST_PART, Math.min(longest, terms / sharing));
+  if (part >= terms) return undefined;
+  if (canSplitReduction(problem)) return inParts(problem, part, temporary);
+  // Rows that stay in the cache from one stage to the next are better off whole.
+  const staysInCache =
+    !isColumns && sharing === 1 && terms * Float32Array.BYTES_PER_ELEMENT <= capabilities.level2Bytes;
+  return staysInCache ? undefined : splitFirstStage(problem, undefined, temporary);
+}
+
+/** The gradient of weights is the usual case: few outputs, and a sum over the batch and the pixels. */
+export function splitLongContraction(
+  problem: ContractProblem,
+  capabilities: VectorCapabilities,
+  temporary: TemporaryFactory,
+): Problem[] | undefined {
+  const reduced = axesWith(problem, 'reduced');
+  const terms = typicalSize(problem, reduced);
+  if (problem.panels || terms < 2 * SHORTEST_PART) return undefined;
+  const lanes = lanesOf(capabilities);
+  const [column] = axesWith(problem, 'column');
+  const vectors = Math.ceil(typicalSize(problem, [column]) / lanes);
+  const lines = typicalSize(problem, axesWith(problem, 'kept', 'row'));
+  const sharing = partsToShare(problem, Math.ceil((lines * vectors) / TASK_VECTORS), capabilities);
+  // The kernel's own passes cut only the innermost axis, and no finer than into vectors.
+  const fitting = capabilities.level2Bytes / 4 / (Math.min(vectors, PANEL_VECTORS) * capabilities.vectorBytes);
+  const shortestPass = typicalSize(problem, reduced.slice(0, -1)) * lanes;
+  let longest = terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms;
+  if (terms > 2 * fitting && shortestPass > fitting / 2) longest = Math.min(longest, fitting);
+  const part = Math.max(SHORTEST_PART, Math.min(longest, terms / sharing));
+  return part < terms ? inParts(problem, part, temporary) : undefined;
+}
+
+/** Cuts the outermost axis that gives parts of about `part` terms, evenly if a divisor is near. */
+function inParts(
+  problem: ContractProblem | ReduceProblem,
+  part: number,
+  temporary: TemporaryFactory,
+): Problem[] | undefined {
+  const reduced = axesWith(problem, 'reduced');
+  const size = typicalSize(problem, reduced.slice(0, 1));
+  const ideal = Math.max(1, Math.floor(part / typicalSize(problem, reduced.slice(1))));
+  let chunk = ideal;
+  while (chunk > ideal / 2 && size % chunk !== 0) chunk--;
+  if (size % chunk !== 0) chunk = Math.ceil(size / Math.ceil(size / ideal));
+  return chunk < size ? splitReduction(problem, reduced[0], chunk, temporary) : undefined;
+}

@@ -1,0 +1,87 @@
+// The gradients of a convolution's weights and bias: sums over the batch and the pixels.
+import { locate } from '../problem/access.js';
+import { apply, load, loadFloat, RESULT, reduce } from '../problem/expression.js';
+import type { Extent } from '../problem/extent.js';
+import * as extent from '../problem/extent.js';
+import { extremes, identityIndices, type Linear, linear } from '../problem/linear.js';
+import type { Axis, Role } from '../problem/problem.js';
+import { channelsLast, denseLayout, type View, withUnitAxes } from '../problem/view.js';
+import type { ProgramBuilder } from '../program/program-builder.js';
+import { FEW_CHANNELS, isDepthwise, tapMajorOrder, withChannelsLast } from './convolution.js';
+import { lowerMap, lowerReduce, read, storeAt } from './elementwise.js';
+import { lowerReorder } from './reorder.js';
+import { type Window, windowIndices } from './window.js';
+
+/** The problem's space is the axes of the weights, and then the batch and the pixels of `diffDst`. */
+const [GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, TAPS] = [0, 1, 2, 3];
+
+/** A padded copy pays only while it is not much larger than the source. */
+const LARGEST_PADDED_RATIO = 4;
+
+/** `src` is [N, I, ...], `diffDst` [N, O, ...] and `diffWeights` [G, O/G, I/G, ...kernel], all without blocks. */
+export function lowerWeightsGradient(
+  program: ProgramBuilder,
+  src: View,
+  diffDst: View,
+  window: Window,
+  diffWeights: View,
+): void {
+  const { shape } = diffWeights;
+  const batch = shape.length;
+  const space = [...shape, ...diffDst.shape.toSpliced(1, 1)];
+  const own = identityIndices(space.length);
+  const channel = (axis: number): Linear => linear(space.length, { [GROUP]: shape[axis], [axis]: 1 });
+  const [source, positions] = readableSource(program, src, space, windowIndices(window, space.length, batch + 1, TAPS));
+  const left = locate(source, space, [own[batch], channel(INPUT_CHANNEL), ...positions]);
+  const pixels = own.slice(batch + 1);
+  const right = locate(withChannelsLast(program, diffDst), space, [own[batch], channel(OUTPUT_CHANNEL), ...pixels]);
+
+  // The order of the sums in memory is the order in which they are tiled, so it must follow both factors.
+  const order = tapMajorOrder(shape);
+  const { strides } = denseLayout(diffWeights.dtype, shape, order);
+  const isInOrder = shape.every((size, axis) => size === 1 || diffWeights.strides[axis] === strides[axis]);
+  const sums = isInOrder ? diffWeights : program.temporary(diffWeights.dtype, shape, order);
+  const axesWith = (roleOf: (axis: number) => Role): Axis[] =>
+    space.map((size, axis) => ({ size, role: axis >= batch ? 'reduced' : roleOf(axis) }));
+  if (isDepthwise(shape)) {
+    const sum = reduce('sum', apply('mul', [loadFloat(left), loadFloat(right)]), left.bounds);
+    const stores = [storeAt(sums, RESULT, space, own.slice(0, batch), sum)];
+    program.add({ family: 'reduce', axes: axesWith(() => 'kept'), stores });
+  } else {
+    const axes = axesWith((axis) => (axis === GROUP ? 'kept' : axis === OUTPUT_CHANNEL ? 'column' : 'row'));
+    program.add({ family: 'contract', axes, left, right, stores: [storeAt(sums, RESULT, space, own.slice(0, batch))] });
+  }
+  if (!isInOrder) lowerReorder(program, sums, diffWeights);
+}
+
+/**
+ * The source with its channels last, and where the windows lie in it. Few channels cannot fill a tile, so it spans
+ * taps too; the padding is then copied in, so that it costs no checks.
+ */
+function readableSource(
+  program: ProgramBuilder,
+  src: View,
+  space: readonly Extent[],
+  positions: readonly Linear[],
+): [source: View, positions: readonly Linear[]] {
+  const moved = positions.map((position) => ({ ...position, offset: 0 }));
+  const shape = [...src.shape.slice(0, 2), ...moved.map((position) => extent.add(extremes(position, space)[1], 1))];
+  const [size, paddedSize] = [src.shape, shape].map((sizes) => extent.typical(extent.product(sizes)));
+  if (extent.typical(src.shape[1]) > FEW_CHANNELS || size === 0 || paddedSize > LARGEST_PADDED_RATIO * size) {
+    return [withChannelsLast(program, src), positions];
+  }
+  const copy = program.temporary(src.dtype, shape, channelsLast(shape.length));
+  const indices = identityIndices(shape.length).map((index, axis) => ({
+    ...index,
+    offset: positions[axis - 2]?.offset ?? 0,
+  }));
+  lowerMap(program, copy, load(locate(src, shape, indices)));
+  return [copy, moved];
+}
+
+/** `diffDst` is [N, O, ...] and `diffBias` [O], without blocks. */
+export function lowerBiasGradient(program: ProgramBuilder, diffDst: View, diffBias: View): void {
+  const { shape } = diffDst;
+  const others = [...shape.keys()].toSpliced(1, 1);
+  lowerReduce(program, shape, others, withUnitAxes(diffBias, 0, shape.length - 2), reduce('sum', read(diffDst, shape)));
+}

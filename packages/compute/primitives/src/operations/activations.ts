@@ -1,0 +1,114 @@
+// The gradient of eltwise, and prelu in both directions.
+import { checkChoice, checkOptions, type DescriptorLike, type Engine, InvalidArgumentError } from '@tsdnn/core';
+import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
+import { PrimitiveDescriptor } from '../api/descriptor.js';
+import { checkEltwiseParameters, type EltwiseFunction } from '../api/post-ops.js';
+import {
+  checkDestination,
+  checkGradients,
+  checkOperand,
+  checkOutput,
+  checkSource,
+  type DestinationLike,
+  GRADIENT_OPTIONS,
+  type GradientOptions,
+} from '../api/tensors.js';
+import { axesOf, storeTo } from '../lower/elementwise.js';
+import { DERIVATIVES, DERIVATIVES_FROM_DST } from '../math/derivatives.js';
+import { apply, reduce } from '../problem/expression.js';
+
+export interface EltwiseBackwardOptions extends EltwiseFunction, GradientOptions {
+  /** What the forward direction took. */
+  readonly src?: DescriptorLike;
+  /** In place of `src`, what it gave: for relu, elu, tanh, sqrt, logistic, exp and clip_v2. */
+  readonly dst?: DescriptorLike;
+}
+
+export function describeEltwiseBackward(
+  engine: Engine,
+  options: EltwiseBackwardOptions,
+): PrimitiveDescriptor<'diffDst', 'src' | 'dst', 'diffSrc'> {
+  checkOptions('options', options, ['algorithm', 'alpha', 'beta', 'src', 'dst', ...GRADIENT_OPTIONS]);
+  if ((options.src === undefined) === (options.dst === undefined)) {
+    throw new InvalidArgumentError('src', 'expected either src or dst');
+  }
+  const name = options.src === undefined ? 'dst' : 'src';
+  const derivatives = (name === 'src' ? DERIVATIVES : DERIVATIVES_FROM_DST) as typeof DERIVATIVES;
+  const algorithm = checkChoice(
+    'algorithm',
+    options.algorithm,
+    Object.keys(derivatives) as (keyof typeof DERIVATIVES)[],
+  );
+  const { alpha, beta } = checkEltwiseParameters('', options);
+  if (name === 'dst' && (algorithm === 'relu' || algorithm === 'elu') && alpha < 0) {
+    throw new InvalidArgumentError('alpha', `expected at least 0, so that dst tells the sign of src, got ${alpha}`);
+  }
+  const data = checkSource(name, options[name] as DescriptorLike);
+  const { diffDst, diffSrc } = checkGradients(options, data);
+  return new PrimitiveDescriptor(engine, {
+    sources: { [name]: data, diffDst },
+    outputs: { diffSrc },
+    attributes: options,
+    worksInPlace: true,
+    lower: ({ views, outputElementwise }) =>
+      outputElementwise((read) =>
+        derivatives[algorithm](read(views.diffDst), read(views[name] as typeof views.diffDst), alpha, beta),
+      ),
+  });
+}
+
+export interface PreluOptions extends AttributeOptions {
+  readonly src: DescriptorLike;
+  /** The slopes below 0. They broadcast to `src`. */
+  readonly weights: DescriptorLike;
+  readonly dst?: DestinationLike;
+}
+
+export function describePrelu(engine: Engine, options: PreluOptions): PrimitiveDescriptor<'src' | 'weights', never> {
+  checkOptions('options', options, ['src', 'weights', 'dst', ...ATTRIBUTE_OPTIONS]);
+  const src = checkSource('src', options.src);
+  return new PrimitiveDescriptor(engine, {
+    sources: { src, weights: checkOperand('weights', options.weights, src) },
+    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
+    attributes: options,
+    worksInPlace: true,
+    lower: ({ views, outputElementwise }) =>
+      outputElementwise((read) => apply('prelu', [read(views.src), read(views.weights)])),
+  });
+}
+
+export interface PreluBackwardOptions extends GradientOptions {
+  readonly src: DescriptorLike;
+  readonly weights: DescriptorLike;
+  readonly diffWeights?: DestinationLike;
+}
+
+export function describePreluBackward(
+  engine: Engine,
+  options: PreluBackwardOptions,
+): PrimitiveDescriptor<'src' | 'weights' | 'diffDst', never, 'diffSrc' | 'diffWeights'> {
+  checkOptions('options', options, ['src', 'weights', 'diffWeights', ...GRADIENT_OPTIONS]);
+  const src = checkSource('src', options.src);
+  const weights = checkOperand('weights', options.weights, src);
+  const { diffDst, diffSrc } = checkGradients(options, src);
+  const { shape } = src;
+  const shared = [...shape.keys()].filter((axis) => (weights.shape[axis - src.rank + weights.rank] ?? 1) === 1);
+  return new PrimitiveDescriptor(engine, {
+    sources: { src, weights, diffDst },
+    outputs: { diffSrc, diffWeights: checkOutput('diffWeights', options.diffWeights, weights.shape, weights.tag) },
+    attributes: options,
+    worksInPlace: true,
+    lower({ program, views, read, target }): void {
+      const [x, gradient] = [read(views.src), read(views.diffDst)];
+      const isPositive = apply('gt', [x, 0]);
+      const passed = apply('select', [isPositive, gradient, apply('mul', [gradient, read(views.weights)])]);
+      const term = apply('select', [isPositive, 0, apply('mul', [gradient, x])]);
+      const isShared = shared.some((axis) => shape[axis] !== 1);
+      const stores = [
+        storeTo(target(views.diffSrc), passed),
+        storeTo(target(views.diffWeights), isShared ? reduce('sum', term) : term, shape),
+      ];
+      program.add({ family: isShared ? 'reduce' : 'map', axes: axesOf(shape, isShared ? shared : []), stores });
+    },
+  });
+}

@@ -1,0 +1,134 @@
+// The gradients of batch, layer, RMS and group normalisation.
+import { checkOptions, type Engine } from '@tsdnn/core';
+import { PrimitiveDescriptor } from '../../api/descriptor.js';
+import {
+  checkFlag,
+  checkGradients,
+  checkImplied,
+  checkOutput,
+  checkWorkspace,
+  type DestinationLike,
+  GRADIENT_OPTIONS,
+  type GradientOptions,
+  optional,
+  plainTag,
+} from '../../api/tensors.js';
+import { axesOf } from '../../lower/elementwise.js';
+import { countOf } from '../../lower/statistics.js';
+import { apply, type Expression, reduce } from '../../problem/expression.js';
+import type { Store } from '../../problem/problem.js';
+import {
+  Cells,
+  type GroupNormFlags,
+  type LayerNormFlags,
+  NORMALIZATION_OPTIONS,
+  type NormalizationOptions,
+} from './cells.js';
+
+interface BackwardOptions extends NormalizationOptions, GradientOptions {
+  /** Each is computed if it is given, even as `{}`. */
+  readonly diffScale?: DestinationLike;
+  readonly diffShift?: DestinationLike;
+}
+
+export interface BatchNormBackwardOptions extends BackwardOptions {
+  /** Whether a relu followed. `workspace` is then a source. */
+  readonly relu?: boolean;
+  /** The gradient of what was added before the relu, which it implies. */
+  readonly diffSrc1?: DestinationLike;
+  readonly workspace?: DestinationLike;
+}
+
+export interface LayerNormBackwardOptions extends BackwardOptions, LayerNormFlags {}
+
+export interface GroupNormBackwardOptions extends BackwardOptions, GroupNormFlags {}
+
+const BACKWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...GRADIENT_OPTIONS, 'diffScale', 'diffShift'];
+
+export type NormalizationGradient = PrimitiveDescriptor<
+  'src' | 'diffDst' | 'variance',
+  'mean' | 'scale' | 'workspace',
+  'diffSrc',
+  'diffScale' | 'diffShift' | 'diffSrc1'
+>;
+
+export function describeBatchNormBackward(engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
+  checkOptions('options', options, [...BACKWARD_OPTIONS, 'relu', 'diffSrc1', 'workspace']);
+  return describe(engine, new Cells('batch', options), options);
+}
+
+export function describeLayerNormBackward(engine: Engine, options: LayerNormBackwardOptions): NormalizationGradient {
+  checkOptions('options', options, [...BACKWARD_OPTIONS, 'rms']);
+  return describe(engine, new Cells('layer', options), options);
+}
+
+export function describeGroupNormBackward(engine: Engine, options: GroupNormBackwardOptions): NormalizationGradient {
+  checkOptions('options', options, [...BACKWARD_OPTIONS, 'groups']);
+  return describe(engine, new Cells('group', options), options);
+}
+
+const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? apply('mul', [a, b]) : a);
+
+function describe(engine: Engine, cells: Cells, options: BatchNormBackwardOptions): NormalizationGradient {
+  const { src, globalStats, space, within, statisticsShape, parametersShape } = cells;
+  const relu = checkFlag('relu', options.relu) || options.diffSrc1 !== undefined;
+  const { diffDst, diffSrc } = checkGradients(options, src);
+  const [diffScale, diffShift] = (['diffScale', 'diffShift'] as const).map((name) =>
+    optional(options[name], (given) => checkOutput(name, given, parametersShape)),
+  );
+  const diffSrc1 = optional(options.diffSrc1, (given) => checkOutput('diffSrc1', given, src.shape, src.tag));
+
+  return new PrimitiveDescriptor(engine, {
+    sources: {
+      src,
+      diffDst,
+      mean: cells.hasMean ? checkImplied('mean', options.mean, statisticsShape) : undefined,
+      variance: checkImplied('variance', options.variance, statisticsShape),
+      scale: optional(options.scale, (given) => checkImplied('scale', given, parametersShape)),
+      workspace: relu ? checkWorkspace(options.workspace, src.shape, 'u8', plainTag(src)) : undefined,
+    },
+    outputs: { diffSrc, diffScale, diffShift, diffSrc1 },
+    attributes: options,
+    worksInPlace: true,
+    lower({ program, views, plain, target }): void {
+      const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
+      const x = cells.read(plain(views.src), 'data');
+      const centered = mean ? apply('sub', [x, mean]) : x;
+      const scale = views.scale && cells.read(plain(views.scale), 'parameters');
+      let gradient = cells.read(plain(views.diffDst), 'data');
+      if (views.workspace) {
+        gradient = apply('select', [apply('ne', [cells.read(plain(views.workspace), 'data'), 0]), gradient, 0]);
+      }
+
+      // Where a cell has one scale, that stays outside the sums, which then serve the parameters too.
+      const sharesSums = cells.kind === 'batch';
+      const scaled = sharesSums ? gradient : multiply(gradient, scale);
+      const [total, moment] = [scaled, multiply(scaled, centered)].map((term) => reduce('sum', term));
+      const parameters: Store[] = [];
+      if (views.diffScale) {
+        const normalized = multiply(centered, factor);
+        const value = sharesSums ? multiply(moment, factor) : reduce('sum', multiply(gradient, normalized));
+        parameters.push(cells.store(target(views.diffScale), 'parameters', value));
+      }
+      if (views.diffShift) {
+        const value = sharesSums ? total : reduce('sum', gradient);
+        parameters.push(cells.store(target(views.diffShift), 'parameters', value));
+      }
+      const isFused = sharesSums && !globalStats;
+      if (!isFused && parameters.length > 0) {
+        program.add({ family: 'reduce', axes: axesOf(space, cells.sharing), stores: parameters });
+      }
+
+      let value = scaled;
+      if (!globalStats) {
+        const share = apply('div', [-1, countOf(space, within)]);
+        const slope = multiply(multiply(moment, share), multiply(factor, factor));
+        value = apply('add', [multiply(centered, slope), mean ? apply('add', [value, multiply(total, share)]) : value]);
+      }
+      const result = multiply(value, multiply(factor, sharesSums ? scale : undefined));
+      const stores = [cells.store(target(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
+      if (views.diffSrc1) stores.push(cells.store(target(views.diffSrc1), 'data', gradient));
+      program.add({ family: globalStats ? 'map' : 'reduce', axes: axesOf(space, globalStats ? [] : within), stores });
+    },
+  });
+}

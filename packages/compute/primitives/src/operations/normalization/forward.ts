@@ -1,0 +1,121 @@
+// Batch, layer, RMS and group normalisation.
+import { checkOptions, type Engine, type MemoryDescriptor } from '@tsdnn/core';
+import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../../api/descriptor.js';
+import {
+  checkDestination,
+  checkFlag,
+  checkImplied,
+  checkOutput,
+  checkWorkspace,
+  type DestinationLike,
+  optional,
+  plainTag,
+} from '../../api/tensors.js';
+import { axesOf } from '../../lower/elementwise.js';
+import { countOf, mean as meanOf } from '../../lower/statistics.js';
+import { apply, convert, RESULT } from '../../problem/expression.js';
+import type { Store } from '../../problem/problem.js';
+import {
+  Cells,
+  type GroupNormFlags,
+  type LayerNormFlags,
+  NORMALIZATION_OPTIONS,
+  type NormalizationOptions,
+} from './cells.js';
+
+interface ForwardOptions extends NormalizationOptions, CommonOptions {
+  /** Added in the end. It has the shape of `scale`. */
+  readonly shift?: DestinationLike;
+  /** Adds the outputs that the gradient needs: `mean` and `variance` unless they are global, and a `workspace`. */
+  readonly training?: boolean;
+}
+
+export interface BatchNormOptions extends ForwardOptions {
+  /** Whether a relu follows. In training, `workspace` then tells where it was open. */
+  readonly relu?: boolean;
+  /** Added before the relu, which it implies. */
+  readonly src1?: DestinationLike;
+  readonly workspace?: DestinationLike;
+}
+
+export interface LayerNormOptions extends ForwardOptions, LayerNormFlags {}
+
+export interface GroupNormOptions extends ForwardOptions, GroupNormFlags {}
+
+const FORWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...COMMON_OPTIONS, 'shift', 'training'];
+
+export type Normalization = PrimitiveDescriptor<
+  'src',
+  'scale' | 'shift' | 'mean' | 'variance' | 'src1',
+  'dst',
+  'mean' | 'variance' | 'workspace'
+>;
+
+/** Statistics for each channel, over the batch and the pixels. */
+export function describeBatchNorm(engine: Engine, options: BatchNormOptions): Normalization {
+  checkOptions('options', options, [...FORWARD_OPTIONS, 'relu', 'src1', 'workspace']);
+  return describe(engine, new Cells('batch', options), options);
+}
+
+/** Statistics along the last axis. */
+export function describeLayerNorm(engine: Engine, options: LayerNormOptions): Normalization {
+  checkOptions('options', options, [...FORWARD_OPTIONS, 'rms']);
+  return describe(engine, new Cells('layer', options), options);
+}
+
+/** Statistics for each image and group, over the group's channels and the pixels. */
+export function describeGroupNorm(engine: Engine, options: GroupNormOptions): Normalization {
+  checkOptions('options', options, [...FORWARD_OPTIONS, 'groups']);
+  return describe(engine, new Cells('group', options), options);
+}
+
+function describe(engine: Engine, cells: Cells, options: BatchNormOptions): Normalization {
+  const { src, globalStats, space, within } = cells;
+  const training = checkFlag('training', options.training);
+  const relu = checkFlag('relu', options.relu) || options.src1 !== undefined;
+  const [scale, shift] = (['scale', 'shift'] as const).map((name) =>
+    optional(options[name], (given) => checkImplied(name, given, cells.parametersShape)),
+  );
+  const src1 = optional(options.src1, (given) => checkImplied('src1', given, src.shape, src.tag));
+  const statistic = (name: 'mean' | 'variance'): MemoryDescriptor =>
+    (globalStats ? checkImplied : checkOutput)(name, options[name], cells.statisticsShape);
+  const statistics = { mean: cells.hasMean ? statistic('mean') : undefined, variance: statistic('variance') };
+  const workspace = training && relu ? checkWorkspace(options.workspace, src.shape, 'u8', plainTag(src)) : undefined;
+
+  return new PrimitiveDescriptor(engine, {
+    sources: { src, scale, shift, src1, ...(globalStats && statistics) },
+    outputs: {
+      dst: checkDestination(options.dst, src.shape, src.tag),
+      ...(training && !globalStats && statistics),
+      workspace,
+    },
+    attributes: options,
+    scalesResult: true,
+    worksInPlace: true,
+    lower({ program, views, plain, target, output }): void {
+      const stores: Store[] = [];
+      const x = cells.read(plain(views.src), 'data');
+      const count = countOf(space, within);
+      const given = globalStats && views.variance;
+      const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given)) : undefined;
+      const mean = known ? known.mean : cells.hasMean ? meanOf(x, count) : undefined;
+      // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
+      const centered = mean ? apply('sub', [x, mean]) : x;
+      const variance = meanOf(apply('square', [centered]), count);
+      if (!known && mean && views.mean) stores.push(cells.store(target(views.mean), 'statistics', mean));
+      if (!known && views.variance) stores.push(cells.store(target(views.variance), 'statistics', variance));
+
+      let factor = known?.factor ?? cells.factorOf(variance);
+      if (views.scale) factor = apply('mul', [factor, cells.read(plain(views.scale), 'parameters')]);
+      let value = apply('mul', [centered, factor]);
+      if (views.shift) value = apply('add', [value, cells.read(plain(views.shift), 'parameters')]);
+      if (views.src1) value = apply('add', [value, cells.read(plain(views.src1), 'data')]);
+      if (views.workspace) {
+        stores.push(cells.store(target(views.workspace), 'data', convert(apply('gt', [value, 0]), 'f32')));
+      }
+      const result = relu ? apply('relu', [value]) : value;
+      output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
+      program.add({ family: known ? 'map' : 'reduce', axes: axesOf(space, known ? [] : within), stores });
+    },
+  });
+}

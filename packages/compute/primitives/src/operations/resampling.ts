@@ -1,0 +1,174 @@
+// The operations that pick or blend elements along axes: resampling and shuffle.
+import {
+  checkChoice,
+  checkInteger,
+  checkOptions,
+  type DescriptorLike,
+  type Engine,
+  formatShape,
+  InvalidArgumentError,
+  MAX_RANK,
+  type MemoryDescriptor,
+} from '@tsdnn/core';
+import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
+import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
+import {
+  checkAxis,
+  checkDestination,
+  checkOutput,
+  checkRank,
+  checkShapeIs,
+  checkSource,
+  checkTensor,
+  type DestinationLike,
+  plainTag,
+} from '../api/tensors.js';
+import { type Band, lowerBands, transposeBand } from '../lower/bands.js';
+import { RESULT } from '../problem/expression.js';
+import { WINDOW_RANKS } from './window-options.js';
+
+/** The host makes a table with an entry for each position along such an axis. */
+const MAX_TABLE_LENGTH = 2 ** 24;
+
+export const resamplingAlgorithms = ['nearest', 'linear'] as const;
+
+export type ResamplingAlgorithm = (typeof resamplingAlgorithms)[number];
+
+export interface ResamplingOptions extends CommonOptions {
+  readonly algorithm: ResamplingAlgorithm;
+  /** [N, C, ...spatial]. */
+  readonly src: DescriptorLike;
+  /** [N, C, ...spatial], with any spatial sizes. */
+  readonly dst: DescriptorLike;
+}
+
+export interface ResamplingBackwardOptions extends AttributeOptions {
+  readonly algorithm: ResamplingAlgorithm;
+  readonly diffSrc: DescriptorLike;
+  readonly diffDst: DescriptorLike;
+}
+
+/** Each element stands for the middle of its cell. Beyond the first and the last middle, the edge repeats. */
+function resamplingBand(algorithm: ResamplingAlgorithm, axis: number, from: number, size: number): Band {
+  const centerOf = (at: number): number => ((at + 0.5) * from) / size;
+  if (algorithm === 'nearest') return { axis, size, sources: new Int32Array(size).map((_, at) => centerOf(at)) };
+  const [sources, weights] = [new Int32Array(2 * size), new Float32Array(2 * size)];
+  for (let at = 0; at < size; at++) {
+    const position = centerOf(at) - 0.5;
+    const fraction = position - Math.floor(position);
+    [sources[at], sources[size + at]] = [Math.max(Math.floor(position), 0), Math.min(Math.ceil(position), from - 1)];
+    [weights[at], weights[size + at]] = [1 - fraction, fraction];
+  }
+  return { axis, size, sources, weights };
+}
+
+/** The forward map of each spatial axis that changes. The tensors may be gradients. */
+function checkResampling(
+  algorithm: ResamplingAlgorithm,
+  [srcName, src]: readonly [string, MemoryDescriptor],
+  [dstName, dst]: readonly [string, MemoryDescriptor],
+): Band[] {
+  checkChoice('algorithm', algorithm, resamplingAlgorithms);
+  checkRank(srcName, src, ...WINDOW_RANKS);
+  checkRank(dstName, dst, src.rank, src.rank);
+  checkShapeIs(dstName, dst, [...src.shape.slice(0, 2), ...dst.shape.slice(2)]);
+  const resized = [...src.shape.keys()].filter((axis) => src.shape[axis] !== dst.shape[axis]);
+  for (const [name, { shape }] of [[srcName, src] as const, [dstName, dst] as const]) {
+    if (resized.every((axis) => shape[axis] >= 1 && shape[axis] <= MAX_TABLE_LENGTH)) continue;
+    const problem = `expected sizes from 1 to ${MAX_TABLE_LENGTH} along the axes that change`;
+    throw new InvalidArgumentError(name, `${problem}, got the shape ${formatShape(shape)}`);
+  }
+  return resized.map((axis) => resamplingBand(algorithm, axis, src.shape[axis], dst.shape[axis]));
+}
+
+export function describeResampling(engine: Engine, options: ResamplingOptions): PrimitiveDescriptor<'src', never> {
+  checkOptions('options', options, ['algorithm', 'src', ...COMMON_OPTIONS]);
+  const src = checkSource('src', options.src, 'axb');
+  const given = checkTensor('dst', options.dst);
+  const bands = checkResampling(options.algorithm, ['src', src], ['dst', given]);
+  return new PrimitiveDescriptor(engine, {
+    sources: { src },
+    outputs: { dst: checkDestination(given, given.shape, plainTag(src)) },
+    attributes: options,
+    lower: ({ program, views, plain, output }) =>
+      output((target, finish) => lowerBands(program, plain(views.src), bands, target, finish(RESULT))),
+  });
+}
+
+export function describeResamplingBackward(
+  engine: Engine,
+  options: ResamplingBackwardOptions,
+): PrimitiveDescriptor<'diffDst', never, 'diffSrc'> {
+  checkOptions('options', options, ['algorithm', 'diffSrc', 'diffDst', ...ATTRIBUTE_OPTIONS]);
+  const given = checkTensor('diffSrc', options.diffSrc);
+  const gradient = checkTensor('diffDst', options.diffDst);
+  const forward = checkResampling(options.algorithm, ['diffSrc', given], ['diffDst', gradient]);
+  const diffDst = checkSource('diffDst', gradient, given.isAny ? 'axb' : plainTag(given));
+  const bands = forward.map((band) => transposeBand(band, given.shape[band.axis]));
+  return new PrimitiveDescriptor(engine, {
+    sources: { diffDst },
+    outputs: { diffSrc: checkOutput('diffSrc', given, given.shape, plainTag(diffDst)) },
+    attributes: options,
+    lower: ({ program, views, plain, target }) =>
+      lowerBands(program, plain(views.diffDst), bands, target(views.diffSrc)),
+  });
+}
+
+interface ShuffleParameters {
+  /** A negative one counts from the end. Default: 1. */
+  readonly axis?: number;
+  /** The axis is read as groups of this size. The result has the first of each group, then the second, and so on. */
+  readonly groupSize: number;
+}
+
+export interface ShuffleOptions extends AttributeOptions, ShuffleParameters {
+  readonly src: DescriptorLike;
+  readonly dst?: DestinationLike;
+}
+
+export interface ShuffleBackwardOptions extends AttributeOptions, ShuffleParameters {
+  readonly diffDst: DescriptorLike;
+  readonly diffSrc?: DestinationLike;
+}
+
+/** The inverse of a shuffle is the one whose groups are as long as the other's are many. */
+function checkShuffle(options: ShuffleParameters, name: string, tensor: MemoryDescriptor, isInverse: boolean): Band[] {
+  checkRank(name, tensor, 1, MAX_RANK);
+  const axis = checkAxis(options.axis ?? 1, tensor.rank);
+  const size = checkInteger(`${name}.shape[${axis}]`, tensor.shape[axis], 0, MAX_TABLE_LENGTH);
+  const groupSize = checkInteger('groupSize', options.groupSize, 1);
+  if (size % groupSize !== 0) {
+    throw new InvalidArgumentError('groupSize', `expected a divisor of the axis's size, ${size}, got ${groupSize}`);
+  }
+  const groups = isInverse ? groupSize : size / groupSize;
+  const sources = new Int32Array(size).map((_, at) => (at % groups) * (size / groups) + Math.floor(at / groups));
+  return groups > 1 && groups < size ? [{ axis, size, sources }] : [];
+}
+
+export function describeShuffle(engine: Engine, options: ShuffleOptions): PrimitiveDescriptor<'src', never> {
+  checkOptions('options', options, ['src', 'dst', 'axis', 'groupSize', ...ATTRIBUTE_OPTIONS]);
+  const src = checkSource('src', options.src);
+  const bands = checkShuffle(options, 'src', src, false);
+  return new PrimitiveDescriptor(engine, {
+    sources: { src },
+    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
+    attributes: options,
+    lower: ({ program, views, plain, target }) => lowerBands(program, plain(views.src), bands, target(views.dst)),
+  });
+}
+
+export function describeShuffleBackward(
+  engine: Engine,
+  options: ShuffleBackwardOptions,
+): PrimitiveDescriptor<'diffDst', never, 'diffSrc'> {
+  checkOptions('options', options, ['diffDst', 'diffSrc', 'axis', 'groupSize', ...ATTRIBUTE_OPTIONS]);
+  const diffDst = checkSource('diffDst', options.diffDst);
+  const bands = checkShuffle(options, 'diffDst', diffDst, true);
+  return new PrimitiveDescriptor(engine, {
+    sources: { diffDst },
+    outputs: { diffSrc: checkOutput('diffSrc', options.diffSrc, diffDst.shape, diffDst.tag) },
+    attributes: options,
+    lower: ({ program, views, plain, target }) =>
+      lowerBands(program, plain(views.diffDst), bands, target(views.diffSrc)),
+  });
+}
