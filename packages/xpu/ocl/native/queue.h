@@ -89,7 +89,10 @@ class ClQueue : public Queue {
     auto& other = static_cast<ClQueue&>(leader);
     const Owned<cl_event> mark = other.Mark();
     Cl().clFlush(other.queue_.get());
-    Track({.event = Barrier(mark.get()), .leader = other.timeline_, .leader_ticket = other.timeline_->issued()});
+    Track({.event = Barrier(mark.get()),
+           .awaited = Retain(mark.get()),
+           .leader = other.timeline_,
+           .leader_ticket = other.timeline_->issued()});
   }
 
   std::vector<double> LastTimes() override {
@@ -126,7 +129,7 @@ class ClQueue : public Queue {
     std::shared_ptr<std::byte> staged = nullptr;
     // Where a read's staged bytes go.
     std::span<std::byte> target = {};
-    // What a barrier waits for: native code's event, or another queue's command. Not every driver passes errors on.
+    // What a barrier waits for: an event, and the queue whose place it marks. Not every driver passes errors on.
     Owned<cl_event> awaited = nullptr;
     std::shared_ptr<Timeline> leader = nullptr;
     Ticket leader_ticket = kEnded;
@@ -173,6 +176,10 @@ class ClQueue : public Queue {
   void AwaitCommands() {
     while (std::optional<Command> command = NextCommand()) {
       std::optional<Error> error = Await(*command);
+      if (error) {
+        failed_events_.push_back(std::move(command->event));
+        failed_events_.push_back(std::move(command->awaited));
+      }
       command.reset();
       timeline_->EndNext(std::move(error));
     }
@@ -209,6 +216,8 @@ class ClQueue : public Queue {
   std::condition_variable changed_;
   std::deque<Command> commands_;
   bool is_closing_ = false;
+  // PoCL 3 still uses an event after it has reported its failure, and aborts if that is released.
+  std::vector<Owned<cl_event>> failed_events_;
   std::thread waiter_;
 };
 
