@@ -3,9 +3,10 @@ import type { Engine, Event, MemoryStorage, Stream } from '@tsdnn/core';
 
 interface Scratch {
   readonly arenas: MemoryStorage[];
-  /** The last run that used it. */
+  /** Of the last run that used it. */
   stream: WeakRef<Stream>;
-  event: Event<unknown> | undefined;
+  /** The runs that may still use it. The last does not tell for all, since a run that fails ends at once. */
+  readonly runs: Event<unknown>[];
 }
 
 const pools = new WeakMap<Engine, ScratchPool>();
@@ -42,9 +43,9 @@ export class ScratchPool {
     // The next run of an in-order stream can share with its last.
     let scratch =
       this.scratches.find((candidate) => candidate.stream.deref() === stream && stream.order === 'in-order') ??
-      this.scratches.find(({ event }) => event?.ended ?? true);
+      this.scratches.find(({ runs }) => runs.every((run) => run.ended));
     if (!scratch) {
-      scratch = { arenas: [], stream: new WeakRef(stream), event: undefined };
+      scratch = { arenas: [], stream: new WeakRef(stream), runs: [] };
       this.scratches.push(scratch);
     }
     const { arenas } = scratch;
@@ -56,7 +57,8 @@ export class ScratchPool {
     }
     if (scratch.stream.deref() !== stream) scratch.stream = new WeakRef(stream);
     const event = enqueue(arenas);
-    scratch.event = event;
+    while (scratch.runs[0]?.ended) scratch.runs.shift();
+    scratch.runs.push(event);
     return event;
   }
 }

@@ -1,0 +1,16 @@
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import { expect, test } from 'vitest';
+import { ScratchPool } from '../src/program/scratch-pool.js';
+
+test('another stream gets an arena only when every run that used it has ended', async () => {
+  await using engine = await openInterpreterEngine({ schedule: 'vector' });
+  const pool = ScratchPool.join(engine);
+  const lend = (stream: typeof engine.stream, ended: boolean) =>
+    pool.lend(stream, [64], ([arena]) => ({ arena, ended, then: Promise.prototype.then }));
+  const running = lend(engine.stream, false);
+  const failedAtOnce = lend(engine.stream, true);
+  expect(failedAtOnce.arena).toBe(running.arena);
+  expect(lend(engine.createStream(), false).arena).not.toBe(running.arena);
+  running.ended = true;
+  expect(lend(engine.createStream(), false).arena).toBe(running.arena);
+});
