@@ -1,15 +1,61 @@
 // The layout in which contractions read their weights fastest: panels of columns, each contiguous along the sum.
-import { type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { bitsOf, type Capabilities, type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel';
 import { scheduleFor } from '../families/schedule.js';
+import { perWordOf } from '../problem/access.js';
+import * as extent from '../problem/extent.js';
 import type { Panels } from '../problem/problem.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { withoutBlocks } from './reorder.js';
 
-/** `order` has the panels' axis, `column`, outside the axes that are summed over. */
-export function packedLayout(engine: Engine, shape: Shape, order: readonly number[], column: number): MemoryDescriptor {
-  const blocks = shape[column] === 1 ? [] : [{ axis: column, size: scheduleFor(engine.capabilities).panelWidth }];
-  return MemoryDescriptor.from({ shape, tag: formatTag({ order, blocks }) });
+/** The type of packed weights, and how many steps of the sum lie side by side in each column. */
+export interface Packing {
+  readonly dtype: DataType;
+  readonly interleaved: number;
+}
+
+const FLOATS: Packing = { dtype: 'f32', interleaved: 1 };
+
+export function isByte(dtype: DataType): boolean {
+  return dtype === 's8' || dtype === 'u8';
+}
+
+/** The kind of dot product that the device has for factors of those types, if any. */
+export function dotProductOf({ features }: Capabilities, src: DataType, weights: DataType): 'bytes' | 'bfloats' | undefined {
+  if (isByte(src) && isByte(weights)) return features.includes(OPTIONAL_FEATURES.dotBytes) ? 'bytes' : undefined;
+  return src === 'bf16' && weights === 'bf16' && features.includes(OPTIONAL_FEATURES.dotBfloats) ? 'bfloats' : undefined;
+}
+
+/** A CPU reads whole words where it has dot products, and where a vector of elements would be less than a load. */
+export function packingOf({ capabilities }: Engine, src: DataType, dtype: DataType): Packing {
+  const isTiny = bitsOf(dtype) === 4 && capabilities.schedule === 'vector';
+  return { dtype, interleaved: isTiny || dotProductOf(capabilities, src, dtype) ? perWordOf(dtype) : 1 };
+}
+
+/** `order` has the panels' axis, `column`, outside the axes that are summed over. The last of those is interleaved. */
+export function packedLayout(engine: Engine, shape: Shape, order: readonly number[], column: number, { dtype, interleaved }: Packing = FLOATS): MemoryDescriptor {
+  const blocks = [
+    { axis: column, size: scheduleFor(engine.capabilities).panelWidth },
+    { axis: order[order.length - 1], size: interleaved },
+  ].filter(({ size }) => size > 1 && shape[column] !== 1);
+  return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order, blocks }) });
+}
+
+/** `view` as s32 words that each hold a run of elements along `axis`, if they lie that way. */
+export function wordsOf(view: View, axis: number): View | undefined {
+  const { shape, strides, blocks } = view;
+  const perWord = perWordOf(view.dtype);
+  const last = blocks.at(-1);
+  const outer = blocks.slice(0, -1);
+  const isBlocked = last?.axis === axis && last.size === perWord && outer.every((block) => block.axis !== axis);
+  const isDense = !last && strides[axis] === 1 && extent.isMultiple(shape[axis], perWord);
+  const steps = [view.offset, ...(isDense ? strides.with(axis, perWord) : strides)];
+  const isAligned = steps.every((step, at) => shape[at - 1] === 1 || extent.isMultiple(step, perWord));
+  if (!(isBlocked || isDense) || !isAligned) return undefined;
+  const [offset, ...inWords] = steps.map((step) => extent.floorDivide(step, perWord));
+  const words = shape.with(axis, extent.ceilDivide(shape[axis], perWord));
+  return { buffer: view.buffer, dtype: 's32', shape: words, strides: inWords, offset, blocks: outer };
 }
 
 /** Weights in any layout as a view without blocks, and their panels if they are packed for this engine. */
@@ -21,7 +67,7 @@ export function readableWeights(
   const width = program.schedule.panelWidth;
   const [block, ...others] = weights.blocks;
   // A sub-memory may end or begin anywhere, and the schedules read whole, aligned panels.
-  const isPacked = block?.axis === column && block.size === width && others.length === 0 && weights.offset === 0;
+  const isPacked = block?.axis === column && block.size === width && others.length === 0 && extent.isMultiple(weights.offset, width);
   if (!isPacked) return { view: withoutBlocks(program, weights) };
   return {
     view: { ...weights, strides: weights.strides.with(column, 1), blocks: [] },
