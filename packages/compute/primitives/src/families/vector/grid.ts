@@ -4,6 +4,7 @@ import type { Value } from '@tsdnn/kernel';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { type Problem, sizeOf } from '../../problem/problem.js';
+import type { Routine } from '../../problem/routine.js';
 import { estimateMicroseconds } from '../analysis.js';
 import type { KernelContext } from '../context.js';
 import type { Vectorization } from '../tile.js';
@@ -20,7 +21,7 @@ export function lanesOf({ vectorBytes }: VectorCapabilities): number {
 }
 
 /** How many tasks the problem is worth. */
-export function taskTarget(problem: Problem, { computeUnits }: VectorCapabilities): number {
+export function taskTarget(problem: Problem | Routine, { computeUnits }: VectorCapabilities): number {
   const worthwhile = Math.floor(estimateMicroseconds(problem) / SMALLEST_TASK_MICROSECONDS);
   if (computeUnits === 1 || worthwhile <= computeUnits) return Math.max(1, Math.min(worthwhile, computeUnits));
   return computeUnits * Math.min(TASKS_PER_THREAD, Math.floor(worthwhile / computeUnits));
