@@ -291,6 +291,15 @@ importers:
         specifier: ^6.0.5
         version: 6.0.5
 
+  examples/train-cnn:
+    dependencies:
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      tsdnn:
+        specifier: workspace:^
+        version: link:../../packages/tsdnn
+
   packages/compute/kernel:
     dependencies:
       '@tsdnn/core':

@@ -13,16 +13,24 @@ import {
   InvalidArgumentError,
   Memory,
   type MemoryDescriptor,
+  type Shape,
 } from '@tsdnn/core';
-import type { Program } from '../program/program.js';
+import type { NamedDescriptors } from './attributes.js';
+import { withLocalCopy } from './foreign.js';
 import { findOverwritten, type Usage, withSnapshots } from './overlap.js';
 import type { PostOpName } from './post-ops.js';
+import type { RuntimeSizes } from './runtime-sizes.js';
+import type { ProgramLease } from './shared-program.js';
 import { checkShapeIs } from './tensors.js';
 import { readTensor, toLayout } from './transfer.js';
+import type { VerboseLog } from './verbose/log.js';
 
-/** A value for each of a primitive's arguments. Optional ones and post-ops are present if they were described. */
+/** The arguments that attributes add, beside those of post-ops. */
+type AttributeName = `${string}${'Scales' | 'ZeroPoints'}` | `dropout${'Mask' | 'Probability' | 'Seed' | 'Offset'}` | 'roundingSeed' | 'scratchpad';
+
+/** A value for each of a primitive's arguments. Optional ones and those of attributes are present if they were described. */
 export type Arguments<Name extends string, OptionalName extends string, Value> = Readonly<
-  Record<Name | PostOpName, Value> & Partial<Record<OptionalName, Value>>
+  Record<Name | PostOpName, Value> & Partial<Record<OptionalName | AttributeName, Value>>
 >;
 
 /** The layouts of the arguments that were described, by name. */
@@ -41,6 +49,8 @@ export interface PrimitiveInterface {
   readonly updated: readonly string[];
   /** Whether a source may be the very elements of the first output. Any other overlap costs a copy. */
   readonly worksInPlace: boolean;
+  readonly takesForeignSource: boolean;
+  readonly runtime: RuntimeSizes | undefined;
 }
 
 /**
@@ -57,44 +67,56 @@ export class Primitive<
   readonly descriptors: Descriptors<Name | OptionalName | Output | OptionalOutput>;
   /** The arguments that it writes. The first is its main result. */
   readonly outputs: readonly string[];
-  private readonly slots: readonly (readonly [name: string, descriptor: MemoryDescriptor])[];
+  private readonly written: readonly string[];
   private readonly usage: Usage;
 
   constructor(
-    private readonly program: Program,
+    private readonly lease: ProgramLease,
     private readonly contract: PrimitiveInterface,
+    private readonly log: VerboseLog | undefined,
   ) {
     super();
     const { descriptors, outputs, worksInPlace } = contract;
     const names = Object.keys(descriptors);
-    this.engine = program.engine;
+    this.engine = lease.program.engine;
     this.descriptors = descriptors as typeof this.descriptors;
     this.outputs = outputs;
-    this.slots = Object.entries(descriptors);
-    this.usage = { names, outputs: outputs.map((name) => names.indexOf(name)), worksInPlace };
+    this.written = 'scratchpad' in descriptors ? [...outputs, 'scratchpad'] : outputs;
+    this.usage = { names, outputs: this.written.map((name) => names.indexOf(name)), worksInPlace };
   }
 
   /** Enqueues the work. Each memory has the layout in `descriptors`. */
   execute(memories: Arguments<Name | Output, OptionalName | OptionalOutput, Memory>, options?: EnqueueOptions): Event {
     this.checkNames(memories);
     const given = memories as Readonly<Record<string, Memory>>;
-    const checked = this.slots.map(([name, descriptor]) => this.checkMemory(name, given[name], descriptor));
-    const overwritten = findOverwritten(this.usage, checked);
-    if (overwritten.length === 0) return this.program.run(checked, undefined, options);
+    const sized = this.contract.runtime?.resolve((name) => given[name]?.descriptor?.shape);
+    const descriptors: NamedDescriptors = sized ? { ...this.descriptors, ...sized.descriptors } : this.descriptors;
+    const checked = this.usage.names.map((name) => this.checkMemory(name, given[name], descriptors[name]));
     const { stream = this.engine.stream, waitFor } = options ?? {};
     checkOwner('stream', stream, this.engine);
-    return withSnapshots(checked, overwritten, { stream, waitFor }, (bindings, afterCopies) =>
-      this.program.run(bindings, undefined, afterCopies),
-    );
+    if (this.contract.takesForeignSource && given.src.engine !== this.engine) {
+      return withLocalCopy(this.engine, given.src, waitFor, (src, arrival) =>
+        this.execute({ ...memories, src }, { stream, waitFor: arrival }),
+      );
+    }
+    if (!this.log) return this.enqueue(checked, sized?.sizes, { stream, waitFor });
+    return this.log.timeExecution(stream, checked[0], () => this.enqueue(checked, sized?.sizes, { stream, waitFor }));
+  }
+
+  /** The layouts of all arguments, where sizes come at execution and some arguments have these shapes. */
+  descriptorsFor(shapes: Readonly<Record<string, Shape | undefined>>): typeof this.descriptors {
+    this.checkNames(shapes);
+    const descriptors = this.contract.runtime?.resolve((name) => shapes[name]).descriptors;
+    return descriptors ? { ...this.descriptors, ...descriptors } : this.descriptors;
   }
 
   /** New memory with the tensor in the layout of the argument `name`. Do it once for constant weights. */
   async prepare(
-    name: Name | OptionalName | Output | OptionalOutput | PostOpName,
+    name: Name | OptionalName | Output | OptionalOutput | PostOpName | AttributeName,
     tensor: HostTensor | Memory,
   ): Promise<Memory> {
     this.checkNames({ [name]: tensor });
-    const descriptor = this.descriptors[name as string];
+    const descriptor = this.descriptorsFor({ [name]: shapeOf(tensor) })[name as string];
     if (tensor instanceof Memory) {
       checkOwner(name, tensor, this.engine);
       checkShapeIs(name, tensor.descriptor, descriptor.shape);
@@ -127,17 +149,30 @@ export class Primitive<
   }
 
   protected release(): void {
-    this.program.dispose();
+    this.lease.release();
+  }
+
+  private enqueue(
+    memories: readonly Memory[],
+    sizes: readonly number[] | undefined,
+    options: Parameters<typeof withSnapshots>[2],
+  ): Event {
+    const { program } = this.lease;
+    const overwritten = findOverwritten(this.usage, memories);
+    if (overwritten.length === 0) return program.run(memories, sizes, options);
+    return withSnapshots(memories, overwritten, options, (bindings, after) => program.run(bindings, sizes, after));
   }
 
   private async runAndRead(inputs: object, wanted: readonly string[]): Promise<Required<HostTensor>[]> {
     this.checkNames(inputs);
     const given = inputs as Readonly<Record<string, HostTensor | Memory>>;
     const made: Memory[] = [];
+    const shapes = Object.fromEntries(Object.entries(given).map(([name, input]) => [name, shapeOf(input)]));
+    const slots = Object.entries<MemoryDescriptor>(this.descriptorsFor(shapes));
     // All start before the first `await`, so that the caller may change its arrays as soon as this returns.
-    const pending = this.slots.map(async ([name, descriptor]): Promise<[string, Memory]> => {
+    const pending = slots.map(async ([name, descriptor]): Promise<[string, Memory]> => {
       const input = given[name];
-      const isOutput = this.outputs.includes(name);
+      const isOutput = this.written.includes(name);
       if (!isOutput && input instanceof Memory && input.descriptor.equals(descriptor)) return [name, input];
       const isBlank = isOutput && !this.contract.updated.includes(name);
       const memory = isBlank ? Memory.create(this.engine, descriptor) : await this.prepare(name as Name, input);
@@ -168,8 +203,12 @@ export class Primitive<
     if (!(memory instanceof Memory)) {
       throw new InvalidArgumentError(name, `expected a Memory of ${descriptor}, got ${describeValue(memory)}`);
     }
-    checkOwner(name, memory, this.engine);
+    checkOwner(name, memory, this.contract.takesForeignSource && name === 'src' ? memory.engine : this.engine);
     if (memory.descriptor.equals(descriptor)) return memory;
     throw new InvalidArgumentError(name, `expected ${descriptor}, got ${memory.descriptor}`);
   }
+}
+
+function shapeOf(tensor: HostTensor | Memory | undefined): Shape | undefined {
+  return tensor instanceof Memory ? tensor.descriptor.shape : tensor?.shape;
 }

@@ -9,6 +9,7 @@ import {
   MAX_RANK,
 } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
+import { checkRuntimeAxes, type RuntimeAxes } from '../api/runtime-sizes.js';
 import {
   broadcastShape,
   checkBroadcast,
@@ -16,9 +17,12 @@ import {
   checkRank,
   checkSource,
   checkTensor,
+  withLayout,
 } from '../api/tensors.js';
 import { lowerMatmul, matmulWeightsLayout } from '../lower/matmul.js';
+import { packingOf } from '../lower/weights.js';
 import { apply, RESULT } from '../problem/expression.js';
+import { matmulSizes } from './matmul-sizes.js';
 
 export interface MatmulOptions extends CommonOptions {
   /** [...batch, M, K]. The batch axes of the two factors broadcast. */
@@ -27,11 +31,13 @@ export interface MatmulOptions extends CommonOptions {
   readonly weights: DescriptorLike;
   /** Broadcasts to `dst`. */
   readonly bias?: DescriptorLike;
+  /** Their sizes come with each execution. The described ones are those that the kernels are tuned for. */
+  readonly runtimeAxes?: RuntimeAxes<'src' | 'weights'>;
 }
 
 export function describeMatmul(engine: Engine, options: MatmulOptions): PrimitiveDescriptor<'src' | 'weights', 'bias'> {
   checkEngine('engine', engine);
-  checkOptions('options', options, ['src', 'weights', 'bias', ...COMMON_OPTIONS]);
+  checkOptions('options', options, ['src', 'weights', 'bias', 'runtimeAxes', ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src);
   const given = checkTensor('weights', options.weights);
   checkRank('src', src, 2, MAX_RANK);
@@ -44,7 +50,9 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
   }
   const batch = broadcastShape(src.shape.slice(0, -2), given.shape.slice(0, -2));
   checkBroadcast('weights', given, [...batch, depth, columns]);
-  const weights = given.isAny ? matmulWeightsLayout(engine, given.shape) : given;
+  const named = checkRuntimeAxes(options.runtimeAxes, { src, weights: given });
+  const packs = given.isAny && !named.weights.includes(true);
+  const weights = packs ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype)) : withLayout(given);
   const dst = checkDestination(options.dst, [...batch, rows, columns], 'x');
   const bias =
     options.bias === undefined ? undefined : checkBroadcast('bias', checkSource('bias', options.bias), dst.shape);
@@ -52,11 +60,13 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
   return new PrimitiveDescriptor(engine, {
     sources: { src, weights, bias },
     outputs: { dst },
-    postOps: options.postOps,
-    lower: ({ program, views, plain, read, output }) =>
+    attributes: options,
+    runtimeSizes: options.runtimeAxes && matmulSizes(named, { src, weights, dst, bias }),
+    lower: ({ program, views, factors, read, output }) =>
       output((target, finish) => {
         const biased = views.bias ? apply('add', [RESULT, read(views.bias)]) : RESULT;
-        lowerMatmul(program, plain(views.src), views.weights, target, finish(biased));
+        const [left, attributes] = factors(views.src, views.weights);
+        lowerMatmul(program, left, views.weights, target, finish(biased), attributes);
       }),
   });
 }

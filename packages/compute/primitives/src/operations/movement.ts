@@ -7,7 +7,9 @@ import {
   InvalidArgumentError,
   MAX_RANK,
 } from '@tsdnn/core';
+import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { PrimitiveDescriptor } from '../api/descriptor.js';
+import { checkRuntimeAxes, type RuntimeAxes } from '../api/runtime-sizes.js';
 import {
   checkAxis,
   checkDestination,
@@ -22,23 +24,34 @@ import { lowerConcat, lowerReorder } from '../lower/reorder.js';
 /** Each source takes a kernel of its own. */
 const MAX_CONCAT_SOURCES = 1024;
 
-export interface ReorderOptions {
+export interface ReorderOptions extends AttributeOptions {
+  /** Its memory may belong to any engine. */
   readonly src: DescriptorLike;
   readonly dst: DestinationLike;
+  /** Their sizes come with each execution. The described ones are those that the kernel is tuned for. */
+  readonly runtimeAxes?: RuntimeAxes<'src'>;
 }
 
 export function describeReorder(engine: Engine, options: ReorderOptions): PrimitiveDescriptor<'src', never> {
-  checkOptions('options', options, ['src', 'dst']);
+  checkOptions('options', options, ['src', 'dst', 'runtimeAxes', ...ATTRIBUTE_OPTIONS]);
   const src = checkSource('src', options.src);
+  const sizes = checkRuntimeAxes(options.runtimeAxes, { src }).src.map((isNamed, axis) => (isNamed ? axis : undefined));
   return new PrimitiveDescriptor(engine, {
     sources: { src },
     outputs: { dst: checkDestination(options.dst, src.shape, 'x') },
+    attributes: options,
     worksInPlace: true,
-    lower: ({ program, views }) => lowerReorder(program, views.src, views.dst),
+    takesForeignSource: true,
+    runtimeSizes: options.runtimeAxes && { src: sizes, dst: sizes },
+    lower({ program, views, outputElementwise }): void {
+      const { postOps, scales, zeroPoints, dropout, rounding } = options;
+      if (postOps?.length || scales || zeroPoints || dropout || rounding) outputElementwise((read) => read(views.src));
+      else lowerReorder(program, views.src, views.dst);
+    },
   });
 }
 
-export interface ConcatOptions {
+export interface ConcatOptions extends AttributeOptions {
   /** Source `i` is the argument `src${i}`. They differ only in their sizes along `axis`. */
   readonly sources: readonly DescriptorLike[];
   /** A negative one counts from the end. */
@@ -47,7 +60,7 @@ export interface ConcatOptions {
 }
 
 export function describeConcat(engine: Engine, options: ConcatOptions): PrimitiveDescriptor<`src${number}`, never> {
-  checkOptions('options', options, ['sources', 'axis', 'dst']);
+  checkOptions('options', options, ['sources', 'axis', 'dst', ...ATTRIBUTE_OPTIONS]);
   const given = options.sources;
   if (!Array.isArray(given) || given.length < 1 || given.length > MAX_CONCAT_SOURCES) {
     throw new InvalidArgumentError(
@@ -66,8 +79,9 @@ export function describeConcat(engine: Engine, options: ConcatOptions): Primitiv
   return new PrimitiveDescriptor<`src${number}`, never>(engine, {
     sources: Object.fromEntries(sources.map((source, at) => [`src${at}`, source])),
     outputs: { dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)) },
-    lower: ({ program, views, output }) => {
-      const parts = sources.map((_, at) => views[`src${at}`]);
+    attributes: options,
+    lower: ({ program, views, plain, output }) => {
+      const parts = sources.map((_, at) => (options.scales?.[`src${at}`] ? plain(views[`src${at}`]) : views[`src${at}`]));
       output((target) => lowerConcat(program, parts, axis, target));
     },
   });

@@ -11,7 +11,6 @@ import {
   InvalidArgumentError,
   type Kernel,
   type Launch,
-  type MemoryStorage,
   type Plan,
   type PlanBuffer,
   type Quantity,
@@ -26,6 +25,8 @@ import { ScratchPool } from './scratch-pool.js';
 export interface ProgramArgument {
   readonly name: string;
   readonly byteLength: Extent;
+  /** For the last one: whether the temporaries lie in it, and not in memory that the engine's programs share. */
+  readonly isArena?: boolean;
 }
 
 export interface Step extends LaunchDetails {
@@ -37,6 +38,7 @@ export interface Step extends LaunchDetails {
 
 /** What follows from the sizes of one run. */
 interface Sizing {
+  readonly plan: Plan;
   readonly symbolValues: readonly number[];
   readonly planSizes: readonly number[];
   readonly argumentBytes: readonly number[];
@@ -56,7 +58,9 @@ export class Program extends BaseResource {
   /** For each launch, the name of its kernel and what it belongs to. */
   readonly launches: readonly { readonly kernel: string; readonly label: string }[];
   private readonly plan: Plan;
-  private readonly pool: ScratchPool;
+  /** For runs with no size above its typical one. It has their time, so that a CPU may run it inline. */
+  private readonly typicalPlan: Plan | undefined;
+  private pool: ScratchPool | undefined;
   private readonly temporaries = new Map<ProgramBuffer, Lifetime>();
   /** The plan's sizes are the offsets of the temporaries, if those vary, and then these. */
   private readonly symbolicSizes = new Map<string, { readonly size: Extent; readonly position: number }>();
@@ -114,7 +118,8 @@ export class Program extends BaseResource {
     this.symbols = [...new Set(sizes.flatMap(extent.symbolsOf))];
     const estimatedMicroseconds = steps.reduce((sum, step) => sum + step.estimatedMicroseconds, 0);
     this.plan = engine.record({ launches, ...(this.symbols.length === 0 && { estimatedMicroseconds }) });
-    this.pool = ScratchPool.join(engine);
+    const mayRunInline = this.symbols.length > 0 && engine.capabilities.schedule === 'vector';
+    this.typicalPlan = mayRunInline ? engine.record({ launches, estimatedMicroseconds }) : undefined;
   }
 
   /** The scratch memory that a run takes. */
@@ -133,25 +138,35 @@ export class Program extends BaseResource {
   ): Event {
     if (this.disposed) throw new DisposedError('program');
     checkOwner('stream', stream, this.engine);
-    const { planSizes, argumentBytes, arenaBytes } = this.size(sizes);
+    const { plan, planSizes, argumentBytes, arenaBytes } = this.size(sizes);
     for (let slot = 0; slot < argumentBytes.length; slot++) this.checkBuffer(buffers[slot], slot, argumentBytes[slot]);
-    if (this.temporaries.size === 0) return stream.run(this.plan, { buffers, sizes: planSizes }, waitFor);
+    if (this.temporaries.size === 0) return stream.run(plan, { buffers, sizes: planSizes }, waitFor);
 
-    return this.pool.lend(stream, arenaBytes, (arenas: readonly MemoryStorage[]) => {
+    const enqueue = (arenas: readonly Binding[]): Event => {
       const planArguments = { buffers: buffers.slice(0, argumentBytes.length), sizes: planSizes };
-      for (const storage of arenas) planArguments.buffers.push({ storage });
-      if (!this.reportsFaults) return stream.run(this.plan, planArguments, waitFor);
-      const [storage] = arenas;
+      planArguments.buffers.push(...arenas);
+      if (!this.reportsFaults) return stream.run(plan, planArguments, waitFor);
+      const [status] = arenas;
       // The run comes after the fill, even out of order, and fails with it; so the last event ends after both.
-      const cleared = stream.fill({ storage }, 0, STATUS_BYTES, waitFor);
-      const run = stream.run(this.plan, planArguments, [cleared]);
-      return this.checkStatus(stream.read({ storage }, STATUS_BYTES, [run]));
-    });
+      const cleared = stream.fill(status, 0, STATUS_BYTES, waitFor);
+      const run = stream.run(plan, planArguments, [cleared]);
+      return this.checkStatus(stream.read(status, STATUS_BYTES, [run]));
+    };
+    if (this.programArguments.at(-1)?.isArena) return enqueue([buffers[argumentBytes.length - 1]]);
+    this.pool ??= ScratchPool.join(this.engine);
+    return this.pool.lend(stream, arenaBytes, (arenas) => enqueue(arenas.map((storage) => ({ storage }))));
+  }
+
+  /** Stops holding on to the engine's scratch memory, until the next run. */
+  releaseScratch(): void {
+    this.pool?.leave();
+    this.pool = undefined;
   }
 
   protected release(): void {
     this.plan.dispose();
-    this.pool.leave();
+    this.typicalPlan?.dispose();
+    this.releaseScratch();
   }
 
   private quantity(size: Extent): Quantity {
@@ -182,7 +197,9 @@ export class Program extends BaseResource {
     for (const { id, minimum, maximum } of this.symbols) checkInteger(`sizes[${id}]`, sizes[id], minimum, maximum);
     const arena = this.fixedArena ?? this.planArena(sizes);
     const others = [...this.symbolicSizes.values()].map(({ size }) => extent.evaluate(size, sizes));
+    const isTypical = this.symbols.every(({ id, typical }) => sizes[id] <= typical);
     this.lastSizing = {
+      plan: (isTypical && this.typicalPlan) || this.plan,
       symbolValues: [...sizes],
       planSizes: this.fixedArena ? others : [...arena.offsets, ...others],
       argumentBytes: this.programArguments.map(({ byteLength }) => extent.evaluate(byteLength, sizes)),

@@ -1,0 +1,124 @@
+// Every operation as users get it: through the engine's primitive cache, and with the verbose log.
+import type { Engine } from '@tsdnn/core';
+import * as activations from '../operations/activations.js';
+import * as convolutionBackward from '../operations/convolution/backward.js';
+import * as convolutionForward from '../operations/convolution/forward.js';
+import * as elementwise from '../operations/elementwise.js';
+import * as innerProduct from '../operations/inner-product.js';
+import * as lrn from '../operations/lrn.js';
+import * as matmul from '../operations/matmul.js';
+import * as movement from '../operations/movement.js';
+import * as normalizationBackward from '../operations/normalization/backward.js';
+import * as normalizationForward from '../operations/normalization/forward.js';
+import * as pooling from '../operations/pooling.js';
+import * as resampling from '../operations/resampling.js';
+import * as rnnBackward from '../operations/rnn/backward.js';
+import * as rnnForward from '../operations/rnn/forward.js';
+import * as sparseMatmul from '../operations/sparse-matmul.js';
+import * as statistics from '../operations/statistics.js';
+import * as sum from '../operations/sum.js';
+import { PrimitiveCache } from './cache.js';
+import type { PrimitiveDescriptor } from './descriptor.js';
+import { benchArguments } from './verbose/drivers.js';
+import { loggedOperations, VerboseLog } from './verbose/log.js';
+
+// Their options and lists of algorithms. The functions below take the place of theirs.
+export * from '../operations/activations.js';
+export * from '../operations/convolution/backward.js';
+export * from '../operations/convolution/forward.js';
+export * from '../operations/elementwise.js';
+export * from '../operations/inner-product.js';
+export * from '../operations/lrn.js';
+export * from '../operations/matmul.js';
+export * from '../operations/movement.js';
+export * from '../operations/normalization/backward.js';
+export * from '../operations/normalization/forward.js';
+export * from '../operations/pooling.js';
+export * from '../operations/resampling.js';
+export * from '../operations/rnn/backward.js';
+export * from '../operations/rnn/forward.js';
+export * from '../operations/sparse-matmul.js';
+export * from '../operations/statistics.js';
+export * from '../operations/sum.js';
+
+function listed<Options extends object, Described>(
+  primitive: string,
+  describe: (engine: Engine, options: Options) => Described,
+): (engine: Engine, options: Options) => Described {
+  return (engine, options) => {
+    const operations = loggedOperations();
+    const start = operations ? performance.now() : 0;
+    const described = PrimitiveCache.of(engine).obtain(
+      primitive,
+      options,
+      () => describe(engine, options) as PrimitiveDescriptor,
+    );
+    described.log =
+      operations &&
+      new VerboseLog(operations, {
+        engine,
+        primitive,
+        implementation: described.implementation,
+        describingMilliseconds: performance.now() - start,
+        benchArguments: benchArguments(primitive, options, described.descriptors),
+      });
+    return described as Described;
+  };
+}
+
+export const describeBatchNorm = listed('batchNorm', normalizationForward.describeBatchNorm);
+export const describeBatchNormBackward = listed('batchNormBackward', normalizationBackward.describeBatchNormBackward);
+export const describeBinary = listed('binary', elementwise.describeBinary);
+export const describeConcat = listed('concat', movement.describeConcat);
+export const describeConvolution = listed('convolution', convolutionForward.describeConvolution);
+export const describeConvolutionBackwardData = listed(
+  'convolutionBackwardData',
+  convolutionBackward.describeConvolutionBackwardData,
+);
+export const describeConvolutionBackwardWeights = listed(
+  'convolutionBackwardWeights',
+  convolutionBackward.describeConvolutionBackwardWeights,
+);
+export const describeDeconvolution = listed('deconvolution', convolutionForward.describeDeconvolution);
+export const describeDeconvolutionBackwardData = listed(
+  'deconvolutionBackwardData',
+  convolutionBackward.describeDeconvolutionBackwardData,
+);
+export const describeDeconvolutionBackwardWeights = listed(
+  'deconvolutionBackwardWeights',
+  convolutionBackward.describeDeconvolutionBackwardWeights,
+);
+export const describeEltwise = listed('eltwise', elementwise.describeEltwise);
+export const describeEltwiseBackward = listed('eltwiseBackward', activations.describeEltwiseBackward);
+export const describeGroupNorm = listed('groupNorm', normalizationForward.describeGroupNorm);
+export const describeGroupNormBackward = listed('groupNormBackward', normalizationBackward.describeGroupNormBackward);
+export const describeInnerProduct = listed('innerProduct', innerProduct.describeInnerProduct);
+export const describeInnerProductBackwardData = listed(
+  'innerProductBackwardData',
+  innerProduct.describeInnerProductBackwardData,
+);
+export const describeInnerProductBackwardWeights = listed(
+  'innerProductBackwardWeights',
+  innerProduct.describeInnerProductBackwardWeights,
+);
+export const describeLayerNorm = listed('layerNorm', normalizationForward.describeLayerNorm);
+export const describeLayerNormBackward = listed('layerNormBackward', normalizationBackward.describeLayerNormBackward);
+export const describeLrn = listed('lrn', lrn.describeLrn);
+export const describeLrnBackward = listed('lrnBackward', lrn.describeLrnBackward);
+export const describeMatmul = listed('matmul', matmul.describeMatmul);
+export const describePooling = listed('pooling', pooling.describePooling);
+export const describePoolingBackward = listed('poolingBackward', pooling.describePoolingBackward);
+export const describePrelu = listed('prelu', activations.describePrelu);
+export const describePreluBackward = listed('preluBackward', activations.describePreluBackward);
+export const describeReduction = listed('reduction', statistics.describeReduction);
+export const describeReorder = listed('reorder', movement.describeReorder);
+export const describeResampling = listed('resampling', resampling.describeResampling);
+export const describeResamplingBackward = listed('resamplingBackward', resampling.describeResamplingBackward);
+export const describeRnn = listed('rnn', rnnForward.describeRnn);
+export const describeRnnBackward = listed('rnnBackward', rnnBackward.describeRnnBackward);
+export const describeShuffle = listed('shuffle', resampling.describeShuffle);
+export const describeShuffleBackward = listed('shuffleBackward', resampling.describeShuffleBackward);
+export const describeSoftmax = listed('softmax', statistics.describeSoftmax);
+export const describeSoftmaxBackward = listed('softmaxBackward', statistics.describeSoftmaxBackward);
+export const describeSparseMatmul = listed('sparseMatmul', sparseMatmul.describeSparseMatmul);
+export const describeSum = listed('sum', sum.describeSum);
