@@ -1,12 +1,5 @@
 // What users meet: the convenience calls, overlapping memory, concurrent runs, and errors.
-import {
-  DisposedError,
-  type Engine,
-  InvalidArgumentError,
-  Memory,
-  MemoryDescriptor,
-  UnimplementedError,
-} from '@tsdnn/core';
+import { DisposedError, type Engine, InvalidArgumentError, Memory, MemoryDescriptor } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import * as reference from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -164,10 +157,6 @@ describe.each(testEngines)('$name', ({ open }) => {
   ])('%s refuses %j', (name, options, message) => {
     expect(() => describers[name](engine, options)).toThrow(InvalidArgumentError);
     expect(() => describers[name](engine, options)).toThrow(message);
-  });
-
-  test('types other than f32 are unimplemented', () => {
-    expect(() => describeSoftmax(engine, { src: { ...square, dtype: 'bf16' } })).toThrow(UnimplementedError);
   });
 
   test('execute refuses wrong memory, and works afterwards', async () => {

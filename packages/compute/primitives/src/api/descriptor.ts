@@ -71,9 +71,12 @@ function presentOf(descriptors: object): NamedDescriptors {
   return Object.fromEntries(Object.entries(descriptors).filter(([, descriptor]) => descriptor !== undefined));
 }
 
-export function stageOf<Name extends string, OptionalName extends string, Output extends string, OptionalOutput extends string>(
-  definition: Definition<Name, OptionalName, Output, OptionalOutput>,
-): Stage {
+export function stageOf<
+  Name extends string,
+  OptionalName extends string,
+  Output extends string,
+  OptionalOutput extends string,
+>(definition: Definition<Name, OptionalName, Output, OptionalOutput>): Stage {
   const [sources, outputs] = [presentOf(definition.sources), presentOf(definition.outputs)];
   const [main] = Object.keys(outputs);
   const attributes = checkAttributes(definition.attributes ?? {}, sources, outputs);
@@ -81,7 +84,9 @@ export function stageOf<Name extends string, OptionalName extends string, Output
     sources: { ...sources, ...attributes.sources },
     outputs: { ...outputs, ...attributes.outputs },
     updated: [...(definition.updated ?? []), ...(attributes.chain.readsDestination ? [main] : [])],
-    runtimeSizes: definition.runtimeSizes && withAttributeSizes(definition.runtimeSizes, { ...sources, ...outputs }, main, attributes),
+    runtimeSizes:
+      definition.runtimeSizes &&
+      withAttributeSizes(definition.runtimeSizes, { ...sources, ...outputs }, main, attributes),
     lower: (program, views) =>
       new AttributeLowering(program, views, attributes, main, definition.scalesResult ?? false).run((lowering) =>
         definition.lower(lowering as Lowering<Name | Output, OptionalName | OptionalOutput>),

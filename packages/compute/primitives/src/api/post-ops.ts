@@ -1,22 +1,36 @@
 // Post-ops: element-wise work that a primitive does to its result before storing it.
 import {
+  bitsOf,
   checkChoice,
+  checkInteger,
   checkNumber,
   checkObject,
   checkOptions,
+  type DataType,
   type DescriptorLike,
+  dataTypes,
   describeValue,
   InvalidArgumentError,
   type MemoryDescriptor,
 } from '@tsdnn/core';
+import { LIMIT_32 } from '@tsdnn/kernel';
 import type { Reader } from '../lower/reorder.js';
-import { type BinaryAlgorithm, binaryAlgorithms, type EltwiseAlgorithm, eltwiseAlgorithms } from '../math/functions.js';
-import { apply, convert, type Expression } from '../problem/expression.js';
+import {
+  type BinaryAlgorithm,
+  binaryAlgorithms,
+  type EltwiseAlgorithm,
+  eltwiseAlgorithms,
+  FUNCTIONS,
+} from '../math/functions.js';
+import { apply, convert, type Expression, encoded, unpacked } from '../problem/expression.js';
 import type { View } from '../problem/view.js';
+import type { ScaleOptions } from './quantization.js';
 import { checkBroadcast, checkSource, plainTag } from './tensors.js';
 
 /** The same as oneDNN's limit. */
 const MAX_POST_OPS = 32;
+
+const KINDS = ['eltwise', 'sum', 'binary', 'prelu', 'depthwise'] as const;
 
 export interface EltwiseFunction {
   readonly algorithm: EltwiseAlgorithm;
@@ -25,18 +39,43 @@ export interface EltwiseFunction {
   readonly beta?: number;
 }
 
+/** For a convolution with two spatial axes: a convolution of each channel of its result. */
+export interface DepthwisePostOp {
+  readonly kind: 'depthwise';
+  readonly kernel: number;
+  readonly stride: number;
+  /** Before the first element. The padding after the last makes each size `ceil(size / stride)`. */
+  readonly padding: number;
+  /** They default to f32, except that without `biasDtype` there is no bias. */
+  readonly weightsDtype?: DataType;
+  readonly biasDtype?: DataType;
+  readonly dstDtype?: DataType;
+  /** The weights are [C, 1, 1, kernel, kernel]. */
+  readonly weightsScales?: ScaleOptions;
+  readonly dstScales?: ScaleOptions;
+}
+
 export type PostOp =
   | ({ readonly kind: 'eltwise' } & EltwiseFunction)
-  /** Adds what `dst` held before, times `scale`. */
-  | { readonly kind: 'sum'; readonly scale?: number }
+  /** Adds what `dst` held before, less `zeroPoint`, times `scale`. Its bits are read as `dtype`, of the same size. */
+  | { readonly kind: 'sum'; readonly scale?: number; readonly zeroPoint?: number; readonly dtype?: DataType }
+  /** Keeps the result where `src2` is not zero, and takes `src1` elsewhere. */
+  | {
+      readonly kind: 'binary';
+      readonly algorithm: 'select';
+      readonly src1: DescriptorLike;
+      readonly src2: DescriptorLike;
+    }
+  | DepthwisePostOp
   | { readonly kind: 'binary'; readonly algorithm: BinaryAlgorithm; readonly src1: DescriptorLike }
   | { readonly kind: 'prelu'; readonly weights: DescriptorLike };
 
-/** The argument that holds the tensor of the post-op at that position. */
-export type PostOpName = `postOp${number}`;
+/** The argument that holds the tensor of the post-op at that position. Any further ones have a suffix. */
+export type PostOpName = `postOp${number}` | `postOp${number}${'Condition' | 'Bias'}`;
 
 export interface PostOpChain {
   readonly descriptors: Readonly<Record<PostOpName, MemoryDescriptor>>;
+  readonly length: number;
   readonly readsDestination: boolean;
   apply(result: Expression, read: Reader, views: Readonly<Record<PostOpName | 'dst', View>>): Expression;
 }
@@ -54,7 +93,7 @@ const USUAL_PARAMETERS: Partial<Record<EltwiseAlgorithm, readonly [alpha: number
 };
 
 /** `prefix` goes before the options' names in error messages. */
-export function checkEltwise(prefix: string, options: EltwiseFunction): (x: Expression) => Expression {
+export function checkEltwiseParameters(prefix: string, options: EltwiseFunction): Required<EltwiseFunction> {
   const algorithm = checkChoice(`${prefix}algorithm`, options.algorithm, eltwiseAlgorithms);
   const [usualAlpha, usualBeta] = USUAL_PARAMETERS[algorithm] ?? [0, 0];
   const alpha = checkNumber(`${prefix}alpha`, options.alpha ?? usualAlpha);
@@ -65,12 +104,38 @@ export function checkEltwise(prefix: string, options: EltwiseFunction): (x: Expr
   if (algorithm === 'soft_relu' && alpha === 0) {
     throw new InvalidArgumentError(`${prefix}alpha`, 'expected a number other than 0, which soft_relu divides by');
   }
+  return { algorithm, alpha, beta };
+}
+
+export function checkEltwise(prefix: string, options: EltwiseFunction): (x: Expression) => Expression {
+  const { algorithm, alpha, beta } = checkEltwiseParameters(prefix, options);
   return (x) => apply(algorithm, [x], alpha, beta);
 }
 
 /** Comparisons give 1 or 0. */
 export function binary(algorithm: BinaryAlgorithm, first: Expression, second: Expression): Expression {
-  return convert(apply(algorithm, [first, second]), 'f32');
+  // An f32 cannot tell large integers apart.
+  const integers = [first, second].map((operand) => (operand.kind === 'convert' ? operand.operand : operand));
+  const isExact = FUNCTIONS[algorithm].givesBool && integers.every(({ type }) => type === 's32');
+  return convert(apply(algorithm, isExact ? integers : [first, second]), 'f32');
+}
+
+function checkSum(
+  argument: string,
+  postOp: Extract<PostOp, { kind: 'sum' }>,
+  dst: MemoryDescriptor,
+): PostOpChain['apply'] {
+  checkOptions(argument, postOp, ['kind', 'scale', 'zeroPoint', 'dtype']);
+  const scale = checkNumber(`${argument}.scale`, postOp.scale ?? 1);
+  const zeroPoint = checkInteger(`${argument}.zeroPoint`, postOp.zeroPoint ?? 0, -LIMIT_32, LIMIT_32 - 1);
+  const sameSize = dataTypes.filter((dtype) => bitsOf(dtype) === bitsOf(dst.dtype) && dtype !== 'boolean');
+  const dtype = postOp.dtype === undefined ? dst.dtype : checkChoice(`${argument}.dtype`, postOp.dtype, sameSize);
+  return (x, read, views) => {
+    const stored = read(views.dst);
+    const element = stored.kind === 'convert' ? convert(stored.operand, 's32') : stored;
+    const old = dtype === dst.dtype ? stored : convert(unpacked(encoded(element, dst.dtype), 0, dtype), 'f32');
+    return apply('add', [apply('mul', [zeroPoint === 0 ? old : apply('sub', [old, zeroPoint]), scale]), x]);
+  };
 }
 
 export function checkPostOps(given: readonly PostOp[] | undefined, dst: MemoryDescriptor): PostOpChain {
@@ -85,25 +150,30 @@ export function checkPostOps(given: readonly PostOp[] | undefined, dst: MemoryDe
   const steps = Array.from(postOps, (postOp, at): PostOpChain['apply'] => {
     const argument = `postOps[${at}]`;
     const name: PostOpName = `postOp${at}`;
-    const declare = (option: string, tensor: DescriptorLike): void => {
+    const declare = (option: string, tensor: DescriptorLike, own: PostOpName = name): void => {
       const tag = tensor?.shape?.length === dst.rank ? plainTag(dst) : undefined;
       const path = `${argument}.${option}`;
-      descriptors[name] = checkBroadcast(path, checkSource(path, tensor, tag), dst.shape);
+      descriptors[own] = checkBroadcast(path, checkSource(path, tensor, tag), dst.shape);
     };
-    checkChoice(`${argument}.kind`, checkObject(argument, postOp).kind, ['eltwise', 'sum', 'binary', 'prelu']);
+    checkChoice(`${argument}.kind`, checkObject(argument, postOp).kind, KINDS);
+    if (postOp.kind === 'depthwise')
+      throw new InvalidArgumentError(argument, 'expected only one depthwise post-op, and only on a convolution');
     if (postOp.kind === 'eltwise') {
       checkOptions(argument, postOp, ['kind', 'algorithm', 'alpha', 'beta']);
       return checkEltwise(`${argument}.`, postOp);
     }
-    if (postOp.kind === 'sum') {
-      checkOptions(argument, postOp, ['kind', 'scale']);
-      const scale = checkNumber(`${argument}.scale`, postOp.scale ?? 1);
-      return (x, read, views) => apply('add', [apply('mul', [read(views.dst), scale]), x]);
-    }
+    if (postOp.kind === 'sum') return checkSum(argument, postOp, dst);
     if (postOp.kind === 'prelu') {
       checkOptions(argument, postOp, ['kind', 'weights']);
       declare('weights', postOp.weights);
       return (x, read, views) => apply('prelu', [x, read(views[name])]);
+    }
+    if (postOp.algorithm === 'select') {
+      checkOptions(argument, postOp, ['kind', 'algorithm', 'src1', 'src2']);
+      const condition: PostOpName = `postOp${at}Condition`;
+      declare('src1', postOp.src1);
+      declare('src2', postOp.src2, condition);
+      return (x, read, views) => apply('select', [convert(read(views[condition]), 'bool'), x, read(views[name])]);
     }
     checkOptions(argument, postOp, ['kind', 'algorithm', 'src1']);
     const algorithm = checkChoice(`${argument}.algorithm`, postOp.algorithm, binaryAlgorithms);
@@ -112,6 +182,7 @@ export function checkPostOps(given: readonly PostOp[] | undefined, dst: MemoryDe
   });
   return {
     descriptors,
+    length: postOps.length,
     readsDestination: postOps.some((postOp) => postOp.kind === 'sum'),
     apply: (result, read, views) => steps.reduce((value, step) => step(value, read, views), result),
   };

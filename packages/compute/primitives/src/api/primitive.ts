@@ -26,7 +26,11 @@ import { readTensor, toLayout } from './transfer.js';
 import type { VerboseLog } from './verbose/log.js';
 
 /** The arguments that attributes add, beside those of post-ops. */
-type AttributeName = `${string}${'Scales' | 'ZeroPoints'}` | `dropout${'Mask' | 'Probability' | 'Seed' | 'Offset'}` | 'roundingSeed' | 'scratchpad';
+type AttributeName =
+  | `${string}${'Scales' | 'ZeroPoints'}`
+  | `dropout${'Mask' | 'Probability' | 'Seed' | 'Offset'}`
+  | 'roundingSeed'
+  | 'scratchpad';
 
 /** A value for each of a primitive's arguments. Optional ones and those of attributes are present if they were described. */
 export type Arguments<Name extends string, OptionalName extends string, Value> = Readonly<

@@ -1,9 +1,12 @@
 // Checks and defaults for the tensors in a primitive's description.
 import {
+  bitsOf,
   checkInteger,
   checkObject,
+  type DataType,
   type DescriptorLike,
   type DescriptorOptions,
+  describeValue,
   formatShape,
   formatTag,
   InvalidArgumentError,
@@ -12,6 +15,7 @@ import {
   sameShape,
   UnimplementedError,
 } from '@tsdnn/core';
+import { ATTRIBUTE_OPTIONS, type AttributeOptions } from './attribute-options.js';
 
 /** A destination's shape follows from the sources, so it may be left out. */
 export type DestinationLike = MemoryDescriptor | Partial<DescriptorOptions>;
@@ -19,8 +23,8 @@ export type DestinationLike = MemoryDescriptor | Partial<DescriptorOptions>;
 /** A descriptor that may still be `any`. */
 export function checkTensor(argument: string, given: DescriptorLike): MemoryDescriptor {
   const descriptor = MemoryDescriptor.from(given, argument);
-  if (descriptor.dtype !== 'f32') {
-    throw new UnimplementedError(`${argument}: primitives take f32, not ${descriptor.dtype}`);
+  if (bitsOf(descriptor.dtype) > 32) {
+    throw new UnimplementedError(`${argument}: primitives take types of up to 32 bits, not ${descriptor.dtype}`);
   }
   return descriptor;
 }
@@ -43,18 +47,76 @@ export function checkOutput(
   shape: Shape,
   tag = 'x',
 ): MemoryDescriptor {
-  return checkSeparateElements(argument, withLayout(checkShaped(argument, given, shape), tag));
+  return checkSeparateElements(argument, checkImplied(argument, given, shape, tag));
 }
 
 export function checkDestination(given: DestinationLike | undefined, shape: Shape, tag: string): MemoryDescriptor {
   return checkOutput('dst', given, shape, tag);
 }
 
-/** A tensor whose shape follows from others, so that the shape or the whole may be left out. It may be `any`. */
-export function checkShaped(argument: string, given: DestinationLike | undefined, shape: Shape): MemoryDescriptor {
+/** A tensor whose shape follows from others, so that the shape or the whole may be left out. */
+export function checkImplied(
+  argument: string,
+  given: DestinationLike | undefined,
+  shape: Shape,
+  tag = 'x',
+): MemoryDescriptor {
   const options = checkObject(argument, given ?? { tag: 'any' });
   const complete = options instanceof MemoryDescriptor ? options : { ...options, shape: options.shape ?? shape };
-  return checkShapeIs(argument, checkTensor(argument, complete), shape);
+  return withLayout(checkShapeIs(argument, checkTensor(argument, complete), shape), tag);
+}
+
+/** What a forward primitive leaves for its gradient. The primitive sets its type. */
+export function checkWorkspace(
+  given: DestinationLike | undefined,
+  shape: Shape,
+  dtype: DataType,
+  tag: string,
+): MemoryDescriptor {
+  const options = checkObject('workspace', given ?? { tag: 'any' });
+  const complete = options instanceof MemoryDescriptor ? options : { shape, dtype, ...options };
+  const workspace = checkShapeIs('workspace', MemoryDescriptor.from(complete, 'workspace'), shape);
+  if (workspace.dtype === dtype) return checkSeparateElements('workspace', withLayout(workspace, tag));
+  throw new InvalidArgumentError('workspace', `expected ${dtype}, got ${workspace.dtype}`);
+}
+
+/** Of a primitive whose source and destination have one shape. By default both have the layout of its data. */
+export interface GradientOptions extends AttributeOptions {
+  readonly diffDst?: DestinationLike;
+  readonly diffSrc?: DestinationLike;
+}
+
+export const GRADIENT_OPTIONS = ['diffDst', 'diffSrc', ...ATTRIBUTE_OPTIONS] as const;
+
+export function checkGradients(
+  options: GradientOptions,
+  { shape, tag }: MemoryDescriptor,
+): Record<'diffDst' | 'diffSrc', MemoryDescriptor> {
+  const diffDst = checkImplied('diffDst', options.diffDst, shape, tag);
+  return { diffDst, diffSrc: checkOutput('diffSrc', options.diffSrc, shape, diffDst.tag) };
+}
+
+/** A source that broadcasts to `whole`. In place of `any` it takes the order of its axes, if it has as many. */
+export function checkOperand(argument: string, given: DescriptorLike, whole: MemoryDescriptor): MemoryDescriptor {
+  const operand = checkTensor(argument, given);
+  return checkBroadcast(
+    argument,
+    withLayout(operand, operand.rank === whole.rank ? plainTag(whole) : 'x'),
+    whole.shape,
+  );
+}
+
+/** What `check` makes of an option, if it is given. */
+export function optional<Given, Checked>(
+  given: Given | undefined,
+  check: (given: Given) => Checked,
+): Checked | undefined {
+  return given === undefined ? undefined : check(given);
+}
+
+export function checkFlag(argument: string, value: unknown = false): boolean {
+  if (typeof value === 'boolean') return value;
+  throw new InvalidArgumentError(argument, `expected true or false, got ${describeValue(value)}`);
 }
 
 export function checkSeparateElements(argument: string, written: MemoryDescriptor): MemoryDescriptor {

@@ -8,7 +8,6 @@ import {
   InvalidArgumentError,
   Memory,
   MemoryDescriptor,
-  UnimplementedError,
 } from '@tsdnn/core';
 import { lowerReorder } from '../lower/reorder.js';
 import { viewOf } from '../problem/view.js';
@@ -23,14 +22,13 @@ function checkMemory(memory: Memory): Memory {
   return memory;
 }
 
-/** New memory with the same tensor in another layout. It is ready when the promise resolves. */
+/** New memory with the same tensor in another layout or type. It is ready when the promise resolves. */
 export async function toLayout(memory: Memory, layout: DescriptorLike, options: EnqueueOptions = {}): Promise<Memory> {
   const { engine, descriptor: from } = checkMemory(memory);
   const to = checkSeparateElements(
     'layout',
     checkShapeIs('layout', MemoryDescriptor.from(layout, 'layout'), from.shape),
   );
-  if (to.dtype !== from.dtype) throw new UnimplementedError(`layout: cannot convert ${from.dtype} to ${to.dtype}`);
   const builder = new ProgramBuilder(engine);
   const [src, dst] = [from, to].map((side) => viewOf(builder.argument('memory', side.byteLength), side));
   lowerReorder(builder, src, dst);

@@ -1,5 +1,5 @@
 // How reductions accumulate, and in which order nested ones run. Shared by all schedules.
-import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import { LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { FUNCTIONS } from '../math/functions.js';
 import { type Combiner, childrenOf, type Expression, type Reduction } from '../problem/expression.js';
 import { expressionsOf, type Problem } from '../problem/problem.js';
@@ -19,8 +19,13 @@ export function stagesOf(problem: Problem): Reduction[][] {
   return stages;
 }
 
-export function identityOf(builder: ValueBuilder, { combiner }: Reduction, lanes: number): Value {
-  return builder.constant('f32', IDENTITIES[combiner], lanes);
+export function identityOf(builder: ValueBuilder, { combiner, type }: Reduction, lanes: number): Value {
+  const identity = IDENTITIES[combiner];
+  return builder.constant(
+    type,
+    type === 'f32' ? identity : Math.max(-LIMIT_32, Math.min(identity, LIMIT_32 - 1)),
+    lanes,
+  );
 }
 
 export function combine(builder: ValueBuilder, { combiner }: Reduction, a: Value, b: Value): Value {

@@ -1,7 +1,8 @@
 // Rewrites of one problem into several, for the schedules to choose from.
 import type { DataType } from '@tsdnn/core';
+import type { ScalarType } from '@tsdnn/kernel';
 import { type Access, locate } from '../problem/access.js';
-import { type Expression, load, RESULT, reduce } from '../problem/expression.js';
+import { type Expression, load, resultOf, sumOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Bound, identityIndices, linear } from '../problem/linear.js';
@@ -12,8 +13,10 @@ import {
   isPerPoint,
   type Problem,
   type ReduceProblem,
+  rewriteFactors,
   rewriteStores,
   spaceOf,
+  sumTypeOf,
 } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
 import type { View } from '../problem/view.js';
@@ -23,11 +26,16 @@ import { stagesOf } from './reductions.js';
 export type TemporaryFactory = (dtype: DataType, shape: readonly Extent[]) => View;
 
 /** A temporary with an element for each point of the `along` axes, in that order. */
-function temporaryOver(axes: readonly Axis[], along: readonly number[], temporary: TemporaryFactory): Access {
+export function temporaryOver(
+  axes: readonly Axis[],
+  along: readonly number[],
+  temporary: TemporaryFactory,
+  type: ScalarType = 'f32',
+): Access {
   const space = spaceOf({ axes });
   const shape = along.map((axis) => space[axis]);
   const indices = along.map((axis) => linear(axes.length, { [axis]: 1 }));
-  return locate(temporary('f32', shape), space, indices);
+  return locate(temporary(type === 's32' ? 's32' : 'f32', shape), space, indices);
 }
 
 /** The axes of a problem that reads a temporary: those that were reduced are gone. */
@@ -37,10 +45,11 @@ function afterReduction(axes: readonly Axis[]): Axis[] {
 
 /** A contraction that stores its bare sums with the columns contiguous, and a map for what was fused behind it. */
 export function splitEpilogue(problem: ContractProblem, temporary: TemporaryFactory): Problem[] {
-  const sums = temporaryOver(problem.axes, axesWith(problem, 'kept', 'row', 'column'), temporary);
-  const stores = rewriteStores(problem.stores, new Rewriter((same) => same, [[RESULT, load(sums)]]));
+  const result = resultOf(sumTypeOf(problem));
+  const sums = temporaryOver(problem.axes, axesWith(problem, 'kept', 'row', 'column'), temporary, result.type);
+  const stores = rewriteStores(problem.stores, new Rewriter((same) => same, [[result, load(sums)]]));
   return [
-    { ...problem, stores: [{ value: RESULT, target: sums }] },
+    { ...problem, stores: [{ value: result, target: sums }] },
     { family: 'map', axes: afterReduction(problem.axes), stores },
   ];
 }
@@ -71,19 +80,19 @@ export function splitReduction(
   const rewriter = Rewriter.into(axes.length, unchanged.with(axis, whole.position), [], bounds);
 
   const along = [part, ...axesWith(problem, 'kept', 'row', 'column')];
-  const sums: Expression[] = problem.family === 'contract' ? [RESULT] : stagesOf(problem)[0];
+  const sums: Expression[] = problem.family === 'contract' ? [resultOf(sumTypeOf(problem))] : stagesOf(problem)[0];
   const stores = sums.map((sum) => ({
     value: rewriter.expression(sum),
-    target: temporaryOver(axes, along, temporary),
+    target: temporaryOver(axes, along, temporary, sum.type),
   }));
   const first: Problem =
     problem.family === 'contract'
-      ? { ...problem, axes, stores, left: rewriter.access(problem.left), right: rewriter.access(problem.right) }
+      ? { ...problem, axes, stores, ...rewriteFactors(problem, rewriter) }
       : { ...problem, axes, stores };
 
   const totals = sums.map((sum, at): [Expression, Expression] => [
     sum,
-    reduce(sum.kind === 'reduce' ? sum.combiner : 'sum', load(stores[at].target)),
+    { ...sumOf(load(stores[at].target)), ...(sum.kind === 'reduce' && { combiner: sum.combiner }) },
   ]);
   const second: Problem = {
     family: 'reduce',

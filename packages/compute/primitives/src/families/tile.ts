@@ -1,13 +1,16 @@
 // Turns expressions into IR at the points of a tile. All schedules load, compute and store through here.
-import type { Value } from '@tsdnn/kernel';
+import { bitsOf } from '@tsdnn/core';
+import { loadedType, type Value } from '@tsdnn/kernel';
+import { decode, encode } from '../math/formats.js';
 import { FUNCTIONS } from '../math/functions.js';
-import type { Access } from '../problem/access.js';
-import type { Expression } from '../problem/expression.js';
+import type { Access, Lookup } from '../problem/access.js';
+import { type Expression, scalarTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import type { Bound, Linear } from '../problem/linear.js';
 import type { Store } from '../problem/problem.js';
 import type { KernelContext } from './context.js';
+import { loadNibbles } from './nibbles.js';
 
 /** Consecutive points along `axis` are the lanes of a vector. `canVectorize` says where that is allowed. */
 export interface Vectorization {
@@ -94,13 +97,28 @@ export class Point {
     return holds;
   }
 
-  /** The elements as stored: a `boolean` comes as an `s32`. */
+  /** The elements' values, except that a `boolean` comes as an `s32`. */
   load(access: Access): Value {
+    const { dtype, isRaw } = access;
+    const stored = this.loadStored(access);
+    const isCode = bitsOf(dtype) === 4 || (stored.type === 's32' && scalarTypeOf(dtype) === 'f32');
+    return isCode && !isRaw ? decode(this.tile.context.builder, dtype, stored) : stored;
+  }
+
+  private loadStored(access: Access): Value {
     const { context, vector } = this.tile;
     const { builder } = context;
     const step = this.tile.laneStep(access.address);
-    const isUniform = step === 0 && access.bounds.every((bound) => this.tile.laneStep(bound.position) === 0);
+    const scattered = this.scatteredOffsets(access);
+    const isUniform =
+      !scattered && step === 0 && access.bounds.every((bound) => this.tile.laneStep(bound.position) === 0);
     const { index, mask } = this.locate(access, isUniform);
+    if (scattered) {
+      return builder.gather(context.buffer(access), index, builder.add(scattered, this.laneOffsets(step)), { mask });
+    }
+    if (bitsOf(access.dtype) === 4) {
+      return loadNibbles(context, context.buffer(access), index, { lanes: isUniform ? 1 : vector.lanes, step, mask });
+    }
     if (isUniform) return builder.load(context.buffer(access), index, { mask });
     if (this.isContiguous(access)) return builder.load(context.buffer(access), index, { mask, lanes: vector.lanes });
     return builder.gather(context.buffer(access), index, this.laneOffsets(step), { mask });
@@ -112,9 +130,11 @@ export class Point {
   }
 
   /** Under the vector schedule, a vector's target must be contiguous along the lanes. */
-  write(target: Access, value: Value): void {
+  write(target: Access, given: Value): void {
     const { context, vector } = this.tile;
     const { builder } = context;
+    const isRounded = given.type === 'f32' && loadedType(context.buffer(target).element) === 's32';
+    const value = isRounded ? encode(builder, target.dtype, given) : given;
     const { index, mask } = this.locate(target, false);
     if (vector.lanes === 1 || this.isContiguous(target)) {
       builder.store(context.buffer(target), index, value, { mask, lanes: vector.lanes });
@@ -133,8 +153,11 @@ export class Point {
     switch (expression.kind) {
       case 'constant':
         return builder.constant(expression.type, expression.value);
-      case 'position':
-        return this.tile.position(expression.position, this.shifts);
+      case 'position': {
+        const first = builder.convert(this.tile.position(expression.position, this.shifts), expression.type);
+        const step = this.tile.laneStep(expression.position);
+        return step === 0 ? first : builder.add(first, this.laneOffsets(step));
+      }
       case 'inside':
         return this.inside(expression.bounds);
       case 'load':
@@ -142,23 +165,23 @@ export class Point {
       case 'convert':
         return builder.convert(this.evaluate(expression.operand), expression.type);
       case 'apply': {
-        const { name, operands, alpha, beta } = expression;
+        const { name, operands, alpha, beta, format } = expression;
         if (name === 'add' && expression.type === 'f32') {
           const [first, second] = operands;
           return isProduct(first) ? this.addTo(this.evaluate(second), first) : this.addTo(this.evaluate(first), second);
         }
         const values = operands.map((operand) => this.evaluate(operand));
-        return FUNCTIONS[name].build(builder, values, alpha, beta);
+        return FUNCTIONS[name].build(builder, values, alpha, beta, format);
       }
       default:
         throw new Error(`the schedule did not define the ${expression.kind} at this point`);
     }
   }
 
-  /** `sum + term` for an f32 term, in one instruction if the term is a product. */
+  /** `sum + term` in one instruction if the term is a product of floats. */
   addTo(sum: Value, term: Expression): Value {
     const { builder } = this.tile.context;
-    if (!isProduct(term) || this.values.has(term)) return builder.add(sum, this.evaluate(term));
+    if (!isProduct(term) || term.type !== 'f32' || this.values.has(term)) return builder.add(sum, this.evaluate(term));
     const [first, second = first] = term.operands.map((operand) => this.evaluate(operand));
     return builder.fma(first, second, sum);
   }
@@ -191,6 +214,23 @@ export class Point {
     return builder.mul(builder.laneNumbers(vector.lanes), builder.convert(context.extent(step), 's32'));
   }
 
+  private clamped({ index, limit }: Lookup): Value {
+    const { context } = this.tile;
+    const { builder } = context;
+    const last = builder.convert(context.extent(extent.subtract(limit, 1)), 's32');
+    return builder.max(builder.min(this.evaluate(index), last), 0);
+  }
+
+  /** What the lookups that differ from lane to lane add to the address, if there are any. */
+  private scatteredOffsets({ lookups }: Access): Value | undefined {
+    const { context } = this.tile;
+    const { builder } = context;
+    const offsets = lookups
+      .filter((lookup) => lookup.clamps && this.evaluate(lookup.index).lanes > 1)
+      .map((lookup) => builder.mul(this.clamped(lookup), builder.convert(context.extent(lookup.stride), 's32')));
+    return offsets.length === 0 ? undefined : offsets.reduce((sum, offset) => builder.add(sum, offset));
+  }
+
   private locate(access: Access, isUniform: boolean): { index: Value; mask: Value } {
     const { context } = this.tile;
     const { builder } = context;
@@ -200,6 +240,12 @@ export class Point {
     // Outside the bounds, an index is computed from zeros, and may be anything.
     const isVisited = mask.lanes === 1 ? builder.and(guard, mask) : guard;
     for (const lookup of access.lookups) {
+      if (lookup.clamps) {
+        const found = this.clamped(lookup);
+        if (found.lanes > 1) continue;
+        index = builder.add(builder.mul(builder.convert(found, 'index'), context.extent(lookup.stride)), index);
+        continue;
+      }
       const given = builder.convert(this.evaluate(lookup.index), 's64');
       const limit = builder.convert(context.extent(lookup.limit), 's64');
       const wrapped = builder.select(builder.lt(given, 0), builder.add(given, limit), given);

@@ -1,16 +1,17 @@
 // Convolution: a contraction over taps and channels without im2col, or a window reduction when it is depthwise.
-import { type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
-import { locate } from '../problem/access.js';
-import { apply, type Expression, load, RESULT, reduce } from '../problem/expression.js';
+import { type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { type Expression, RESULT } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { type Axis, spaceOf } from '../problem/problem.js';
 import { channelsLast, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
+import { addContraction, addWindowSums } from './contraction/index.js';
+import type { Contraction, FactorAttributes } from './contraction/operands.js';
 import { storeAt } from './elementwise.js';
-import { lowerReorder, withoutBlocks } from './reorder.js';
-import { packedLayout, readableWeights } from './weights.js';
+import { lowerReorder } from './reorder.js';
+import { type Packing, packedLayout } from './weights.js';
 import type { Window } from './window.js';
 
 /** The leading axes of the problem's space. Those of each spatial walk follow. */
@@ -19,18 +20,28 @@ const [BATCH, GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, SPATIAL] = [0, 1, 2, 3, 4];
 const WALK_ROLES = ['row', 'reduced', 'kept'] as const;
 
 /** Up to this many input channels, as in a picture, are read quickly enough from separate planes. */
-const FEW_CHANNELS = 4;
+export const FEW_CHANNELS = 4;
 
 /** `shape` is [G, O/G, I/G, ...kernel]. */
-function isDepthwise(shape: readonly Extent[]): boolean {
+export function isDepthwise(shape: readonly Extent[]): boolean {
   return shape[0] !== 1 && shape[1] === 1 && shape[2] === 1;
 }
 
 /** `shape` is [G, O/G, I/G, ...kernel]. */
-export function convolutionWeightsLayout(engine: Engine, shape: Shape): MemoryDescriptor {
+export function convolutionWeightsLayout(engine: Engine, shape: Shape, packing?: Packing): MemoryDescriptor {
   const taps = [...shape.keys()].slice(3);
-  if (!isDepthwise(shape)) return packedLayout(engine, shape, [0, 1, ...taps, 2], 1);
-  return MemoryDescriptor.from({ shape, tag: formatTag({ order: [...taps, 1, 2, 0], blocks: [] }) });
+  if (!isDepthwise(shape)) return packedLayout(engine, shape, [0, 1, ...taps, 2], 1, packing);
+  return tapMajorLayout(shape, packing?.dtype);
+}
+
+/** The order of weights without blocks in which a step along the output channels is a step in memory. */
+export function tapMajorOrder(shape: readonly Extent[]): number[] {
+  const taps = [...shape.keys()].slice(3);
+  return isDepthwise(shape) ? [...taps, 1, 2, 0] : [0, ...taps, 2, 1];
+}
+
+export function tapMajorLayout(shape: Shape, dtype?: DataType): MemoryDescriptor {
+  return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order: tapMajorOrder(shape), blocks: [] }) });
 }
 
 /** `src` itself if its channels are contiguous, and otherwise a copy. */
@@ -52,6 +63,17 @@ export interface SpatialWalk {
 
 export type WalkPosition = readonly [offset: Extent, output: number, tap: number, phase: number];
 
+type Walked = 'src' | 'weights' | 'dst';
+
+/** A tensor's spatial indices, in a space that has the walks' axes after `leading` others. */
+export function walkPositions(walks: readonly SpatialWalk[], tensor: Walked, leading: number): Linear[] {
+  const rank = leading + WALK_ROLES.length * walks.length;
+  return walks.map(({ [tensor]: [offset, output, tap, phase] }, axis) => {
+    const first = leading + WALK_ROLES.length * axis;
+    return linear(rank, { [first]: output, [first + 1]: tap, [first + 2]: phase }, offset);
+  });
+}
+
 /**
  * `src` is [N, I, ...], `weights` [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Only `weights` may have blocks, and
  * the others are fastest with their channels last. `value` is an expression over the axes of `dst`, in which `RESULT`
@@ -64,6 +86,7 @@ export function lowerConvolution(
   { kernel, strides, dilations, padding }: Window,
   dst: View,
   value: Expression = RESULT,
+  attributes: FactorAttributes = {},
 ): void {
   const walks = kernel.map(
     (taps, axis): SpatialWalk => ({
@@ -73,7 +96,7 @@ export function lowerConvolution(
       dst: [0, 1, 0, 0],
     }),
   );
-  addConvolution(program, readableSource(program, src, weights), weights, walks, dst, value);
+  addConvolution(program, readableSource(program, src, weights), weights, walks, dst, value, attributes);
 }
 
 export function readableSource(program: ProgramBuilder, src: View, weights: View): View {
@@ -88,6 +111,7 @@ export function addConvolution(
   walks: readonly SpatialWalk[],
   dst: View,
   value: Expression,
+  attributes: FactorAttributes = {},
 ): void {
   const [groups, outputChannels, inputChannels] = weights.shape;
   const axes: Axis[] = [
@@ -100,29 +124,20 @@ export function addConvolution(
   const rank = axes.length;
   const space = spaceOf({ axes });
   const own = identityIndices(rank);
-  const positions = (tensor: 'src' | 'weights' | 'dst'): Linear[] =>
-    walks.map(({ [tensor]: [offset, output, tap, phase] }, axis) => {
-      const first = SPATIAL + WALK_ROLES.length * axis;
-      return linear(rank, { [first]: output, [first + 1]: tap, [first + 2]: phase }, offset);
-    });
+  const positions = (tensor: Walked): Linear[] => walkPositions(walks, tensor, SPATIAL);
   const inputChannel = linear(rank, { [GROUP]: inputChannels, [INPUT_CHANNEL]: 1 });
   const outputChannel = linear(rank, { [GROUP]: outputChannels, [OUTPUT_CHANNEL]: 1 });
-  const left = locate(src, space, [own[BATCH], inputChannel, ...positions('src')]);
+  const srcIndices = [own[BATCH], inputChannel, ...positions('src')];
   const weightIndices = [own[GROUP], own[OUTPUT_CHANNEL], own[INPUT_CHANNEL], ...positions('weights')];
   const dstIndices = [own[BATCH], outputChannel, ...positions('dst')];
 
-  if (isDepthwise(weights.shape)) {
-    const right = locate(withoutBlocks(program, weights), space, weightIndices);
-    const sum = reduce('sum', apply('mul', [load(left), load(right)]), left.bounds);
-    program.add({
-      family: 'reduce',
-      axes: axes.map(({ size, role }) => ({ size, role: role === 'reduced' ? role : 'kept' })),
-      stores: [storeAt(dst, value, space, dstIndices, sum)],
-    });
-    return;
-  }
-  const { view, panels } = readableWeights(program, weights, 1);
-  const stores = [storeAt(dst, value, space, dstIndices)];
-  const right = locate(view, space, weightIndices);
-  program.add({ family: 'contract', axes, left, right, ...(panels && { panels }), stores });
+  const contraction: Contraction = {
+    axes,
+    depth: INPUT_CHANNEL,
+    src: { ...attributes.src, view: src, indices: srcIndices },
+    weights: { ...attributes.weights, view: weights, indices: weightIndices },
+    stores: [storeAt(dst, value, space, dstIndices)],
+  };
+  if (isDepthwise(weights.shape)) addWindowSums(program, contraction);
+  else addContraction(program, contraction, attributes.allowsBfloats);
 }

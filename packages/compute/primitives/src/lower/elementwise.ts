@@ -1,6 +1,6 @@
 // Maps and reductions over a tensor's own axes, without blocks.
-import { broadcast } from '../problem/access.js';
-import { convert, type Expression, load, RESULT, scalarTypeOf } from '../problem/expression.js';
+import { broadcast, locate } from '../problem/access.js';
+import { convert, type Expression, load, RESULT } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import { alwaysHolds, type Linear } from '../problem/linear.js';
 import { type Axis, rewriteStores, type Store } from '../problem/problem.js';
@@ -13,9 +13,18 @@ export function read(view: View, space: readonly Extent[]): Expression {
   return load(broadcast(view, space));
 }
 
-/** Stores `value`, converted, into `dst`. Along an axis where `dst` has size 1, the space's is 1 or reduced. */
+export function readFloat(view: View, space: readonly Extent[]): Expression {
+  return convert(read(view, space), 'f32');
+}
+
+/** `view` as f32, at `indices` for each point of `space`. Outside the view it is 0. */
+export function readAt(view: View, space: readonly Extent[], indices: readonly Linear[]): Expression {
+  return convert(load(locate(view, space, indices)), 'f32');
+}
+
+/** Stores `value` into `dst`. Along an axis where `dst` has size 1, the space's is 1 or reduced. */
 export function storeTo(dst: View, value: Expression, space: readonly Extent[] = dst.shape): Store {
-  return { value: convert(value, scalarTypeOf(dst.dtype)), target: broadcast(dst, space) };
+  return { value, target: broadcast(dst, space) };
 }
 
 /**

@@ -1,6 +1,6 @@
 // Work on tensors in any layout, blocked ones too: element-wise expressions, copies and concatenation.
 import { locate } from '../problem/access.js';
-import { apply, convert, type Expression, inside, load, scalarTypeOf } from '../problem/expression.js';
+import { apply, convert, type Expression, inside, load } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Linear, linear } from '../problem/linear.js';
@@ -56,14 +56,15 @@ export function lowerElementwise(program: ProgramBuilder, dst: View, compute: (r
   lowerMap(program, physical, real.length === 0 ? value : apply('select', [inside(real), value, 0]));
 }
 
-/** Copies between any two layouts of one shape. */
+/** Copies between any two layouts and types of one shape. Integers saturate. */
 export function lowerReorder(program: ProgramBuilder, src: View, dst: View): void {
+  const converted = (element: Expression): Expression => (src.dtype === dst.dtype ? element : convert(element, 'f32'));
   if (src.blocks.length === 0 || dst.blocks.length > 0) {
-    lowerElementwise(program, dst, (reader) => reader(src));
+    lowerElementwise(program, dst, (reader) => converted(reader(src)));
     return;
   }
   const { physical, coordinates } = unblock(src);
-  const value = convert(read(physical, physical.shape), scalarTypeOf(dst.dtype));
+  const value = converted(read(physical, physical.shape));
   const target = locate(dst, physical.shape, coordinates);
   program.add({ family: 'map', axes: axesOf(physical.shape), stores: [{ value, target }] });
 }

@@ -1,5 +1,13 @@
 // The layout in which contractions read their weights fastest: panels of columns, each contiguous along the sum.
-import { bitsOf, type Capabilities, type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import {
+  bitsOf,
+  type Capabilities,
+  type DataType,
+  type Engine,
+  formatTag,
+  MemoryDescriptor,
+  type Shape,
+} from '@tsdnn/core';
 import { OPTIONAL_FEATURES } from '@tsdnn/kernel';
 import { scheduleFor } from '../families/schedule.js';
 import { perWordOf } from '../problem/access.js';
@@ -22,9 +30,15 @@ export function isByte(dtype: DataType): boolean {
 }
 
 /** The kind of dot product that the device has for factors of those types, if any. */
-export function dotProductOf({ features }: Capabilities, src: DataType, weights: DataType): 'bytes' | 'bfloats' | undefined {
+export function dotProductOf(
+  { features }: Capabilities,
+  src: DataType,
+  weights: DataType,
+): 'bytes' | 'bfloats' | undefined {
   if (isByte(src) && isByte(weights)) return features.includes(OPTIONAL_FEATURES.dotBytes) ? 'bytes' : undefined;
-  return src === 'bf16' && weights === 'bf16' && features.includes(OPTIONAL_FEATURES.dotBfloats) ? 'bfloats' : undefined;
+  return src === 'bf16' && weights === 'bf16' && features.includes(OPTIONAL_FEATURES.dotBfloats)
+    ? 'bfloats'
+    : undefined;
 }
 
 /** A CPU reads whole words where it has dot products, and where a vector of elements would be less than a load. */
@@ -34,7 +48,13 @@ export function packingOf({ capabilities }: Engine, src: DataType, dtype: DataTy
 }
 
 /** `order` has the panels' axis, `column`, outside the axes that are summed over. The last of those is interleaved. */
-export function packedLayout(engine: Engine, shape: Shape, order: readonly number[], column: number, { dtype, interleaved }: Packing = FLOATS): MemoryDescriptor {
+export function packedLayout(
+  engine: Engine,
+  shape: Shape,
+  order: readonly number[],
+  column: number,
+  { dtype, interleaved }: Packing = FLOATS,
+): MemoryDescriptor {
   const blocks = [
     { axis: column, size: scheduleFor(engine.capabilities).panelWidth },
     { axis: order[order.length - 1], size: interleaved },
@@ -67,7 +87,8 @@ export function readableWeights(
   const width = program.schedule.panelWidth;
   const [block, ...others] = weights.blocks;
   // A sub-memory may end or begin anywhere, and the schedules read whole, aligned panels.
-  const isPacked = block?.axis === column && block.size === width && others.length === 0 && extent.isMultiple(weights.offset, width);
+  const isPacked =
+    block?.axis === column && block.size === width && others.length === 0 && extent.isMultiple(weights.offset, width);
   if (!isPacked) return { view: withoutBlocks(program, weights) };
   return {
     view: { ...weights, strides: weights.strides.with(column, 1), blocks: [] },

@@ -1,8 +1,17 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
+import type { DataType } from '@tsdnn/core';
 import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
+import { encode, unpack } from './formats.js';
+import { roundStochastically, uniform } from './random.js';
 import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh } from './transcendental.js';
 
-type Build = (builder: ValueBuilder, operands: readonly Value[], alpha: number, beta: number) => Value;
+type Build = (
+  builder: ValueBuilder,
+  operands: readonly Value[],
+  alpha: number,
+  beta: number,
+  format?: DataType,
+) => Value;
 
 export interface ElementFunction {
   readonly types: readonly ScalarType[];
@@ -22,6 +31,7 @@ const SOFT_RELU_SATURATION = 20;
 const float = (cost: number, build: Build): ElementFunction => ({ types: ['f32'], cost, build });
 const numeric = (cost: number, build: Build): ElementFunction => ({ types: NUMBERS, cost, build });
 const comparison = (build: Build): ElementFunction => ({ types: NUMBERS, givesBool: true, cost: 1, build });
+const onWords = (cost: number, build: Build): ElementFunction => ({ types: ['s32'], cost, build });
 const logical = (build: Build): ElementFunction => ({ types: ['bool'], cost: 1, build });
 
 /** The bound comes first, so that a NaN in `x` comes through. */
@@ -136,11 +146,37 @@ const OTHERS = {
   },
 } satisfies Record<string, ElementFunction>;
 
+/** Functions on the bits of elements. Their nodes have a `format`, and come from helpers in problem/expression.ts. */
+const ON_BITS = {
+  encode: float(8, (builder, [x], _alpha, _beta, format) => encode(builder, format as DataType, x)),
+  unpack: onWords(2, (builder, [word, field], _alpha, _beta, format) =>
+    unpack(builder, format as DataType, word, field),
+  ),
+  /** The low `beta` bits, moved up by `alpha`. */
+  place: onWords(2, (builder, [x], alpha, beta) => builder.shiftLeft(builder.and(x, 2 ** beta - 1), alpha)),
+  /** Flips the bits that are set in `alpha`. */
+  flip: onWords(1, (builder, [x], alpha) => builder.xor(x, alpha)),
+  /** An f32 in [0, 1), from an index and the two words of a seed. */
+  uniform: onWords(450, (builder, [index, ...key]) => uniform(builder, index, key)),
+  roundStochastically: float(16, (builder, [x, chance], _alpha, _beta, format) =>
+    roundStochastically(builder, format as DataType, x, chance),
+  ),
+  /** The sum of the products of four unsigned and four signed bytes, on devices with that feature. */
+  dotBytes: onWords(1, (builder, [a, b]) =>
+    builder.dot('dotBytes', a, b, builder.constant('s32', 0, Math.max(a.lanes, b.lanes))),
+  ),
+} satisfies Record<string, ElementFunction>;
+
 export type EltwiseAlgorithm = keyof typeof ELTWISE;
 export type BinaryAlgorithm = keyof typeof BINARY;
-export type FunctionName = EltwiseAlgorithm | BinaryAlgorithm | keyof typeof OTHERS;
+export type FunctionName = EltwiseAlgorithm | BinaryAlgorithm | keyof typeof OTHERS | keyof typeof ON_BITS;
 
 export const eltwiseAlgorithms = Object.keys(ELTWISE) as readonly EltwiseAlgorithm[];
 export const binaryAlgorithms = Object.keys(BINARY) as readonly BinaryAlgorithm[];
 
-export const FUNCTIONS: Readonly<Record<FunctionName, ElementFunction>> = { ...ELTWISE, ...BINARY, ...OTHERS };
+export const FUNCTIONS: Readonly<Record<FunctionName, ElementFunction>> = {
+  ...ELTWISE,
+  ...BINARY,
+  ...OTHERS,
+  ...ON_BITS,
+};

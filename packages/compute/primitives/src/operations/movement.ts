@@ -81,7 +81,9 @@ export function describeConcat(engine: Engine, options: ConcatOptions): Primitiv
     outputs: { dst: checkDestination(options.dst, first.shape.with(axis, total), plainTag(first)) },
     attributes: options,
     lower: ({ program, views, plain, output }) => {
-      const parts = sources.map((_, at) => (options.scales?.[`src${at}`] ? plain(views[`src${at}`]) : views[`src${at}`]));
+      const parts = sources.map((_, at) =>
+        options.scales?.[`src${at}`] ? plain(views[`src${at}`]) : views[`src${at}`],
+      );
       output((target) => lowerConcat(program, parts, axis, target));
     },
   });

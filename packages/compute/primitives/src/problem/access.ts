@@ -14,11 +14,15 @@ export interface Lookup {
   readonly index: Expression;
   readonly limit: Extent;
   readonly stride: Extent;
+  /** Then the index is an s32 that is moved into the axis. It never fails, and may differ from lane to lane. */
+  readonly clamps?: boolean;
 }
 
 export interface Access {
   readonly buffer: ProgramBuffer;
   readonly dtype: DataType;
+  /** Whether it moves the bits of elements, as an s32, and converts nothing. */
+  readonly isRaw?: boolean;
   /** In elements. Lookups add to it. */
   readonly address: Linear;
   /** Where one fails, a load gives zero and a store does nothing. */
@@ -47,11 +51,32 @@ export function locate(view: View, space: readonly Extent[], indices: readonly (
   return { buffer: view.buffer, dtype: view.dtype, address, bounds, lookups };
 }
 
+/** For indices that the library made itself. */
+export function clampingLookups(access: Access): Access {
+  return { ...access, lookups: access.lookups.map((lookup) => ({ ...lookup, clamps: true })) };
+}
+
 /** Maps `space` onto a view by NumPy's rule: axes align from the right, and those of size 1 repeat. */
 export function broadcast(view: View, space: readonly Extent[]): Access {
   const skipped = space.length - view.shape.length;
   const indices = view.shape.map((size, axis) => linear(space.length, size === 1 ? {} : { [skipped + axis]: 1 }));
   return locate(view, space, indices);
+}
+
+/** The elements that a 32-bit word holds. */
+export function perWordOf(dtype: DataType): number {
+  return 32 / bitsOf(dtype);
+}
+
+/** The access to the word in which `access` runs along `axis`, if each such run starts a word and has no checks. */
+export function inWords({ buffer, dtype, address, bounds, lookups }: Access, axis: number): Access | undefined {
+  const perWord = perWordOf(dtype);
+  const steps = [address.offset, ...address.coefficients.with(axis, 0)];
+  const isChecked = lookups.length > 0 || bounds.some(({ position }) => position.coefficients[axis] !== 0);
+  if (isChecked || address.coefficients[axis] !== 1) return undefined;
+  if (!steps.every((step) => extent.isMultiple(step, perWord))) return undefined;
+  const [offset, ...coefficients] = steps.map((step) => extent.floorDivide(step, perWord));
+  return { buffer, dtype: 's32', address: { offset, coefficients }, bounds, lookups };
 }
 
 /** A last line of defence: the callers have checked their users' shapes, with better messages. */

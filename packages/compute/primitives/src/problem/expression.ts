@@ -1,6 +1,7 @@
 // What a kernel computes at each point of its space, as plain data: it can be fused, remapped and used as a key.
 import { type DataType, InvalidArgumentError, UnimplementedError } from '@tsdnn/core';
-import { type ElementType, loadedType, type ScalarType } from '@tsdnn/kernel';
+import type { ElementType, ScalarType } from '@tsdnn/kernel';
+import { INTEGER_RANGES } from '../math/formats.js';
 import { FUNCTIONS, type FunctionName } from '../math/functions.js';
 import type { Access } from './access.js';
 import type { Bound, Linear } from './linear.js';
@@ -10,7 +11,7 @@ export type Combiner = 'sum' | 'mul' | 'max' | 'min';
 /** Expressions form a graph, in which a shared node is computed once. */
 export type Expression = { readonly type: ScalarType } & (
   | { readonly kind: 'constant'; readonly value: number }
-  /** A function of the coordinates, or just an extent. */
+  /** A function of the coordinates, or just an extent: an `index`, or an `s32`, which may vary along a vector. */
   | { readonly kind: 'position'; readonly position: Linear }
   | { readonly kind: 'inside'; readonly bounds: readonly Bound[] }
   | { readonly kind: 'load'; readonly access: Access }
@@ -21,6 +22,8 @@ export type Expression = { readonly type: ScalarType } & (
       readonly operands: readonly Expression[];
       readonly alpha: number;
       readonly beta: number;
+      /** For the functions on the bits of elements: their type. */
+      readonly format?: DataType;
     }
   /** `operand` combined over all of the problem's reduced axes, leaving out the points where a bound fails. */
   | {
@@ -36,6 +39,11 @@ export type Expression = { readonly type: ScalarType } & (
 export type Reduction = Extract<Expression, { kind: 'reduce' }>;
 
 export const RESULT: Expression = { kind: 'result', type: 'f32' };
+export const INTEGER_RESULT: Expression = { kind: 'result', type: 's32' };
+
+export function resultOf(type: ScalarType): Expression {
+  return type === 'f32' ? RESULT : INTEGER_RESULT;
+}
 
 const ELEMENT_TYPES: Partial<Record<DataType, ElementType>> = {
   f32: 'f32',
@@ -44,8 +52,17 @@ const ELEMENT_TYPES: Partial<Record<DataType, ElementType>> = {
   s8: 's8',
   u8: 'u8',
   boolean: 'u8',
+  f16: 'u16',
+  bf16: 'u16',
+  f8_e5m2: 'u8',
+  f8_e4m3: 'u8',
+  e8m0: 'u8',
+  f4_e2m1: 'u8',
+  s4: 'u8',
+  u4: 'u8',
 };
 
+/** The elements of a buffer that holds `dtype`, on any device. */
 export function elementTypeOf(dtype: DataType): ElementType {
   const element = ELEMENT_TYPES[dtype];
   if (element) return element;
@@ -54,7 +71,8 @@ export function elementTypeOf(dtype: DataType): ElementType {
 
 /** The type in which elements of `dtype` are computed. */
 export function scalarTypeOf(dtype: DataType): ScalarType {
-  return dtype === 'boolean' ? 'bool' : loadedType(elementTypeOf(dtype));
+  if (dtype === 'boolean') return 'bool';
+  return elementTypeOf(dtype) === 's64' ? 's64' : dtype in INTEGER_RANGES ? 's32' : 'f32';
 }
 
 /** An `s64` constant must be a safe integer. */
@@ -71,7 +89,11 @@ export function inside(bounds: readonly Bound[]): Expression {
 }
 
 export function load(access: Access): Expression {
-  return { kind: 'load', type: scalarTypeOf(access.dtype), access };
+  return { kind: 'load', type: access.isRaw ? 's32' : scalarTypeOf(access.dtype), access };
+}
+
+export function loadFloat(access: Access): Expression {
+  return convert(load(access), 'f32');
 }
 
 /** Floats go to integers toward zero, integers wrap, and a number is true unless it is zero. */
@@ -92,9 +114,29 @@ export function apply(name: FunctionName, inputs: readonly (Expression | number)
   return { kind: 'apply', type: givesBool ? 'bool' : type, name, operands, alpha, beta };
 }
 
+/** It works in f32. */
 export function reduce(combiner: Combiner, operand: Expression, bounds: readonly Bound[] = []): Expression {
-  if (operand.type !== 'f32') throw new UnimplementedError(`reductions take f32, not ${operand.type}`);
-  return { kind: 'reduce', type: 'f32', combiner, operand, bounds };
+  return { kind: 'reduce', type: 'f32', combiner, operand: convert(operand, 'f32'), bounds };
+}
+
+/** The sum of an f32 or s32 operand, in its own type. Integers wrap around. */
+export function sumOf(operand: Expression, bounds: readonly Bound[] = []): Reduction {
+  return { kind: 'reduce', type: operand.type, combiner: 'sum', operand, bounds };
+}
+
+/** An s32 with the element of `format` for `value` in its low bits. An f32 is rounded, and an s32 wraps around. */
+export function encoded(value: Expression, format: DataType): Expression {
+  return value.type === 's32' ? value : ({ ...apply('encode', [value]), type: 's32', format } as Expression);
+}
+
+/** The low `bits` of `code` as element number `field` of a word, whose other bits are zero. */
+export function placed(code: Expression, field: number, bits: number): Expression {
+  return apply('place', [code], field * bits, bits);
+}
+
+/** The value of element number `field` in a word that holds elements of `format`. */
+export function unpacked(word: Expression, field: Expression | number, format: DataType): Expression {
+  return { ...apply('unpack', [word, field]), type: scalarTypeOf(format), format } as Expression;
 }
 
 export function childrenOf(expression: Expression): readonly Expression[] {

@@ -147,6 +147,10 @@ export function isMultiple(extent: Extent, divisor: number): boolean {
   return termsOf(extent).every((term) => term.coefficient % divisor === 0);
 }
 
+export function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}
+
 /** Whether the two are the same polynomial. Different ones may still be equal in some run. */
 export function same(a: Extent, b: Extent): boolean {
   return a === b || (typeof a !== 'number' && typeof b !== 'number' && a.key === b.key);

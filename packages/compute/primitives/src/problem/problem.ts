@@ -17,7 +17,10 @@ export interface Axis {
   readonly role: Role;
 }
 
-/** No two points store to one element, and nothing in the problem reads what another point stores. */
+/**
+ * No two points store to one element, and nothing in the problem reads what another point stores. An f32 value is
+ * rounded to the nearest of the target's type, and saturates in an integer. An integer value wraps around.
+ */
 export interface Store {
   readonly value: Expression;
   readonly target: Access;
@@ -47,23 +50,37 @@ export interface Panels {
   readonly stride: Extent;
 }
 
-/** Stores whose values use `RESULT`: the sum of `left * right` over the reduced axes. Both factors are f32. */
+/**
+ * `integers` multiplies and adds in s32. The others are dot products of the words that both factors load as: of bytes,
+ * with the left ones unsigned or signed and the right ones the opposite, or of bf16. They need a device's features.
+ */
+export type Arithmetic = 'integers' | 'unsignedBytes' | 'signedBytes' | 'bfloats';
+
+/** Stores whose values use the result, of `sumTypeOf` the problem: the sum of `left * right` over the reduced axes. */
 export interface ContractProblem extends CommonProblem {
   readonly family: 'contract';
   readonly left: Access;
   readonly right: Access;
   /** If present, it replaces the column's term in the address of `right`. */
   readonly panels?: Panels;
+  /** By default, both factors are converted to f32. */
+  readonly arithmetic?: Arithmetic;
+  /** What stands for the right factor. In it, the result is what `right` loads. It does not vary along the rows. */
+  readonly rightValue?: Expression;
 }
 
 export type Problem = MapProblem | ReduceProblem | ContractProblem;
+
+export function sumTypeOf({ arithmetic }: ContractProblem): 'f32' | 's32' {
+  return arithmetic && arithmetic !== 'bfloats' ? 's32' : 'f32';
+}
 
 export function spaceOf({ axes }: Pick<Problem, 'axes'>): Extent[] {
   return axes.map((axis) => axis.size);
 }
 
 /** The positions of the axes that have one of `roles`, from outermost to innermost. */
-export function axesWith({ axes }: CommonProblem, ...roles: Role[]): number[] {
+export function axesWith({ axes }: Pick<Problem, 'axes'>, ...roles: Role[]): number[] {
   return [...axes.keys()].filter((axis) => roles.includes(axes[axis].role));
 }
 
@@ -75,10 +92,13 @@ export function sizeOf(problem: CommonProblem, axes: readonly number[]): Extent 
 /** Every question about a problem starts from this walk, and problems never change. */
 const walks = new WeakMap<readonly Store[], readonly Expression[]>();
 
-export function expressionsOf({ stores }: CommonProblem): readonly Expression[] {
+export function expressionsOf({
+  stores,
+  rightValue,
+}: CommonProblem & Pick<ContractProblem, 'rightValue'>): readonly Expression[] {
   const nodes = walks.get(stores) ?? nodesOf(stores.map((store) => store.value));
   walks.set(stores, nodes);
-  return nodes;
+  return rightValue ? [...nodes, ...nodesOf([rightValue])] : nodes;
 }
 
 /** Everything that the problem reads. */
@@ -110,5 +130,16 @@ export function rewriteProblem<Rewritten extends Problem>(
 ): Rewritten {
   const rewritten = { ...problem, axes, stores: rewriteStores(problem.stores, rewriter) };
   if (problem.family !== 'contract') return rewritten;
-  return { ...rewritten, left: rewriter.access(problem.left), right: rewriter.access(problem.right) };
+  return { ...rewritten, ...rewriteFactors(problem, rewriter) };
+}
+
+export function rewriteFactors(
+  { left, right, rightValue }: ContractProblem,
+  rewriter: Rewriter,
+): Pick<ContractProblem, 'left' | 'right' | 'rightValue'> {
+  return {
+    left: rewriter.access(left),
+    right: rewriter.access(right),
+    ...(rightValue && { rightValue: rewriter.expression(rightValue) }),
+  };
 }

@@ -1,5 +1,5 @@
 // The cost model of contractions on a CPU: the register tile, the cache blocks, and the split into tasks.
-import type { VectorCapabilities } from '@tsdnn/core';
+import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
 import { lanesOf, type RowTiling, rowTileCount, taskTarget } from './grid.js';
@@ -59,7 +59,8 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
   const reduced = axesWith(problem, 'reduced');
   const { size } = problem.axes[reduced[reduced.length - 1]];
   const taps = extent.range(sizeOf(problem, reduced.slice(0, -1)))[1];
-  const stepBytes = Math.max(1, taps) * vectors * lanes * FLOAT_BYTES;
+  const stepBytes =
+    Math.max(1, taps) * vectors * lanes * (problem.panels ? bitsOf(problem.right.dtype) / 8 : FLOAT_BYTES);
   const isContiguous = problem.right.address.coefficients[reduced[0] - 1] === 1;
   const isCompact = extent.typical(problem.right.address.coefficients.at(-1) ?? 0) <= 2 * vectors * lanes;
   const packs =

@@ -1,11 +1,13 @@
 // Where a contraction's tiles read the right factor: packed weights, a copy in local memory, or the tensor itself.
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import { linearsOf, nodesOf, scalarTypeOf } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { type Linear, linear } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, type Panels } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
-import { Tile, type Vectorization } from '../tile.js';
+import { factorAt, factorTypeOf } from '../products.js';
+import { type Point, Tile, type Vectorization } from '../tile.js';
 import type { Blocking } from './contract-blocking.js';
 import { type Range, vectorMasks } from './grid.js';
 import { forEachTap } from './taps.js';
@@ -44,28 +46,58 @@ export class RightFactor {
       // A transposed copy writes whole squares.
       length *= isInnermost ? (depth ?? Math.ceil(size / vector.lanes) * vector.lanes) : size;
     }
-    this.copy = { buffer: context.builder.local('f32', length), position: linear(problem.axes.length, terms) };
+    this.copy = {
+      buffer: context.builder.local(scalarTypeOf(problem.right.dtype) === 'f32' ? 'f32' : 's32', length),
+      position: linear(problem.axes.length, terms),
+    };
   }
 
   /** Makes a panel ready for the row tiles that follow. */
   open(place: PanelPlace): PanelReader {
+    const { context, problem } = this;
+    const read = this.openElements(place);
+    const type = factorTypeOf(problem);
+    if (!problem.rightValue) return (origin) => read(origin).map((loaded) => context.builder.convert(loaded, type));
+    return (origin) => {
+      const points = this.pointsAt(place, origin);
+      return read(origin).map((loaded, at) => factorAt(context.builder, points[at], loaded, problem.rightValue, type));
+    };
+  }
+
+  /** Loads the scales and zero points that stay the same along `axes`. Loads in the loops then merge with these. */
+  preload(place: PanelPlace, origin: readonly Value[], axes: readonly number[]): void {
+    const { problem } = this;
+    if (!problem.rightValue || axes.some((axis) => extent.range(problem.axes[axis].size)[0] < 1)) return;
+    const fixed = nodesOf([problem.rightValue]).filter(
+      (node) =>
+        node.kind === 'load' && linearsOf(node).every((of) => axes.every((axis) => of.coefficients[axis] === 0)),
+    );
+    for (const point of this.pointsAt(place, origin)) for (const node of fixed) point.evaluate(node);
+  }
+
+  private pointsAt(place: PanelPlace, origin: readonly Value[]): Point[] {
+    const { context, problem, vector } = this;
+    const tile = new Tile(context, origin, vector);
+    const masks = vectorMasks(context, problem, vector, place.origin, place.vectors);
+    return masks.map((mask, at) => tile.at({ [vector.axis]: at * vector.lanes }, { mask }));
+  }
+
+  private openElements(place: PanelPlace): PanelReader {
     const { context, problem, vector, copy } = this;
     const { builder } = context;
     const { lanes } = vector;
     const numbers = [...Array(place.vectors).keys()];
     if (problem.panels) {
-      const { stride } = problem.panels;
+      // The number of the panel is one more coordinate.
+      const { address } = problem.right;
+      const coefficients = [...address.coefficients, problem.panels.stride];
+      const packed = { ...problem.right, address: { ...address, coefficients }, bounds: [] };
       return (origin) => {
-        const first = this.packedPosition(origin, place.firstVector);
-        const position = (at: number): Value => builder.add(first, context.extent(extent.multiply(stride, at)));
-        return numbers.map((at) => builder.load(context.buffer(problem.right), position(at), { lanes }));
+        const tile = new Tile(context, [...origin.with(vector.axis, context.extent(0)), place.firstVector], vector);
+        return numbers.map((at) => tile.at({ [origin.length]: at }).load(packed));
       };
     }
-    const masks = vectorMasks(context, problem, vector, place.origin, place.vectors);
-    const direct: PanelReader = (origin) => {
-      const tile = new Tile(context, origin, vector);
-      return masks.map((mask, at) => tile.at({ [vector.axis]: at * lanes }, { mask }).load(problem.right));
-    };
+    const direct: PanelReader = (origin) => this.pointsAt(place, origin).map((point) => point.load(problem.right));
     if (!copy) return direct;
     this.fillCopy(place, direct);
     return (origin) => {

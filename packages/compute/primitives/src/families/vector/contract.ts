@@ -1,11 +1,12 @@
 // Contractions on a CPU. A task goes through its block in passes along the sum; in each pass, panel by panel; and for
 // each panel, through its row tiles, whose sums stay in registers.
-import type { VectorCapabilities } from '@tsdnn/core';
+import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
-import { RESULT } from '../../problem/expression.js';
+import { resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
+import { factorTypeOf, multiplyAdd } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
@@ -73,7 +74,7 @@ export class ContractKernel {
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
     this.loopSteps = capabilities.loadsComeFirst ? 1 : Math.min(MOST_LOOP_STEPS, steps);
     const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
-    this.partials = depth === undefined ? undefined : this.context.builder.local('f32', sums);
+    this.partials = depth === undefined ? undefined : this.context.builder.local(sumTypeOf(problem), sums);
   }
 
   build(): KernelContext {
@@ -144,7 +145,7 @@ export class ContractKernel {
     const { builder } = context;
     const { lanes } = vector;
     const { vectors, steps } = work.panel;
-    const zero = builder.constant('f32', 0, lanes);
+    const zero = builder.constant(sumTypeOf(problem), 0, lanes);
     const sums = Array.from({ length: work.rows * vectors }, () => builder.variable(zero));
     if (!partials) {
       this.multiply(work, sums);
@@ -178,6 +179,7 @@ export class ContractKernel {
       unrolled: this.unrolledAxes(work),
       innerSteps: this.loopSteps,
       innerRange: steps,
+      beforeLoop: (origin: readonly Value[], axes: readonly number[]) => this.right.preload(work.panel, origin, axes),
     };
     forEachTap(context, problem, work.origin, loops, (origins, assumed) => {
       if (origins.length === this.loopSteps) this.prefetchNextPanel(work, origins[0]);
@@ -188,9 +190,9 @@ export class ContractKernel {
         for (let row = 0; row < work.rows; row++) {
           const left = tile.at({ [rowAxis]: row }).load(problem.left);
           if (left.constant === 0) continue;
-          const spread = builder.splat(left, this.vector.lanes);
+          const spread = builder.splat(builder.convert(left, factorTypeOf(problem)), this.vector.lanes);
           for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
-            totals[at] = builder.fma(spread, right[column], totals[at]);
+            totals[at] = multiplyAdd(builder, problem, spread, right[column], totals[at]);
           }
         }
       }
@@ -210,6 +212,9 @@ export class ContractKernel {
         ({ position: { coefficients } }) => coefficients[axis] !== 0 && coefficients[rowAxis] !== 0,
       );
       if (touchesPadding && meetsRows) return size <= MOST_UNROLLED_TAPS;
+      // Then the axis goes through the elements of a word, whose places should be constants.
+      if (axis === this.innermost && problem.rightValue && problem.right.address.coefficients[axis] === 0)
+        return size <= MOST_UNROLLED_TAPS;
       return axis === this.innermost && size <= LONGEST_UNROLLED_SUM && !this.capabilities.loadsComeFirst;
     });
   }
@@ -221,7 +226,7 @@ export class ContractKernel {
   private prefetchNextPanel({ panel, rowNumber, nextPanel }: TileWork, origin: readonly Value[]): void {
     const { context, problem, blocking, vector } = this;
     const { builder } = context;
-    const lineElements = CACHE_LINE_BYTES / Float32Array.BYTES_PER_ELEMENT;
+    const lineElements = (8 * CACHE_LINE_BYTES) / bitsOf(problem.right.dtype);
     const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
     if (!nextPanel || !problem.panels || blocking.rowBlockTiles < blocking.vectors) return;
     const partsPerVector = Math.min(
@@ -244,7 +249,7 @@ export class ContractKernel {
     sums.forEach((sum, at) => {
       const column = at % vectors;
       const shifts = { [this.rowAxis]: Math.floor(at / vectors), [vector.axis]: column * vector.lanes };
-      const point = tile.at(shifts, { mask: masks[column] }).define(RESULT, context.builder.read(sum));
+      const point = tile.at(shifts, { mask: masks[column] }).define(resultOf(sum.type), context.builder.read(sum));
       for (const store of problem.stores) point.store(store);
     });
   }

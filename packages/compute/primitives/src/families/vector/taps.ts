@@ -17,6 +17,8 @@ export interface TapLoops {
   readonly innerSteps: number;
   /** A part of the innermost axis that starts at a multiple of `innerSteps`. Default: all of it. */
   readonly innerRange?: Range;
+  /** Builds what comes before the loop over the first of `axes`, inside which are the others. */
+  readonly beforeLoop?: (origin: readonly Value[], axes: readonly number[]) => void;
 }
 
 /** `body` is built for each run of terms without a loop in between. It gets their origins, and the bounds seen to. */
@@ -55,6 +57,7 @@ export function forEachTap(
     const whole = (inner.length === 0 && innerRange) || ([context.extent(0), context.extent(size)] as const);
     const [from, to] = narrowing.reduce((range, bound) => narrow(context, range, bound, origin, axis), whole);
     const seen = [...assumed, ...narrowing];
+    loops.beforeLoop?.(origin, axes);
     let rest = from;
     if (inner.length === 0 && innerSteps > 1 && narrowing.length === 0) {
       const isExact = extent.isMultiple(size, innerSteps);

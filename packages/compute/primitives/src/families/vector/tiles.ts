@@ -168,7 +168,7 @@ export class TiledKernel {
     for (const node of expressionsOf(problem)) {
       if (node.kind !== 'load' || !isTransposable(node.access, vector.axis, across)) continue;
       const vectors = loadTransposed(context, problem, node.access, origin, vector, across, context.extent(rows));
-      for (const [row, point] of points.entries()) point.define(node, vectors[row]);
+      for (const [row, point] of points.entries()) point.define(node, context.builder.convert(vectors[row], node.type));
     }
   }
 }

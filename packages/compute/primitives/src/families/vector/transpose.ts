@@ -27,7 +27,7 @@ function transpose(builder: ValueBuilder, rows: readonly Value[]): Value[] {
 export function isTransposable(access: Access, vectorAxis: number, across: number): boolean {
   const { dtype, address, bounds, lookups } = access;
   return (
-    dtype === 'f32' &&
+    dtype !== 's64' &&
     lookups.length === 0 &&
     address.coefficients[across] === 1 &&
     address.coefficients[vectorAxis] !== 0 &&

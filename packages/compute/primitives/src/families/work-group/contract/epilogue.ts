@@ -1,6 +1,6 @@
 // Takes a thread's finished sums through what is fused behind them, and stores the results.
 import type { Value } from '@tsdnn/kernel';
-import { RESULT } from '../../../problem/expression.js';
+import { resultOf } from '../../../problem/expression.js';
 import { costOf } from '../../analysis.js';
 import type { Point } from '../../tile.js';
 import { vectorAlong } from '../contiguity.js';
@@ -48,14 +48,15 @@ export function storeSums(
       firstLanes.map((first) => {
         const offset = builder.add(builder.div(share.starts[at], lanes), first / lanes);
         const column = columns.locate(context, blocks[1], lengths[1] / lanes, offset);
-        return context.pointAt([batch, place, column], vector).define(RESULT, partOf(sum, first));
+        return context.pointAt([batch, place, column], vector).define(resultOf(sum.type), partOf(sum, first));
       }),
     );
   };
 
   const cost = costOf(problem.stores.map((store) => store.value)) + POINT_COST / lanes;
   const lineCost = cost * share.starts.length * WIDEST_LANES;
-  const round = Math.min(share.vectors.length, floorPowerOfTwo(UNROLLED_COST / lineCost));
+  const isCompact = context.capabilities.schedule === 'work-group' && context.capabilities.compactKernels;
+  const round = isCompact ? 1 : Math.min(share.vectors.length, floorPowerOfTwo(UNROLLED_COST / lineCost));
   builder.if(share.isUsed, () => {
     const queue = share.vectors.map((sums) => sums.map((sum) => builder.variable(sum)));
     builder.loop(0, queue.length, round, (first) => {

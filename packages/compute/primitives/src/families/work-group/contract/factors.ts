@@ -1,5 +1,6 @@
 // The two factors of a contraction, described alike. The kernel tells them apart only by how the target runs.
 import type { Access } from '../../../problem/access.js';
+import type { Expression } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type ContractProblem, type Panels } from '../../../problem/problem.js';
 import { isAligned, SCALAR, type Vectorization } from '../../tile.js';
@@ -10,6 +11,8 @@ export interface Factor {
   /** With panels, the address has one more coordinate than the problem has axes: the number of the panel. */
   readonly access: Access;
   readonly panels?: Panels;
+  /** The problem's `rightValue`, if this is its right factor. */
+  readonly value?: Expression;
   /** The axes along which only this factor varies. Flattened, they are one side of the matrix of sums. */
   readonly side: readonly number[];
   /** Whether it runs through memory along the sum, rather than along its side. */
@@ -20,9 +23,10 @@ export interface Factor {
 /** The factors for the sides of a tile: first its height, and then its width, along which the target runs. */
 export function factorsOf(problem: ContractProblem): [Factor, Factor] {
   const rows = plainFactor(problem, problem.left, axesWith(problem, 'row'));
-  const columns = problem.panels
+  const right = problem.panels
     ? packedFactor(problem, problem.panels)
     : plainFactor(problem, problem.right, axesWith(problem, 'column'));
+  const columns = { ...right, value: problem.rightValue };
   const [rowStep, columnStep] = [rows, columns].map(({ side }) => stepAlong(problem.stores[0].target, lastOf(side)));
   return columnStep <= rowStep ? [rows, columns] : [columns, rows];
 }
@@ -44,9 +48,16 @@ function packedFactor(problem: ContractProblem, panels: Panels): Factor {
   const [column] = axesWith(problem, 'column');
   const coefficients = [...right.address.coefficients.with(column, 1), extent.subtract(panels.stride, panels.width)];
   const access = { ...right, address: { ...right.address, coefficients } };
-  // The last panel is whole, so a vector may reach past the last column.
+  // The last panel is whole, so a vector may reach past the last column, though not in the scales and zero points.
+  const mayOverhang = !problem.rightValue || extent.isMultiple(problem.axes[column].size, WIDEST_LANES);
   const vector = { axis: column, lanes: WIDEST_LANES };
-  return { access, panels, side: [column], runsAlongSum: false, vector: isAligned(access, vector) ? vector : SCALAR };
+  return {
+    access,
+    panels,
+    side: [column],
+    runsAlongSum: false,
+    vector: mayOverhang && isAligned(access, vector) ? vector : SCALAR,
+  };
 }
 
 /** What is fused behind the sums has no say in how the factors are loaded. */

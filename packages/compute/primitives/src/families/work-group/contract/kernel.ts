@@ -2,7 +2,7 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import * as extent from '../../../problem/extent.js';
-import { axesWith, type ContractProblem } from '../../../problem/problem.js';
+import { axesWith, type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext } from '../group-context.js';
@@ -25,7 +25,7 @@ export function generateContract(
   const batches = new FlatAxes(problem, axesWith(problem, 'kept'));
   const grid = [batches.count, ...factors.map(({ side }, at) => new FlatAxes(problem, side).blocks(lengths[at]))];
   const steps = context.extent(new FlatAxes(problem, axesWith(problem, 'reduced')).blocks(depth));
-  const local = builder.local('f32', localWords(tiling, factors));
+  const local = builder.local(sumTypeOf(problem), localWords(tiling, factors));
 
   context.forEachGroup(extent.product(grid), (group) => {
     const [batchNumber, ...blocks] = context.unflatten(group, grid);
@@ -34,7 +34,7 @@ export function generateContract(
       const tile = { batch, block: blocks[at], length: lengths[at], depth };
       return new Stage(context, factor, tile, local, at === 0 ? 0 : stagedWords(factors[0], height, depth));
     });
-    const sums = new ThreadSums(context, tiling);
+    const sums = new ThreadSums(context, problem, tiling);
 
     // Each round fetches one step and multiplies the one before. The branch around the products also keeps compilers
     // from moving the loads down among them, where it would be too late to hide their latency.

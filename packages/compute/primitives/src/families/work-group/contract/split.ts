@@ -1,6 +1,6 @@
 // Contractions that are better run as something else: as a reduction, or in parts along the sum.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { apply, load, RESULT, reduce } from '../../../problem/expression.js';
+import { resultOf, sumOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { alwaysHolds, identityIndices, linear } from '../../../problem/linear.js';
 import {
@@ -9,10 +9,12 @@ import {
   type ContractProblem,
   type Problem,
   type ReduceProblem,
+  rewriteFactors,
   rewriteStores,
   spaceOf,
 } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
+import { termOf } from '../../products.js';
 import { splitReduction, type TemporaryFactory } from '../../split.js';
 import { longestReducedAxis, typicalSize } from '../contiguity.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
@@ -61,13 +63,15 @@ function asReduction(problem: ContractProblem): ReduceProblem {
   const whole = { position: linear(rank, { [column]: 1, [panel]: width ?? 0 }), limit: size };
   const coordinates = identityIndices(rank).slice(0, panel).with(column, whole.position);
 
-  // The last panel is whole, so the factors need no bound for its end.
+  const domain = alwaysHolds(whole, spaceOf({ axes })) ? [] : [whole];
+  // The last panel is whole, so the factors need no bound for its end. Their scales and zero points do.
   const rewriter = Rewriter.into(rank, coordinates);
-  const [left, right] = [rewriter.access(problem.left), rewriter.access(problem.right)];
+  const rightValue = problem.rightValue && Rewriter.into(rank, coordinates, [], domain).expression(problem.rightValue);
+  const factors = rewriteFactors(problem, rewriter);
+  const { right } = factors;
   const coefficients = right.address.coefficients.with(panel, panels?.stride ?? 0);
   const weights = { ...right, address: { ...right.address, coefficients } };
-  const sum = reduce('sum', apply('mul', [load(left), load(weights)]));
-  const domain = alwaysHolds(whole, spaceOf({ axes })) ? [] : [whole];
-  const stores = rewriteStores(problem.stores, Rewriter.into(rank, coordinates, [[RESULT, sum]], domain));
+  const sum = sumOf(termOf({ ...problem, ...factors, rightValue }, weights));
+  const stores = rewriteStores(problem.stores, Rewriter.into(rank, coordinates, [[resultOf(sum.type), sum]], domain));
   return { family: 'reduce', axes, stores };
 }

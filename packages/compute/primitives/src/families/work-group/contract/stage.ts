@@ -1,6 +1,7 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
-import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
+import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel';
 import { axesWith } from '../../../problem/problem.js';
+import { factorAt } from '../../products.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import type { GroupContext, Place } from '../group-context.js';
@@ -56,7 +57,9 @@ export class Stage {
       const [along, term] = runsAlongSum ? [builder.rem(line, lines), position] : [position, builder.rem(line, lines)];
       return { along, term, isUsed: builder.lt(line, lines) };
     });
-    this.registers = this.cells.map(() => builder.variable(builder.constant('f32', 0, vector.lanes)));
+    this.registers = this.cells.map(() =>
+      builder.variable(builder.constant(loadedType(local.element), 0, vector.lanes)),
+    );
   }
 
   /** Starts the loads of the tile at `step` along the sum. Terms past the end are zeros. */
@@ -71,7 +74,9 @@ export class Stage {
         const panel = builder.div(coordinates[factor.side[0]], factor.panels.width);
         places.push({ coordinates: { [context.problem.axes.length]: panel } });
       }
-      builder.write(this.registers[at], context.pointAt(places, factor.vector).load(factor.access));
+      const point = context.pointAt(places, factor.vector);
+      const value = factorAt(builder, point, point.load(factor.access), factor.value, this.registers[at].type);
+      builder.write(this.registers[at], value);
     });
   }
 

@@ -1,5 +1,7 @@
 // The sums that a thread keeps in registers. This is the part that a matrix unit would replace.
 import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
+import { type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
+import { multiplyAdd } from '../../products.js';
 import { WIDEST_LANES } from '../device.js';
 import type { GroupContext } from '../group-context.js';
 import type { Stage } from './stage.js';
@@ -32,6 +34,7 @@ export class ThreadSums {
 
   constructor(
     private readonly context: GroupContext,
+    private readonly problem: ContractProblem,
     private readonly tiling: Tiling,
   ) {
     const { builder } = context;
@@ -44,7 +47,7 @@ export class ThreadSums {
       builder.mul(builder.add(column, block * across), WIDEST_LANES),
     );
     this.variables = Array.from({ length: threadHeight }, () =>
-      this.starts.map(() => builder.variable(builder.constant('f32', 0, WIDEST_LANES))),
+      this.starts.map(() => builder.variable(builder.constant(sumTypeOf(problem), 0, WIDEST_LANES))),
     );
   }
 
@@ -61,7 +64,7 @@ export class ThreadSums {
       const vectors = this.starts.map((start) => columns.read(firstTerm, term, start));
       sums = sums.map((line, at) => {
         const scalar = builder.extract(blocks[Math.floor(at / WIDEST_LANES)], at % WIDEST_LANES);
-        return line.map((sum, block) => builder.fma(scalar, vectors[block], sum));
+        return line.map((sum, block) => multiplyAdd(builder, this.problem, scalar, vectors[block], sum));
       });
     }
     for (const [at, line] of sums.entries()) {

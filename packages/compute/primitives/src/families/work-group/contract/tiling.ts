@@ -1,6 +1,6 @@
 // The shapes that a contraction's tiles can have.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { WORD_BYTES } from '../device.js';
+import { WIDEST_LANES, WORD_BYTES } from '../device.js';
 import type { Factor } from './factors.js';
 import { stagedWords } from './stage.js';
 
@@ -29,6 +29,7 @@ const SLICE_DEPTHS = [8, 16, 32];
 
 /** The products that one step may write out, which bounds the time that compiling takes. */
 const STEP_PRODUCTS = 1024;
+const COMPACT_STEP_PRODUCTS = 128;
 
 /** The elements that a thread can hold on their way to local memory. */
 const STAGED_ELEMENTS = 32;
@@ -71,9 +72,17 @@ function* allTilings(): Generator<Tiling> {
 
 const TILINGS = [...allTilings()];
 
+/** Those in which a thread has the fewest products, and stages at most one vector of each factor. */
+const COMPACT_TILINGS = TILINGS.filter(
+  (tiling) =>
+    tiling.slices === 1 &&
+    tiling.depth * tiling.threadHeight * tiling.threadWidth === COMPACT_STEP_PRODUCTS &&
+    Math.max(tiling.height, tiling.width) * tiling.depth <= WIDEST_LANES * threadsOf(tiling),
+);
+
 /** The tilings that the device has room for. */
 export function tilingsFor(factors: readonly Factor[], capabilities: WorkGroupCapabilities): Tiling[] {
-  return TILINGS.filter(
+  return (capabilities.compactKernels ? COMPACT_TILINGS : TILINGS).filter(
     (tiling) =>
       threadsOf(tiling) <= capabilities.maxGroupSize &&
       localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes,

@@ -1,7 +1,7 @@
 // Maps whose sources run across the target. Tiles turn round in local memory, so that both sides move whole lines.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
-import { type Expression, elementTypeOf } from '../../../problem/expression.js';
+import type { Expression } from '../../../problem/expression.js';
 import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
@@ -61,7 +61,7 @@ export function generateTranspose(
   const tiles = new FlatAxes(problem, [...problem.axes.keys()], { [across]: height, [last]: width });
   // An odd pitch puts the cells of a row, as well as those of a column, in different banks.
   const pitch = height + 1;
-  const locals = loads.map(({ access }) => builder.local(elementTypeOf(access.dtype), width * pitch));
+  const locals = loads.map(({ type }) => builder.local(type === 'f32' || type === 's64' ? type : 's32', width * pitch));
   const turns = [...Array(TURNS).keys()];
 
   context.forEachGroup(tiles.count, (group) => {

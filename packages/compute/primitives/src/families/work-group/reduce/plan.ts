@@ -83,9 +83,12 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
   const others = kept.filter((axis) => axis !== keptAxis || (isRows && kept.length === 1));
-  const repeat = chooseRepeat(problem, loads, others, (outputCount * sharers) / busyThreads(capabilities));
+  const { compactKernels } = capabilities;
+  const repeat = compactKernels
+    ? NO_REPEAT
+    : chooseRepeat(problem, loads, others, (outputCount * sharers) / busyThreads(capabilities));
   const turnCost = termCost(problem) * vector.lanes * repeat.count;
-  const affordable = Math.max(1, Math.floor(UNROLLED_COST / turnCost));
+  const affordable = compactKernels ? 1 : Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
   const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : HELD_ELEMENTS / vector.lanes);
   const heldTurns = turns <= holdable ? turns : 0;

@@ -41,6 +41,7 @@ export class Sharers {
     const { local, count, distance } = this;
     const { builder, thread } = this.context;
     const { lanes } = own;
+    const type = own.type === 's32' ? 's32' : 'f32';
     let total = own;
     for (let apart = 1; apart < this.swapping; apart *= 2) {
       total = combine(builder, reduction, builder.swapThreads(total, apart), total);
@@ -50,10 +51,10 @@ export class Sharers {
       const radix = Math.min(RADIX, count / combined);
       const step = combined * distance;
       const first = builder.sub(thread, builder.mul(builder.rem(builder.div(thread, step), radix), step));
-      builder.store(local, builder.mul(thread, lanes), total);
+      builder.store(local, builder.mul(thread, lanes), builder.bitcast(total, 'f32'));
       builder.barrier();
       total = Array.from({ length: radix }, (_, at) =>
-        builder.load(local, builder.mul(first, lanes), { lanes, offset: at * step * lanes }),
+        builder.bitcast(builder.load(local, builder.mul(first, lanes), { lanes, offset: at * step * lanes }), type),
       ).reduce((sum, part) => combine(builder, reduction, part, sum));
       builder.barrier();
     }

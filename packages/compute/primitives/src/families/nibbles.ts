@@ -1,0 +1,67 @@
+// Loads of 4-bit elements. They lie two to a byte, the first in its low half.
+import { type KernelBuffer, laneList, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import type { Extent } from '../problem/extent.js';
+import type { KernelContext } from './context.js';
+
+const NIBBLE_BITS = 4;
+
+/** The elements at `index`, `step` apart, in the low bits of each lane. Where `mask` is off, they are zero. */
+export function loadNibbles(
+  context: KernelContext,
+  buffer: KernelBuffer,
+  index: Value,
+  { lanes, step, mask }: { readonly lanes: number; readonly step: Extent; readonly mask: Value },
+): Value {
+  const { builder } = context;
+  const known = parityOf(index);
+  const parity = known === undefined ? builder.and(index, 1) : context.extent(known);
+  const position = halve(builder, builder.sub(index, parity));
+  const pick = (bytes: Value, isOdd: Value): Value =>
+    builder.select(isOdd, builder.shiftRight(bytes, NIBBLE_BITS), bytes);
+  if (lanes === 1) return pick(builder.load(buffer, position, { mask }), builder.eq(parity, 1));
+
+  if (step === 1 && known === 0 && mask.lanes === 1 && context.capabilities.schedule === 'vector') {
+    const firstHalf = builder.and(mask, builder.firstLanes(lanes / 2, lanes));
+    const bytes = spread(builder, builder.load(buffer, position, { lanes, mask: firstHalf }));
+    return pick(
+      bytes,
+      lanesWhere(builder, lanes, (lane) => lane % 2 === 1),
+    );
+  }
+  const steps = builder.mul(builder.laneNumbers(lanes), builder.convert(context.extent(step), 's32'));
+  const offsets = builder.add(steps, builder.convert(parity, 's32'));
+  const bytes = builder.gather(buffer, position, builder.shiftRight(offsets, 1), { mask });
+  return pick(bytes, builder.eq(builder.and(offsets, 1), 1));
+}
+
+/** The last bit of an index, where the way it was made tells. */
+function parityOf({ operation, operands, immediate }: Value): number | undefined {
+  if (operation === 'constant') return Math.abs(immediate % 2);
+  if (operation === 'loop') return immediate % 2 === 0 ? parityOf(operands[0]) : undefined;
+  if (operation !== 'add' && operation !== 'mul') return undefined;
+  const [a, b] = operands.map(parityOf);
+  if (operation === 'mul' && (a === 0 || b === 0)) return 0;
+  if (a === undefined || b === undefined) return undefined;
+  return operation === 'mul' ? 1 : a ^ b;
+}
+
+/** A position in the padding may be negative, and only an `s64` may be divided then. */
+function halve(builder: ValueBuilder, even: Value): Value {
+  if (even.minimum >= 0) return builder.div(even, 2);
+  return builder.convert(builder.div(builder.convert(even, 's64'), 2), 'index');
+}
+
+function lanesWhere(builder: ValueBuilder, lanes: number, holds: (lane: number) => boolean): Value {
+  const bits = laneList(lanes).reduce((pattern, lane) => pattern | (Number(holds(lane)) << lane), 0);
+  return builder.lanePattern(bits, lanes);
+}
+
+/** Lane `i` gets lane `i >> 1`. Each swap settles one bit of where an element goes, from the highest down. */
+function spread(builder: ValueBuilder, vector: Value): Value {
+  let moved = vector;
+  for (let distance = vector.lanes / 2; distance >= 1; distance /= 2) {
+    const crosses = lanesWhere(builder, vector.lanes, (lane) => ((lane ^ (lane >> 1)) & distance) !== 0);
+    moved = builder.select(crosses, builder.swapLanes(moved, distance), moved);
+  }
+  return moved;
+}

@@ -1,0 +1,55 @@
+// How a contraction multiplies and adds, in each of its kinds of arithmetic. Shared by all schedules.
+import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
+import type { Access } from '../problem/access.js';
+import { apply, convert, type Expression, load, resultOf, scalarTypeOf } from '../problem/expression.js';
+import { type ContractProblem, sumTypeOf } from '../problem/problem.js';
+import { Rewriter } from '../problem/rewriter.js';
+import type { Point } from './tile.js';
+
+/** The type in which both factors meet. */
+export function factorTypeOf({ arithmetic }: ContractProblem): 'f32' | 's32' {
+  return arithmetic ? 's32' : 'f32';
+}
+
+/** A factor at `point`, from what was loaded there, by way of the problem's `rightValue` if that is given. */
+export function factorAt(
+  builder: ValueBuilder,
+  point: Point,
+  loaded: Value,
+  value: Expression | undefined,
+  type: ScalarType,
+): Value {
+  return builder.convert(value ? point.define(resultOf(loaded.type), loaded).evaluate(value) : loaded, type);
+}
+
+export function multiplyAdd(
+  builder: ValueBuilder,
+  { arithmetic }: ContractProblem,
+  left: Value,
+  right: Value,
+  sum: Value,
+): Value {
+  switch (arithmetic) {
+    case 'integers':
+      return builder.add(builder.mul(left, right), sum);
+    case 'unsignedBytes':
+      return builder.dot('dotBytes', left, right, sum);
+    case 'signedBytes':
+      return builder.dot('dotBytes', right, left, sum);
+    case 'bfloats':
+      return builder.dot('dotBfloats', left, right, sum);
+    default:
+      return builder.fma(left, right, sum);
+  }
+}
+
+/** One term of a contraction without dot products, for the reduce family. `right` replaces the problem's own. */
+export function termOf(problem: ContractProblem, right: Access = problem.right): Expression {
+  const { left, rightValue } = problem;
+  const rewriter = new Rewriter((same) => same, [[resultOf(scalarTypeOf(right.dtype)), load(right)]]);
+  const factors = [load(left), rightValue ? rewriter.expression(rightValue) : load(right)];
+  return apply(
+    'mul',
+    factors.map((factor) => convert(factor, sumTypeOf(problem))),
+  );
+}

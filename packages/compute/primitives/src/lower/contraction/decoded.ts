@@ -1,0 +1,85 @@
+// Contractions that multiply one element at a time, and decode their weights on the way.
+import { locate, perWordOf } from '../../problem/access.js';
+import { convert, position, resultOf, scalarTypeOf, unpacked } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { compose, identityIndices, type Linear, linear } from '../../problem/linear.js';
+import { type Axis, axesWith, rewriteStores, spaceOf } from '../../problem/problem.js';
+import { Rewriter } from '../../problem/rewriter.js';
+import type { View } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { dequantize, mapQuantization, parameterAt, regroup } from '../quantization.js';
+import { readableWeights, wordsOf } from '../weights.js';
+import { axisOf, type Contraction, storesOf } from './operands.js';
+
+/**
+ * The source has no scales or zero points. Where the weights have them by groups, or lie several to a word, the depth
+ * becomes three axes: the group, the word within the group, and the element within the word.
+ */
+export function addDecoded(program: ProgramBuilder, contraction: Contraction, sumType: 'f32' | 's32'): void {
+  const { depth, src, weights } = contraction;
+  const { dtype, shape, blocks } = weights.view;
+  const along = axisOf(weights, depth);
+  const readsWords = blocks.length > 1 && program.engine.capabilities.schedule === 'vector';
+  const words = readsWords ? wordsOf(weights.view, along) : undefined;
+  const perWord = words ? perWordOf(dtype) : 1;
+  const groupSize = groupSizeOf(contraction, along, perWord);
+
+  const [group, field] = [contraction.axes.length, contraction.axes.length + 1];
+  const isCut = perWord > 1 || groupSize > 1;
+  const groups = groupSize > 1 ? extent.floorDivide(shape[along], groupSize) : 1;
+  const steps = extent.ceilDivide(groupSize > 1 ? groupSize : shape[along], perWord);
+  const reduced = (size: extent.Extent): Axis => ({ size, role: 'reduced' });
+  const axes = isCut
+    ? [...contraction.axes.with(depth, reduced(steps)), reduced(groups), reduced(perWord)]
+    : contraction.axes;
+  const [rank, space] = [axes.length, spaceOf({ axes })];
+  const groupStep = groupSize > 1 ? groupSize : 0;
+  const term = linear(rank, { [group]: groupStep, [depth]: perWord, [field]: 1 });
+  const coordinates = identityIndices(rank).slice(0, group).with(depth, term);
+  const moved = (indices: readonly Linear[]): readonly Linear[] =>
+    isCut ? indices.map((index) => compose(index, coordinates, rank)) : indices;
+
+  const indices = moved(weights.indices);
+  const column = axisOf(weights, axesWith(contraction, 'column')[0]);
+  const { view, panels } = readableWeights(program, words ?? weights.view, column);
+  const word = linear(rank, { [group]: groupStep / perWord, [depth]: 1 });
+  const right = locate(view, space, words ? indices.with(along, word) : indices);
+
+  const loaded = resultOf(scalarTypeOf(view.dtype));
+  const element = words ? unpacked(loaded, convert(position(linear(rank, { [field]: 1 })), 's32'), dtype) : loaded;
+  const parameters = mapQuantization(weights, (parameter) => {
+    const wanted = groupSize > 1 ? shape.with(along, groups) : shape;
+    const counts = parameter.shape.map((count, axis) => (count === 1 ? 1 : wanted[axis]));
+    const own = groupSize > 1 ? indices.with(along, linear(rank, { [group]: 1 })) : indices;
+    return parameterAt(regroup(program, parameter, counts), space, own);
+  });
+  const rightValue = dequantize(element, parameters);
+
+  // The last word may hold fewer terms, and past them a convolution's source has the channels of its next group.
+  const left = locate(src.view, space, moved(src.indices));
+  const isGrouped = src.view.shape[axisOf(src, depth)] !== shape[along];
+  const ends = isGrouped && !extent.isMultiple(shape[along], perWord) ? [{ position: term, limit: shape[along] }] : [];
+  const stores = storesOf(contraction, resultOf(sumType));
+  program.add({
+    family: 'contract',
+    axes,
+    left: { ...left, bounds: [...left.bounds, ...ends] },
+    right,
+    ...(panels && { panels }),
+    ...(sumType === 's32' && { arithmetic: 'integers' }),
+    ...(rightValue !== loaded && { rightValue }),
+    stores: isCut ? rewriteStores(stores, Rewriter.into(rank, coordinates)) : stores,
+  });
+}
+
+/** The most steps along the depth, in whole words, over which all parameters stay the same. 1 if none has groups. */
+function groupSizeOf({ weights }: Contraction, along: number, perWord: number): number {
+  const depth = weights.view.shape[along];
+  const sizes = [weights.scales, weights.zeroPoints]
+    .filter((parameter): parameter is View => parameter !== undefined && parameter.shape[along] !== 1)
+    .map(({ shape }) =>
+      extent.same(depth, shape[along]) ? 1 : extent.concrete(depth) / extent.concrete(shape[along]),
+    );
+  const common = sizes.reduce(extent.greatestCommonDivisor, 0);
+  return common > 0 && common % perWord === 0 ? common : 1;
+}

@@ -1,0 +1,114 @@
+// Contractions of bytes or bf16 on a CPU's dot products. Both factors are read as words, so the kernel is that of f32.
+import type { Capabilities } from '@tsdnn/core';
+import { locate, perWordOf } from '../../problem/access.js';
+import * as extent from '../../problem/extent.js';
+import { linear } from '../../problem/linear.js';
+import { axesWith, type ContractProblem, sourcesOf, spaceOf } from '../../problem/problem.js';
+import { denseLayout, orderOf, type View, viewOf } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { lowerReorder } from '../reorder.js';
+import { dotProductOf, readableWeights, wordsOf } from '../weights.js';
+import { addByteProducts } from './byte-products.js';
+import {
+  axisOf,
+  type Contraction,
+  isConcrete,
+  type Operand,
+  packedCopy,
+  typicalRows,
+  variesAlongSum,
+} from './operands.js';
+
+/** With fewer rows, packing the weights for one run takes longer than the dot products save. */
+const ROWS_WORTH_PACKING = 6;
+
+/** Columns that lie further apart, in words, cannot be the lanes of a vector. */
+const LARGEST_COLUMN_STEP = 2 ** 22;
+
+export function suitsDotProducts(capabilities: Capabilities, contraction: Contraction): boolean {
+  const { axes, src, weights } = contraction;
+  const product = dotProductOf(capabilities, src.view.dtype, weights.view.dtype);
+  if (!product || axes[axesWith(contraction, 'column')[0]].size === 1) return false;
+  const fits = (operand: Operand): boolean =>
+    !operand.scales &&
+    (product === 'bytes' ? !variesAlongSum(contraction, operand, operand.zeroPoints) : !operand.zeroPoints);
+  const canPack = isConcrete(weights.view.shape) && typicalRows(contraction) >= ROWS_WORTH_PACKING;
+  return fits(src) && fits(weights) && (canPack || weightsInWords(contraction, weights) !== undefined);
+}
+
+export function addDotProducts(program: ProgramBuilder, contraction: Contraction): void {
+  const { depth, weights } = contraction;
+  const { dtype } = weights.view;
+  const perWord = perWordOf(dtype);
+  const steps = extent.ceilDivide(contraction.axes[depth].size, perWord);
+  const axes = contraction.axes.with(depth, { size: steps, role: 'reduced' });
+  const space = spaceOf({ axes });
+
+  const bare = { view: weights.view, indices: weights.indices };
+  const words =
+    weightsInWords(contraction, bare) ??
+    (weightsInWords(contraction, packedCopy(program, contraction, bare, dtype, perWord)) as View);
+  const { view, panels } = readableWeights(program, words, axisOf(weights, axesWith(contraction, 'column')[0]));
+  const src = sourceInWords(program, contraction);
+  const problem: ContractProblem = {
+    family: 'contract',
+    axes,
+    left: locate(src.view, space, src.indices),
+    right: locate(view, space, weights.indices),
+    ...(panels && { panels }),
+    stores: contraction.stores,
+  };
+  if (dtype === 'bf16') program.add({ ...problem, arithmetic: 'bfloats' });
+  else addByteProducts(program, contraction, problem);
+}
+
+function weightsInWords(contraction: Contraction, weights: Operand): View | undefined {
+  const words = wordsOf(weights.view, axisOf(weights, contraction.depth));
+  if (!words || words.blocks.length > 0) return words;
+  const step = words.strides[axisOf(weights, axesWith(contraction, 'column')[0])];
+  return extent.range(step).every((end) => Math.abs(end) < LARGEST_COLUMN_STEP) ? words : undefined;
+}
+
+/** The source itself if it can be read in words, and otherwise a copy, in which zeros fill the last word. */
+function sourceInWords(program: ProgramBuilder, contraction: Contraction): Operand {
+  const { view, indices } = withOwnDepth(contraction);
+  const along = indices.length - 1;
+  const { axes, stores } = contraction;
+  // A kernel sees each buffer as one type.
+  const others = [...sourcesOf({ family: 'map', axes, stores }), ...stores.map(({ target }) => target)];
+  const own = others.some(({ buffer }) => buffer === view.buffer) ? undefined : wordsOf(view, along);
+  if (own) return { view: own, indices };
+
+  const perWord = perWordOf(view.dtype);
+  const shape = view.shape.with(along, extent.ceilDivide(view.shape[along], perWord));
+  const order = [...orderOf(view).filter((axis) => axis !== along), along];
+  const words = program.temporary('s32', shape, order);
+  const strides = denseLayout('s32', shape, order).strides.map((stride) => extent.multiply(stride, perWord));
+  lowerReorder(
+    program,
+    view,
+    viewOf(words.buffer, { ...view, strides, offset: 0, blocks: [{ axis: along, size: perWord }] }),
+  );
+  return { view: words, indices };
+}
+
+/** The source with one more axis, which only the depth walks. The groups of a convolution keep the one it shared. */
+function withOwnDepth({ axes, depth, src }: Contraction): Operand {
+  const { view, indices } = src;
+  const along = axisOf(src, depth);
+  const { size } = axes[depth];
+  const others = [...axes.keys()].filter((axis) => axis !== depth && indices[along].coefficients[axis] !== 0);
+  const groups = extent.product(others.map((axis) => axes[axis].size));
+  const stride = view.strides[along];
+  return {
+    view: {
+      ...view,
+      shape: [...view.shape.with(along, groups), size],
+      strides: [...view.strides.with(along, extent.multiply(stride, size)), stride],
+    },
+    indices: [
+      ...indices.with(along, linear(axes.length, Object.fromEntries(others.map((axis) => [axis, 1])))),
+      linear(axes.length, { [depth]: 1 }),
+    ],
+  };
+}

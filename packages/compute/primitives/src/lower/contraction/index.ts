@@ -1,0 +1,109 @@
+// Chooses how a contraction is computed, from the types of its factors and their scales and zero points.
+import { INTEGER_RANGES } from '../../math/formats.js';
+import { locate } from '../../problem/access.js';
+import { apply, convert, type Expression, load, RESULT, sumOf } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { axesWith, sizeOf, spaceOf } from '../../problem/problem.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { dequantize } from '../quantization.js';
+import { withoutBlocks } from '../reorder.js';
+import { dotProductOf, isByte } from '../weights.js';
+import { addDecoded } from './decoded.js';
+import { addDotProducts, suitsDotProducts } from './dot-products.js';
+import {
+  type Contraction,
+  denseCopy,
+  isConcrete,
+  type Operand,
+  packedCopy,
+  parametersOf,
+  storesOf,
+  typicalRows,
+  variesAlongSum,
+} from './operands.js';
+
+/** With this many rows, weights that are costly to decode are better decoded once, into a copy. */
+const ROWS_WORTH_A_COPY = 192;
+
+/** An f32 sum of this many products of bytes is exact. */
+const MOST_EXACT_TERMS = 256;
+
+export function addContraction(program: ProgramBuilder, given: Contraction, allowsBfloats = false): void {
+  if (isEmpty(given)) return;
+  const contraction = withScalesBehind(program, given);
+  const { src, weights } = contraction;
+  const { capabilities } = program.engine;
+  if (suitsDotProducts(capabilities, contraction)) addDotProducts(program, contraction);
+  else if (hasIntegerSums(contraction)) {
+    const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
+    addDecoded(program, { ...contraction, src: centered }, 's32');
+  } else {
+    const isWide = contraction.axes[axesWith(contraction, 'column')[0]].size !== 1;
+    const isLarge = capabilities.schedule === 'vector' && isWide && typicalRows(contraction) >= ROWS_WORTH_A_COPY;
+    const copies = isLarge && isConcrete(weights.view.shape);
+    if (copies && allowsBfloats && dotProductOf(capabilities, 'bf16', 'bf16')) {
+      const left = src.view.dtype === 'bf16' && !isQuantized(src) ? src : denseCopy(program, src, 'bf16');
+      addContraction(program, {
+        ...contraction,
+        src: left,
+        weights: packedCopy(program, contraction, weights, 'bf16', 2),
+      });
+      return;
+    }
+    const isCostly = isQuantized(weights) || !['f32', 'f16', 'bf16', 's8', 'u8'].includes(weights.view.dtype);
+    const right = copies && isCostly ? packedCopy(program, contraction, weights, 'f32', 1) : weights;
+    // A CPU would convert each element of the source once for every panel.
+    const converts = capabilities.schedule === 'vector' && isWide && src.view.dtype !== 'f32';
+    const left = converts || isQuantized(src) ? denseCopy(program, src, 'f32') : src;
+    addDecoded(program, { ...contraction, src: left, weights: right }, 'f32');
+  }
+}
+
+/** The same sums on the reduce family, for a contraction with one column and a few terms for each output. */
+export function addWindowSums(program: ProgramBuilder, given: Contraction): void {
+  if (isEmpty(given)) return;
+  const contraction = withScalesBehind(program, given);
+  const { axes, src, weights } = contraction;
+  const terms = extent.range(sizeOf(contraction, axesWith(contraction, 'reduced')))[1];
+  const needsIntegers = src.zeroPoints || weights.zeroPoints || terms > MOST_EXACT_TERMS;
+  const type = needsIntegers && hasIntegerSums(contraction) ? 's32' : 'f32';
+  const accesses = [src, weights].map(({ view, indices }) =>
+    locate(withoutBlocks(program, view), spaceOf(contraction), indices),
+  );
+  const factors = [src, weights].map((operand, at) =>
+    convert(dequantize(load(accesses[at]), parametersOf(program, contraction, operand)), type),
+  );
+  program.add({
+    family: 'reduce',
+    axes: axes.map(({ size, role }) => ({ size, role: role === 'reduced' ? role : 'kept' })),
+    stores: storesOf(contraction, sumOf(apply('mul', factors), accesses[0].bounds)),
+  });
+}
+
+function isEmpty({ axes }: Contraction): boolean {
+  return axes.some(({ size, role }) => size === 0 && role !== 'reduced');
+}
+
+function isQuantized({ scales, zeroPoints }: Operand): boolean {
+  return scales !== undefined || zeroPoints !== undefined;
+}
+
+function hasIntegerSums({ src, weights }: Contraction): boolean {
+  return isByte(src.view.dtype) && weights.view.dtype in INTEGER_RANGES && !src.scales && !weights.scales;
+}
+
+/** Moves the scales that are the same for all terms of a sum into the stores. */
+function withScalesBehind(program: ProgramBuilder, contraction: Contraction): Contraction {
+  const hasTerms = !spaceOf(contraction).includes(0);
+  const factors: Expression[] = [];
+  const [src, weights] = [contraction.src, contraction.weights].map((operand): Operand => {
+    const { view, indices, scales, zeroPoints } = operand;
+    if (!hasTerms) return { view, indices };
+    if (!scales || variesAlongSum(contraction, operand, scales)) return operand;
+    factors.push(parametersOf(program, contraction, { view, indices, scales }).scales as Expression);
+    return { view, indices, zeroPoints };
+  });
+  if (factors.length === 0) return { ...contraction, src, weights };
+  const scale = factors.reduce((product, factor) => apply('mul', [product, factor]));
+  return { ...contraction, src, weights, stores: storesOf(contraction, apply('mul', [RESULT, scale])) };
+}

@@ -1,0 +1,100 @@
+// A contraction as matmul and convolution describe it, before its types and quantisation decide how it is computed.
+import type { DataType } from '@tsdnn/core';
+import { convert, type Expression, RESULT } from '../../problem/expression.js';
+import type { Extent } from '../../problem/extent.js';
+import * as extent from '../../problem/extent.js';
+import type { Linear } from '../../problem/linear.js';
+import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf } from '../../problem/problem.js';
+import { Rewriter } from '../../problem/rewriter.js';
+import { orderOf, type View, viewOf } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { dequantize, mapQuantization, parameterAt, type Quantization, ungroup } from '../quantization.js';
+import { lowerElementwise, type Reader } from '../reorder.js';
+import { packedLayout } from '../weights.js';
+
+/** What a user has said about the factors, beyond their layouts. */
+export interface FactorAttributes {
+  readonly src?: Quantization;
+  readonly weights?: Quantization;
+  /** Whether floats may be rounded to bf16 before they are multiplied. */
+  readonly allowsBfloats?: boolean;
+}
+
+export interface Operand extends Quantization {
+  readonly view: View;
+  /** For each axis of the view. */
+  readonly indices: readonly Linear[];
+}
+
+export interface Contraction {
+  readonly axes: readonly Axis[];
+  /** The reduced axis that walks a whole axis of the weights: a matrix's K, or a convolution's input channels. */
+  readonly depth: number;
+  /** Only the weights may have blocks. */
+  readonly src: Operand;
+  readonly weights: Operand;
+  /** In them, `RESULT` is the sum of the products of what the elements stand for. */
+  readonly stores: readonly Store[];
+}
+
+/** The axis of the view that an axis of the space walks. */
+export function axisOf({ indices }: Operand, walking: number): number {
+  return indices.findIndex(({ coefficients }) => coefficients[walking] !== 0);
+}
+
+export function typicalRows(contraction: Contraction): number {
+  return extent.typical(sizeOf(contraction, axesWith(contraction, 'row')));
+}
+
+export function variesAlongSum(contraction: Contraction, { indices }: Operand, parameter: View | undefined): boolean {
+  const moving = axesWith(contraction, 'reduced').filter((axis) => contraction.axes[axis].size !== 1);
+  const moves = ({ coefficients }: Linear): boolean => moving.some((axis) => coefficients[axis] !== 0);
+  return parameter?.shape.some((count, axis) => count !== 1 && moves(indices[axis])) ?? false;
+}
+
+/** The operand's scales and zero points at each point of the contraction. */
+export function parametersOf(
+  program: ProgramBuilder,
+  contraction: Contraction,
+  operand: Operand,
+): Quantization<Expression> {
+  return mapQuantization(operand, (parameter) =>
+    parameterAt(ungroup(program, parameter, operand.view.shape), spaceOf(contraction), operand.indices),
+  );
+}
+
+/** The stores with `sum`, of any type, for their result. */
+export function storesOf({ stores }: Pick<Contraction, 'stores'>, sum: Expression): readonly Store[] {
+  return sum === RESULT ? stores : rewriteStores(stores, new Rewriter((same) => same, [[RESULT, convert(sum, 'f32')]]));
+}
+
+/** A copy of what the operand stands for, in `copy`. */
+export function dequantizedInto(program: ProgramBuilder, operand: Operand, copy: View): Operand {
+  const parameters = mapQuantization(operand, (parameter) => ungroup(program, parameter, copy.shape));
+  lowerElementwise(program, copy, (read: Reader) => dequantize(read(operand.view), mapQuantization(parameters, read)));
+  return { view: copy, indices: operand.indices };
+}
+
+export function denseCopy(program: ProgramBuilder, operand: Operand, dtype: DataType): Operand {
+  return dequantizedInto(program, operand, program.temporary(dtype, operand.view.shape, orderOf(operand.view)));
+}
+
+/** A copy of the weights in panels, with `interleaved` steps of the depth side by side. Their sizes must be known. */
+export function packedCopy(
+  program: ProgramBuilder,
+  contraction: Contraction,
+  weights: Operand,
+  dtype: DataType,
+  interleaved: number,
+): Operand {
+  const [column, depth] = [axesWith(contraction, 'column')[0], contraction.depth].map((axis) => axisOf(weights, axis));
+  const others = [...weights.indices.keys()].filter((axis) => axis !== column && axis !== depth);
+  const order = [...others.filter((axis) => axis < column), column, ...others.filter((axis) => axis > column), depth];
+  const shape = weights.view.shape.map(extent.concrete);
+  const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved });
+  return dequantizedInto(program, weights, viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout));
+}
+
+export function isConcrete(sizes: readonly Extent[]): boolean {
+  return sizes.every((size) => typeof size === 'number');
+}

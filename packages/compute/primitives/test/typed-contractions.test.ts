@@ -1,0 +1,161 @@
+// Matmul, convolution and their kin on integers, narrow floats and compressed weights.
+import type { DataType } from '@tsdnn/core';
+import * as reference from '@tsdnn/reference';
+import { expect, test } from 'vitest';
+import { describeConvolution, describeDeconvolution, describeInnerProduct, describeMatmul } from '../src/index.js';
+import { cases, type Draw } from './arbitraries.js';
+import { onEveryEngine } from './check.js';
+import { BYTES, checkTyped, FLOATS, NIBBLES, quantization, runTyped, tensorOf } from './check-typed.js';
+
+function types(draw: Draw): [src: DataType, weights: DataType, dst: DataType] {
+  const dst = draw.pick<DataType>(['f32', 'f32', 's32', 'bf16', 'f16', 's8', 'u8']);
+  return draw.pick<[DataType, DataType, DataType]>([
+    [draw.pick(BYTES), draw.pick(BYTES), dst],
+    [draw.pick(BYTES), 's8', dst],
+    [draw.pick(BYTES), draw.pick(['s8', 's4', 'u4']), dst],
+    ['bf16', 'bf16', dst],
+    [draw.pick(FLOATS), draw.pick(FLOATS), dst],
+    [draw.pick(['f32', 'bf16', 'f4_e2m1']), draw.pick([...BYTES, ...NIBBLES, ...NIBBLES]), dst],
+  ]);
+}
+
+const matmuls = cases((draw) => {
+  const [srcType, weightsType, dtype] = types(draw);
+  const batch = draw.pick([[], [], [], [2]]);
+  const [rows, columns] = draw.chance(0.08) ? [200, draw.size(20)] : [draw.size(20), draw.size(90)];
+  const depth = draw.chance(0.5) ? draw.pick([32, 64, 96]) : draw.size(100);
+  const src = { ...draw.layout([...batch, rows, depth]), dtype: srcType };
+  const tags = ['any', 'any', 'any', 'x', batch.length ? 'acb' : 'ba'];
+  const weights = { ...draw.layout([...draw.squeezed(batch), depth, columns], tags), dtype: weightsType };
+  const dst = { ...draw.layout([...batch, rows, columns]), dtype };
+  const [first, last] = [1 << batch.length, 2 << batch.length];
+  return {
+    src,
+    weights,
+    dst,
+    bias: draw.chance(0.3) ? { shape: [columns], dtype: draw.pick<DataType>(['f32', 'bf16', 's32']) } : undefined,
+    ...quantization(draw, { src: [src, [0, 0, first]], weights: [weights, [0, last, first + last]], dst: [dst, [0]] }),
+    postOps: draw.chance(0.3) ? draw.postOps(dst.shape) : [],
+  };
+});
+
+const convolutions = (isTransposed: boolean) =>
+  cases((draw) => {
+    const [srcType, weightsType, dtype] = types(draw);
+    const rank = draw.pick([1, 2, 2]);
+    const { geometry, kernel, input, output } = draw.window(rank, [30, 9][rank - 1]);
+    const kind = draw.pick(['plain', 'plain', 'grouped', 'depthwise']);
+    const groups = kind === 'plain' ? [] : [kind === 'grouped' ? 2 : draw.size(20)];
+    const [outputs, inputs] = kind === 'depthwise' ? [1, 1] : [draw.size(20), draw.size(12)];
+    const shape = [draw.integer(1, 2), (groups[0] ?? 1) * inputs, ...(isTransposed ? output : input)];
+    const src = { ...draw.layout(shape, ['any', 'any', 'x']), dtype: srcType };
+    const weights = {
+      ...draw.layout([...groups, outputs, inputs, ...kernel], ['any', 'any', 'x']),
+      dtype: weightsType,
+    };
+    return {
+      ...geometry,
+      ...(isTransposed && {
+        padding: geometry.padding.map((size) => Math.min(size, 1)),
+        paddingEnd: kernel.map(() => 0),
+      }),
+      src,
+      weights,
+      dst: { dtype, tag: draw.pick(['any', 'axb', 'abx']) },
+      ...quantization(draw, { src: [src, [0, 0, 2]], weights: [weights, [0, groups.length ? 3 : 1]] }),
+    };
+  });
+
+const innerProducts = cases((draw) => {
+  const [srcType, weightsType, dtype] = types(draw);
+  const features = [draw.size(20), ...draw.pick([[], [1, 1], [2, 3]])];
+  const src = { ...draw.layout([draw.size(10), ...features]), dtype: srcType };
+  const weights = { ...draw.layout([draw.size(40), ...features], ['any', 'any', 'x']), dtype: weightsType };
+  return { src, weights, dst: { dtype }, ...quantization(draw, { src: [src, [0]], weights: [weights, [0, 1]] }) };
+});
+
+onEveryEngine(({ engine, forAll }) => {
+  test.each([
+    ['matmul', 110, matmuls, describeMatmul],
+    ['convolution', 70, convolutions(false), describeConvolution],
+    ['deconvolution', 12, convolutions(true), describeDeconvolution],
+    ['innerProduct', 24, innerProducts, describeInnerProduct],
+  ] as const)('%s agrees with the reference', (name, runs, all, describePrimitive) =>
+    forAll(runs, all, async (options) => {
+      await checkTyped(engine(), describePrimitive, reference[name], options);
+    }),
+  );
+
+  test.each(['u8', 's8'] as const)('sums of %s products are exact, far beyond what an f32 holds', async (dtype) => {
+    const [src, weights] = [
+      [7, 3001],
+      [3001, 18],
+    ];
+    const described = describeMatmul(engine(), {
+      src: { shape: src, dtype },
+      weights: { shape: weights, dtype: 's8', tag: 'any' },
+      dst: { dtype: 's32' },
+      zeroPoints: { src: {}, weights: {} },
+    });
+    const given = {
+      src: reference.randomValues(src, dtype, { seed: 1, min: 100 }),
+      weights: reference.randomValues(weights, 's8', { seed: 2, max: -100 }),
+    };
+    const { dst } = await runTyped(described, {
+      ...given,
+      srcZeroPoints: tensorOf([1], [-90]),
+      weightsZeroPoints: tensorOf([1], [41]),
+    });
+    const exact = reference.matmul({
+      src: tensorOf(
+        src,
+        given.src.data.map((value) => value + 90),
+      ),
+      weights: tensorOf(
+        weights,
+        given.weights.data.map((value) => value - 41),
+      ),
+    });
+    expect([...dst.data]).toEqual(Array.from(dst.data, (_, at) => exact.at(at).value));
+  });
+
+  test.each([1, 16])('two products of 255 and 127 do not saturate, with %i columns', async (columns) => {
+    const weights = { shape: [2, columns], dtype: 's8', tag: 'any' } as const;
+    using primitive = await describeMatmul(engine(), {
+      src: { shape: [1, 2], dtype: 'u8' },
+      weights,
+      dst: { dtype: 's32' },
+    }).compile();
+    const { data } = await primitive.run({
+      src: { shape: [1, 2], data: Uint8Array.of(255, 255) },
+      weights: { shape: weights.shape, data: new Int8Array(2 * columns).fill(127) },
+    });
+    expect([...data]).toEqual(Array(columns).fill(64770));
+  });
+
+  test('an s8 convolution of ones counts its terms', async () => {
+    const [src, weights] = [
+      [1, 3, 5, 5],
+      [4, 3, 5, 5],
+    ].map((shape) => ({ shape, dtype: 's8', tag: 'any' }) as const);
+    const ones = ({ shape }) => tensorOf(shape, Array(shape[0] * 75).fill(1));
+    const described = describeConvolution(engine(), { src, weights, dst: { dtype: 's32' } });
+    expect([...(await runTyped(described, { src: ones(src), weights: ones(weights) })).dst.data]).toEqual([
+      75, 75, 75, 75,
+    ]);
+  });
+
+  test.each([
+    ['u8', 's8'],
+    ['s8', 's8'],
+    ['bf16', 'bf16'],
+    ['f32', 'u4'],
+  ] as const)('an empty sum of %s and %s is the bias', async (srcType, dtype) => {
+    await checkTyped(engine(), describeMatmul, reference.matmul, {
+      src: { shape: [8, 0], dtype: srcType },
+      weights: { shape: [0, 20], dtype, tag: 'any' },
+      bias: { shape: [20] },
+      scales: { weights: { mask: 2 } },
+    });
+  });
+});
