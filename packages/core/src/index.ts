@@ -18,3 +18,4 @@ export * from './ownership.js';
 export * from './resource.js';
 export * from './shape.js';
 export * from './wasm-format.js';
+export * from './wgsl-format.js';

@@ -1,7 +1,7 @@
-// What shader languages make hard: neighbouring bytes, and constants that their compilers would refuse.
+// What shader languages make hard: neighbouring bytes, many buffers, and constants that their compilers would refuse.
 import { expect, it } from 'vitest';
-import { KernelBuilder } from '../src/index.js';
-import { describeOnEngines, poisoned, runKernel } from './run-kernel.js';
+import { KernelBuilder, laneList } from '../src/index.js';
+import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kernel.js';
 
 describeOnEngines((engine) => {
   it.each([
@@ -16,6 +16,29 @@ describeOnEngines((engine) => {
     const expected = output.map((poison, at) => (at > 0 && at <= threads * groups ? (at - 1) * 40_503 : poison));
     await runKernel(engine(), k.finish(), [output], { groups: [groups], offsets: [array.BYTES_PER_ELEMENT] });
     expect(output).toEqual(expected);
+  });
+
+  it('reads more buffers, of every type, than WebGPU has bindings', async () => {
+    const arrays = { f32: Float32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u16: Uint16Array };
+    const elements = Array.from({ length: 25 }, (_, at) => Object.keys(arrays)[at % 5]);
+    const lanes = vectorLanes(engine()).at(-1);
+    const k = new KernelBuilder('many');
+    const sources = elements.map((element) => k.buffer(element, 'read'));
+    const target = k.buffer('f32', 'write');
+    for (const [at, source] of sources.entries()) {
+      const loaded = k.load(source, lanes, { lanes: source.element === 's64' ? 1 : lanes });
+      k.store(target, at * lanes, k.convert(loaded, 'f32'), { lanes });
+    }
+    const inputs = elements.map((element, at) =>
+      arrays[element].from({ length: 2 * lanes + 1 }, (_, position) =>
+        (element === 's64' ? BigInt : Number)(7 * position - 5 * at),
+      ),
+    );
+    const output = poisoned(new Float32Array(elements.length * lanes));
+    await runKernel(engine(), k.finish(), [...inputs, output]);
+    const row = (input, at) =>
+      laneList(lanes).map((lane) => Number(input[lanes + (elements[at] === 's64' ? 0 : lane)]));
+    expect([...output]).toEqual(inputs.flatMap(row));
   });
 
   it('takes constants that overflow, and bad ones in code that does not run', async () => {

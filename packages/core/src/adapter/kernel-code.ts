@@ -97,7 +97,12 @@ function checkSignature(
   const { buffers, scalars, parameters } =
     signature.parameters === undefined ? signature : describeParameters(`${argument}.parameters`, signature.parameters);
   const accesses = Array.from(
-    checkArrayLength(`${argument}.buffers`, buffers, 0, capabilities.maxKernelBuffers),
+    checkArrayLength(
+      `${argument}.buffers`,
+      buffers,
+      0,
+      capabilities.maxGatheredBuffers ?? capabilities.maxKernelBuffers,
+    ),
     (access, index) => checkChoice(`${argument}.buffers[${index}]`, access, ['read', 'write'] as const),
   );
   return Object.freeze({

@@ -28,8 +28,8 @@ export interface DeviceInfo {
  *   of five `i32` that mean what they do for `x64`. If `arguments` is 0, it returns at once. No buffer lies below
  *   `WASM_RESERVED_BYTES`. The features are `relaxed-simd`, and `shared-memory`, which says what kind to import.
  * - `wgsl`: WGSL source, with an entry point for each kernel. In group 0, binding 0 is a uniform of 32-bit words: a
- *   zero, the offset in bytes of each buffer, and then each scalar's low and high word. The buffers follow from binding
- *   1, each a whole storage.
+ *   zero, the offset in bytes of each buffer, and then each scalar's low and high word. Whole storages follow from
+ *   binding 1, as `wgslBindingsOf` says.
  * - `ir`: the kernel IR itself, for the checking interpreter.
  */
 export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'wgsl' | 'ir';
@@ -50,6 +50,8 @@ interface CommonCapabilities {
   readonly maxAllocationBytes: number;
   /** The most buffers that one kernel may take. */
   readonly maxKernelBuffers: number;
+  /** A higher limit, for kernels that cannot be cut. Each launch then copies some of the buffers that it reads. */
+  readonly maxGatheredBuffers?: number;
   /** Whether a storage that a launch writes should be none of its other buffers, even at another offset. */
   readonly separateBuffers?: boolean;
   /** The most groups of one launch along x, y and z. */
@@ -78,6 +80,8 @@ export interface WorkGroupCapabilities extends CommonCapabilities {
   readonly subgroupSize: number;
   /** The neighbouring threads, a power of two, that can swap values without local memory. Default: 1. */
   readonly swappingThreads?: number;
+  /** Whether writing loops out costs more time in compiling than it saves, as where a CPU imitates a GPU. */
+  readonly compactKernels?: boolean;
 }
 
 export type Capabilities = VectorCapabilities | WorkGroupCapabilities;

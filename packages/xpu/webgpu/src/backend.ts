@@ -61,7 +61,7 @@ export class WebGpuBackend implements Backend<GpuHandles> {
   }
 
   record(plan: BackendPlan<GpuHandles>): GpuPlan {
-    return this.#errors.watch(() => new GpuPlan(this.#submitter, this.#transfers, plan));
+    return this.#errors.watch(() => new GpuPlan(this.#submitter, plan));
   }
 
   createQueue(): GpuQueue {

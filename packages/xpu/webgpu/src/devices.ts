@@ -10,6 +10,9 @@ export const VECTOR_BYTES = 16;
 /** Offsets are arguments of a kernel, so WebGPU's own alignment of bindings does not apply. */
 const ALIGNMENT = 64;
 
+/** Room for a primitive with the most post-ops, each with its own tensors. */
+const MAX_GATHERED_BUFFERS = 128;
+
 const USUAL_SUBGROUP_SIZE = 32;
 
 /** WebGPU does not count compute units. These are typical of the devices whose id matches; the first counts. */
@@ -37,16 +40,19 @@ export const WANTED_LIMITS = [
   'maxComputeWorkgroupsPerDimension',
 ] as const;
 
+function isSoftware({ isFallbackAdapter, architecture }: GPUAdapterInfo): boolean {
+  return isFallbackAdapter || architecture === 'software' || architecture === 'swiftshader';
+}
+
 export function idOf({ vendor, architecture, device }: GPUAdapterInfo): string {
   return [vendor, architecture, device].join('/');
 }
 
 export function describeInfo(info: GPUAdapterInfo, index: number): DeviceInfo {
-  const isSoftware = info.isFallbackAdapter || ['software', 'swiftshader'].includes(info.architecture);
   return {
     engine: `webgpu:${index}`,
     id: idOf(info),
-    kind: isSoftware ? 'cpu' : 'gpu',
+    kind: isSoftware(info) ? 'cpu' : 'gpu',
     // Browsers leave the device and the description empty.
     name: info.device || `${info.vendor} ${info.architecture}`.trim() || 'WebGPU device',
     vendor: info.vendor,
@@ -55,12 +61,16 @@ export function describeInfo(info: GPUAdapterInfo, index: number): DeviceInfo {
   };
 }
 
+export function storageLimitOf({ limits }: Pick<GPUDevice, 'limits'>): number {
+  const bytes = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, MAX_STORAGE_BYTES);
+  return bytes - (bytes % VECTOR_BYTES);
+}
+
 export function describeCapabilities(
   { adapterInfo, features, limits }: GPUDevice,
   hasExactHalves: boolean,
 ): WorkGroupCapabilities {
   const { subgroupMinSize = 1, subgroupMaxSize = USUAL_SUBGROUP_SIZE } = adapterInfo;
-  const storageBytes = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, MAX_STORAGE_BYTES);
   const groups = limits.maxComputeWorkgroupsPerDimension;
   return {
     codeFormat: 'wgsl',
@@ -69,13 +79,15 @@ export function describeCapabilities(
     computeUnits: COMPUTE_UNITS.find(([pattern]) => pattern.test(idOf(adapterInfo)))?.[1] ?? OTHER_COMPUTE_UNITS,
     localMemoryBytes: limits.maxComputeWorkgroupStorageSize,
     alignment: ALIGNMENT,
-    maxAllocationBytes: storageBytes - (storageBytes % VECTOR_BYTES),
+    maxAllocationBytes: storageLimitOf({ limits }),
     maxKernelBuffers: limits.maxStorageBuffersPerShaderStage,
+    maxGatheredBuffers: Math.max(MAX_GATHERED_BUFFERS, limits.maxStorageBuffersPerShaderStage),
     separateBuffers: true,
     maxGroups: [groups, groups, groups],
     slowCompilation: true,
     maxGroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
     subgroupSize: Math.min(subgroupMaxSize, USUAL_SUBGROUP_SIZE),
+    compactKernels: isSoftware(adapterInfo),
     swappingThreads: features.has('subgroups') ? subgroupMinSize : 1,
   };
 }

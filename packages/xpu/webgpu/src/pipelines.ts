@@ -1,9 +1,10 @@
 // Compiles WGSL into pipelines, on the browser's or Dawn's own threads.
-import { BuildError, type KernelSignature } from '@tsdnn/core';
+import { BuildError, type KernelSignature, type WgslBindings, wgslBindingsOf } from '@tsdnn/core';
 import { COMPUTE_STAGE } from './flags.js';
 
 export interface GpuKernel {
   readonly signature: KernelSignature;
+  readonly bindings: WgslBindings;
   readonly pipeline: GPUComputePipeline;
   readonly layout: GPUBindGroupLayout;
 }
@@ -29,10 +30,12 @@ async function createKernel(
   module: GPUShaderModule,
   signature: KernelSignature,
 ): Promise<GpuKernel> {
+  const bindings = wgslBindingsOf(signature, device.limits.maxStorageBuffersPerShaderStage);
   const types: GPUBufferBindingType[] = [
     'uniform',
-    ...signature.buffers.map((access) => (access === 'write' ? 'storage' : 'read-only-storage')),
+    ...bindings.own.map((position) => (signature.buffers[position] === 'write' ? 'storage' : 'read-only-storage')),
   ];
+  if (bindings.gathered.length > 0) types.push('read-only-storage');
   // An automatic layout would leave out the buffers that the kernel happens not to use.
   const layout = device.createBindGroupLayout({
     entries: types.map((type, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } })),
@@ -42,5 +45,5 @@ async function createKernel(
     layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
     compute: { module, entryPoint: signature.name },
   });
-  return { signature, pipeline, layout };
+  return { signature, bindings, pipeline, layout };
 }

@@ -51,7 +51,7 @@ export class Transfers {
 
   copy(destination: BufferPosition, source: BufferPosition, byteLength: number): void {
     // No command may both read and write one buffer.
-    const { buffer, offset } = source.buffer === destination.buffer ? this.snapshot(source, byteLength) : source;
+    const { buffer, offset } = source.buffer === destination.buffer ? this.#snapshot(source, byteLength) : source;
     if (areWords(destination.offset, offset, byteLength)) {
       this.submitter.encoder.copyBufferToBuffer(buffer, offset, destination.buffer, destination.offset, byteLength);
     } else this.#move(destination, { buffer, offset }, byteLength, 1);
@@ -67,7 +67,7 @@ export class Transfers {
   }
 
   /** A temporary copy of a range. */
-  snapshot({ buffer, offset }: BufferPosition, byteLength: number): BufferPosition {
+  #snapshot({ buffer, offset }: BufferPosition, byteLength: number): BufferPosition {
     const lead = offset % WORD_BYTES;
     const copy = this.submitter.temporary(roundUp(lead + byteLength, WORD_BYTES));
     this.submitter.encoder.copyBufferToBuffer(buffer, offset - lead, copy, 0, copy.size);

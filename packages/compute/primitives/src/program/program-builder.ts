@@ -185,7 +185,7 @@ export class ProgramBuilder {
     use: (steps: Step[], leases: readonly KernelLease<LaunchDetails>[]) => Promise<Result>,
   ): Promise<Result> {
     const cache = KernelCache.of(this.engine);
-    const { maxKernelBuffers } = this.engine.capabilities;
+    const maxKernelBuffers = this.engine.capabilities.maxGatheredBuffers ?? this.engine.capabilities.maxKernelBuffers;
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];

@@ -1,5 +1,5 @@
 // The WGSL emitter: a kernel's arguments, memory and entry point, around the statements of the C-like printer.
-import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+import { type Capabilities, InvalidArgumentError, type KernelCode, wgslBindingsOf } from '@tsdnn/core';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';
 import { NAME_PREFIX } from '../opencl-c/index.js';
@@ -13,7 +13,7 @@ export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): Ke
   }
   const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
   const prelude = new Prelude();
-  const memory = new KernelMemory(kernel, prelude);
+  const memory = new KernelMemory(kernel, wgslBindingsOf(signature, capabilities.maxKernelBuffers), prelude);
   const body = printStatements(kernel, new WgslDialect(kernel.indexBits === 32 ? 's32' : 's64', prelude, memory));
   const words = [
     'zero',
