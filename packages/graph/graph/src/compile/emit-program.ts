@@ -6,6 +6,7 @@ import {
   convolutionWeightsLayout,
   denseLayout,
   type Expression,
+  type FactorAttributes,
   type Layout,
   linear,
   locate,
@@ -16,9 +17,11 @@ import {
   lowerPooling,
   lowerReorder,
   lowerWinograd,
+  mapQuantization,
   matmulWeightsLayout,
   type ProgramBuffer,
   type ProgramBuilder,
+  packingOf,
   planWinograd,
   slice,
   type View,
@@ -36,6 +39,7 @@ import type { Fusion } from '../passes/fuse.js';
 import type { KernelGroup } from '../passes/kernel-group.js';
 import type { ConstantStore } from './constant-store.js';
 import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
+import type { Packing } from './packer.js';
 
 /** A constant has no buffer until a kernel says in which form it reads it. */
 type ConstantPlace = Layout & { readonly constant: Constant };
@@ -60,6 +64,8 @@ export class ProgramEmitter implements StoredNodes {
     private readonly inputs: readonly ProgramBuffer[],
     private readonly fusion: Fusion,
     private readonly destinations: ReadonlyMap<Node, View>,
+    private readonly packedInput?: (slot: number, packing: Packing) => ProgramBuffer,
+    private readonly allowsBfloats: boolean,
   ) {}
 
   has(node: Node): boolean {
@@ -68,7 +74,7 @@ export class ProgramEmitter implements StoredNodes {
 
   viewOf(node: Node): View {
     const place = this.places.get(node) as Place;
-    return 'constant' in place ? viewOf(this.bufferOf(this.constants.request(place.constant)), place) : place;
+    return 'constant' in place ? viewOf(this.formOf(place.constant), place) : place;
   }
 
   /** Nodes come in their sorted order. */
@@ -90,7 +96,13 @@ export class ProgramEmitter implements StoredNodes {
 
   private place(node: Node): Place {
     const { op, inputs, dtype, shape } = node;
-    if (op.kind === 'input') return viewOf(this.inputs[op.slot], denseLayout(dtype, shape));
+    if (op.kind === 'input') {
+      const { slot, descriptor, isConstant } = op;
+      const { buffer, ...layout } = viewOf(this.inputs[slot], descriptor ?? denseLayout(dtype, shape));
+      if (!descriptor?.isDense || !isConstant) return { ...layout, buffer };
+      const { elementCount: count, byteLength } = descriptor;
+      return { ...layout, constant: { count, byteLength, shared: false, bytes: undefined, slot } };
+    }
     if (op.kind === 'constant') return { ...denseLayout(dtype, shape), constant: op.constant };
     if (isView(node)) return layoutOfView(node, this.places.get(inputs[0]) as Place) ?? this.copyForReshape(node);
     const destination = this.destinations.get(node) as View;
@@ -98,6 +110,8 @@ export class ProgramEmitter implements StoredNodes {
       for (const { piece, start } of piecesOf(node, op.axis)) {
         this.deliver(piece, slice(destination, op.axis, start, piece.shape[op.axis]));
       }
+    } else if (op.kind === 'lowered') {
+      op.lower(this.program, inputs.map((input) => this.viewOf(input)), destination);
     } else {
       this.emitKernel(this.fusion.groups.get(node) as KernelGroup, destination);
     }
@@ -132,22 +146,31 @@ export class ProgramEmitter implements StoredNodes {
     const src = this.viewOf(inputs[0]);
     if (op.kind === 'pooling') {
       lowerPooling(program, op.algorithm, src, op.window, dst, value);
-    } else if (op.kind === 'deconvolution') {
-      lowerDeconvolution(program, src, this.weightsOf(inputs[1], convolutionWeightsLayout), op.window, dst, value);
+      return;
+    }
+    const [ofSource, ofWeights] = (('parameters' in op && op.parameters) || []).map((positions) =>
+      positions.scales === undefined ? undefined : mapQuantization(positions, (at) => this.viewOf(inputs[at])),
+    );
+    const attributes = { src: ofSource, weights: ofWeights, allowsBfloats: this.allowsBfloats };
+    if (op.kind === 'deconvolution') {
+      const weights = this.weightsOf(inputs[1], src, convolutionWeightsLayout);
+      lowerDeconvolution(program, src, weights, op.window, dst, value, attributes);
     } else if (op.kind === 'convolution') {
-      this.emitConvolution(src, inputs[1], op.window, dst, value);
+      this.emitConvolution(src, inputs[1], op.window, dst, value, attributes);
     } else {
-      lowerMatmul(program, src, this.weightsOf(inputs[1], matmulWeightsLayout), dst, value);
+      lowerMatmul(program, src, this.weightsOf(inputs[1], src, matmulWeightsLayout), dst, value, attributes);
     }
   }
 
-  private emitConvolution(src: View, weights: Node, window: Window, dst: View, value: Expression): void {
+  private emitConvolution(src: View, weights: Node, window: Window, dst: View, value: Expression, attributes: FactorAttributes): void {
     const { program } = this;
+    const isPlain = src.dtype === 'f32' && weights.dtype === 'f32' && !attributes.weights?.scales;
     const plan =
-      this.isPackable(weights) && planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
+      isPlain && this.isPackable(weights) && planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
     if (plan) {
       const transformed = this.weightsOf(
         weights,
+        src,
         (engine, shape) => winogradWeightsLayout(engine, plan.tile, shape),
         plan.tile,
       );
@@ -156,7 +179,7 @@ export class ProgramEmitter implements StoredNodes {
     }
     // A grouped convolution loads vectors of channels at every tap, which repays a copy.
     const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
-    lowerConvolution(program, source, this.weightsOf(weights, convolutionWeightsLayout), window, dst, value);
+    lowerConvolution(program, source, this.weightsOf(weights, src, convolutionWeightsLayout), window, dst, value, attributes);
   }
 
   private isPackable(node: Node): boolean {
@@ -164,11 +187,18 @@ export class ProgramEmitter implements StoredNodes {
     return 'constant' in place && coversBuffer(place, place.constant.count);
   }
 
-  private weightsOf(node: Node, layoutFor: typeof matmulWeightsLayout, winograd?: WinogradTile): View {
+  private weightsOf(node: Node, src: View, layoutFor: typeof matmulWeightsLayout, winograd?: WinogradTile): View {
     if (!this.isPackable(node)) return this.viewOf(node);
     const { constant, ...plain } = this.places.get(node) as ConstantPlace;
-    const packed = layoutFor(this.program.engine, plain.shape as number[]);
-    return viewOf(this.bufferOf(this.constants.request(constant, { plain, packed, winograd })), packed);
+    const { engine } = this.program;
+    const dtype = this.allowsBfloats && src.dtype === 'bf16' && node.dtype === 'f32' ? 'bf16' : node.dtype;
+    const packed = layoutFor(engine, plain.shape as number[], packingOf(engine, src.dtype, dtype));
+    return viewOf(this.formOf(constant, { plain, packed, winograd }), packed);
+  }
+
+  private formOf(constant: Constant, packing?: Packing): ProgramBuffer {
+    if (constant.slot === undefined) return this.bufferOf(this.constants.request(constant, packing));
+    return packing && this.packedInput ? this.packedInput(constant.slot, packing) : this.inputs[constant.slot];
   }
 
   private bufferOf(storage: MemoryStorage): ProgramBuffer {

@@ -4,21 +4,27 @@ import {
   compose,
   constant,
   convert,
+  dequantize,
   type Expression,
+  encoded,
   inside,
   type Linear,
   linear,
   load,
   locate,
+  mapQuantization,
   position,
   RESULT,
   reduce,
   scalarTypeOf,
+  unpacked,
   type View,
 } from '@tsdnn/primitives/lowering';
 import { composeAll, sameCoordinates } from '../nodes/coordinates.js';
 import { literalOf, piecesOf } from '../nodes/create.js';
 import type { Node, Sizes } from '../nodes/node.js';
+import { parametersOf } from '../nodes/quantization.js';
+import { isHalf } from '../nodes/types.js';
 import { shifted } from '../nodes/views.js';
 import { inputCoordinates, type KernelGroup } from '../passes/kernel-group.js';
 
@@ -66,9 +72,17 @@ export class ExpressionBuilder {
       this.valueAt(input, inputCoordinates(group, node, input, coordinates, space.length));
     switch (op.kind) {
       case 'map':
-        return apply(op.name, inputs.map(operand), op.alpha, op.beta);
+        // A random number is a float that is made from words.
+        return { ...apply(op.name, inputs.map(operand), op.alpha, op.beta), type };
       case 'cast':
         return convert(operand(inputs[0]), type);
+      case 'nearest': {
+        // The root's store rounds by itself.
+        const exact = operand(inputs[0]);
+        return node === group.root || isHalf(node.dtype) ? exact : unpacked(encoded(exact, node.dtype), 0, node.dtype);
+      }
+      case 'dequantize':
+        return dequantize(operand(inputs[0]), mapQuantization(parametersOf(node), operand));
       case 'reduce':
         return reduce(op.combiner, operand(inputs[0]));
       case 'sequence': {

@@ -1,45 +1,58 @@
 // The way from nodes to a program, in order.
-import type { DataType, Engine } from '@tsdnn/core';
+import type { DataType, Engine, MemoryDescriptor } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
   fuseAttention,
+  type FPMATH_MODES,
   forEachPaced,
   type Program,
   type ProgramBuffer,
   ProgramBuilder,
+  type View,
   viewOf,
 } from '@tsdnn/primitives/lowering';
 import type { Node, Sizes } from '../nodes/node.js';
+import { absorbDecoding } from '../passes/absorb-decoding.js';
 import { absorbPadding, moveFactorsPastMatmul, moveReshapesBeforeMatmul } from '../passes/absorb-into-contractions.js';
 import { cheapenArithmetic } from '../passes/cheapen-arithmetic.js';
 import { chooseLayouts } from '../passes/choose-layouts.js';
 import { foldScaleShift } from '../passes/fold-scale-shift.js';
 import { fuse } from '../passes/fuse.js';
 import { mergeCommon } from '../passes/merge-common.js';
+import { cutGroups, narrowSources, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
+import type { Packing } from './packer.js';
 
-/** Activations come before scales and shifts, which would merge with their parts. */
+/** Activations come before scales and shifts, which would merge with their parts. Only the last is needed. */
 export const REWRITES: readonly Pass[] = [
   mergeCommon,
+  skipRoundings,
   cheapenArithmetic,
   recognizeActivations,
   absorbPadding,
   moveFactorsPastMatmul,
   moveReshapesBeforeMatmul,
   foldScaleShift,
+  narrowSources,
+  absorbDecoding,
+  cutGroups,
 ];
 
 /** Besides its sources, a kernel takes its destination and the status word. */
 const RESERVED_BUFFERS = 2;
 
-export interface Compiler {
+export interface Settings {
+  readonly fuse: boolean;
+  readonly fpmath?: (typeof FPMATH_MODES)[number];
+}
+
+export interface Compiler extends Settings {
   readonly engine: Engine;
   readonly constants: ConstantStore;
-  readonly fuse: boolean;
 }
 
 export interface TensorType {
@@ -47,34 +60,54 @@ export interface TensorType {
   readonly shape: Sizes;
 }
 
-/** The program's arguments are the inputs and then the outputs, all dense and row-major. */
+/** For a caller that brings its own layouts and constant inputs. */
+export interface Ports {
+  /** Of the inputs, and then of the outputs. */
+  readonly descriptors: readonly MemoryDescriptor[];
+  /** Announces one more argument, after the outputs: the packed form of a constant input. */
+  addPacked(slot: number, packing: Packing): void;
+  /** Sees the finished kernels. */
+  inspect(program: ProgramBuilder): void;
+}
+
+/** The program's arguments are the inputs and then the outputs, all dense and row-major unless there are `ports`. */
 export async function compileNodes(
   compiler: Compiler,
   inputs: readonly TensorType[],
   givenOutputs: readonly Node[],
+  ports?: Ports,
 ): Promise<Program> {
   const { engine, constants } = compiler;
   const program = new ProgramBuilder(engine);
-  const declare = (name: string, { dtype, shape }: TensorType): ProgramBuffer =>
-    program.argument(name, denseByteLength(dtype, shape));
-  const inputBuffers = inputs.map((input, slot) => declare(`inputs[${slot}]`, input));
+  const declare = (name: string, { dtype, shape }: TensorType, slot: number): View => {
+    const descriptor = ports?.descriptors[slot];
+    const buffer = program.argument(name, descriptor?.byteLength ?? denseByteLength(dtype, shape));
+    return viewOf(buffer, descriptor ?? denseLayout(dtype, shape));
+  };
+  const inputBuffers = inputs.map((input, slot) => declare(`inputs[${slot}]`, input, slot).buffer);
+  const packedInput = (slot: number, packing: Packing): ProgramBuffer => {
+    ports?.addPacked(slot, packing);
+    return program.argument(`packed inputs[${slot}]`, packing.packed.byteLength);
+  };
 
-  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : []);
+  const target = { capabilities: engine.capabilities, allowsBfloats: compiler.fpmath === 'bf16' || compiler.fpmath === 'any' };
+  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], target);
   const { nodes, outputs } = rewritten;
   const maxSources = engine.capabilities.maxKernelBuffers - RESERVED_BUFFERS;
   const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources });
   const deliveries = outputs.map(
-    (node, slot) => [node, viewOf(declare(`outputs[${slot}]`, node), denseLayout(node.dtype, node.shape))] as const,
+    (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );
   const destinations = chooseLayouts(program, nodes, fusion, deliveries);
   try {
-    const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations);
+    const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations, target.allowsBfloats);
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;
       emitter.deliver(node, view);
     }
     if (compiler.fuse) fuseAttention(program);
+    ports?.inspect(program);
     // The engine packs the weights while this thread generates the kernels.
     const [filled, compiled] = await Promise.allSettled([constants.fill(), program.compile()]);
     if (compiled.status === 'rejected') throw compiled.reason;

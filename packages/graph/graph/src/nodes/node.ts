@@ -1,5 +1,5 @@
 // The small set of nodes that every op is lowered to, once the shapes are known. Passes work on these alone.
-import type { DataType } from '@tsdnn/core';
+import type { DataType, MemoryDescriptor } from '@tsdnn/core';
 import {
   type Combiner,
   type Extent,
@@ -7,6 +7,9 @@ import {
   type FunctionName,
   type Linear,
   type PoolingAlgorithm,
+  type Quantization,
+  type ProgramBuilder,
+  type View,
   type Window,
 } from '@tsdnn/primitives/lowering';
 
@@ -20,10 +23,16 @@ export interface Constant {
   shared: boolean;
   /** A large constant's host copy goes once the engine holds the elements. */
   bytes: Uint8Array | undefined;
+  /** If present, the elements are this input's, and are known only to a run. */
+  readonly slot?: number;
 }
 
+/** Among a contraction's inputs, the positions of the scales and zero points of its source and of its weights. */
+export type FactorParameters = readonly Quantization<number>[];
+
 export type Operation =
-  | { readonly kind: 'input'; readonly slot: number }
+  /** It is dense and row-major, unless it has a descriptor. Runs may keep the packed forms of a constant one. */
+  | { readonly kind: 'input'; readonly slot: number; readonly descriptor?: MemoryDescriptor; readonly isConstant?: boolean }
   | { readonly kind: 'constant'; readonly constant: Constant }
   /** Element `i` is `start + i * step`. */
   | { readonly kind: 'sequence'; readonly start: Extent; readonly step: Extent }
@@ -34,14 +43,18 @@ export type Operation =
   /** The inputs broadcast to the node's shape. */
   | { readonly kind: 'map'; readonly name: FunctionName; readonly alpha: number; readonly beta: number }
   | { readonly kind: 'cast' }
+  /** From f32 to the nearest element; integers saturate. A 16-bit float is rounded only if it is stored. */
+  | { readonly kind: 'nearest' }
+  /** The inputs are the elements, their scales, and perhaps their zero points. */
+  | { readonly kind: 'dequantize' }
   /** The axes are in order, and stay with size 1. */
   | { readonly kind: 'reduce'; readonly combiner: Combiner; readonly axes: readonly number[] }
   | { readonly kind: 'concat'; readonly axis: number }
   /** Each axis of the first input follows an axis of the node, or is looked up in the next input, which broadcasts. */
   | { readonly kind: 'gather'; readonly axes: readonly (number | 'lookup')[] }
-  | { readonly kind: 'matmul' }
+  | { readonly kind: 'matmul'; readonly parameters?: FactorParameters }
   /** The weights are [G, O/G, I/G, ...kernel]. */
-  | { readonly kind: 'convolution' | 'deconvolution'; readonly window: Window }
+  | { readonly kind: 'convolution' | 'deconvolution'; readonly window: Window; readonly parameters?: FactorParameters }
   | { readonly kind: 'pooling'; readonly algorithm: PoolingAlgorithm; readonly window: Window };
 
 export interface Node {
@@ -63,6 +76,10 @@ export function isView({ op }: Node): boolean {
 /** Whether the node has a loop nest of its own, so that a kernel can hold only one such. */
 export function isAnchor({ op }: Node): boolean {
   return op.kind === 'matmul' || 'window' in op;
+}
+
+export function isContraction(node: Node): boolean {
+  return isAnchor(node) && node.op.kind !== 'pooling';
 }
 
 export function isMap(node: Node, name: FunctionName): boolean {

@@ -46,7 +46,7 @@ function naturalOrder(node: Node, group: KernelGroup | undefined, layoutOf: (inp
     const keepsAxes = node.op.axes.every((axis, at) => axis === at || axis === 'lookup');
     return keepsAxes && node.op.axes.length === axes.length ? orderOf(layoutOf(node.inputs[0])) : axes;
   }
-  if (isView(node) || node.inputs.length === 0) return axes;
+  if (isView(node) || node.inputs.length === 0 || node.op.kind === 'lowered') return axes;
   const largest = node.inputs.map(layoutOf).reduce((best, next) => (footprint(next) > footprint(best) ? next : best));
   const isPartial = node.op.kind !== 'concat' && footprint(largest) < typicalCount(node.shape);
   return isPartial || largest.shape.length < axes.length ? axes : orderOf(largest);
@@ -72,7 +72,8 @@ export function chooseLayouts(
   const layoutOf = (node: Node): Layout => natural.get(node) as Layout;
   const needsCopy = new Set<Node>();
   for (const node of nodes) {
-    const viewed = isView(node) ? layoutOfView(node, layoutOf(node.inputs[0])) : undefined;
+    const given = node.op.kind === 'input' ? node.op.descriptor : undefined;
+    const viewed = isView(node) ? layoutOfView(node, layoutOf(node.inputs[0])) : given;
     if (isView(node) && !viewed) needsCopy.add(node);
     natural.set(node, viewed ?? denseLayout(node.dtype, node.shape, naturalOrder(node, groups.get(node), layoutOf)));
   }
@@ -86,7 +87,7 @@ export function chooseLayouts(
   for (const node of nodes.toReversed()) {
     if (!stored.has(node)) continue;
     const { op, inputs, dtype, shape } = node;
-    const isWritten = groups.has(node) || op.kind === 'concat' || needsCopy.has(node);
+    const isWritten = groups.has(node) || op.kind === 'concat' || op.kind === 'lowered' || needsCopy.has(node);
     if (isWritten && !destinations.has(node))
       destinations.set(node, program.temporary(dtype, shape, orderOf(layoutOf(node))));
     const view = destinations.get(node);

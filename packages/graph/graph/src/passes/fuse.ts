@@ -1,9 +1,10 @@
 // Fusion. Going backwards, a node joins its consumers' kernel if they are all in one, and it costs nothing there.
-import { bitsOf } from '@tsdnn/core';
 import { FUNCTIONS, type Linear } from '@tsdnn/primitives/lowering';
 import { broadcastCoordinates, composeAll, ownCoordinates, sameCoordinates } from '../nodes/coordinates.js';
 import { literalOf } from '../nodes/create.js';
 import { isAnchor, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { isDecoder } from '../nodes/quantization.js';
+import { isNarrowNumber } from '../nodes/types.js';
 import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
 import type { Rewritten } from './rewrite.js';
 
@@ -62,7 +63,7 @@ function findPrincipals({ nodes, uses }: Rewritten): Map<Node, Node> {
   const principals = new Map<Node, Node>();
   for (const node of nodes) {
     if (isAnchor(node) || node.op.kind === 'reduce') principals.set(node, node);
-    if (node.op.kind !== 'map' && node.op.kind !== 'cast') continue;
+    if (!['map', 'cast', 'nearest'].includes(node.op.kind) || isDecoder(node)) continue;
     const leader = node.inputs.find((input) => {
       const principal = principals.get(input);
       if (!principal) return false;
@@ -133,8 +134,12 @@ class Fuser implements Fusion {
       for (const piece of sourcesOf(node)) this.stored.add(piece);
     } else if (op.kind === 'remap' || op.kind === 'reshape' || op.kind === 'input' || op.kind === 'constant') {
       for (const kept of [node, ...inputs]) this.stored.add(kept);
+    } else if (op.kind === 'lowered') {
+      for (const kept of [node, ...inputs]) this.stored.add(kept);
     } else if (op.kind === 'sequence') {
       if (!isFree || (isScalarWork(node) && !uses.every((use) => use.isScalar))) this.open(node);
+    } else if (isFree && this.canDecodeInPlace(node, uses)) {
+      for (const use of uses) this.enter(node, use);
     } else if (!isFree || !this.tryToJoin(node, uses)) {
       this.open(node);
     }
@@ -152,6 +157,11 @@ class Fuser implements Fusion {
     if (!uses.every(({ group }) => this.hasRoom(group, node))) return false;
     for (const { group } of uses) readThrough(group, node);
     return true;
+  }
+
+  /** Each reader decodes narrow elements for itself, which costs less than loading f32. */
+  private canDecodeInPlace(node: Node, uses: readonly Use[]): boolean {
+    return this.limits.fuse && isDecoder(node) && uses.every(({ group }) => this.hasRoom(group, node));
   }
 
   private hasRoom({ sources }: OpenGroup, node: Node): boolean {
@@ -180,8 +190,8 @@ class Fuser implements Fusion {
     const isOneUse = uses.every((use) => use.group === group && sameCoordinates(use.coordinates, coordinates));
     if (!this.limits.fuse || !isOneUse) return false;
     if (group.members.size >= MAX_MEMBERS || !this.hasRoom(group, node)) return false;
-    // Registers are wider than 8-bit integers, so it takes a store to wrap them.
-    if (bitsOf(dtype) === 8 && dtype !== 'boolean') return false;
+    // Registers are wider than narrow integers, so it takes a store to wrap them.
+    if (isNarrowNumber(dtype) && op.kind !== 'nearest' && op.kind !== 'gather') return false;
 
     const count = typicalCount(node.shape);
     const isScalar = uses.every((use) => use.isScalar);
