@@ -31,6 +31,9 @@ export interface Server {
 /** A side cannot run one problem. The race goes on to the next. */
 export class DeclinedError extends Error {}
 
+/** A side's process has gone. */
+export class EndedError extends Error {}
+
 export class Side implements Server, AsyncDisposable {
   readonly name: string;
   private readonly child: ChildProcess;
@@ -72,7 +75,7 @@ export class Side implements Server, AsyncDisposable {
   protected async request(line: string): Promise<string> {
     this.child.stdin?.write(`${line}\n`);
     const { done, value } = await this.answers.next();
-    if (done) throw new Error(`${this.name} ${await this.ending}`);
+    if (done) throw new EndedError(`${this.name} ${await this.ending}`);
     const text = value.slice(value.indexOf(' ') + 1);
     if (value.startsWith('ok ')) return text;
     throw new DeclinedError(`${this.name}: ${text}`);

@@ -28,6 +28,7 @@ class Problem {
     memories_ = Load(descriptor_);
     if (IsBackward(description_) && memories_.count(DNNL_ARG_WORKSPACE)) {
       auto earlier = Load(forward);
+      earlier.try_emplace(DNNL_ARG_DST, forward.dst_desc(), engine);
       dnnl::primitive(forward).execute(stream, earlier);
       stream.wait();
       memories_[DNNL_ARG_WORKSPACE] = earlier.at(DNNL_ARG_WORKSPACE);

@@ -5,8 +5,9 @@ import { encode, formatOf, relativeL2 } from '@tsdnn/reference';
 import { openEngine } from 'tsdnn';
 import { readCases } from '../races/primitives.js';
 import type { Settings } from '../settings.js';
-import { DeclinedError } from '../side.js';
+import { DeclinedError, EndedError } from '../side.js';
 import type { Values } from './description.js';
+import { knownFault } from './known-faults.js';
 import { OnednnSide, PRIVATE_ARGUMENTS } from './side.js';
 
 /** Relative L2 errors, beyond a step of the output's type. oneDNN may keep what lies between in a narrow type too. */
@@ -14,21 +15,33 @@ const TOLERANCE = 1e-4;
 const NARROW_TOLERANCE = 2e-2;
 
 /** The last two are failures. */
-const VERDICTS = ['agree', 'random', 'only tsdnn', 'neither', 'ONLY ONEDNN', 'DIFFER'] as const;
+const VERDICTS = ['agree', 'random', 'only tsdnn', 'neither', 'oneDNN is wrong', 'ONLY ONEDNN', 'DIFFER'] as const;
 
 type Finding = readonly [verdict: (typeof VERDICTS)[number], detail?: string];
 
 export async function compareWithOnednn(args: readonly string[], settings: Settings): Promise<number> {
   const cases = readCases(args, settings.filter);
-  await using side = new OnednnSide(settings);
+
   await using engine = await openEngine(settings.engine, { threads: settings.threads, maxIsa: settings.maxIsa });
   const counts = new Map(VERDICTS.map((verdict) => [verdict, 0]));
-  for (const benchCase of cases) {
-    // Where the result goes changes neither it nor oneDNN's consent.
-    const problem = { ...benchCase.problem, inPlace: undefined };
-    const [verdict, detail] = await compareCase(engine, side, { ...benchCase, problem });
-    counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
-    console.log(`${verdict}${detail ? ` (${detail})` : ''}: ${benchCase.reproducer.join(' ')}`);
+  let side = new OnednnSide(settings);
+  try {
+    for (const benchCase of cases) {
+      // Where the result goes changes neither it nor oneDNN's consent.
+      const problem = { ...benchCase.problem, inPlace: undefined };
+      const [verdict, detail] = await compareCase(engine, side, { ...benchCase, problem }).catch(
+        async (error: unknown): Promise<Finding> => {
+          if (!(error instanceof EndedError)) throw error;
+          await side[Symbol.asyncDispose]();
+          side = new OnednnSide(settings);
+          return ['only tsdnn', error.message];
+        },
+      );
+      counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
+      console.log(`${verdict}${detail ? ` (${detail})` : ''}: ${benchCase.reproducer.join(' ')}`);
+    }
+  } finally {
+    await side[Symbol.asyncDispose]();
   }
   console.log([...counts].map(([verdict, count]) => `${verdict}: ${count}`).join(', '));
   return cases.length === 0 || VERDICTS.slice(-2).some((verdict) => counts.get(verdict)) ? 1 : 0;
@@ -67,7 +80,9 @@ async function compareResults(engine: Engine, side: OnednnSide, problem: Problem
   for (const name of workload.outputs.filter((output) => !PRIVATE_ARGUMENTS.includes(output))) {
     const { data } = await workload.result(name);
     const error = errorBeyondRounding(data, await side.read(problem, name, values[name]), values[name].dtype);
-    if (error > tolerance) return ['DIFFER', `${name} by ${error.toPrecision(2)} from ${implementation}`];
+    if (error <= tolerance) continue;
+    const fault = knownFault(problem, implementation);
+    return fault ? ['oneDNN is wrong', fault] : ['DIFFER', `${name} by ${error.toPrecision(2)} from ${implementation}`];
   }
   return ['agree'];
 }

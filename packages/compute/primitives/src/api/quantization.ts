@@ -92,7 +92,7 @@ function checkParameter(
   const scaleTypes = SCALE_TYPES.filter((type) => mode === 'static' || (type === 'e8m0') === (mode === 'dynamic_mx'));
   const types: readonly DataType[] = isScale ? scaleTypes : ZERO_POINT_TYPES;
   const dtype = checkChoice(`${option}.dtype`, settings.dtype ?? types[0], types);
-  if (!isScale && !(tensorType in INTEGER_RANGES)) {
+  if (!isScale && !isOutput && !(tensorType in INTEGER_RANGES)) {
     throw new InvalidArgumentError(option, `expected ${tensor} to have an integer type, got ${tensorType}`);
   }
   const mask = checkInteger(`${option}.mask`, settings.mask ?? 0, 0, 2 ** shape.length - 1);

@@ -16,6 +16,9 @@ const OPERATIONS_PER_ELEMENT = 200;
 /** However long each sum is, a sample covers the corners and some of every border. */
 const MIN_SAMPLE = 256;
 
+/** This many find a fault that touches one element in a thousand, all but surely. */
+const MAX_SAMPLE = 2 ** 14;
+
 const SAMPLE_SEED = 1;
 
 export interface Verdict {
@@ -78,8 +81,9 @@ function compareOutput(name: string, result: Tensor, reference: Reference, indic
 
 /** Undefined if every element can be afforded. Poison at most doubles the sample, since it may be the right result. */
 function chooseSample({ shape, data }: Tensor, work: number, poison: number): number[] | undefined {
-  const size = Math.max(Math.ceil(REFERENCE_OPERATIONS / (work / data.length + OPERATIONS_PER_ELEMENT)), MIN_SAMPLE);
-  if (!(data.length > size)) return undefined;
+  const affordable = Math.ceil(REFERENCE_OPERATIONS / (work / data.length + OPERATIONS_PER_ELEMENT));
+  if (!(data.length > Math.max(affordable, MIN_SAMPLE))) return undefined;
+  const size = Math.min(Math.max(affordable, MIN_SAMPLE), MAX_SAMPLE);
   const indices = new Set(sampleIndices(shape, size, SAMPLE_SEED));
   for (let index = 0; index < data.length && indices.size < 2 * size; index++) {
     if (Object.is(data[index], poison)) indices.add(index);

@@ -45,12 +45,10 @@ export function expectedOutputs(run: Run): Tensors<Reference | undefined> {
   const references = { ...referencesOf(problem, { ...inputs, ...realInputs }, main) };
 
   const plain = references[main] as Reference;
-  // A contraction's tolerance grows with its terms, and so covers the rounding of their scales.
-  const finished = applyChain(
-    run,
-    problem.operations ? plain : withScaledSources(plain, Object.values(realInputs)),
-    main,
-  );
+  const converted = problem.attributes.postOps && descriptors.src?.dtype === 's32' ? [inputs.src] : [];
+  const rounded = [...Object.values(realInputs), ...converted];
+  // A contraction's tolerance grows with its terms, and so covers the rounding of its sources.
+  const finished = applyChain(run, problem.operations ? plain : withScaledSources(plain, rounded), main);
   const dynamic = problem.attributes.scales?.[main];
   references[main] = quantize(finished, finalQuantization(run, main));
 
