@@ -14,9 +14,11 @@ import {
   MAX_RANK,
   UnimplementedError,
 } from '@tsdnn/core';
+import { FPMATH_MODES } from '@tsdnn/primitives/lowering';
 import type { GraphDescription, Op, TensorInfo, Value } from './description.js';
 import { arrayOf, constantNode, copyArray } from './nodes/create.js';
 import { isExact, MAX_KNOWN_ELEMENTS } from './nodes/known-values.js';
+import { FLOAT_TYPES, isCoded } from './nodes/types.js';
 import { attribute, type OpDefinition, type OperandDefinition, TENSOR_TYPES } from './ops/definition.js';
 import { type AttributesOf, OPS, type OpKind, opKinds, type ResultOf } from './ops/table.js';
 import { Executable } from './run/executable.js';
@@ -27,6 +29,8 @@ export type Operand = Value | number | readonly number[] | undefined;
 export interface CompileOptions {
   /** With `false`, nothing is rewritten or fused, which helps to find a fault. Default: `true`. */
   readonly fuse?: boolean;
+  /** With `bf16` or `any`, the f32 factors of contractions may be rounded to bf16, and stored so. Default: `strict`. */
+  readonly fpmath?: (typeof FPMATH_MODES)[number];
 }
 
 /** Bounds the work that one op can ask for. */
@@ -89,8 +93,9 @@ export class Graph {
 
   /** If no input has a size that varies, this also makes the plan. The graph may be changed or dropped afterwards. */
   async compile(engine: Engine, options: CompileOptions = {}): Promise<Executable> {
-    checkOptions('options', options, ['fuse']);
+    checkOptions('options', options, ['fuse', 'fpmath']);
     const fuse = attribute.flag()('options.fuse', options.fuse ?? true);
+    const fpmath = checkChoice('options.fpmath', options.fpmath ?? 'strict', FPMATH_MODES);
     if (this.#outputs.size === 0) throw new InvalidArgumentError('graph', 'expected at least one output');
     const description: GraphDescription = {
       inputs: [...this.#inputs.values()],
@@ -103,7 +108,7 @@ export class Graph {
       ops: [...this.#ops],
       outputs: Array.from(this.#outputs, ([name, value]) => ({ name, value })),
     };
-    return Executable.create(checkEngine('engine', engine), description, fuse);
+    return Executable.create(checkEngine('engine', engine), description, { fuse, fpmath });
   }
 
   #newValue(dtype: DataType): Value {
@@ -127,24 +132,27 @@ export class Graph {
     const schemaAt = (at: number): OperandDefinition => schema[Math.min(at, schema.length - 1)];
     const typed = operands.find((operand, at) => !schemaAt(at).ownType && this.#values.has(operand as Value));
     const dtype = (typed as Value | undefined)?.dtype ?? schemaAt(schema.findIndex(({ ownType }) => !ownType)).types[0];
+    const isFloat = FLOAT_TYPES.includes(dtype);
+    const plainType = isFloat ? 'f32' : dtype;
     const values = Array.from(operands, (operand, at) => {
       const { name, types, ownType, optional } = schemaAt(at);
       const argument = `${label}: ${name}`;
       if (operand === undefined && optional) return undefined;
       const isPlain = typeof operand === 'number' || Array.isArray(operand);
       const value = isPlain
-        ? this.#plain(argument, operand, ownType ? types[0] : dtype)
+        ? this.#plain(argument, operand, ownType ? types[0] : plainType)
         : this.#checkValue(argument, operand);
       if (!types.includes(value.dtype)) {
         throw new UnimplementedError(`${argument}: expected ${types.join(' or ')}, got ${value.dtype}`);
       }
-      if (ownType || value.dtype === dtype) return value;
+      if (ownType || value.dtype === dtype || (isFloat && FLOAT_TYPES.includes(value.dtype))) return value;
       throw new InvalidArgumentError(argument, `expected ${dtype} like the other operands, got ${value.dtype}`);
     });
     return { values, dtype };
   }
 
   #plain(argument: string, operand: number | readonly number[], dtype: DataType): Value {
+    if (isCoded(dtype)) throw new InvalidArgumentError(argument, `expected a value of ${dtype}, got plain numbers`);
     const numbers = typeof operand === 'number' ? [operand] : [...operand];
     for (const number of numbers) {
       if (typeof number === 'number' && (dtype === 'f32' || Number.isInteger(number)) && isExact(dtype, number))

@@ -3,7 +3,8 @@ import type { DataType } from '@tsdnn/core';
 import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
 import { encode, unpack } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
-import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh } from './transcendental.js';
+import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
+import * as trigonometric from './trigonometric.js';
 
 type Build = (
   builder: ValueBuilder,
@@ -63,6 +64,21 @@ function divide(builder: ValueBuilder, a: Value, b: Value): Value {
   const isSpecial = builder.or(builder.eq(divisor, 0), builder.eq(divisor, -1));
   const quotient = builder.div(dividend, builder.select(isSpecial, 1, divisor));
   return builder.convert(builder.select(isSpecial, builder.mul(dividend, divisor), quotient), a.type);
+}
+
+/** Each round of `remainder` takes 23 bits off the quotient, which has at most 128. */
+const REMAINDER_ROUNDS = 6;
+
+/** With the dividend's sign. That of floats is exact where `fma` rounds once, unless the quotient overflows. */
+function remainder(builder: ValueBuilder, a: Value, b: Value): Value {
+  if (a.type !== 'f32') return builder.sub(a, builder.mul(divide(builder, a, b), b));
+  const [dividend, divisor] = [builder.abs(a), builder.abs(b)];
+  let rest = dividend;
+  for (let round = 0; round < REMAINDER_ROUNDS; round++) {
+    rest = builder.fma(builder.round(builder.div(rest, divisor)), negate(builder, divisor), rest);
+  }
+  const positive = builder.select(builder.lt(rest, 0), builder.add(rest, divisor), builder.abs(rest));
+  return builder.select(builder.lt(dividend, divisor), a, withSign(builder, positive, a));
 }
 
 /** oneDNN's eltwise algorithms, with its meaning of alpha and beta. */
@@ -126,6 +142,21 @@ const BINARY = {
 } satisfies Record<string, ElementFunction>;
 
 const OTHERS = {
+  sin: float(110, (builder, [x]) => trigonometric.sin(builder, x)),
+  cos: float(110, (builder, [x]) => trigonometric.cos(builder, x)),
+  tan: float(115, (builder, [x]) => trigonometric.tan(builder, x)),
+  asin: float(45, (builder, [x]) => trigonometric.asin(builder, x)),
+  acos: float(45, (builder, [x]) => trigonometric.acos(builder, x)),
+  atan: float(30, (builder, [x]) => trigonometric.atan(builder, x)),
+  sinh: float(55, (builder, [x]) => trigonometric.sinh(builder, x)),
+  cosh: float(25, (builder, [x]) => trigonometric.cosh(builder, x)),
+  asinh: float(60, (builder, [x]) => trigonometric.asinh(builder, x)),
+  acosh: float(60, (builder, [x]) => trigonometric.acosh(builder, x)),
+  atanh: float(50, (builder, [x]) => trigonometric.atanh(builder, x)),
+  remainder: numeric(50, (builder, [a, b]) => remainder(builder, a, b)),
+  bitAnd: onWords(1, (builder, [a, b]) => builder.and(a, b)),
+  bitOr: onWords(1, (builder, [a, b]) => builder.or(a, b)),
+  bitXor: onWords(1, (builder, [a, b]) => builder.xor(a, b)),
   and: logical((builder, [a, b]) => builder.and(a, b)),
   or: logical((builder, [a, b]) => builder.or(a, b)),
   xor: logical((builder, [a, b]) => builder.xor(a, b)),
@@ -173,6 +204,10 @@ export type FunctionName = EltwiseAlgorithm | BinaryAlgorithm | keyof typeof OTH
 
 export const eltwiseAlgorithms = Object.keys(ELTWISE) as readonly EltwiseAlgorithm[];
 export const binaryAlgorithms = Object.keys(BINARY) as readonly BinaryAlgorithm[];
+
+/** The functions that work on the bits of elements, for the library's own use. */
+export type BitFunction = keyof typeof ON_BITS;
+export const bitFunctions = Object.keys(ON_BITS) as readonly FunctionName[];
 
 export const FUNCTIONS: Readonly<Record<FunctionName, ElementFunction>> = {
   ...ELTWISE,

@@ -16,7 +16,7 @@ interface Form {
 }
 
 function keyOf(packing: Packing | undefined): string {
-  return packing ? `${packing.plain.strides} ${packing.packed}` : 'plain';
+  return packing ? `${packing.plain.strides} ${packing.packed.dtype} ${packing.packed}` : 'plain';
 }
 
 export class ConstantStore {
@@ -121,10 +121,10 @@ export class ConstantStore {
     }
   }
 
-  /** Every form but Winograd's holds the elements themselves. */
+  /** Every form holds the elements themselves, but Winograd's and those that were rounded. */
   private reversibleForm(constant: Constant): Form | undefined {
     return [...(this.forms.get(constant)?.values() ?? [])].find(
-      ({ isFilled, packing }) => isFilled && !packing?.winograd,
+      ({ isFilled, packing }) => isFilled && !packing?.winograd && packing?.packed.dtype === packing?.plain.dtype,
     );
   }
 

@@ -64,8 +64,8 @@ export class ProgramEmitter implements StoredNodes {
     private readonly inputs: readonly ProgramBuffer[],
     private readonly fusion: Fusion,
     private readonly destinations: ReadonlyMap<Node, View>,
-    private readonly packedInput?: (slot: number, packing: Packing) => ProgramBuffer,
     private readonly allowsBfloats: boolean,
+    private readonly packedInput?: (slot: number, packing: Packing) => ProgramBuffer,
   ) {}
 
   has(node: Node): boolean {
@@ -111,7 +111,11 @@ export class ProgramEmitter implements StoredNodes {
         this.deliver(piece, slice(destination, op.axis, start, piece.shape[op.axis]));
       }
     } else if (op.kind === 'lowered') {
-      op.lower(this.program, inputs.map((input) => this.viewOf(input)), destination);
+      op.lower(
+        this.program,
+        inputs.map((input) => this.viewOf(input)),
+        destination,
+      );
     } else {
       this.emitKernel(this.fusion.groups.get(node) as KernelGroup, destination);
     }
@@ -149,7 +153,9 @@ export class ProgramEmitter implements StoredNodes {
       return;
     }
     const [ofSource, ofWeights] = (('parameters' in op && op.parameters) || []).map((positions) =>
-      positions.scales === undefined ? undefined : mapQuantization(positions, (at) => this.viewOf(inputs[at])),
+      (positions.scales ?? positions.zeroPoints)
+        ? mapQuantization(positions, (at) => this.viewOf(inputs[at]))
+        : undefined,
     );
     const attributes = { src: ofSource, weights: ofWeights, allowsBfloats: this.allowsBfloats };
     if (op.kind === 'deconvolution') {
@@ -162,11 +168,20 @@ export class ProgramEmitter implements StoredNodes {
     }
   }
 
-  private emitConvolution(src: View, weights: Node, window: Window, dst: View, value: Expression, attributes: FactorAttributes): void {
+  private emitConvolution(
+    src: View,
+    weights: Node,
+    window: Window,
+    dst: View,
+    value: Expression,
+    attributes: FactorAttributes,
+  ): void {
     const { program } = this;
     const isPlain = src.dtype === 'f32' && weights.dtype === 'f32' && !attributes.weights?.scales;
     const plan =
-      isPlain && this.isPackable(weights) && planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
+      isPlain &&
+      this.isPackable(weights) &&
+      planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
     if (plan) {
       const transformed = this.weightsOf(
         weights,
@@ -179,7 +194,15 @@ export class ProgramEmitter implements StoredNodes {
     }
     // A grouped convolution loads vectors of channels at every tap, which repays a copy.
     const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
-    lowerConvolution(program, source, this.weightsOf(weights, src, convolutionWeightsLayout), window, dst, value, attributes);
+    lowerConvolution(
+      program,
+      source,
+      this.weightsOf(weights, src, convolutionWeightsLayout),
+      window,
+      dst,
+      value,
+      attributes,
+    );
   }
 
   private isPackable(node: Node): boolean {

@@ -1,7 +1,7 @@
 // Runs the ops that depend on no input, once and on the engine, and puts constants in their place.
 import { type Engine, Memory } from '@tsdnn/core';
 import { denseLayout } from '@tsdnn/primitives/lowering';
-import { type GraphDescription, removeDeadOps, type Value } from '../description.js';
+import { ancestorsOf, type GraphDescription, removeDeadOps, type Value } from '../description.js';
 import { coversBuffer } from '../nodes/coordinates.js';
 import { constantNode, literalOf } from '../nodes/create.js';
 import { isView, type Node, sortNodes, typicalCount } from '../nodes/node.js';
@@ -39,13 +39,22 @@ async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]>
 
 export async function foldConstants(engine: Engine, graph: GraphDescription): Promise<GraphDescription> {
   const fixed = new Set<Value | undefined>([undefined, ...graph.constants.keys()]);
-  const needed = new Set<Value | undefined>(graph.outputs.map(({ value }) => value));
-  const fixedOps = graph.ops.filter(({ operands, results }) => {
-    const isFixed = operands.every((operand) => fixed.has(operand));
-    for (const value of isFixed ? results : operands) (isFixed ? fixed : needed).add(value);
-    return isFixed;
+  const deferred = new Set<Value | undefined>();
+  const fixedOps = graph.ops.filter(({ definition: { folding }, operands, results }) => {
+    if (!operands.every((operand) => fixed.has(operand))) return false;
+    const isDeferred = folding === 'deferred' || (folding === 'transparent' && deferred.has(operands[0]));
+    for (const result of results) fixed.add(result);
+    if (isDeferred) for (const result of results) deferred.add(result);
+    return true;
   });
-  const values = fixedOps.flatMap(({ results }) => results.filter((result) => needed.has(result)));
+  const remainingOps = graph.ops.filter(({ results }) => !fixed.has(results[0]) || deferred.has(results[0]));
+  const needed = ancestorsOf(
+    remainingOps,
+    graph.outputs.map(({ value }) => value),
+  );
+  const values = fixedOps.flatMap(({ results }) =>
+    results.filter((result) => needed.has(result) && !deferred.has(result)),
+  );
   const outputs = values.map((value) => ({ name: '', value }));
   const nodes = await lowerOps(engine, { ...graph, inputs: [], ops: fixedOps, outputs }, []);
 
@@ -55,6 +64,5 @@ export async function foldConstants(engine: Engine, graph: GraphDescription): Pr
   for (const [position, at] of costly.entries()) nodes[at] = computed[position];
   for (const { op } of sortNodes(nodes)) if (op.kind === 'constant') op.constant.shared = true;
   const constants = new Map([...graph.constants, ...values.map((value, at) => [value, nodes[at]] as const)]);
-  const folded = new Set(fixedOps);
-  return removeDeadOps({ ...graph, constants, ops: graph.ops.filter((op) => !folded.has(op)) });
+  return removeDeadOps({ ...graph, constants, ops: remainingOps });
 }

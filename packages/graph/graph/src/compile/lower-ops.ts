@@ -13,6 +13,7 @@ import {
 import { extent, forEachPaced } from '@tsdnn/primitives/lowering';
 import { ancestorsOf, type GraphDescription, type Op, type Value } from '../description.js';
 import { labelNewNodes, type Node } from '../nodes/node.js';
+import { lowerOp } from '../ops/types.js';
 
 /** The node of each of the graph's outputs. `inputs` has one for each of its inputs. */
 export async function lowerOps(engine: Engine, graph: GraphDescription, inputs: readonly Node[]): Promise<Node[]> {
@@ -24,7 +25,12 @@ export async function lowerOps(engine: Engine, graph: GraphDescription, inputs: 
   await forEachPaced(graph.ops, (op) => {
     try {
       const operands = op.operands.map((operand) => nodes.get(operand) as Node);
-      const results = [op.definition.lower(operands, op.attributes)].flat();
+      const results = lowerOp(
+        op.definition,
+        operands,
+        op.attributes,
+        op.results.map(({ dtype }) => dtype),
+      );
       labelNewNodes(results, op.label);
       for (const [at, result] of results.entries()) nodes.set(op.results[at], checkSize(engine, op, result));
     } catch (error) {

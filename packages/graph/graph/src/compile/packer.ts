@@ -1,5 +1,5 @@
 // Moves weights between their plain and their packed layout, on the engine and with few programs.
-import type { Binding, Engine, Event, MemoryDescriptor } from '@tsdnn/core';
+import { type Binding, bitsOf, type Engine, type Event, type MemoryDescriptor } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
@@ -46,15 +46,17 @@ export class Packer {
 
   prepare({ plain, packed, winograd }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
     const sizes: number[] = [];
+    // Elements that share a byte need known offsets.
+    const isFixed = winograd !== undefined || bitsOf(packed.dtype) < bitsOf('u8');
     const shape = packed.shape.map((size) => {
       const varies = size >= CHANNELS.minimum && size <= CHANNELS.maximum;
-      return varies && !winograd && sizes.length < MAX_SYMBOLS
+      return varies && !isFixed && sizes.length < MAX_SYMBOLS
         ? extent.symbolic({ id: sizes.push(size) - 1, ...CHANNELS })
         : size;
     });
     const from = denseLayout(plain.dtype, winograd ? plain.shape : shape, orderOf(plain));
     const [to, count] = blockedLayout(packed, shape);
-    const key = `${direction} ${shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
+    const key = `${direction} ${from.dtype} ${to.dtype} ${shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
     let compiling = this.programs.get(key);
     if (!compiling) {
       const builder = new ProgramBuilder(this.engine);

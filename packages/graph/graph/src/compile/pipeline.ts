@@ -3,9 +3,9 @@ import type { DataType, Engine, MemoryDescriptor } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
-  fuseAttention,
   type FPMATH_MODES,
   forEachPaced,
+  fuseAttention,
   type Program,
   type ProgramBuffer,
   ProgramBuilder,
@@ -90,7 +90,10 @@ export async function compileNodes(
     return program.argument(`packed inputs[${slot}]`, packing.packed.byteLength);
   };
 
-  const target = { capabilities: engine.capabilities, allowsBfloats: compiler.fpmath === 'bf16' || compiler.fpmath === 'any' };
+  const target = {
+    capabilities: engine.capabilities,
+    allowsBfloats: compiler.fpmath === 'bf16' || compiler.fpmath === 'any',
+  };
   const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], target);
   const { nodes, outputs } = rewritten;
   const maxSources = engine.capabilities.maxKernelBuffers - RESERVED_BUFFERS;
@@ -100,7 +103,15 @@ export async function compileNodes(
   );
   const destinations = chooseLayouts(program, nodes, fusion, deliveries);
   try {
-    const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations, target.allowsBfloats);
+    const emitter = new ProgramEmitter(
+      program,
+      constants,
+      inputBuffers,
+      fusion,
+      destinations,
+      target.allowsBfloats,
+      packedInput,
+    );
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;

@@ -3,6 +3,7 @@ import { arrayTypeOf, type DataType, formatShape, InvalidArgumentError, type Typ
 import { type Extent, extent, FUNCTIONS, type FunctionName } from '@tsdnn/primitives/lowering';
 import { computeEntries, isAllExact, isExact, MAX_KNOWN_ELEMENTS } from './known-values.js';
 import type { Node, Operation, Sizes } from './node.js';
+import { isCoded, isNarrowFloat } from './types.js';
 
 export function isEmpty(shape: Sizes): boolean {
   return shape.some((size) => size === 0 || (typeof size !== 'number' && extent.isEqual(size, 0)));
@@ -20,11 +21,11 @@ export function createNode(op: Operation, inputs: readonly Node[], dtype: DataTy
 
 export function constantNode(dtype: DataType, shape: Sizes, data: TypedArray, shared = false): Node {
   let entries: ArrayLike<number> | undefined;
-  if (data.length <= MAX_KNOWN_ELEMENTS) {
+  if (data.length <= MAX_KNOWN_ELEMENTS && !isCoded(dtype)) {
     if (dtype === 's64') entries = Array.from(data as BigInt64Array, Number);
     else entries = dtype === 'boolean' ? Array.from(data as Uint8Array, Math.sign) : (data as Float32Array);
   }
-  const { length: count, byteLength } = data;
+  const [count, { byteLength }] = [extent.product(shape) as number, data];
   const bytes = new Uint8Array(data.buffer, data.byteOffset, byteLength);
   const op: Operation = { kind: 'constant', constant: { count, byteLength, shared, bytes } };
   return { op, inputs: [], dtype, shape, entries, label: 'constant' };
@@ -89,7 +90,15 @@ export function map(name: FunctionName, operands: readonly (Node | number)[], al
 }
 
 export function cast(source: Node, dtype: DataType): Node {
-  return source.dtype === dtype ? source : createNode({ kind: 'cast' }, [source], dtype, source.shape);
+  if (source.dtype === dtype) return source;
+  if (isNarrowFloat(dtype)) return nearest(cast(source, 'f32'), dtype);
+  const wide = isNarrowFloat(source.dtype) && dtype !== 'f32' ? cast(source, 'f32') : source;
+  return createNode({ kind: 'cast' }, [wide], dtype, source.shape);
+}
+
+/** `source` is f32. Unlike a cast to an integer, this rounds and saturates. */
+export function nearest(source: Node, dtype: DataType): Node {
+  return dtype === 'f32' ? source : createNode({ kind: 'nearest' }, [source], dtype, source.shape);
 }
 
 /** The pieces agree on every axis but `axis`. */

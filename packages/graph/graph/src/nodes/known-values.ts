@@ -4,6 +4,7 @@ import { type DataType, InvalidArgumentError } from '@tsdnn/core';
 import { type Extent, extent, type FunctionName, type Linear } from '@tsdnn/primitives/lowering';
 import { broadcastCoordinates, flatten, ownCoordinates } from './coordinates.js';
 import type { Node, Operation, Sizes } from './node.js';
+import { isCoded } from './types.js';
 
 /** Room for a value for each channel of a wide layer. */
 export const MAX_KNOWN_ELEMENTS = 8192;
@@ -70,7 +71,7 @@ export function computeEntries(
   sizes: Sizes,
 ): Entries | undefined {
   const count = inputs.every((input) => input.entries) && extent.product(sizes);
-  if (typeof count !== 'number' || count > MAX_KNOWN_ELEMENTS) return undefined;
+  if (typeof count !== 'number' || count > MAX_KNOWN_ELEMENTS || isCoded(dtype)) return undefined;
   const shape = sizes as readonly number[];
   const tabulate = (entry: (at: number) => Extent | undefined): Entries | undefined => {
     const entries = new Array<Extent>(count);

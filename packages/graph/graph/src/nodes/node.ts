@@ -7,8 +7,8 @@ import {
   type FunctionName,
   type Linear,
   type PoolingAlgorithm,
-  type Quantization,
   type ProgramBuilder,
+  type Quantization,
   type View,
   type Window,
 } from '@tsdnn/primitives/lowering';
@@ -32,7 +32,12 @@ export type FactorParameters = readonly Quantization<number>[];
 
 export type Operation =
   /** It is dense and row-major, unless it has a descriptor. Runs may keep the packed forms of a constant one. */
-  | { readonly kind: 'input'; readonly slot: number; readonly descriptor?: MemoryDescriptor; readonly isConstant?: boolean }
+  | {
+      readonly kind: 'input';
+      readonly slot: number;
+      readonly descriptor?: MemoryDescriptor;
+      readonly isConstant?: boolean;
+    }
   | { readonly kind: 'constant'; readonly constant: Constant }
   /** Element `i` is `start + i * step`. */
   | { readonly kind: 'sequence'; readonly start: Extent; readonly step: Extent }

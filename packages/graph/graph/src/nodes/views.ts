@@ -9,7 +9,7 @@ import {
   unflatten,
 } from './coordinates.js';
 import { createNode, isEmpty, literalOf, piecesOf, scalar } from './create.js';
-import { type Node, type Sizes, sameSizes } from './node.js';
+import { isView, type Node, type Sizes, sameSizes } from './node.js';
 
 interface Reading {
   readonly source: Node;
@@ -90,6 +90,22 @@ export function transpose(source: Node, order: readonly number[]): Node {
 export function slice(source: Node, axis: number, start: Extent, size: Extent, step = 1): Node {
   const shape = source.shape.with(axis, size);
   return remap(source, shape, ownCoordinates(shape).with(axis, linear(shape.length, { [axis]: step }, start)));
+}
+
+/** The node under a chain of views, and those views from the innermost on. */
+export function viewsOver(node: Node): { readonly source: Node; readonly views: readonly Node[] } {
+  const views: Node[] = [];
+  let source = node;
+  for (; isView(source); source = source.inputs[0]) views.push(source);
+  return { source, views: views.reverse() };
+}
+
+/** The same views over another source of the same shape. */
+export function withViews(source: Node, views: readonly Node[]): Node {
+  return views.reduce(
+    (inner, { op, shape }) => (op.kind === 'remap' ? remap(inner, shape, op.coordinates) : reshape(inner, shape)),
+    source,
+  );
 }
 
 export function removeAxes(source: Node, axes: readonly number[]): Node {

@@ -13,13 +13,17 @@ import {
 } from '@tsdnn/core';
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
 import type { Node } from '../nodes/node.js';
+import { FLOAT_TYPES, INTEGER_TYPES } from '../nodes/types.js';
 
-export const TENSOR_TYPES: readonly DataType[] = ['f32', 's64', 's32', 's8', 'u8', 'boolean'];
+export const TENSOR_TYPES: readonly DataType[] = [...FLOAT_TYPES, ...INTEGER_TYPES, 'boolean'];
+
+/** What arithmetic takes: 4-bit integers can only be moved and converted. */
+export const COMPUTED_TYPES = TENSOR_TYPES.filter((dtype) => dtype !== 's4' && dtype !== 'u4');
 
 export interface OperandDefinition {
   readonly name: string;
   readonly types: readonly DataType[];
-  /** Whether its type is its own. All other operands of an op have one type, which by default is the result's. */
+  /** Whether its type is its own. All other operands of an op have one type, or are all floats. */
   readonly ownType?: boolean;
   readonly optional?: boolean;
   /** Whether its elements decide a shape, so that they must be known before a plan is made. */
@@ -35,6 +39,13 @@ export interface OpDefinition<Attributes = Record<string, unknown>, Result = Nod
   readonly variadic?: boolean;
   /** Whether the op needs only its operand's shape. */
   readonly ignoresElements?: boolean;
+  /** Whether it only moves or converts elements. Any other op gets its floats as f32, and its results are rounded. */
+  readonly keepsTypes?: boolean;
+  /**
+   * Quantised constants stay small, so a `deferred` op is not folded into a constant, and neither is a `transparent`
+   * one on its result.
+   */
+  readonly folding?: 'deferred' | 'transparent';
   readonly attributes: { readonly [Name in keyof Attributes]: AttributeCheck<Attributes[Name]> };
   resultType?(attributes: Attributes): DataType;
   /** For an op that gives a list. */
@@ -54,7 +65,7 @@ export function tensor(name: string): OperandDefinition {
 }
 
 export function floats(name: string): OperandDefinition {
-  return { name, types: ['f32'] };
+  return { name, types: FLOAT_TYPES };
 }
 
 export function indices(name: string): OperandDefinition {

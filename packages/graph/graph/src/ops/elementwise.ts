@@ -1,16 +1,31 @@
 // An op for each element-wise function, and casts.
 import type { DataType } from '@tsdnn/core';
-import { binaryAlgorithms, FUNCTIONS, type FunctionName, scalarTypeOf } from '@tsdnn/primitives/lowering';
+import {
+  type BitFunction,
+  binaryAlgorithms,
+  bitFunctions,
+  FUNCTIONS,
+  type FunctionName,
+  scalarTypeOf,
+} from '@tsdnn/primitives/lowering';
 import { cast, map } from '../nodes/create.js';
 import type { Node } from '../nodes/node.js';
-import { attribute, defineOp, type OpDefinition, type OperandDefinition, TENSOR_TYPES, tensor } from './definition.js';
+import {
+  attribute,
+  COMPUTED_TYPES,
+  defineOp,
+  type OpDefinition,
+  type OperandDefinition,
+  TENSOR_TYPES,
+  tensor,
+} from './definition.js';
 
 type FunctionOp = OpDefinition<{ alpha: number; beta: number }, Node>;
 
 const BINARY_FUNCTIONS: readonly FunctionName[] = [...binaryAlgorithms, 'and', 'or', 'xor', 'power', 'prelu'];
 
 function operandsOf(name: FunctionName): OperandDefinition[] {
-  const types = TENSOR_TYPES.filter((dtype) => FUNCTIONS[name].types.includes(scalarTypeOf(dtype)));
+  const types = COMPUTED_TYPES.filter((dtype) => FUNCTIONS[name].types.includes(scalarTypeOf(dtype)));
   const pair = ['a', 'b'].map((operand) => ({ name: operand, types }));
   if (name === 'select') return [{ name: 'condition', types: ['boolean'], ownType: true }, ...pair];
   return BINARY_FUNCTIONS.includes(name) ? pair : [{ name: 'src', types }];
@@ -27,12 +42,17 @@ function functionOp(name: FunctionName): FunctionOp {
 
 const CAST_ATTRIBUTES = { dtype: attribute.choice(TENSOR_TYPES) };
 
-const functionNames = Object.keys(FUNCTIONS) as FunctionName[];
+const functionNames = (Object.keys(FUNCTIONS) as FunctionName[]).filter((name) => !bitFunctions.includes(name));
 
 export const ELEMENTWISE_OPS = {
-  ...(Object.fromEntries(functionNames.map((name) => [name, functionOp(name)])) as Record<FunctionName, FunctionOp>),
+  ...(Object.fromEntries(functionNames.map((name) => [name, functionOp(name)])) as Record<
+    Exclude<FunctionName, BitFunction>,
+    FunctionOp
+  >),
   cast: defineOp({
     operands: [tensor('src')],
+    keepsTypes: true,
+    folding: 'transparent',
     attributes: CAST_ATTRIBUTES,
     resultType: ({ dtype }) => dtype,
     lower: ([src], { dtype }) => cast(src, dtype),

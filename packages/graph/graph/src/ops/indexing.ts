@@ -86,6 +86,7 @@ function rangeOperand(name: string): OperandDefinition {
 export const INDEXING_OPS = {
   concat: defineOp({
     operands: [tensor('sources')],
+    keepsTypes: true,
     variadic: true,
     attributes: { axis: attribute.integer() },
     lower: (sources, { axis: given }) => {
@@ -101,6 +102,7 @@ export const INDEXING_OPS = {
   }),
   pad: defineOp({
     operands: [tensor('src'), knownIntegers('pads'), optional(tensor('value')), optional(knownIntegers('axes'))],
+    keepsTypes: true,
     attributes: PAD_ATTRIBUTES,
     lower: ([src, givenPads, givenValue = scalar(0, src.dtype), givenAxes], { mode }) => {
       const axes = givenAxes ? checkAxes(numbersOf('axes', givenAxes), src.shape.length) : [...src.shape.keys()];
@@ -114,6 +116,7 @@ export const INDEXING_OPS = {
   }),
   gather: defineOp({
     operands: [tensor('src'), indices('indices')],
+    keepsTypes: true,
     attributes: { axis: attribute.integer(0) },
     lower: ([src, index], { axis: given }) => {
       const axis = checkAxis('axis', given, src.shape.length);
@@ -129,6 +132,7 @@ export const INDEXING_OPS = {
   }),
   gatherElements: defineOp({
     operands: [tensor('src'), indices('indices')],
+    keepsTypes: true,
     attributes: { axis: attribute.integer(0) },
     lower: ([src, index], { axis: given }) => {
       const axis = checkAxis('axis', given, src.shape.length);
@@ -140,6 +144,7 @@ export const INDEXING_OPS = {
   }),
   gatherNd: defineOp({
     operands: [tensor('src'), indices('indices')],
+    keepsTypes: true,
     attributes: { batchAxes: attribute.integer(0, 0, MAX_RANK) },
     lower: ([src, index], { batchAxes }) => {
       checkRank('indices', index, batchAxes + 1);
@@ -157,6 +162,7 @@ export const INDEXING_OPS = {
   }),
   shape: defineOp({
     operands: [tensor('src')],
+    keepsTypes: true,
     ignoresElements: true,
     attributes: { start: attribute.integer(0), end: attribute.integer(MAX_RANK) },
     resultType: (): DataType => 's64',

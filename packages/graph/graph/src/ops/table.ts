@@ -2,6 +2,7 @@
 import { CONTRACTION_OPS } from './contractions.js';
 import { ELEMENTWISE_OPS } from './elementwise.js';
 import { INDEXING_OPS } from './indexing.js';
+import { QUANTIZATION_OPS } from './quantization.js';
 import { RESIZE_OPS } from './resize.js';
 import { STATISTICS_OPS } from './statistics.js';
 import { VIEW_OPS } from './views.js';
@@ -13,6 +14,7 @@ export const OPS = {
   ...CONTRACTION_OPS,
   ...STATISTICS_OPS,
   ...RESIZE_OPS,
+  ...QUANTIZATION_OPS,
 };
 
 export type OpKind = keyof typeof OPS;

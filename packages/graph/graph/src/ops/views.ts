@@ -13,6 +13,7 @@ import {
   entriesOf,
   knownIntegers,
   numbersOf,
+  type OpDefinition,
   optional,
   tensor,
 } from './definition.js';
@@ -62,13 +63,19 @@ function evenParts(size: Extent, parts: number): Extent[] {
   return [...new Array<Extent>(parts - 1).fill(part), extent.subtract(size, extent.multiply(part, parts - 1))];
 }
 
+function defineView<Attributes, Result extends Node | Node[]>(
+  definition: OpDefinition<Attributes, Result>,
+): OpDefinition<Attributes, Result> {
+  return defineOp({ ...definition, keepsTypes: true, folding: 'transparent' });
+}
+
 export const VIEW_OPS = {
-  reshape: defineOp({
+  reshape: defineView({
     operands: [tensor('src'), knownIntegers('shape')],
     attributes: { copyZeros: attribute.flag() },
     lower: ([src, shape], { copyZeros }) => reshape(src, resolveShape(src.shape, entriesOf('shape', shape), copyZeros)),
   }),
-  flatten: defineOp({
+  flatten: defineView({
     operands: [tensor('src')],
     attributes: { axis: attribute.integer(1) },
     lower: ([src], { axis }) => {
@@ -76,7 +83,7 @@ export const VIEW_OPS = {
       return reshape(src, [src.shape.slice(0, cut), src.shape.slice(cut)].map(extent.product));
     },
   }),
-  squeeze: defineOp({
+  squeeze: defineView({
     operands: [tensor('src'), optional(knownIntegers('axes'))],
     attributes: {},
     lower: ([src, given]) => {
@@ -86,7 +93,7 @@ export const VIEW_OPS = {
       throw new InvalidArgumentError('axes', `expected size 1 on the axes ${axes} of ${formatShape(src.shape)}`);
     },
   }),
-  unsqueeze: defineOp({
+  unsqueeze: defineView({
     operands: [tensor('src'), knownIntegers('axes')],
     attributes: {},
     lower: ([src, given]) => {
@@ -96,7 +103,7 @@ export const VIEW_OPS = {
       return reshape(src, checkSizes('axes', shape));
     },
   }),
-  transpose: defineOp({
+  transpose: defineView({
     operands: [tensor('src')],
     attributes: { order: attribute.list(0) },
     lower: ([src], { order }) =>
@@ -105,12 +112,12 @@ export const VIEW_OPS = {
         order.length > 0 ? checkPermutation('order', order, src.shape.length) : [...src.shape.keys()].reverse(),
       ),
   }),
-  expand: defineOp({
+  expand: defineView({
     operands: [tensor('src'), knownIntegers('shape')],
     attributes: {},
     lower: ([src, shape]) => expand(src, broadcastShapes([src.shape, checkSizes('shape', entriesOf('shape', shape))])),
   }),
-  tile: defineOp({
+  tile: defineView({
     operands: [tensor('src'), knownIntegers('repeats')],
     attributes: {},
     lower: ([src, given]) => {
@@ -122,7 +129,7 @@ export const VIEW_OPS = {
       return reshape(expand(reshape(src, spaced), repeated), tiled);
     },
   }),
-  slice: defineOp({
+  slice: defineView({
     operands: [
       tensor('src'),
       knownIntegers('starts'),
@@ -144,7 +151,7 @@ export const VIEW_OPS = {
       );
     },
   }),
-  split: defineOp({
+  split: defineView({
     operands: [tensor('src'), optional(knownIntegers('sizes'))],
     attributes: { axis: attribute.integer(0), parts: attribute.integer(undefined, 1, MAX_PARTS) },
     resultCount: ({ parts }) => parts,

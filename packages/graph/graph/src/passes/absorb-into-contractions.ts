@@ -2,7 +2,7 @@
 import { extent } from '@tsdnn/primitives/lowering';
 import { createNode, literalOf, map, scalar } from '../nodes/create.js';
 import { isMap, isView, type Node, sameSizes } from '../nodes/node.js';
-import { keepsOrder, reshape } from '../nodes/views.js';
+import { keepsOrder, reshape, viewsOver, withViews } from '../nodes/views.js';
 import { matmul } from '../ops/contractions.js';
 import { isSafeFactor } from './cheapen-arithmetic.js';
 import type { Rule } from './rewrite.js';
@@ -11,17 +11,13 @@ type HasOneUse = Parameters<Rule>[1];
 
 /** An operand without the scalar that it, or what it is a view of, was multiplied by; and that scalar. */
 function withoutFactor(operand: Node, hasOneUse: HasOneUse): [Node, number] {
-  const views: Node[] = [];
-  let node = operand;
-  for (; isView(node) && hasOneUse(node); node = node.inputs[0]) views.push(node);
+  const { views, source: node } = viewsOver(operand);
   const at =
-    isMap(node, 'mul') && hasOneUse(node) ? node.inputs.findIndex((input) => literalOf(input) !== undefined) : -1;
+    isMap(node, 'mul') && [...views, node].every(hasOneUse)
+      ? node.inputs.findIndex((input) => literalOf(input) !== undefined)
+      : -1;
   if (at < 0 || !sameSizes(node.inputs[1 - at].shape, node.shape)) return [operand, 1];
-  const bare = views.reduceRight(
-    (source, { op, dtype, shape }) => createNode(op, [source], dtype, shape),
-    node.inputs[1 - at],
-  );
-  return [bare, literalOf(node.inputs[at]) as number];
+  return [withViews(node.inputs[1 - at], views), literalOf(node.inputs[at]) as number];
 }
 
 /** (a·X)(b·Y) is XY·ab. */

@@ -1,6 +1,7 @@
 // Replaces powers and divisions by cheaper functions.
 import { literalOf, map } from '../nodes/create.js';
 import { isMap, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { isHalf } from '../nodes/types.js';
 import type { Rule } from './rewrite.js';
 
 const SMALLEST_NORMAL = 2 ** -126;
@@ -12,6 +13,7 @@ export function isSafeFactor({ entries }: Node): boolean {
 }
 
 function rounds(node: Node): boolean {
+  if (node.op.kind === 'nearest') return !isHalf(node.dtype);
   return node.op.kind === 'cast' || isMap(node, 'floor') || isMap(node, 'ceil') || isMap(node, 'round');
 }
 

@@ -1,12 +1,23 @@
 // What the rewriting passes share: one walk over the nodes, in which a rule may replace each by an equal one.
+import type { Capabilities } from '@tsdnn/core';
 import { forEachPaced } from '@tsdnn/primitives/lowering';
 import { countUses, labelNewNodes, type Node, sortNodes } from '../nodes/node.js';
 
 /** Sees a node after its inputs were replaced. `hasOneUse` tells whether an input would die along with it. */
 export type Rule = (node: Node, hasOneUse: (input: Node) => boolean) => Node | undefined;
 
+export interface Target {
+  readonly capabilities: Capabilities;
+  /** Whether floats may be rounded to bf16 before they are multiplied. */
+  readonly allowsBfloats: boolean;
+}
+
+export interface PassContext extends Target {
+  readonly outputs: readonly Node[];
+}
+
 /** Makes the rule for one walk over `nodes`. */
-export type Pass = (nodes: readonly Node[]) => Rule;
+export type Pass = (nodes: readonly Node[], context: PassContext) => Rule;
 
 export interface Rewritten {
   readonly outputs: readonly Node[];
@@ -20,10 +31,10 @@ function survey(outputs: readonly Node[]): Rewritten {
   return { outputs, nodes, uses: countUses(nodes, outputs) };
 }
 
-function runPass(before: Rewritten, pass: Pass): Rewritten {
+function runPass(before: Rewritten, pass: Pass, target: Target): Rewritten {
   const { outputs, nodes, uses } = before;
   const hasOneUse = (node: Node): boolean => (uses.get(node) ?? 1) === 1;
-  const rule = pass(nodes);
+  const rule = pass(nodes, { ...target, outputs });
   const replacements = new Map<Node, Node>();
   const current = (node: Node): Node => replacements.get(node) ?? node;
   for (const node of nodes) {
@@ -37,10 +48,10 @@ function runPass(before: Rewritten, pass: Pass): Rewritten {
   return replacements.size === 0 ? before : survey(outputs.map(current));
 }
 
-export async function rewrite(outputs: readonly Node[], passes: readonly Pass[]): Promise<Rewritten> {
+export async function rewrite(outputs: readonly Node[], passes: readonly Pass[], target: Target): Promise<Rewritten> {
   let state = survey(outputs);
   await forEachPaced(passes, (pass) => {
-    state = runPass(state, pass);
+    state = runPass(state, pass, target);
   });
   return state;
 }

@@ -18,6 +18,7 @@ import {
 import { extent } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
 import { foldConstants } from '../compile/fold-constants.js';
+import type { Settings } from '../compile/pipeline.js';
 import { type GraphDescription, removeDeadOps, type TensorInfo } from '../description.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
 import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
@@ -58,7 +59,7 @@ export class Executable extends BaseResource {
   private constructor(
     readonly engine: Engine,
     graph: GraphDescription,
-    fuse: boolean,
+    settings: Settings,
   ) {
     super();
     this.inputs = graph.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape }));
@@ -66,12 +67,12 @@ export class Executable extends BaseResource {
     Object.freeze(this.outputs);
     this.#signature = new Signature(engine, graph);
     this.#constants = new ConstantStore(engine);
-    this.#plans = new PlanCache({ engine, constants: this.#constants, fuse }, graph, this.#signature);
+    this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, graph, this.#signature);
   }
 
   /** `Graph.compile` is the way in. */
-  static async create(engine: Engine, graph: GraphDescription, fuse: boolean): Promise<Executable> {
-    const executable = new Executable(engine, await foldConstants(engine, removeDeadOps(graph)), fuse);
+  static async create(engine: Engine, graph: GraphDescription, settings: Settings): Promise<Executable> {
+    const executable = new Executable(engine, await foldConstants(engine, removeDeadOps(graph)), settings);
     const { symbols, slots } = executable.#signature;
     if (symbols.size > 0 || slots.some((slot) => slot.decidesShapes)) return executable;
     try {

@@ -1,0 +1,74 @@
+// Lets contractions and pooling read narrow and quantised tensors as they are stored, in place of f32 copies.
+import { mapQuantization, type Quantization } from '@tsdnn/primitives/lowering';
+import { cast, createNode, literalOf, map } from '../nodes/create.js';
+import { isContraction, type Node, type Operation } from '../nodes/node.js';
+import { isDecoder, parameterOfView, parametersOf } from '../nodes/quantization.js';
+import { isNarrowNumber } from '../nodes/types.js';
+import { viewsOver, withViews } from '../nodes/views.js';
+import { isAttentionWeights } from './attention-parts.js';
+import type { Rule } from './rewrite.js';
+
+/** Elements, with the parameters that say what they stand for. */
+export interface Factor extends Quantization<Node> {
+  readonly elements: Node;
+}
+
+/** The stored form of an operand that is decoded, and then perhaps viewed. */
+function encodedForm(operand: Node): Factor | undefined {
+  const { views, source } = viewsOver(operand);
+  if (!isDecoder(source) || !isNarrowNumber(source.inputs[0].dtype)) return undefined;
+  const given = parametersOf(source);
+  const { scales, zeroPoints } = views.reduce(
+    (parameters, view) => mapQuantization(parameters, (parameter) => parameterOfView(view, parameter) as Node),
+    given,
+  );
+  const isLost = (given.scales && !scales) || (given.zeroPoints && !zeroPoints);
+  if (isLost) return undefined;
+  // Without scales, a sum of integers stays one.
+  return {
+    elements: withViews(source.inputs[0], views),
+    scales: scales && literalOf(scales) === 1 ? undefined : scales,
+    zeroPoints,
+  };
+}
+
+/** The same contraction of other factors. Their parameters follow them among its inputs. */
+export function withFactors({ op, dtype, shape }: Node, factors: readonly Factor[]): Node {
+  const inputs = factors.map(({ elements }) => elements);
+  const parameters = factors.map((factor) => mapQuantization(factor, (parameter) => inputs.push(parameter) - 1));
+  return createNode({ ...op, parameters } as Operation, inputs, dtype, shape);
+}
+
+function absorbIntoContraction(node: Node): Node | undefined {
+  const [src, weights] = node.inputs;
+  const isAttention = node.op.kind === 'matmul' && isAttentionWeights(src);
+  const encoded = [isAttention ? undefined : encodedForm(src), encodedForm(weights)];
+  if (!encoded.some(Boolean)) return undefined;
+  return withFactors(
+    node,
+    node.inputs.map((elements, at) => encoded[at] ?? { elements }),
+  );
+}
+
+/** The elements are pooled first, if that gives the same: each channel must be mapped by one rising line. */
+function absorbIntoPooling({ op, inputs, dtype, shape }: Node): Node | undefined {
+  const encoded = encodedForm(inputs[0]);
+  if (op.kind !== 'pooling' || !encoded) return undefined;
+  const { elements, scales, zeroPoints } = encoded;
+  const isUniform = (parameter?: Node): boolean =>
+    !parameter?.shape.some((count, axis) => count !== 1 && (axis > 1 || count !== shape[axis]));
+  const rises = !scales || Array.from(scales.entries ?? [0]).every((scale) => (scale as number) > 0);
+  const isPadded = [...op.window.padding, ...op.window.paddingEnd].some((size) => size !== 0);
+  const commutes = op.algorithm === 'max' ? rises : !(zeroPoints && isPadded && op.algorithm === 'avg_include_padding');
+  if (!commutes || !isUniform(scales) || !isUniform(zeroPoints)) return undefined;
+  const pooled = createNode(op, [elements], dtype, shape);
+  const centered = zeroPoints ? map('sub', [pooled, cast(zeroPoints, 'f32')]) : pooled;
+  return scales ? map('mul', [centered, cast(scales, 'f32')]) : centered;
+}
+
+export function absorbDecoding(): Rule {
+  return (node) => {
+    if (isContraction(node)) return absorbIntoContraction(node);
+    return node.op.kind === 'pooling' ? absorbIntoPooling(node) : undefined;
+  };
+}

@@ -1,0 +1,233 @@
+// Narrow floats and quantisation, fused and unfused, against the references; and the kernels that fusion leaves.
+import { type DataType, type Engine, elementCount, type HostTensor } from '@tsdnn/core';
+import * as reference from '@tsdnn/reference';
+import { expect, it } from 'vitest';
+import { type CompileOptions, Graph, type Value } from '../src/index.js';
+import { gpuInterpreter, onEngines, testEngines, useEngine, vectorInterpreter } from './support.js';
+
+interface Item {
+  readonly value: Value;
+  readonly expected: reference.Tensor;
+}
+
+/** A graph, and beside it the f64 values of its tensors. */
+class TypedGraph {
+  readonly graph = new Graph();
+  readonly inputs: Record<string, HostTensor> = {};
+  private seed = 0;
+
+  tensor(shape: number[], dtype: DataType, isConstant = false, range = {}): Item {
+    const expected = reference.randomValues(shape, dtype, { seed: ++this.seed, ...range });
+    const host = { shape, dtype, data: reference.encode(dtype, expected.data) };
+    if (isConstant) return { value: this.graph.constant(host), expected };
+    this.inputs[`x${this.seed}`] = host;
+    return { value: this.graph.input(`x${this.seed}`, shape, dtype), expected };
+  }
+
+  /** A tensor with a scale and a zero point for each of `counts` groups. */
+  dequantized(shape: number[], dtype: DataType, counts: number[], isConstant = false, hasZeroPoints = true): Item {
+    const elements = this.tensor(shape, dtype, isConstant);
+    const scales = this.tensor(counts, 'f32', isConstant, { min: 0.002, max: 0.01 });
+    const zeros = hasZeroPoints ? this.tensor(counts, 's8', isConstant, { min: -5, max: 5 }) : undefined;
+    const data = Float64Array.from(elements.expected.data, (element, index) => {
+      const group = groupOf(index, shape, counts);
+      return (element - (zeros?.expected.data[group] ?? 0)) * scales.expected.data[group];
+    });
+    return {
+      value: this.graph.op('dequantize', [elements.value, scales.value, zeros?.value]),
+      expected: { shape, data },
+    };
+  }
+
+  quantized({ value, expected }: Item, dtype: DataType, scale: number, zero = 0): Item {
+    const data = Float64Array.from(expected.data, (element) => reference.roundTo(dtype, element / scale + zero));
+    return { value: this.graph.op('quantize', [value, scale, zero], { dtype }), expected: { ...expected, data } };
+  }
+
+  matmul(src: Item, weights: Item): Item {
+    const expected = reference.evaluate(reference.matmul({ src: src.expected, weights: weights.expected }));
+    return { value: this.graph.op('matmul', [src.value, weights.value]), expected };
+  }
+
+  convolution(src: Item, weights: Item, padding: number[], groups = 1): Item {
+    const [outputs, ...others] = weights.expected.shape;
+    const grouped = { ...weights.expected, shape: [groups, outputs / groups, ...others] };
+    const expected = reference.evaluate(reference.convolution({ src: src.expected, weights: grouped, padding }));
+    return { value: this.graph.op('convolution', [src.value, weights.value], { padding, groups }), expected };
+  }
+
+  relu({ value, expected }: Item): Item {
+    return {
+      value: this.graph.op('relu', [value]),
+      expected: reference.evaluate(reference.eltwise({ algorithm: 'relu', src: expected })),
+    };
+  }
+
+  softmax({ value, expected }: Item): Item {
+    const axis = expected.shape.length - 1;
+    return {
+      value: this.graph.op('softmax', [value]),
+      expected: reference.evaluate(reference.softmax({ src: expected, axis })),
+    };
+  }
+
+  transposed({ value, expected: { shape, data } }: Item): Item {
+    const [rows, columns] = shape;
+    const moved = Float64Array.from(data, (_, at) => data[(at % rows) * columns + Math.floor(at / rows)]);
+    return { value: this.graph.op('transpose', [value]), expected: { shape: [columns, rows], data: moved } };
+  }
+}
+
+function groupOf(index: number, shape: number[], counts: number[]): number {
+  return shape.reduce((group, size, axis) => {
+    const coordinate = Math.floor(index / elementCount(shape.slice(axis + 1))) % size;
+    return group * counts[axis] + Math.floor((coordinate * counts[axis]) / size);
+  }, 0);
+}
+
+const WHOLE = [1, 1, 1, 1];
+
+/** Each with the relative L2 error that its roundings allow. */
+const CASES: Record<string, [number, (typed: TypedGraph) => Item]> = {
+  'a bf16 perceptron': [
+    1e-2,
+    (t) =>
+      t.matmul(
+        t.relu(t.matmul(t.tensor([7, 33], 'bf16'), t.tensor([33, 20], 'bf16', true))),
+        t.tensor([20, 18], 'bf16', true),
+      ),
+  ],
+  'f16 attention': [
+    2e-3,
+    (t) =>
+      t.matmul(
+        t.softmax(t.matmul(t.tensor([9, 8], 'f16'), t.transposed(t.tensor([20, 8], 'f16')))),
+        t.tensor([20, 8], 'f16'),
+      ),
+  ],
+  'f8 weights under f32': [1e-6, (t) => t.matmul(t.tensor([3, 16], 'f32'), t.tensor([16, 20], 'f8_e4m3', true))],
+  'an integer convolution': [
+    2e-3,
+    (t) => {
+      const [src, weights] = [
+        t.dequantized([2, 8, 5, 4], 'u8', WHOLE),
+        t.dequantized([20, 8, 3, 3], 's8', [20, 1, 1, 1], true),
+      ];
+      return t.quantized(t.relu(t.convolution(src, weights, [1, 1])), 'u8', 0.03, 3);
+    },
+  ],
+  'an integer depthwise convolution': [
+    1e-6,
+    (t) =>
+      t.convolution(
+        t.dequantized([1, 6, 5, 4], 's8', WHOLE),
+        t.dequantized([6, 1, 3, 3], 's8', [6, 1, 1, 1], true),
+        [1, 1],
+        6,
+      ),
+  ],
+  'an integer product with transposed weights': [
+    1e-6,
+    (t) =>
+      t.matmul(t.dequantized([7, 22], 's8', [1, 1]), t.transposed(t.dequantized([19, 22], 's8', [19, 1], true, false))),
+  ],
+  '4-bit weights in groups': [
+    1e-6,
+    (t) => t.matmul(t.tensor([2, 48], 'f32'), t.dequantized([48, 20], 'u4', [3, 20], true)),
+  ],
+  'compressed keys and values': [
+    1e-5,
+    (t) => {
+      const scores = t.matmul(t.tensor([5, 16], 'f32'), t.transposed(t.dequantized([12, 16], 's4', [12, 2])));
+      return t.matmul(t.softmax(scores), t.dequantized([12, 16], 'u8', [12, 2]));
+    },
+  ],
+  'groups on two axes, without a contraction': [1e-6, (t) => t.relu(t.dequantized([6, 8], 's4', [2, 4]))],
+  'quantisation to 4 bits, which saturates': [0, (t) => t.quantized(t.tensor([3, 6], 'f32'), 's4', 2 ** -4, 1)],
+  'a rounding between two kernels’ worth of work': [
+    0,
+    (t) => {
+      const { value, expected } = t.quantized(t.tensor([40], 'f32'), 'f8_e5m2', 2 ** -3);
+      return { value: t.graph.op('dequantize', [value, 1]), expected };
+    },
+  ],
+  'pooling of quantised elements': [
+    1e-6,
+    (t) => {
+      const src = t.dequantized([1, 6, 5, 4], 's8', [1, 6, 1, 1]);
+      const options = { algorithm: 'avg_exclude_padding', kernel: [3, 3], padding: [1, 1] } as const;
+      const expected = reference.evaluate(reference.pooling({ ...options, src: src.expected }));
+      return { value: t.graph.op('pooling', [src.value], options), expected };
+    },
+  ],
+};
+
+/** Gives the families of the kernels. */
+async function check(engine: Engine, limit: number, build: (typed: TypedGraph) => Item, options: CompileOptions = {}) {
+  const typed = new TypedGraph();
+  const { value, expected } = build(typed);
+  typed.graph.output('y', value);
+  using executable = await typed.graph.compile(engine, options);
+  const { y } = await executable.run(typed.inputs);
+  expect(y.shape).toEqual(expected.shape);
+  expect(reference.relativeL2(reference.decode(y.dtype, y.data), expected.data)).toBeLessThanOrEqual(limit);
+  return (await executable.kernels(typed.inputs)).map(({ name }) => name.split('_')[0]).join(' ');
+}
+
+onEngines([...testEngines, gpuInterpreter], (engine, name) => {
+  const modes = /^(cpu|interpreter)/.test(name) ? [true, false] : [true];
+  it.each(Object.keys(CASES))('computes %s', async (title) => {
+    for (const fuse of modes) await check(engine(), ...CASES[title], { fuse });
+  });
+});
+
+const engine = useEngine(vectorInterpreter);
+
+it.each([
+  ['a bf16 perceptron', 'map contract contract'],
+  ['f8 weights under f32', 'contract'],
+  ['4-bit weights in groups', 'contract'],
+  ['a rounding between two kernels’ worth of work', 'map'],
+  ['pooling of quantised elements', 'reduce map'],
+])('leaves few kernels for %s', async (title, families) => {
+  expect(await check(engine(), ...CASES[title])).toBe(families);
+});
+
+it('makes one kernel of each layer of a quantised network', async () => {
+  const build = (t: TypedGraph) => {
+    const weights = () => t.dequantized([16, 16], 's8', [1, 16], true, false);
+    const layer = ({ value, expected }: Item) => {
+      const data = Float64Array.from(expected.data, (element) => element / 64);
+      const src = { value: t.graph.op('dequantize', [value, 1 / 64]), expected: { ...expected, data } };
+      return t.quantized(t.relu(t.matmul(src, weights())), 'u8', 1 / 64);
+    };
+    return layer(layer(t.tensor([8, 16], 'u8')));
+  };
+  expect(await check(engine(), 2e-3, build)).toBe('contract contract');
+});
+
+it('sums integers exactly', async () => {
+  const build = (t: TypedGraph) => {
+    const [src, weights] = [
+      t.tensor([2, 2000], 'u8', false, { min: 200 }),
+      t.tensor([2000, 3], 's8', true, { min: 100 }),
+    ].map(({ value, expected }) => ({ value: t.graph.op('dequantize', [value, 1]), expected }));
+    return t.quantized(t.matmul(src, weights), 's32', 1);
+  };
+  await check(engine(), 0, build);
+});
+
+it('rounds factors to bf16 only where fpmath allows it', async () => {
+  const build = (t: TypedGraph) => t.matmul(t.relu(t.tensor([8, 32], 'f32')), t.tensor([32, 16], 'f32', true));
+  await check(engine(), 1e-6, build);
+  await check(engine(), 1e-2, build, { fpmath: 'bf16' });
+  await expect(check(engine(), 1e-4, build, { fpmath: 'bf16' })).rejects.toThrow(/less than/);
+});
+
+it('refuses scales that do not divide their tensor', async () => {
+  const graph = new Graph();
+  graph.output('y', graph.op('dequantize', [graph.input('x', [2, 6], 's8'), [1, 2, 3, 4]]));
+  await expect(graph.compile(engine())).rejects.toThrow(
+    /scales: expected one element, or sizes that divide those of 2x6/,
+  );
+});
