@@ -20,8 +20,8 @@ test.each([['--batch=test_all'], ['--spread=1 --batch=test_all'], ['--batch=perf
   },
 );
 
-test('test_all has every type that primitives compute with', () => {
-  const types = problemsOf('--batch=test_all').flatMap(({ tensors }) =>
+test('the batches have every type that oneDNN computes with', () => {
+  const types = problemsOf('--batch=test_all', '--batch=test_f64').flatMap(({ tensors }) =>
     Object.values(tensors).map(({ dtype }) => dtype),
   );
   expect(distinct(types)).toEqual(distinct(dataTypes.filter((dtype) => dtype !== 's64' && dtype !== 'boolean')));

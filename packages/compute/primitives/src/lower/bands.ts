@@ -1,6 +1,6 @@
 // Linear maps along axes in which each output has a few sources, listed by the host: resampling and shuffling.
 import { clampingLookups, locate } from '../problem/access.js';
-import { apply, convert, type Expression, load, RESULT, reduce } from '../problem/expression.js';
+import { apply, convert, type Expression, load, loadFloat, RESULT, reduce } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { orderOf, type View } from '../problem/view.js';
@@ -86,7 +86,7 @@ function addPass(program: ProgramBuilder, src: View, bands: readonly Band[], dst
     });
   });
   const sumFrom = (at: number, indices: readonly (Linear | Expression)[]): Expression => {
-    if (at === bands.length) return load(clampingLookups(locate(src, space, indices)));
+    if (at === bands.length) return loadFloat(clampingLookups(locate(src, space, indices)));
     return tapsByBand[at]
       .map(({ source, weigh }) => weigh(sumFrom(at + 1, indices.with(bands[at].axis, source))))
       .reduce((sum, term) => apply('add', [sum, term]));
