@@ -29,7 +29,8 @@ export interface DeviceInfo {
  *   `WASM_RESERVED_BYTES`. The features are `relaxed-simd`, and `shared-memory`, which says what kind to import.
  * - `wgsl`: WGSL source, with an entry point for each kernel. In group 0, binding 0 is a uniform of 32-bit words: a
  *   zero, the offset in bytes of each buffer, and then each scalar's low and high word. Whole storages follow from
- *   binding 1, as `wgslBindingsOf` says.
+ *   binding 1, as `wgslBindingsOf` says. With the feature `lane-stores`, threads may store to different lanes of one
+ *   vector in local memory.
  * - `ir`: the kernel IR itself, for the checking interpreter.
  */
 export type CodeFormat = 'x64' | 'wasm' | 'opencl-c' | 'spirv' | 'ptx' | 'wgsl' | 'ir';

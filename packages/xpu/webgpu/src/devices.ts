@@ -17,7 +17,7 @@ const USUAL_SUBGROUP_SIZE = 32;
 
 /** WebGPU does not count compute units. These are typical of the devices whose id matches; the first counts. */
 const COMPUTE_UNITS: readonly (readonly [RegExp, number])[] = [
-  [/^nvidia.*\b[abh][12]00\b/, Number(globalThis.process?.env.WG_UNITS ?? 132)],
+  [/^nvidia.*\b[abh][12]00\b/, 132],
   [/^nvidia/, 48],
   [/^amd/, 32],
   [/^apple/, 16],
@@ -42,6 +42,14 @@ export const WANTED_LIMITS = [
 
 function isSoftware({ isFallbackAdapter, architecture }: GPUAdapterInfo): boolean {
   return isFallbackAdapter || architecture === 'software' || architecture === 'swiftshader';
+}
+
+/**
+ * Whether a store to one lane of a vector in local memory leaves the others alone. WGSL does not promise it, for
+ * Metal's sake, and a page cannot tell which API lies beneath it. These devices never run under Metal.
+ */
+function storesLanes(info: GPUAdapterInfo): boolean {
+  return info.vendor === 'nvidia' || isSoftware(info);
 }
 
 export function idOf({ vendor, architecture, device }: GPUAdapterInfo): string {
@@ -75,7 +83,11 @@ export function describeCapabilities(
   return {
     codeFormat: 'wgsl',
     schedule: 'work-group',
-    features: [...WANTED_FEATURES.filter((feature) => features.has(feature)), ...(hasExactHalves ? ['f16'] : [])],
+    features: [
+      ...WANTED_FEATURES.filter((feature) => features.has(feature)),
+      ...(hasExactHalves ? ['f16'] : []),
+      ...(storesLanes(adapterInfo) ? ['lane-stores'] : []),
+    ],
     computeUnits: COMPUTE_UNITS.find(([pattern]) => pattern.test(idOf(adapterInfo)))?.[1] ?? OTHER_COMPUTE_UNITS,
     localMemoryBytes: limits.maxComputeWorkgroupStorageSize,
     alignment: ALIGNMENT,

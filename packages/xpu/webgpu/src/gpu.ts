@@ -4,7 +4,8 @@ import { UnavailableError } from '@tsdnn/core';
 /** A name in a variable keeps bundlers from looking for the package. */
 const PACKAGE = 'webgpu';
 
-const DAWN_OPTIONS = globalThis.process?.env.WG_DAWN?.split(' ') ?? [
+/** Bounds checks stay on, as in a browser. */
+const DAWN_OPTIONS = [
   // Kernels write local memory before they read it.
   'enable-dawn-features=disable_workgroup_init',
   'disable-dawn-features=timestamp_quantization',

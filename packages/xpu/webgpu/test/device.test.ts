@@ -97,7 +97,8 @@ describe("a user's device", () => {
     device.queue.writeBuffer(buffer, 0, Int32Array.of(1, 2, 3));
     {
       await using engine = await openWebGpuEngine({ device });
-      expect(engine.capabilities).toMatchObject({ features: [], maxKernelBuffers: 8, swappingThreads: 1 });
+      expect(engine.capabilities.features).not.toContain('f16');
+      expect(engine.capabilities).toMatchObject({ maxKernelBuffers: 8, swappingThreads: 1 });
       const plan = await doublingPlan(engine, 3);
       const output = holding(engine, 0, 0, 0);
       engine.stream.run(plan, { buffers: [output, { storage: borrowGpuBuffer(engine, buffer) }] });
@@ -108,6 +109,23 @@ describe("a user's device", () => {
     }
     await using later = await openWebGpuEngine({ device });
     expect(await wordsOf(later, { storage: borrowGpuBuffer(later, buffer) })).toEqual([2, 4, 6]);
+  });
+
+  it('passes vectors through local memory by lanes, with and without lane-stores', async () => {
+    await using engine = await openWebGpuEngine({ device: await plainDevice() });
+    const k = new KernelBuilder('turn', [16, 1, 1]);
+    const [data, local, thread] = [k.buffer('s32', 'write'), k.local('s32', 16), k.thread(0)];
+    k.store(local, k.sub(15, thread), k.convert(thread, 's32'));
+    k.barrier();
+    const start = k.mul(thread, 4);
+    k.if(k.lt(thread, 4), () => k.store(data, start, k.load(local, start, { lanes: 4 })));
+    const built = k.finish();
+    for (const features of [[], engine.capabilities.features]) {
+      const [kernel] = await engine.load(emit(built, { ...engine.capabilities, features }));
+      const buffers = [holding(engine, ...Array(16).fill(-1))];
+      engine.stream.run(engine.record({ launches: [{ kernel, buffers, groups: [1] }] }), { buffers: [] });
+      expect(await wordsOf(engine, buffers[0])).toEqual([...Array(16).keys()].reverse());
+    }
   });
 
   it.each([

@@ -13,7 +13,8 @@ export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): Ke
   }
   const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
   const prelude = new Prelude();
-  const memory = new KernelMemory(kernel, wgslBindingsOf(signature, capabilities.maxKernelBuffers), prelude);
+  const bindings = wgslBindingsOf(signature, capabilities.maxKernelBuffers);
+  const memory = new KernelMemory(kernel, bindings, prelude, capabilities.features);
   const body = printStatements(kernel, new WgslDialect(kernel.indexBits === 32 ? 's32' : 's64', prelude, memory));
   const words = [
     'zero',

@@ -57,23 +57,18 @@ function vectorLayout(buffer: KernelBuffer, cellLanes: number): BufferLayout {
 
 /** Vectors whose lanes are also accessed one by one. An address counts elements. */
 function laneLayout(buffer: KernelBuffer): BufferLayout {
-  const type = loadedType(buffer.element);
-  const cell = (at: string): string => `${bufferName(buffer)}[${at} >> 2]`;
-  const lane = (at: string, number: number): string => `${cell(at)}[(${at} & 3) + ${number}]`;
+  const parts = (at: string, lanes: number): string[] => {
+    const cell = `${bufferName(buffer)}[${at} >> ${Math.log2(WIDEST_LANES)}]`;
+    if (lanes === WIDEST_LANES) return [cell];
+    return laneList(lanes).map((lane) => `${cell}[(${at} & ${WIDEST_LANES - 1}) + ${lane}]`);
+  };
   return {
-    cellType: typeName(type, WIDEST_LANES),
+    cellType: typeName(loadedType(buffer.element), WIDEST_LANES),
     cellBytes: WIDEST_LANES * WORD_BYTES,
     unitBytes: WORD_BYTES,
-    read: (at, lanes) =>
-      lanes === WIDEST_LANES
-        ? cell(at)
-        : `${typeName(type, lanes)}(${laneList(lanes)
-            .map((number) => lane(at, number))
-            .join(', ')})`,
+    read: (at, lanes) => vectorOf(parts(at, lanes)),
     write: (at, lanes, value) =>
-      lanes === WIDEST_LANES
-        ? [`${cell(at)} = ${value}`]
-        : laneList(lanes).map((number) => `${lane(at, number)} = ${lanes === 1 ? value : printLane(value, number)}`),
+      parts(at, lanes).map((part, lane, all) => `${part} = ${all.length === 1 ? value : printLane(value, lane)}`),
   };
 }
 
@@ -135,8 +130,15 @@ function vectorOf(scalars: readonly string[]): string {
   return scalars.length === 1 ? scalars[0] : `vec${scalars.length}(${scalars.join(', ')})`;
 }
 
-/** A store to one lane of a vector may rewrite the others, so a cell is no wider than the narrowest access. */
-export function chooseLayouts(kernel: KernelFunction, gathered: readonly number[]): Map<KernelBuffer, BufferLayout> {
+/**
+ * A store to one lane of a vector may rewrite the others, so a cell is no wider than the narrowest access, unless the
+ * device `storesLanes` alone.
+ */
+export function chooseLayouts(
+  kernel: KernelFunction,
+  gathered: readonly number[],
+  storesLanes: boolean,
+): Map<KernelBuffer, BufferLayout> {
   const narrowest = new Map<KernelBuffer, { access: number; store: number }>(
     [...kernel.buffers, ...kernel.locals].map((buffer) => [buffer, { access: Infinity, store: Infinity }]),
   );
@@ -153,8 +155,8 @@ export function chooseLayouts(kernel: KernelFunction, gathered: readonly number[
       const isPacked = bytes < WORD_BYTES && buffer.element !== 'f16';
       if (buffer.space === 'global' && gathered.includes(buffer.position)) return [buffer, gatheredLayout(buffer)];
       if (isPacked) return [buffer, packedLayout(buffer, store * bytes < WORD_BYTES)];
-      if (globalThis.process?.env.WG_LANES && buffer.space === 'local' && bytes === 4 && access < 4)
-        return [buffer, laneLayout(buffer)];
+      const isMixed = buffer.space === 'local' && bytes === WORD_BYTES && access < WIDEST_LANES;
+      if (isMixed && storesLanes) return [buffer, laneLayout(buffer)];
       return [buffer, vectorLayout(buffer, access === Infinity ? 1 : access)];
     }),
   );

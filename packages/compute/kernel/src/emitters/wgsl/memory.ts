@@ -14,8 +14,9 @@ export class KernelMemory {
     private readonly kernel: KernelFunction,
     private readonly bindings: WgslBindings,
     private readonly prelude: Prelude,
+    features: readonly string[],
   ) {
-    this.layouts = chooseLayouts(kernel, bindings.gathered);
+    this.layouts = chooseLayouts(kernel, bindings.gathered, features.includes('lane-stores'));
     if ([...this.layouts.keys()].some(({ element }) => element === 'f16')) prelude.enable('f16');
   }
 
@@ -52,11 +53,6 @@ export class KernelMemory {
     // WGSL has no expression that evaluates only one of two sides.
     return this.prelude.call(`load${lanes}_${bufferName(buffer)}`, [at, guard?.condition ?? 'true'], () => {
       const type = typeName(loadedType(buffer.element), lanes);
-      if (globalThis.process?.env.WG_SELECT && buffer.space === 'global' && !buffer.writable)
-        return `(given: i32, is_on: bool) -> ${type} {
-  let at = select(0, given, is_on);
-  return select(${type}(), ${layout.read('at', lanes)}, is_on);
-}`;
       return `(at: i32, is_on: bool) -> ${type} {
   var value: ${type};
   if (is_on) { value = ${layout.read('at', lanes)}; }
