@@ -15,7 +15,6 @@ import {
   type MemoryDescriptor,
   type Shape,
 } from '@tsdnn/core';
-import type { NamedDescriptors } from './attributes.js';
 import { withLocalCopy } from './foreign.js';
 import { findOverwritten, type Usage, withSnapshots } from './overlap.js';
 import type { PostOpName } from './post-ops.js';
@@ -42,8 +41,9 @@ export type Descriptors<Name extends string> = Readonly<
   Record<string, MemoryDescriptor> & Record<Name, MemoryDescriptor>
 >;
 
-/** Most primitives write only `dst`. One whose names are not known may write anything. */
-export type UsualOutput<Name extends string> = string extends Name ? string : 'dst';
+/** Most primitives write only `dst`. Without any names the types stand for every primitive, so all are optional. */
+export type UsualOutput<Name extends string> = [Name] extends [never] ? never : 'dst';
+export type UsualOptionalOutput<Name extends string> = [Name] extends [never] ? string : never;
 
 export interface PrimitiveInterface {
   /** In the order of the program's arguments. */
@@ -62,10 +62,10 @@ export interface PrimitiveInterface {
  * outputs: those that it always has, and those that depend on its description.
  */
 export class Primitive<
-  Name extends string = string,
-  OptionalName extends string = Name,
+  Name extends string = never,
+  OptionalName extends string = string,
   Output extends string = UsualOutput<Name>,
-  OptionalOutput extends string = never,
+  OptionalOutput extends string = UsualOptionalOutput<Name>,
 > extends BaseResource {
   readonly engine: Engine;
   readonly descriptors: Descriptors<Name | OptionalName | Output | OptionalOutput>;
@@ -94,8 +94,9 @@ export class Primitive<
     this.checkNames(memories);
     const given = memories as Readonly<Record<string, Memory>>;
     const sized = this.contract.runtime?.resolve((name) => given[name]?.descriptor?.shape);
-    const descriptors: NamedDescriptors = sized ? { ...this.descriptors, ...sized.descriptors } : this.descriptors;
-    const checked = this.usage.names.map((name) => this.checkMemory(name, given[name], descriptors[name]));
+    const checked = this.usage.names.map((name) =>
+      this.checkMemory(name, given[name], sized?.descriptors[name] ?? this.descriptors[name]),
+    );
     const { stream = this.engine.stream, waitFor } = options ?? {};
     checkOwner('stream', stream, this.engine);
     if (this.contract.takesForeignSource && given.src.engine !== this.engine) {

@@ -110,9 +110,11 @@ export class KernelContext {
   forEachGroup(count: Extent, body: (group: Value) => void): void {
     const { builder } = this;
     const [, most] = extent.range(count);
-    if (most <= this.capabilities.maxGroups[0]) {
+    const [longest] = this.capabilities.maxGroups;
+    // A CPU pays for each idle group of a folded launch. No real size reaches its limit, which each run checks.
+    if (most <= longest || (this.capabilities.schedule === 'vector' && typeof count !== 'number')) {
       this.groups = [count];
-      body(builder.group(0, most));
+      body(builder.group(0, Math.min(most, longest)));
       return;
     }
     const length = Math.min(LONGEST_FOLDED_ROW, Math.ceil(most / this.capabilities.maxGroups[1]));

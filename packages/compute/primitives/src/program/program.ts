@@ -21,6 +21,7 @@ import * as extent from '../problem/extent.js';
 import type { ProgramBuffer } from '../problem/view.js';
 import { type Lifetime, planArena, separateArenas } from './arena.js';
 import { ScratchPool } from './scratch-pool.js';
+import { StatusEvent } from './status-event.js';
 
 export interface ProgramArgument {
   readonly name: string;
@@ -124,17 +125,23 @@ export class Program extends BaseResource {
 
   /** The scratch memory that a run takes. */
   scratchBytes(sizes: readonly number[] = NO_SIZES): number {
-    return this.size(sizes).arenaBytes.reduce((sum, byteLength) => sum + byteLength, 0);
+    return this.arenaBytes(sizes).reduce((sum, byteLength) => sum + byteLength, 0);
+  }
+
+  /** The same for each of the buffers that it lies in. */
+  arenaBytes(sizes: readonly number[] = NO_SIZES): readonly number[] {
+    return this.temporaries.size === 0 ? [] : this.size(sizes).arenaBytes;
   }
 
   /**
    * `buffers` are the arguments in order, and `sizes` the values of the symbols by id. The event fails if a kernel
-   * met an index outside its tensor.
+   * met an index outside its tensor. `ownArenas` take the place of the engine's scratch memory, with `arenaBytes` each.
    */
   run(
     buffers: readonly Binding[],
     sizes: readonly number[] = NO_SIZES,
     { stream = this.engine.stream, waitFor }: EnqueueOptions = {},
+    ownArenas?: readonly Binding[],
   ): Event {
     if (this.disposed) throw new DisposedError('program');
     checkOwner('stream', stream, this.engine);
@@ -150,8 +157,9 @@ export class Program extends BaseResource {
       // The run comes after the fill, even out of order, and fails with it; so the last event ends after both.
       const cleared = stream.fill(status, 0, STATUS_BYTES, waitFor);
       const run = stream.run(plan, planArguments, [cleared]);
-      return this.checkStatus(stream.read(status, STATUS_BYTES, [run]));
+      return new StatusEvent(stream.read(status, STATUS_BYTES, [run]), this.launches);
     };
+    if (ownArenas) return enqueue(ownArenas);
     if (this.programArguments.at(-1)?.isArena) return enqueue([buffers[argumentBytes.length - 1]]);
     this.pool ??= ScratchPool.join(this.engine);
     return this.pool.lend(stream, arenaBytes, (arenas) => enqueue(arenas.map((storage) => ({ storage }))));
@@ -219,19 +227,5 @@ export class Program extends BaseResource {
     if (storage.byteLength - offset < byteLength) {
       throw new InvalidArgumentError(name, `expected at least ${byteLength} bytes, got ${storage.byteLength - offset}`);
     }
-  }
-
-  private checkStatus(status: Event<ArrayBuffer>): Event {
-    const check = (bytes: ArrayBuffer): void => {
-      const [fault] = new Int32Array(bytes);
-      if (fault === 0) return;
-      throw new InvalidArgumentError(this.launches[fault - 1].label, 'an index in the data is outside its tensor');
-    };
-    return {
-      get ended(): boolean {
-        return status.ended;
-      },
-      then: (onFulfilled, onRejected) => status.then(check).then(onFulfilled, onRejected),
-    };
   }
 }
