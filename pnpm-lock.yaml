@@ -394,6 +394,9 @@ importers:
       '@tsdnn/graph':
         specifier: workspace:^
         version: link:../graph
+      '@tsdnn/primitives':
+        specifier: workspace:^
+        version: link:../../compute/primitives
       onnx-buf:
         specifier: 1.20.0-1
         version: 1.20.0-1
@@ -659,6 +662,24 @@ importers:
       tsdnn:
         specifier: workspace:^
         version: link:../../packages/tsdnn
+
+  tools/support-table:
+    devDependencies:
+      '@tsdnn/bench':
+        specifier: workspace:^
+        version: link:../../packages/graph/bench
+      '@tsdnn/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@tsdnn/kernel':
+        specifier: workspace:^
+        version: link:../../packages/compute/kernel
+      '@tsdnn/primitives':
+        specifier: workspace:^
+        version: link:../../packages/compute/primitives
+      typescript:
+        specifier: 5.9.3
+        version: 5.9.3
 
 packages:
 

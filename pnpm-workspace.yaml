@@ -7,6 +7,7 @@ packages:
   - tools/conformance
   - tools/kernel-checks
   - tools/peers
+  - tools/support-table
   - examples/*
 
 # These work without their install scripts, which would download binaries.
