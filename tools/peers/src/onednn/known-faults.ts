@@ -13,6 +13,10 @@ const FAULTS: Readonly<Record<string, Applies>> = {
     implementation.includes('direct_copy') && bitsOf(tensors.dst.dtype ?? 'f32') === 4,
   'its reorder applies one zero point to all channels': ({ operation, attributes }) =>
     operation === 'reorder' && Boolean(attributes.zeroPoints?.src?.mask),
+  'it sums the two directions of an RNN as u8, shift and all, which saturates': ({ tensors, parameters = {} }) =>
+    tensors.srcLayer?.dtype === 'u8' && Reflect.get(parameters, 'direction') === 'bidirectional_sum',
+  'it takes an RNN of s8 without AMX, where its manual says that it has none': ({ tensors }, implementation) =>
+    tensors.srcLayer?.dtype === 's8' && !implementation.includes('amx'),
 };
 
 export function knownFault(problem: Problem, implementation: string): string | undefined {

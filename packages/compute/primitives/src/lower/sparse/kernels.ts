@@ -2,11 +2,11 @@
 import type { Capabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../families/context.js';
+import { RoutineContext } from '../../families/routine-context.js';
 import { lanesOf } from '../../families/vector/grid.js';
 import * as extent from '../../problem/extent.js';
 import type { Routine } from '../../problem/routine.js';
 import type { View } from '../../problem/view.js';
-import { SparseContext } from './context.js';
 
 /** The sums that a CPU keeps in registers for one row. They hide the latency of its arithmetic. */
 const MOST_VECTORS = 8;
@@ -23,7 +23,7 @@ export function generatePointers(
 ): Generated<LaunchDetails> {
   const [{ rows }, { pointers }] = [routine.sources, routine.targets];
   const [entries, rowCount] = [sizeOf(rows), sizeOf(pointers) - 1];
-  const context = new SparseContext(routine, capabilities, 'sparse_pointers');
+  const context = new RoutineContext(routine, capabilities, 'sparse_pointers');
   const { builder } = context;
   const rowAt = (entry: Value): Value => context.element(rows, builder.min(builder.max(entry, 0), entries - 1));
   context.forEachItem(rowCount + 1, (row) => {
@@ -48,7 +48,7 @@ export function generatePointers(
 }
 
 /** Cuts the dense rows into blocks of vectors, and walks the entries of a sparse row. */
-class ProductContext extends SparseContext {
+class ProductContext extends RoutineContext {
   readonly lanes: number;
   readonly vectors: number;
   readonly blocks: number;
