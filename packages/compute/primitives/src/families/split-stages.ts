@@ -32,7 +32,7 @@ export function shortRun(problem: ReduceProblem, shortest: number): number | und
   if (run === undefined) return undefined;
   const length = extent.typical(problem.axes[run].size);
   const terms = extent.typical(sizeOf(problem, reduced));
-  return length < shortest && terms >= TERMS_WORTH_SPREADING * length ? run : undefined;
+  return length > 0 && length < shortest && terms >= TERMS_WORTH_SPREADING * length ? run : undefined;
 }
 
 /** The first stage with all that follows from it alone, and then the rest. `run` is from `shortRun`. */
