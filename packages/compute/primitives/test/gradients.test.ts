@@ -2,7 +2,7 @@
 import * as reference from '@tsdnn/reference';
 import { test } from 'vitest';
 import * as primitives from '../src/index.js';
-import { cases } from './arbitraries.js';
+import { cases, type Draw } from './arbitraries.js';
 import { checkAgainst, checkPrimitive, onEveryEngine } from './check.js';
 
 const USUAL = ['x', 'axb', 'any'];
@@ -13,14 +13,21 @@ function coarse(shape: readonly number[]) {
   return { shape, data: reference.randomTensor(shape, { seed: 5, min: -2, max: 2 }).data.map(Math.floor) };
 }
 
+/** Now and then all tensors share their blocks, which are then worked on as they are. */
+function layoutsFor(draw: Draw, channels: number) {
+  const tag = channels % 4 === 0 && draw.chance(0.5) ? 'aBx4b' : undefined;
+  return (shape: number[]) => (tag ? { shape, tag } : draw.layout(shape, USUAL));
+}
+
 const poolings = cases((draw) => {
   const rank = draw.pick([1, 2, 2, 3]);
   const { geometry, kernel, input, output } = draw.window(rank, [60, 14, 5][rank - 1]);
   const leading = [draw.integer(1, 2), draw.size(33)];
+  const layout = layoutsFor(draw, leading[1]);
   return {
     parameters: { ...geometry, kernel, algorithm: draw.pick(['max', ...primitives.poolingAlgorithms] as const) },
-    src: draw.layout([...leading, ...input], USUAL),
-    dst: draw.layout([...leading, ...output], USUAL),
+    src: layout([...leading, ...input]),
+    dst: layout([...leading, ...output]),
   };
 });
 
@@ -35,7 +42,7 @@ const resamplings = cases((draw) => {
   const rank = draw.pick([1, 2, 2, 3]);
   const leading = [draw.integer(1, 2), draw.size(20)];
   const shape = () => [...leading, ...Array.from({ length: rank }, () => draw.size([70, 18, 6][rank - 1]))];
-  const [src, dst] = [draw.layout(shape(), USUAL), draw.layout(shape(), USUAL)];
+  const [src, dst] = [shape(), shape()].map(layoutsFor(draw, leading[1]));
   return { algorithm: draw.pick(primitives.resamplingAlgorithms), src, dst, postOps: draw.postOps(dst.shape) };
 });
 

@@ -5,6 +5,9 @@ import * as primitives from '../src/index.js';
 import { cases, type Draw } from './arbitraries.js';
 import { checkAgainst, onEveryEngine } from './check.js';
 
+// Copies, so that they can be looked up by name.
+const [describers, references] = [{ ...primitives }, { ...reference }];
+
 const USUAL = ['any', 'any', 'x'];
 
 /** A case in the direction that is drawn. The names are those of the references. */
@@ -61,8 +64,8 @@ const innerProducts = cases((draw) => {
 
 onEveryEngine(({ engine, forAll, isBroad }) => {
   const check = ({ name, options }: ReturnType<typeof layer>) => {
-    const describe = primitives[`describe${name[0].toUpperCase()}${name.slice(1)}` as 'describeSum'];
-    return checkAgainst(engine(), describe, reference[name as 'sum'], options as never);
+    const describe = describers[`describe${name[0].toUpperCase()}${name.slice(1)}` as 'describeSum'];
+    return checkAgainst(engine(), describe, references[name as 'sum'], options as never);
   };
 
   test('convolution and deconvolution agree with the reference', () => forAll(isBroad ? 60 : 15, convolutions, check));
@@ -81,6 +84,15 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
       padding: [1, 1],
     }),
   );
+
+  test('a deconvolution into a picture sums the products of each pixel', () =>
+    checkAgainst(engine(), primitives.describeDeconvolution, reference.deconvolution, {
+      src: { shape: [2, 20, 5, 6], tag: 'any' },
+      weights: { shape: [3, 20, 4, 3], tag: 'any' },
+      bias: { shape: [3] },
+      strides: [2, 2],
+      padding: [1, 0],
+    }));
 
   test.each([
     [primitives.describeConvolution, reference.convolution],

@@ -2,7 +2,7 @@
 import * as reference from '@tsdnn/reference';
 import { test } from 'vitest';
 import * as primitives from '../src/index.js';
-import { cases, type Draw } from './arbitraries.js';
+import { cases, Draw } from './arbitraries.js';
 import { checkAgainst, onEveryEngine } from './check.js';
 
 const KINDS = {
@@ -92,6 +92,14 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
   test('the normalisations agree with the reference', () => forAll(isBroad ? 70 : 15, normalizations, check));
 
   test('large cells agree with the reference', () => forAll(isBroad ? 8 : 3, largeCells, check));
+
+  test('batch normalisation works on blocks of channels as they are', async () => {
+    const { inputs } = normalization(new Draw(1), 'batch', [3, 16, 5, 7], 1, false);
+    const options = { src: { shape: inputs.src.shape, tag: 'nChw8c' }, scale: {}, relu: true };
+    const [forward, expected, backward, expectedBackward] = KINDS.batch;
+    await checkAgainst(engine(), forward, expected, { ...options, src1: {}, training: true }, inputs);
+    await checkAgainst(engine(), backward, expectedBackward, { ...options, diffScale: {}, diffSrc1: {} }, inputs);
+  });
 
   test('LRN agrees with the reference', () =>
     forAll(isBroad ? 16 : 6, responses, ({ parameters, isBackward, result }) =>

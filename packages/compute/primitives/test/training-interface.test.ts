@@ -6,10 +6,11 @@ import { testEngines } from '../../../../tools/test/engines.js';
 import * as primitives from '../src/index.js';
 import { checkPrimitive } from './check.js';
 
+const describers = { ...primitives };
 const of = (...shape: number[]) => ({ shape });
 const image = of(2, 4, 6, 6);
 const describeBy = (name: string, engine: Engine, options: object) =>
-  primitives[`describe${name}` as 'describeSum'](engine, options as never) as primitives.PrimitiveDescriptor;
+  describers[`describe${name}` as 'describeSum'](engine, options as never) as primitives.PrimitiveDescriptor;
 
 describe.each(testEngines)('$name', ({ open }) => {
   let engine: Engine;

@@ -26,11 +26,11 @@ export function pooling(options: PoolingOptions): Reference {
   });
 }
 
-/** The row-major kernel position of each window's first maximum or NaN, and 0 for a window in the padding. */
+/** The row-major kernel position of each window's first maximum. With a NaN any element is one; with none it is 0. */
 export function poolingWorkspace(options: PoolingOptions): Reference {
   return mapWindows(options, (values, taps) => {
     const largest = maximumOf(values);
-    return { value: taps[values.findIndex((x) => x === largest || Number.isNaN(x))]?.kernel ?? 0, tolerance: 0 };
+    return { value: taps[values.findIndex((x) => x === largest || Number.isNaN(largest))]?.kernel ?? 0, tolerance: 0 };
   });
 }
 

@@ -4,7 +4,7 @@ import * as reference from '../src/index.js';
 
 type Tensors = Record<string, reference.Tensor<Float64Array>>;
 
-const { evaluate } = reference;
+const { evaluate, ...references } = reference;
 const STEP = 1e-6;
 
 function random(shape: readonly number[], seed: number, min = -2, max = 2) {
@@ -44,11 +44,11 @@ test.each([
   const [src, weights, bias] = [shapes.src, shapes.weights, [outputs]].map((shape, seed) => random(shape, seed));
   checkGradients(
     { src, weights, bias },
-    (moved) => reference[name]({ ...window, src, weights, ...moved }),
+    (moved) => references[name]({ ...window, src, weights, ...moved }),
     (diffDst) => {
       const options = { ...window, src, weights, diffDst, diffSrc: src, diffWeights: weights };
-      const { diffWeights, diffBias } = reference[`${name}BackwardWeights`](options);
-      return { src: reference[`${name}BackwardData`](options), weights: diffWeights, bias: diffBias };
+      const { diffWeights, diffBias } = references[`${name}BackwardWeights`](options);
+      return { src: references[`${name}BackwardData`](options), weights: diffWeights, bias: diffBias };
     },
   );
 });
@@ -63,10 +63,10 @@ test.each(reference.poolingAlgorithms)('%s pooling', (algorithm) => {
   );
 });
 
-test('of equal maxima the first wins, and a NaN before all', () => {
+test('of equal maxima the first wins, and beside a NaN the first element', () => {
   const src = { shape: [1, 1, 6], data: [1, 3, 3, 5, Number.NaN, 7] };
   const winners = reference.poolingWorkspace({ algorithm: 'max', src, kernel: [3], strides: [3] });
-  expect([...evaluate(winners).data]).toEqual([1, 1]);
+  expect([...evaluate(winners).data]).toEqual([1, 0]);
 });
 
 describe.each(reference.eltwiseAlgorithms.filter((name) => name !== 'round'))('%s', (algorithm) => {

@@ -73,6 +73,7 @@ export class AttributeLowering {
     lower({
       program,
       views,
+      isBare: this.unused.size === 0 && this.deferred.length === 0,
       plain: once((view) => this.plain(view)),
       read: (view, space = dst.shape) => this.valueOf(view, readOver(space)),
       factors: (src, weights) => this.factors(src, weights),

@@ -9,7 +9,14 @@ import { ProgramBuilder } from '../program/program-builder.js';
 import { AttributeLowering, type NamedViews } from './attribute-lowering.js';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from './attribute-options.js';
 import { checkAttributes, type NamedDescriptors } from './attributes.js';
-import { type Arguments, type Descriptors, Primitive, type PrimitiveInterface, type UsualOutput } from './primitive.js';
+import {
+  type Arguments,
+  type Descriptors,
+  Primitive,
+  type PrimitiveInterface,
+  type UsualOptionalOutput,
+  type UsualOutput,
+} from './primitive.js';
 import { type NamedSizes, RuntimeSizes, withAttributeSizes } from './runtime-sizes.js';
 import { SharedProgram } from './shared-program.js';
 import type { DestinationLike } from './tensors.js';
@@ -20,6 +27,8 @@ export interface Lowering<Name extends string = never, OptionalName extends stri
   readonly program: ProgramBuilder;
   /** The arguments as they were described. */
   readonly views: Arguments<Name, OptionalName, View>;
+  /** Whether no attribute changes what is read or written, so that `views` may be used as they are. */
+  readonly isBare: boolean;
   /** A view without blocks, scales or zero points, by way of a copy if need be. Each view is copied once. */
   plain(view: View): View;
   /** For a contraction that applies the scales and zero points of two arguments itself: `src` without blocks, and those. */
@@ -95,10 +104,10 @@ export function stageOf<
 }
 
 export class PrimitiveDescriptor<
-  Name extends string = string,
-  OptionalName extends string = Name,
+  Name extends string = never,
+  OptionalName extends string = string,
   Output extends string = UsualOutput<Name>,
-  OptionalOutput extends string = never,
+  OptionalOutput extends string = UsualOptionalOutput<Name>,
 > {
   /** The layout of each argument, with those that were `any` chosen. */
   readonly descriptors: Descriptors<Name | OptionalName | Output | OptionalOutput>;
@@ -117,6 +126,7 @@ export class PrimitiveDescriptor<
     const program = new ProgramBuilder(checkEngine('engine', engine));
     const stage = stageOf(definition);
     const present = { ...stage.sources, ...stage.outputs };
+    program.useTypes(Object.values(present).map(({ dtype }) => dtype));
     const runtime = RuntimeSizes.of(present, stage.runtimeSizes);
     const views = Object.entries(present).map(([name, descriptor]) => {
       const symbolic = runtime?.layoutOf(name);

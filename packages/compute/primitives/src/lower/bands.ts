@@ -1,6 +1,6 @@
 // Linear maps along axes in which each output has a few sources, listed by the host: resampling and shuffling.
 import { clampingLookups, locate } from '../problem/access.js';
-import { apply, convert, type Expression, load, loadFloat, RESULT, reduce } from '../problem/expression.js';
+import { apply, convert, type Expression, load, loadFloat, loadFloat, RESULT, reduce } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { orderOf, type View } from '../problem/view.js';

@@ -1,21 +1,24 @@
-// Deconvolution, which is also the gradient of a convolution's source. Input `i` and tap `k` add to the output
-// `i * stride + k * dilation - padding`. Outputs that are a stride apart use the same taps, so they form a phase, and
-// each phase is a dense convolution: no product with an inserted zero is ever made.
-import { UnimplementedError } from '@tsdnn/core';
-import { constant, type Expression, RESULT } from '../problem/expression.js';
+// Deconvolution, which is also the gradient of a convolution's source. Each of its phases is a dense convolution, so
+// no product with an inserted zero is ever made.
+import { constant, type Expression, load, RESULT } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
-import { identityIndices, linear } from '../problem/linear.js';
-import type { View } from '../problem/view.js';
+import { compose, identityIndices, linear } from '../problem/linear.js';
+import { channelsLast, denseByteLength, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import type { FactorAttributes } from './contraction/operands.js';
-import { addConvolution, readableSource, type SpatialWalk } from './convolution.js';
+import { addConvolution, FEW_CHANNELS, lowerConvolution, readableSource, type SpatialWalk } from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
+import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
+import { lowerReorder } from './reorder.js';
+import { isByte } from './weights.js';
 import type { Window } from './window.js';
 
-/** Walks also pass points outside the result. Huge strides on a small tensor would make them endless. */
-const MOST_IDLE_POINTS = 2 ** 20;
-const MOST_POINTS_PER_OUTPUT = 4096;
+/** With fewer, the products of an input with all taps fill no vector either. */
+const FEWEST_PRODUCTS = 8;
+
+/** The products may take this many times the source's memory. */
+const LARGEST_PRODUCTS_RATIO = 4;
 
 /** The size of each spatial axis of the result. A negative `paddingEnd` adds outputs that no input reaches. */
 export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window): Extent[] {
@@ -37,6 +40,13 @@ export function lowerDeconvolution(
   attributes: FactorAttributes = {},
 ): void {
   const src = readableSource(program, given, weights);
+  // Quantised sums must stay whole.
+  const isPlain =
+    !isByte(src.dtype) && [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
+  if (isPlain && hasFewOutputs(program, src, weights)) {
+    lowerByProducts(program, src, weights, window, dst, value);
+    return;
+  }
   forEachPhaseGroup(window, dst.shape.slice(2), (walks) => {
     if (walks.every(({ sizes: [, taps] }) => taps > 0))
       addConvolution(program, src, weights, walks, dst, value, attributes);
@@ -44,47 +54,41 @@ export function lowerDeconvolution(
   });
 }
 
-/** Gives walks that together reach each element of a result with the given spatial sizes once. Some have no taps. */
-export function forEachPhaseGroup(
-  window: Window,
-  sizes: readonly Extent[],
-  visit: (walks: readonly SpatialWalk[]) => void,
-): void {
-  const groups = sizes.map((size, axis) => phaseGroups(window, axis, size));
-  const pointsOf = ({ sizes: [outputs, , phases] }: SpatialWalk): number => extent.typical(outputs) * phases;
-  const points = groups.reduce((all, walks) => all * walks.reduce((sum, walk) => sum + pointsOf(walk), 0), 1);
-  if (points > MOST_IDLE_POINTS + MOST_POINTS_PER_OUTPUT * extent.typical(extent.product(sizes))) {
-    throw new UnimplementedError('strides: with the dilations, they reach too far beyond the tensor');
-  }
-  const combinations = groups.reduce<SpatialWalk[][]>(
-    (all, walks) => all.flatMap((earlier) => walks.map((walk) => [...earlier, walk])),
-    [[]],
+/** Whether the output channels are too few for the columns of a contraction, as in a picture, and the taps can help. */
+function hasFewOutputs(program: ProgramBuilder, src: View, weights: View): boolean {
+  const [groups, outputs, inputs, ...kernel] = weights.shape.map(extent.typical);
+  const products = kernel.reduce((count, taps) => count * taps, outputs);
+  const bytes = extent.typical(denseByteLength('f32', src.shape.with(1, products)));
+  return (
+    groups === 1 &&
+    outputs <= FEW_CHANNELS &&
+    products >= FEWEST_PRODUCTS &&
+    products <= LARGEST_PRODUCTS_RATIO * inputs &&
+    bytes <= program.engine.capabilities.maxAllocationBytes / LARGEST_PRODUCTS_RATIO
   );
-  combinations.forEach(visit);
 }
 
-/** The phases of one axis, in groups that have the same number of taps. Together they reach each output once. */
-function phaseGroups({ kernel, strides, dilations, padding }: Window, axis: number, outputs: Extent): SpatialWalk[] {
-  const [stride, dilation] = [strides[axis], dilations[axis]];
-  const common = extent.greatestCommonDivisor(stride, dilation);
-  // Taps this far apart fall on the same phase.
-  const period = stride / common;
-  const group = (firstPhase: number, phases: number, taps: number, step = stride, gap = dilation): SpatialWalk => {
-    const shift = extent.subtract(firstPhase * gap, padding[axis]);
-    const first = extent.ceilDivide(extent.subtract((1 - phases) * gap, shift), step);
-    const end = extent.ceilDivide(extent.subtract(outputs, shift), step);
-    return {
-      sizes: [extent.subtract(end, first), taps, phases],
-      src: [first, 1, -dilation / common, 0],
-      weights: [firstPhase, 0, period, 1],
-      dst: [extent.add(extent.multiply(first, step), shift), step, 0, gap],
-    };
-  };
-  const [taps, longer] = [Math.floor(kernel[axis] / period), kernel[axis] % period];
-  // Outputs between the multiples of the common divisor get no tap at all.
-  const unreached = group(1, common - 1, 0, common, 1);
-  return [group(0, longer, taps + 1), group(longer, period - longer, taps), unreached].filter(
-    ({ sizes: [count, , phases] }) => phases > 0 && !extent.surelyAtMost(count, 0),
+/** First the products of each input pixel with all taps, as a pointwise convolution, and then their sums. */
+function lowerByProducts(
+  program: ProgramBuilder,
+  src: View,
+  weights: View,
+  window: Window,
+  dst: View,
+  value: Expression,
+): void {
+  const [, outputs, inputs, ...kernel] = weights.shape;
+  const count = extent.multiply(outputs, extent.product(kernel));
+  const ones = kernel.map(() => 1);
+  const zeros = kernel.map(() => 0);
+  const copy = program.temporary(weights.dtype, weights.shape, [0, 2, ...kernel.map((_, axis) => 3 + axis), 1]);
+  lowerReorder(program, weights, copy);
+  const matrix = { ...copy, shape: [1, count, inputs, ...ones], strides: [0, 1, count, ...zeros] };
+  const products = program.temporary('f32', src.shape.with(1, count), channelsLast(src.shape.length));
+  const pointwise = { kernel: ones, strides: ones, dilations: ones, padding: zeros, paddingEnd: zeros };
+  lowerConvolution(program, src, matrix, pointwise, products);
+  lowerCoverSums(program, window, src.shape.slice(2), dst, value, ({ channel, tap, at }) =>
+    load(at(products, compose({ offset: 0, coefficients: [outputs, 1] }, [tap, channel], tap.coefficients.length))),
   );
 }
 

@@ -1,22 +1,12 @@
-// The gradient of pooling. Each element gathers from the windows that hold it, phase by phase as in a deconvolution.
-import { locate } from '../problem/access.js';
-import { apply, convert, type Expression, load, loadFloat, position, RESULT, reduce } from '../problem/expression.js';
-import * as extent from '../problem/extent.js';
-import { compose, identityIndices } from '../problem/linear.js';
-import { channelsLast, type View } from '../problem/view.js';
+// The gradient of pooling. Each element gathers from the windows that cover it.
+import { apply, convert, type Expression, load, loadFloat, position, RESULT } from '../problem/expression.js';
+import { identityIndices } from '../problem/linear.js';
+import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { walkPositions, withChannelsLast } from './convolution.js';
-import { forEachPhaseGroup } from './deconvolution.js';
 import { axesOf, storeAt } from './elementwise.js';
-import { divisorOf, type PoolingAlgorithm, tapNumber } from './pooling.js';
-import { lowerReorder } from './reorder.js';
+import { lowerCoverSums } from './phases.js';
+import { divisorOf, type PoolingAlgorithm } from './pooling.js';
 import type { Window } from './window.js';
-
-/** The walks' axes follow the batch and the channels. */
-const SPATIAL = 2;
-
-/** With fewer channels, copies that put them last gain nothing. */
-const CHANNELS_WORTH_MOVING = 4;
 
 /** All are [N, C, ...], without blocks. `workspace` is from `lowerPooling`, and only for `max`. */
 export function lowerPoolingGradient(
@@ -27,40 +17,21 @@ export function lowerPoolingGradient(
   window: Window,
   diffSrc: View,
 ): void {
-  const { dtype, shape, strides } = diffSrc;
-  // A phase is a stride apart in memory, so then only the channels can fill a vector.
-  if (window.strides.at(-1) !== 1 && strides[1] !== 1 && extent.typical(shape[1]) >= CHANNELS_WORTH_MOVING) {
-    const moved = program.temporary(dtype, shape, channelsLast(shape.length));
-    const winners = workspace && withChannelsLast(program, workspace);
-    lowerPoolingGradient(program, algorithm, withChannelsLast(program, diffDst), winners, window, moved);
-    lowerReorder(program, moved, diffSrc);
+  const counts = diffDst.shape.slice(2);
+  if (workspace) {
+    lowerCoverSums(program, window, counts, diffSrc, RESULT, ({ tap, at }) => {
+      const wins = apply('eq', [load(at(workspace)), convert(position(tap), 's32')]);
+      return apply('select', [wins, loadFloat(at(diffDst)), 0]);
+    });
     return;
   }
-  const shares = workspace ? undefined : sharesOf(program, algorithm, diffSrc, window, diffDst);
-  forEachPhaseGroup(window, shape.slice(2), (walks) => {
-    const space = [...shape.slice(0, SPATIAL), ...walks.flatMap(({ sizes }) => sizes)];
-    const leading = identityIndices(space.length).slice(0, SPATIAL);
-    const [windows, taps, elements] = (['src', 'weights', 'dst'] as const).map((tensor) =>
-      walkPositions(walks, tensor, SPATIAL),
-    );
-    const gradient = locate(diffDst, space, [...leading, ...windows]);
-    // Other tensors of the windows share its bounds, which the schedules see to once.
-    const beside = (view: View, indices: typeof windows): Expression =>
-      load({ ...locate(view, space, indices), bounds: gradient.bounds });
-    let term = loadFloat(gradient);
-    if (workspace) {
-      const tap = convert(position(compose(tapNumber(window), taps, space.length)), 's32');
-      term = apply('select', [apply('eq', [beside(workspace, [...leading, ...windows]), tap]), term, 0]);
-    } else if (shares) {
-      term = apply('mul', [term, 'kind' in shares ? shares : beside(shares, windows)]);
-    }
-    const store = storeAt(diffSrc, RESULT, space, [...leading, ...elements], reduce('sum', term, gradient.bounds));
-    const tapAxes = walks.map((_, axis) => SPATIAL + 3 * axis + 1);
-    program.add({ family: 'reduce', axes: axesOf(space, tapAxes), stores: [store] });
-  });
+  const shares = sharesOf(program, algorithm, diffSrc, window, diffDst);
+  lowerCoverSums(program, window, counts, diffSrc, RESULT, ({ at }) =>
+    apply('mul', [loadFloat(at(diffDst)), 'kind' in shares ? shares : load(at(shares))]),
+  );
 }
 
-/** One over the divisor of an average: a constant, or a tensor with an element for each window of a channel. */
+/** One over the divisor of an average: a constant, or a tensor like `dst` that repeats one channel. */
 function sharesOf(
   program: ProgramBuilder,
   algorithm: PoolingAlgorithm,
@@ -68,7 +39,7 @@ function sharesOf(
   window: Window,
   dst: View,
 ): Expression | View {
-  const sizes = dst.shape.slice(SPATIAL);
+  const sizes = dst.shape.slice(2);
   const space = [...sizes, ...window.kernel];
   const divisor = divisorOf(algorithm, src, window, space);
   const share = apply('div', [1, divisor]);
@@ -76,5 +47,5 @@ function sharesOf(
   const table = program.temporary('f32', sizes);
   const stores = [storeAt(table, RESULT, space, identityIndices(space.length).slice(0, sizes.length), share)];
   program.add({ family: 'reduce', axes: axesOf(space, [...space.keys()].slice(sizes.length)), stores });
-  return table;
+  return { ...table, shape: dst.shape, strides: [0, 0, ...table.strides] };
 }

@@ -9,15 +9,16 @@ import {
   position,
   RESULT,
   reduce,
+  sumOf,
 } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
-import { alwaysHolds, type Bound, compose, identityIndices, type Linear } from '../problem/linear.js';
+import { alwaysHolds, type Bound, compose, identityIndices } from '../problem/linear.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { axesOf, storeAt } from './elementwise.js';
 import { countOf } from './statistics.js';
-import { type Window, windowIndices } from './window.js';
+import { tapNumber, type Window, windowIndices } from './window.js';
 
 export const poolingAlgorithms = ['max', 'avg_include_padding', 'avg_exclude_padding'] as const;
 
@@ -26,7 +27,7 @@ export type PoolingAlgorithm = (typeof poolingAlgorithms)[number];
 /**
  * `src` and `dst` are [N, C, ...], without blocks. The last window may hang over the end of the padding, and that part
  * never counts. `value` is an expression over the axes of `dst`, in which `RESULT` is the pooled value. For `max`,
- * `workspace` gets the `tapNumber` of each window's first maximum, or of its first NaN.
+ * `workspace` gets the `tapNumber` of each window's first maximum, or of its first element if it holds a NaN.
  */
 export function lowerPooling(
   program: ProgramBuilder,
@@ -50,19 +51,17 @@ export function lowerPooling(
   const outputs = own.slice(0, dst.shape.length);
   const stores = [storeAt(dst, value, space, outputs, pooled)];
   if (workspace) {
-    const number = convert(position(compose(tapNumber(window), own.slice(dst.shape.length), rank)), 'f32');
-    const wins = apply('or', [apply('eq', [x, total]), apply('ne', [x, x])]);
-    const first = reduce('min', apply('select', [wins, number, Infinity]), source.bounds);
+    const number = convert(position(compose(tapNumber(window), own.slice(dst.shape.length), rank)), 's32');
+    const none = extent.concrete(extent.product(window.kernel));
+    const first = {
+      ...sumOf(apply('select', [apply('lt', [x, total]), none, number]), source.bounds),
+      combiner: 'min' as const,
+    };
     // A window that lies wholly in the padding has no winner.
-    const winner = apply('select', [apply('lt', [first, Infinity]), first, 0]);
-    stores.push(storeAt(workspace, RESULT, space, outputs, convert(winner, 's32')));
+    const winner = apply('select', [apply('lt', [first, none]), first, 0]);
+    stores.push(storeAt(workspace, RESULT, space, outputs, winner));
   }
   program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
-}
-
-/** The row-major position in the kernel, as a function of the taps. */
-export function tapNumber({ kernel }: Window): Linear {
-  return { offset: 0, coefficients: kernel.map((_, axis) => extent.product(kernel.slice(axis + 1))) };
 }
 
 /**

@@ -29,6 +29,31 @@ export function unblock(view: View): { readonly physical: View; readonly coordin
   };
 }
 
+/** The size of the block, if all the [N, C, ...] views have their channels in whole blocks of it, and no others. */
+export function commonChannelBlock(views: readonly (View | undefined)[]): number | undefined {
+  const size = views[0]?.blocks[0]?.size;
+  const fits = ({ blocks, shape }: View): boolean =>
+    blocks.length === 1 && blocks[0].axis === 1 && blocks[0].size === size && extent.isMultiple(shape[1], size);
+  return views.every((view) => !view || fits(view)) ? size : undefined;
+}
+
+/** For work that treats all channels alike: each block of them as an image of its own, with its channels last. */
+export function blocksAsImages<Views extends readonly (View | undefined)[]>(views: Views): Views | undefined {
+  const size = commonChannelBlock(views);
+  if (size === undefined) return undefined;
+  const blocksIn = ({ shape }: View): Extent => extent.floorDivide(shape[1], size);
+  const isEven = (view: View): boolean =>
+    extent.same(view.strides[0], extent.multiply(view.strides[1], blocksIn(view)));
+  const asImages = (view: View): View => ({
+    ...view,
+    shape: view.shape.toSpliced(0, 2, extent.multiply(view.shape[0], blocksIn(view)), size),
+    strides: view.strides.toSpliced(0, 2, view.strides[1], 1),
+    blocks: [],
+  });
+  if (!views.every((view) => !view || isEven(view))) return undefined;
+  return views.map((view) => view && asImages(view)) as readonly (View | undefined)[] as Views;
+}
+
 function sharesBlocks(view: View, dst: View): boolean {
   return (
     view.shape.length === dst.shape.length &&

@@ -32,3 +32,8 @@ export function windowIndices(window: Window, rank: number, output: number, tap:
     ),
   );
 }
+
+/** The row-major position in the kernel, as a function of the taps. */
+export function tapNumber({ kernel }: Window): Linear {
+  return { offset: 0, coefficients: kernel.map((_, axis) => extent.product(kernel.slice(axis + 1))) };
+}

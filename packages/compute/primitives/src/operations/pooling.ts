@@ -21,22 +21,28 @@ import {
   checkWorkspace,
   type DestinationLike,
   optional,
-  plainTag,
 } from '../api/tensors.js';
+import { withChannelsLast } from '../lower/convolution.js';
+import { lowerMap, read } from '../lower/elementwise.js';
 import { lowerPooling, type PoolingAlgorithm, poolingAlgorithms } from '../lower/pooling.js';
 import { lowerPoolingGradient } from '../lower/pooling-gradient.js';
+import { blocksAsImages, lowerReorder } from '../lower/reorder.js';
 import type { Window } from '../lower/window.js';
 import { RESULT } from '../problem/expression.js';
+import { channelsLast, type View } from '../problem/view.js';
 import { checkWindow, WINDOW_OPTIONS, WINDOW_RANKS, type WindowOptions } from './window-options.js';
 
 /** The numbers of the taps fit a byte up to the first, and are exact in f32 up to the second. */
 const MOST_TAPS_IN_A_BYTE = 256;
 const MAX_NUMBERED_TAPS = 2 ** 24;
 
+/** With fewer channels, copies that put them last gain nothing. */
+const CHANNELS_WORTH_MOVING = 8;
+
 interface PoolingParameters extends WindowOptions {
   readonly algorithm: PoolingAlgorithm;
   readonly kernel: readonly number[];
-  /** Only its layout. By default it has the source's order of axes. */
+  /** Only its layout. Both directions choose the same by default. */
   readonly workspace?: DestinationLike;
 }
 
@@ -54,26 +60,42 @@ export interface PoolingBackwardOptions extends AttributeOptions, PoolingParamet
 
 const PARAMETERS = ['algorithm', 'kernel', 'workspace', ...WINDOW_OPTIONS];
 
+type Direction = 'inference' | 'training' | 'backward';
+
 interface Geometry {
   readonly algorithm: PoolingAlgorithm;
   readonly window: Window;
   readonly dstShape: Shape;
   readonly workspace: MemoryDescriptor | undefined;
+  /** Whether the work is done on copies that have their channels last. */
+  readonly movesChannels: boolean;
 }
 
 /** `src` may be the source's gradient. */
-function checkGeometry(options: PoolingParameters, name: string, src: MemoryDescriptor, training: boolean): Geometry {
+function checkGeometry(
+  options: PoolingParameters,
+  name: string,
+  src: MemoryDescriptor,
+  direction: Direction,
+): Geometry {
   const algorithm = checkChoice('algorithm', options.algorithm, poolingAlgorithms);
   checkRank(name, src, ...WINDOW_RANKS);
   const { window, outputSizes } = checkWindow(options, src.shape.slice(2), 'kernel', options.kernel);
   const dstShape = [...src.shape.slice(0, 2), ...outputSizes];
-  if (!training || algorithm !== 'max') return { algorithm, window, dstShape, workspace: undefined };
+  const hasWorkspace = direction !== 'inference' && algorithm === 'max';
+  // Along a row, vectors must gather what is a stride apart. That pays only if they need each element once.
+  const [stride, width] = [window.strides, window.kernel].map((sizes) => sizes[sizes.length - 1]);
+  const isCostly =
+    hasWorkspace || (dstShape.at(-1) !== 1 && (direction === 'backward' || (stride > 1 && width > stride)));
+  const hasPlanes = src.blocks.length === 0 && src.strides[1] !== 1 && src.shape[1] >= CHANNELS_WORTH_MOVING;
+  const geometry = { algorithm, window, dstShape, movesChannels: hasPlanes && isCostly };
+  if (!hasWorkspace) return { ...geometry, workspace: undefined };
   const taps = elementCount(window.kernel);
   if (taps > MAX_NUMBERED_TAPS) {
     throw new InvalidArgumentError('kernel', `expected at most ${MAX_NUMBERED_TAPS} taps in training, got ${taps}`);
   }
   const dtype = taps > MOST_TAPS_IN_A_BYTE ? 's32' : 'u8';
-  return { algorithm, window, dstShape, workspace: checkWorkspace(options.workspace, dstShape, dtype, plainTag(src)) };
+  return { ...geometry, workspace: checkWorkspace(options.workspace, dstShape, dtype, hasPlanes ? 'axb' : src.tag) };
 }
 
 export function describePooling(
@@ -82,17 +104,26 @@ export function describePooling(
 ): PrimitiveDescriptor<'src', never, 'dst', 'workspace'> {
   checkOptions('options', options, ['src', 'training', ...PARAMETERS, ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src, 'axb');
-  const training = checkFlag('training', options.training);
-  const { algorithm, window, dstShape, workspace } = checkGeometry(options, 'src', src, training);
+  const direction = checkFlag('training', options.training) ? 'training' : 'inference';
+  const { algorithm, window, dstShape, workspace, movesChannels } = checkGeometry(options, 'src', src, direction);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
     outputs: { dst: checkDestination(options.dst, dstShape, src.tag), workspace },
     attributes: options,
-    lower: ({ program, views, plain, target, output }) =>
+    lower({ program, views, isBare, plain, target, output }): void {
+      const images = isBare && blocksAsImages([views.src, views.dst, views.workspace] as const);
+      if (images) {
+        lowerPooling(program, algorithm, images[0], window, images[1], RESULT, images[2]);
+        return;
+      }
       output((dst, finish) => {
-        const winners = optional(views.workspace, target);
-        lowerPooling(program, algorithm, plain(views.src), window, dst, finish(RESULT), winners);
-      }),
+        const [source, winners] = [plain(views.src), optional(views.workspace, target)];
+        if (!movesChannels) return lowerPooling(program, algorithm, source, window, dst, finish(RESULT), winners);
+        const pooled = program.temporary('f32', dstShape, channelsLast(src.rank));
+        lowerPooling(program, algorithm, withChannelsLast(program, source), window, pooled, RESULT, winners);
+        lowerMap(program, dst, finish(read(pooled, dstShape)));
+      });
+    },
   });
 }
 
@@ -102,14 +133,26 @@ export function describePoolingBackward(
 ): PrimitiveDescriptor<'diffDst', 'workspace', 'diffSrc'> {
   checkOptions('options', options, ['diffSrc', 'diffDst', ...PARAMETERS, ...ATTRIBUTE_OPTIONS]);
   const diffSrc = checkSeparateElements('diffSrc', checkSource('diffSrc', options.diffSrc, 'axb'));
-  const { algorithm, window, dstShape, workspace } = checkGeometry(options, 'diffSrc', diffSrc, true);
+  const { algorithm, window, dstShape, workspace, movesChannels } = checkGeometry(
+    options,
+    'diffSrc',
+    diffSrc,
+    'backward',
+  );
   return new PrimitiveDescriptor(engine, {
     sources: { diffDst: checkImplied('diffDst', options.diffDst, dstShape, diffSrc.tag), workspace },
     outputs: { diffSrc },
     attributes: options,
-    lower({ program, views, plain, target }): void {
-      const winners = optional(views.workspace, plain);
-      lowerPoolingGradient(program, algorithm, plain(views.diffDst), winners, window, target(views.diffSrc));
+    lower({ program, views, isBare, plain, target }): void {
+      const images = isBare && blocksAsImages([views.diffDst, views.workspace, views.diffSrc] as const);
+      const source = (view: View): View => (movesChannels ? withChannelsLast(program, plain(view)) : plain(view));
+      const [gradient, winners, result] = images || [
+        source(views.diffDst),
+        optional(views.workspace, source),
+        movesChannels ? program.temporary('f32', diffSrc.shape, channelsLast(diffSrc.rank)) : target(views.diffSrc),
+      ];
+      lowerPoolingGradient(program, algorithm, gradient, winners, window, result);
+      if (movesChannels) lowerReorder(program, result, target(views.diffSrc));
     },
   });
 }

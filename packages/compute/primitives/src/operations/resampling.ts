@@ -21,9 +21,9 @@ import {
   checkSource,
   checkTensor,
   type DestinationLike,
-  plainTag,
 } from '../api/tensors.js';
 import { type Band, lowerBands, transposeBand } from '../lower/bands.js';
+import { blocksAsImages } from '../lower/reorder.js';
 import { RESULT } from '../problem/expression.js';
 import { WINDOW_RANKS } from './window-options.js';
 
@@ -48,9 +48,19 @@ export interface ResamplingBackwardOptions extends AttributeOptions {
   readonly diffDst: DescriptorLike;
 }
 
-/** Each element stands for the middle of its cell. Beyond the first and the last middle, the edge repeats. */
-function resamplingBand(algorithm: ResamplingAlgorithm, axis: number, from: number, size: number): Band {
-  const centerOf = (at: number): number => ((at + 0.5) * from) / size;
+/**
+ * Each element stands for the middle of its cell. Beyond the first and the last middle, the edge repeats. With
+ * `alignsCorners` those middles coincide on both sides.
+ */
+export function resamplingBand(
+  algorithm: ResamplingAlgorithm,
+  axis: number,
+  from: number,
+  size: number,
+  alignsCorners = false,
+): Band {
+  const centerOf = (at: number): number =>
+    alignsCorners ? (at * (from - 1)) / (size - 1 || 1) + 0.5 : ((at + 0.5) * from) / size;
   if (algorithm === 'nearest') return { axis, size, sources: new Int32Array(size).map((_, at) => centerOf(at)) };
   const [sources, weights] = [new Int32Array(2 * size), new Float32Array(2 * size)];
   for (let at = 0; at < size; at++) {
@@ -88,10 +98,13 @@ export function describeResampling(engine: Engine, options: ResamplingOptions): 
   const bands = checkResampling(options.algorithm, ['src', src], ['dst', given]);
   return new PrimitiveDescriptor(engine, {
     sources: { src },
-    outputs: { dst: checkDestination(given, given.shape, plainTag(src)) },
+    outputs: { dst: checkDestination(given, given.shape, src.tag) },
     attributes: options,
-    lower: ({ program, views, plain, output }) =>
-      output((target, finish) => lowerBands(program, plain(views.src), bands, target, finish(RESULT))),
+    lower({ program, views, isBare, plain, output }): void {
+      const images = isBare && blocksAsImages([views.src, views.dst] as const);
+      if (images) lowerBands(program, images[0], bands, images[1]);
+      else output((target, finish) => lowerBands(program, plain(views.src), bands, target, finish(RESULT)));
+    },
   });
 }
 
@@ -103,14 +116,17 @@ export function describeResamplingBackward(
   const given = checkTensor('diffSrc', options.diffSrc);
   const gradient = checkTensor('diffDst', options.diffDst);
   const forward = checkResampling(options.algorithm, ['diffSrc', given], ['diffDst', gradient]);
-  const diffDst = checkSource('diffDst', gradient, given.isAny ? 'axb' : plainTag(given));
+  const diffDst = checkSource('diffDst', gradient, given.isAny ? 'axb' : given.tag);
   const bands = forward.map((band) => transposeBand(band, given.shape[band.axis]));
   return new PrimitiveDescriptor(engine, {
     sources: { diffDst },
-    outputs: { diffSrc: checkOutput('diffSrc', given, given.shape, plainTag(diffDst)) },
+    outputs: { diffSrc: checkOutput('diffSrc', given, given.shape, diffDst.tag) },
     attributes: options,
-    lower: ({ program, views, plain, target }) =>
-      lowerBands(program, plain(views.diffDst), bands, target(views.diffSrc)),
+    lower({ program, views, isBare, plain, target }): void {
+      const images = isBare && blocksAsImages([views.diffDst, views.diffSrc] as const);
+      const [gradient, result] = images || [plain(views.diffDst), target(views.diffSrc)];
+      lowerBands(program, gradient, bands, result);
+    },
   });
 }
 

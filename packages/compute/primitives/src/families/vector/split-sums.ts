@@ -13,7 +13,7 @@ const LONGEST_REDUCTION = 2 ** 16;
 const TERMS_IN_A_PART = 2 ** 13;
 
 /** Lanes along a kept axis step through memory. Over more terms than this, what they skip has left the cache. */
-const LONGEST_COLUMN = 1024;
+const LONGEST_COLUMN = 64;
 
 /** A shorter part costs more to store and add up than it gains. */
 const SHORTEST_PART = 256;
@@ -52,9 +52,8 @@ export function splitReduce(
   const isColumns = problem.axes[chooseVectorization(problem, lanesOf(capabilities)).axis].role === 'kept';
   const outputs = typicalSize(problem, axesWith(problem, 'kept'));
   const sharing = partsToShare(problem, Math.ceil(outputs / (isColumns ? tileWidth : 1)), capabilities);
-  let longest = terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms;
-  if (isColumns && outputs > tileWidth && terms > 2 * LONGEST_COLUMN) longest = LONGEST_COLUMN;
-  const part = Math.max(SHORTEST_PART, Math.min(longest, terms / sharing));
+  let part = Math.max(SHORTEST_PART, Math.min(terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms, terms / sharing));
+  if (isColumns && outputs > tileWidth) part = Math.min(part, LONGEST_COLUMN);
   if (part >= terms) return undefined;
   if (canSplitReduction(problem)) return inParts(problem, part, temporary);
   // Rows that stay in the cache from one stage to the next are better off whole.

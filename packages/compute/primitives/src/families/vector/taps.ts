@@ -2,9 +2,13 @@
 import type { Value } from '@tsdnn/kernel';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
-import { axesWith, type Problem } from '../../problem/problem.js';
+import { axesWith, type Problem, spaceOf } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
 import type { Range } from './grid.js';
+import { interiorOf } from './segments.js';
+
+/** From this many steps on, those at which no point of a tile meets padding get a loop of their own. */
+const SHORTEST_INTERIOR = 8;
 
 export interface TapLoops {
   /** Terms outside these count for nothing. */
@@ -58,6 +62,15 @@ export function forEachTap(
     const [from, to] = narrowing.reduce((range, bound) => narrow(context, range, bound, origin, axis), whole);
     const seen = [...assumed, ...narrowing];
     loops.beforeLoop?.(origin, axes);
+    const checked = inner.length > 0 || innerRange ? [] : movingWith(bounds, axis, narrowing);
+    const [low, high] = interiorOf(checked, axis, spaceOf(problem));
+    if (checked.length > 0 && high - low >= SHORTEST_INTERIOR) {
+      const cuts = [from, ...[low, high].map((cut) => builder.max(from, builder.min(to, cut))), to];
+      for (const [part, known] of [seen, [...seen, ...checked], seen].entries()) {
+        builder.loop(cuts[part], cuts[part + 1], 1, (at) => visit(inner, origin.with(axis, at), known));
+      }
+      return;
+    }
     let rest = from;
     if (inner.length === 0 && innerSteps > 1 && narrowing.length === 0) {
       const isExact = extent.isMultiple(size, innerSteps);
@@ -68,6 +81,10 @@ export function forEachTap(
     builder.loop(rest, to, 1, (at) => visit(inner, origin.with(axis, at), seen));
   };
   visit(axesWith(problem, 'reduced'), start, []);
+}
+
+function movingWith(bounds: readonly Bound[], axis: number, except: readonly Bound[]): Bound[] {
+  return bounds.filter((bound) => bound.position.coefficients[axis] !== 0 && !except.includes(bound));
 }
 
 /** The part of `range` along `axis` where `bound` holds. The origin is 0 along that axis. */

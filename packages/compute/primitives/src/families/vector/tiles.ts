@@ -2,10 +2,10 @@
 // Every lane is an output of its own, and a register tile of them goes through the reduced axes together.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
-import type { Reduction } from '../../problem/expression.js';
+import { nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
-import { axesWith, expressionsOf, isPerPoint, type Problem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { axesWith, expressionsOf, isPerPoint, type Problem, spaceOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, identityOf, stagesOf } from '../reductions.js';
@@ -23,9 +23,6 @@ const ACCUMULATORS = 8;
 const MAP_BODY_COST = 24;
 const MOST_MAP_VECTORS = 4;
 
-/** Reduced axes of up to this many points are a window: neighbouring outputs share inputs or weights. */
-const LARGEST_WINDOW = 256;
-
 /** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
 const MOST_UNROLLED_TAPS = 11;
 
@@ -34,6 +31,16 @@ interface TileShape {
   readonly origin: readonly Value[];
   readonly rows: number;
   readonly vectors: number;
+}
+
+/** Whether outputs that are neighbours along `axis` have inputs in common or between each other's, as windows do. */
+function sharesLoads(problem: Problem, axis: number): boolean {
+  const reduced = axesWith(problem, 'reduced');
+  const loads = nodesOf(stagesOf(problem).flat()).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
+  return loads.some(({ address: { coefficients } }) => {
+    const stepAlong = (along: number): number => Math.abs(extent.typical(coefficients[along]));
+    return reduced.some((tap) => stepAlong(axis) < stepAlong(tap) * extent.typical(problem.axes[tap].size));
+  });
 }
 
 export class TiledKernel {
@@ -55,9 +62,8 @@ export class TiledKernel {
     const across = transposingAxis(problem, vector);
     const axis = across ?? others.at(-1);
     const length = axis === undefined ? 1 : problem.axes[axis].size;
-    const taps = extent.typical(sizeOf(problem, axesWith(problem, 'reduced')));
     this.transposes = across !== undefined;
-    this.isWindow = this.stages.length === 1 && taps <= LARGEST_WINDOW && axis !== undefined;
+    this.isWindow = this.stages.length > 0 && axis !== undefined && sharesLoads(problem, axis);
 
     // Beside its sums, a window's tile holds about as many inputs, and a weight.
     const room = Math.min(ACCUMULATORS, Math.floor((capabilities.vectorRegisters - 3) / 2));
@@ -117,7 +123,7 @@ export class TiledKernel {
     for (const stage of this.stages) {
       const totals = stage.map((reduction) =>
         Array.from({ length: shape.rows * shape.vectors }, () =>
-          builder.variable(identityOf(builder, reduction, vector.lanes)),
+          builder.variable(identityOf(context, reduction, vector.lanes)),
         ),
       );
       const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
@@ -168,7 +174,7 @@ export class TiledKernel {
     for (const node of expressionsOf(problem)) {
       if (node.kind !== 'load' || !isTransposable(node.access, vector.axis, across)) continue;
       const vectors = loadTransposed(context, problem, node.access, origin, vector, across, context.extent(rows));
-      for (const [row, point] of points.entries()) point.define(node, context.builder.convert(vectors[row], node.type));
+      for (const [row, point] of points.entries()) point.define(node, vectors[row]);
     }
   }
 }

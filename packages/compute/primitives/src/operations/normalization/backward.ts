@@ -11,7 +11,6 @@ import {
   GRADIENT_OPTIONS,
   type GradientOptions,
   optional,
-  plainTag,
 } from '../../api/tensors.js';
 import { axesOf } from '../../lower/elementwise.js';
 import { countOf } from '../../lower/statistics.js';
@@ -69,8 +68,8 @@ export function describeGroupNormBackward(engine: Engine, options: GroupNormBack
 
 const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? apply('mul', [a, b]) : a);
 
-function describe(engine: Engine, cells: Cells, options: BatchNormBackwardOptions): NormalizationGradient {
-  const { src, globalStats, space, within, statisticsShape, parametersShape } = cells;
+function describe(engine: Engine, described: Cells, options: BatchNormBackwardOptions): NormalizationGradient {
+  const { src, globalStats, hasMean, statisticsShape, parametersShape } = described;
   const relu = checkFlag('relu', options.relu) || options.diffSrc1 !== undefined;
   const { diffDst, diffSrc } = checkGradients(options, src);
   const [diffScale, diffShift] = (['diffScale', 'diffShift'] as const).map((name) =>
@@ -82,22 +81,26 @@ function describe(engine: Engine, cells: Cells, options: BatchNormBackwardOption
     sources: {
       src,
       diffDst,
-      mean: cells.hasMean ? checkImplied('mean', options.mean, statisticsShape) : undefined,
+      mean: hasMean ? checkImplied('mean', options.mean, statisticsShape) : undefined,
       variance: checkImplied('variance', options.variance, statisticsShape),
       scale: optional(options.scale, (given) => checkImplied('scale', given, parametersShape)),
-      workspace: relu ? checkWorkspace(options.workspace, src.shape, 'u8', plainTag(src)) : undefined,
+      workspace: relu ? checkWorkspace(options.workspace, src.shape, 'u8', src.tag) : undefined,
     },
     outputs: { diffSrc, diffScale, diffShift, diffSrc1 },
     attributes: options,
     worksInPlace: true,
-    lower({ program, views, plain, target }): void {
+    lower(lowering): void {
+      const { program, views, plain, target } = lowering;
+      const data = [views.src, views.diffDst, views.workspace, views.diffSrc, views.diffSrc1];
+      const { cells, source, sink } = described.arrange(lowering, data);
+      const { space, within } = cells;
       const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
-      const x = cells.read(plain(views.src), 'data');
+      const x = cells.read(source(views.src), 'data');
       const centered = mean ? apply('sub', [x, mean]) : x;
       const scale = views.scale && cells.read(plain(views.scale), 'parameters');
-      let gradient = cells.read(plain(views.diffDst), 'data');
+      let gradient = cells.read(source(views.diffDst), 'data');
       if (views.workspace) {
-        gradient = apply('select', [apply('ne', [cells.read(plain(views.workspace), 'data'), 0]), gradient, 0]);
+        gradient = apply('select', [apply('ne', [cells.read(source(views.workspace), 'data'), 0]), gradient, 0]);
       }
 
       // Where a cell has one scale, that stays outside the sums, which then serve the parameters too.
@@ -126,8 +129,8 @@ function describe(engine: Engine, cells: Cells, options: BatchNormBackwardOption
         value = apply('add', [multiply(centered, slope), mean ? apply('add', [value, multiply(total, share)]) : value]);
       }
       const result = multiply(value, multiply(factor, sharesSums ? scale : undefined));
-      const stores = [cells.store(target(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
-      if (views.diffSrc1) stores.push(cells.store(target(views.diffSrc1), 'data', gradient));
+      const stores = [cells.store(sink(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
+      if (views.diffSrc1) stores.push(cells.store(sink(views.diffSrc1), 'data', gradient));
       program.add({ family: globalStats ? 'map' : 'reduce', axes: axesOf(space, globalStats ? [] : within), stores });
     },
   });

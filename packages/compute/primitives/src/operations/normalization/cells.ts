@@ -8,8 +8,10 @@ import {
   type MemoryDescriptor,
   type Shape,
 } from '@tsdnn/core';
+import type { Lowering } from '../../api/descriptor.js';
 import { checkFlag, checkRank, checkSource, type DestinationLike } from '../../api/tensors.js';
 import { axesOf, readAt, storeAt } from '../../lower/elementwise.js';
+import { commonChannelBlock, unblock } from '../../lower/reorder.js';
 import { apply, type Expression, RESULT } from '../../problem/expression.js';
 import { identityIndices, type Linear, linear } from '../../problem/linear.js';
 import type { Store } from '../../problem/problem.js';
@@ -63,9 +65,11 @@ export class Cells {
   readonly parametersShape: Shape;
   private readonly indices: Readonly<Record<Span, readonly Linear[]>>;
 
+  /** With `block`, the space is the memory of tensors whose channels come in blocks of that size. */
   constructor(
     readonly kind: Kind,
-    options: NormalizationOptions & LayerNormFlags & Partial<GroupNormFlags>,
+    private readonly options: NormalizationOptions & LayerNormFlags & Partial<GroupNormFlags>,
+    private readonly block?: number,
   ) {
     this.src = checkSource('src', options.src);
     this.epsilon = checkNumber('epsilon', options.epsilon ?? DEFAULT_EPSILON);
@@ -73,6 +77,14 @@ export class Cells {
     this.hasMean = !checkFlag('rms', options.rms);
     checkRank('src', this.src, kind === 'layer' ? 1 : 2, MAX_RANK);
     const { shape, rank } = this.src;
+    if (block) {
+      this.space = [...shape.with(1, shape[1] / block), block];
+      const channel = [linear(rank + 1, { 1: block, [rank]: 1 })];
+      this.within = this.sharing = [...shape.keys()].toSpliced(1, 1);
+      this.statisticsShape = this.parametersShape = [shape[1]];
+      this.indices = { data: identityIndices(rank + 1), statistics: channel, parameters: channel };
+      return;
+    }
     this.space = kind === 'group' ? shape.toSpliced(1, 1, ...checkGroups(options.groups, shape[1])) : shape;
     const axes = [...this.space.keys()];
     const own = identityIndices(axes.length);
@@ -84,6 +96,14 @@ export class Cells {
     this.statisticsShape = across.map((axis) => this.space[axis]);
     this.parametersShape = [shape[channel]];
     this.indices = { data, statistics: across.map((axis) => own[axis]), parameters: [data[channel]] };
+  }
+
+  /** The cells and the access to `data` that need the fewest copies: batch normalisation can keep blocks. */
+  arrange({ isBare, plain, target }: Lowering, data: readonly (View | undefined)[]): Arrangement {
+    const block = isBare && this.kind === 'batch' ? commonChannelBlock(data) : undefined;
+    const physical = (view: View): View => unblock(view).physical;
+    if (!block) return { cells: this, isBlocked: false, source: plain, sink: target };
+    return { cells: new Cells(this.kind, this.options, block), isBlocked: true, source: physical, sink: physical };
   }
 
   /** `view` has no blocks, here and below. */
@@ -119,6 +139,14 @@ export class Cells {
     const [factors, means = center] = tables.map((table) => readAt(table, this.space, indices));
     return { mean: means, factor: factors };
   }
+}
+
+export interface Arrangement {
+  readonly cells: Cells;
+  readonly isBlocked: boolean;
+  /** The views through which `cells` reads and writes data. */
+  source(view: View): View;
+  sink(view: View): View;
 }
 
 export interface Statistics {

@@ -9,7 +9,6 @@ import {
   checkWorkspace,
   type DestinationLike,
   optional,
-  plainTag,
 } from '../../api/tensors.js';
 import { axesOf } from '../../lower/elementwise.js';
 import { countOf, mean as meanOf } from '../../lower/statistics.js';
@@ -69,18 +68,18 @@ export function describeGroupNorm(engine: Engine, options: GroupNormOptions): No
   return describe(engine, new Cells('group', options), options);
 }
 
-function describe(engine: Engine, cells: Cells, options: BatchNormOptions): Normalization {
-  const { src, globalStats, space, within } = cells;
+function describe(engine: Engine, described: Cells, options: BatchNormOptions): Normalization {
+  const { src, globalStats, hasMean, statisticsShape, parametersShape } = described;
   const training = checkFlag('training', options.training);
   const relu = checkFlag('relu', options.relu) || options.src1 !== undefined;
   const [scale, shift] = (['scale', 'shift'] as const).map((name) =>
-    optional(options[name], (given) => checkImplied(name, given, cells.parametersShape)),
+    optional(options[name], (given) => checkImplied(name, given, parametersShape)),
   );
   const src1 = optional(options.src1, (given) => checkImplied('src1', given, src.shape, src.tag));
   const statistic = (name: 'mean' | 'variance'): MemoryDescriptor =>
-    (globalStats ? checkImplied : checkOutput)(name, options[name], cells.statisticsShape);
-  const statistics = { mean: cells.hasMean ? statistic('mean') : undefined, variance: statistic('variance') };
-  const workspace = training && relu ? checkWorkspace(options.workspace, src.shape, 'u8', plainTag(src)) : undefined;
+    (globalStats ? checkImplied : checkOutput)(name, options[name], statisticsShape);
+  const statistics = { mean: hasMean ? statistic('mean') : undefined, variance: statistic('variance') };
+  const workspace = training && relu ? checkWorkspace(options.workspace, src.shape, 'u8', src.tag) : undefined;
 
   return new PrimitiveDescriptor(engine, {
     sources: { src, scale, shift, src1, ...(globalStats && statistics) },
@@ -92,13 +91,17 @@ function describe(engine: Engine, cells: Cells, options: BatchNormOptions): Norm
     attributes: options,
     scalesResult: true,
     worksInPlace: true,
-    lower({ program, views, plain, target, output }): void {
+    lower(lowering): void {
+      const { program, views, plain, target, output } = lowering;
+      const data = [views.src, views.src1, views.dst, views.workspace];
+      const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
+      const { space, within } = cells;
       const stores: Store[] = [];
-      const x = cells.read(plain(views.src), 'data');
+      const x = cells.read(source(views.src), 'data');
       const count = countOf(space, within);
       const given = globalStats && views.variance;
       const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given)) : undefined;
-      const mean = known ? known.mean : cells.hasMean ? meanOf(x, count) : undefined;
+      const mean = known ? known.mean : hasMean ? meanOf(x, count) : undefined;
       // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
       const centered = mean ? apply('sub', [x, mean]) : x;
       const variance = meanOf(apply('square', [centered]), count);
@@ -109,12 +112,13 @@ function describe(engine: Engine, cells: Cells, options: BatchNormOptions): Norm
       if (views.scale) factor = apply('mul', [factor, cells.read(plain(views.scale), 'parameters')]);
       let value = apply('mul', [centered, factor]);
       if (views.shift) value = apply('add', [value, cells.read(plain(views.shift), 'parameters')]);
-      if (views.src1) value = apply('add', [value, cells.read(plain(views.src1), 'data')]);
+      if (views.src1) value = apply('add', [value, cells.read(source(views.src1), 'data')]);
       if (views.workspace) {
-        stores.push(cells.store(target(views.workspace), 'data', convert(apply('gt', [value, 0]), 'f32')));
+        stores.push(cells.store(sink(views.workspace), 'data', convert(apply('gt', [value, 0]), 's32')));
       }
       const result = relu ? apply('relu', [value]) : value;
-      output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
+      if (isBlocked) stores.unshift(cells.store(sink(views.dst), 'data', result));
+      else output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
       program.add({ family: known ? 'map' : 'reduce', axes: axesOf(space, known ? [] : within), stores });
     },
   });
