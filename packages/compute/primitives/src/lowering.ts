@@ -46,3 +46,4 @@ export * from './problem/view.js';
 export * from './program/pacing.js';
 export * from './program/program.js';
 export * from './program/program-builder.js';
+export { costsOf, type LaunchCosts } from './program/workload.js';

@@ -22,6 +22,7 @@ import type { ProgramBuffer } from '../problem/view.js';
 import { type Lifetime, planArena, separateArenas } from './arena.js';
 import { ScratchPool } from './scratch-pool.js';
 import { StatusEvent } from './status-event.js';
+import type { LaunchInfo } from './workload.js';
 
 export interface ProgramArgument {
   readonly name: string;
@@ -30,9 +31,8 @@ export interface ProgramArgument {
   readonly isArena?: boolean;
 }
 
-export interface Step extends LaunchDetails {
+export interface Step extends LaunchDetails, Omit<LaunchInfo, 'kernel'> {
   readonly kernel: Kernel;
-  readonly label: string;
   readonly buffers: readonly ProgramBuffer[];
   readonly estimatedMicroseconds: number;
 }
@@ -56,8 +56,7 @@ const STATUS_BYTES = 4;
 const NO_SIZES: readonly number[] = [];
 
 export class Program extends BaseResource {
-  /** For each launch, the name of its kernel and what it belongs to. */
-  readonly launches: readonly { readonly kernel: string; readonly label: string }[];
+  readonly launches: readonly LaunchInfo[];
   private readonly plan: Plan;
   /** For runs with no size above its typical one. It has their time, so that a CPU may run it inline. */
   private readonly typicalPlan: Plan | undefined;
@@ -78,7 +77,7 @@ export class Program extends BaseResource {
     steps: readonly Step[],
   ) {
     super();
-    this.launches = steps.map(({ name, label }) => ({ kernel: name, label }));
+    this.launches = steps.map(({ name, label, parts, workload }) => ({ kernel: name, label, parts, workload }));
     this.reportsFaults = steps.some((step) => step.reportsFaults);
     // The status word is placed first and never dies, so it lies at the start of the first arena.
     const status: ProgramBuffer = { kind: 'temporary', byteLength: STATUS_BYTES };
