@@ -7,7 +7,10 @@ import { DeviceError, InvalidArgumentError, listDevices, openEngine, Unavailable
 import { tsdnn } from './fixtures.js';
 
 vi.mock('@tsdnn/cpu', { spy: true });
-vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
+vi.mock('@tsdnn/webgpu', () => ({
+  listWebGpuDevices: () => [],
+  openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')),
+}));
 vi.mock('@tsdnn/cuda');
 vi.mock('@tsdnn/ocl');
 

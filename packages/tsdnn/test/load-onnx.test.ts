@@ -5,7 +5,10 @@ import { DisposedError, InvalidArgumentError, InvalidModelError, loadOnnx, openE
 import { reluModel } from './fixtures.js';
 
 vi.mock('@tsdnn/cpu', { spy: true });
-vi.mock('@tsdnn/webgpu', () => ({ listWebGpuDevices: () => [], openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')) }));
+vi.mock('@tsdnn/webgpu', () => ({
+  listWebGpuDevices: () => [],
+  openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')),
+}));
 vi.mock('@tsdnn/cuda', () => ({ listCudaDevices: () => [], openCudaEngine: undefined }));
 vi.mock('@tsdnn/ocl', () => ({ listOclDevices: () => [], openOclEngine: undefined }));
 
