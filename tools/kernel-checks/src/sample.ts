@@ -1,5 +1,5 @@
 // Small problems that take the work-group schedule through each family, variant and type.
-import { type DataType, dataTypes, type Engine, UnimplementedError } from '@tsdnn/core';
+import { type DataType, dataTypes, type Engine } from '@tsdnn/core';
 import * as lower from '@tsdnn/primitives/lowering';
 
 type Shape = readonly lower.Extent[];
@@ -55,17 +55,13 @@ function attention(queries: number, keys: number, depth: number): Problem {
   };
 }
 
-function isHandled(dtype: DataType): boolean {
-  try {
-    return Boolean(lower.elementTypeOf(dtype));
-  } catch (error) {
-    if (error instanceof UnimplementedError) return false;
-    throw error;
-  }
-}
+/** A kernel with an f64 has no vectors, so that type gets its own, on the devices that have it. */
+export const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter((dtype) => dtype !== 'f64');
 
-/** The types that kernels take. */
-export const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter(isHandled);
+const DOUBLES: Problem = (program, tensor) => {
+  const [src, dst] = (['f64', 's32'] as const).map((dtype) => tensor([3, 40], undefined, dtype));
+  lower.lowerReduce(program, src.shape, [1], dst, lower.logSoftmax(lower.read(src, src.shape)));
+};
 
 const PROBLEMS: readonly Problem[] = [
   map('gelu_erf', [9, 20]),
@@ -95,7 +91,7 @@ const PROBLEMS: readonly Problem[] = [
 /** Compiles each problem for `engine`, and runs it on buffers with no byte to spare. Returns the kernels' names. */
 export async function runSample(engine: Engine): Promise<string[]> {
   const names: string[] = [];
-  for (const problem of PROBLEMS) {
+  for (const problem of engine.capabilities.features.includes('f64') ? [...PROBLEMS, DOUBLES] : PROBLEMS) {
     const builder = new lower.ProgramBuilder(engine);
     const byteLengths: number[] = [];
     problem(builder, (shape, order, dtype = 'f32') => {

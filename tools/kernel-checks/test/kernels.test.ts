@@ -4,14 +4,14 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { CodeFormat } from '@tsdnn/core';
+import { type CodeFormat, dataTypes } from '@tsdnn/core';
 import { emit, type KernelFunction } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { elementTypeOf } from '@tsdnn/primitives/lowering';
 import { afterAll, describe, expect, it, vi } from 'vitest';
 import { describeIfInstalled } from '../../test/installed.js';
 import { buildRareOperations } from '../src/rare-operations.js';
-import { runSample, SAMPLE_TYPES } from '../src/sample.js';
+import { runSample } from '../src/sample.js';
 import { listVariants } from '../src/variants.js';
 
 const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
@@ -46,9 +46,10 @@ function uncovered(names: readonly string[]) {
   return variants.filter((variant) => !names.some((name) => variant.test(name)));
 }
 
-/** Returns the file of each kernel. */
-function writeKernels(codeFormat: CodeFormat & keyof typeof EXTENSIONS) {
-  return kernels.map((kernel, at) => {
+/** Returns the file of each kernel. Of Intel's GPUs below, only Ponte Vecchio has f64. */
+function writeKernels(codeFormat: CodeFormat & keyof typeof EXTENSIONS, hasDoubles = true) {
+  const chosen = kernels.filter(({ buffers }) => hasDoubles || buffers.every(({ element }) => element !== 'f64'));
+  return chosen.map((kernel, at) => {
     const code = emit(kernel, { ...engine.capabilities, codeFormat });
     const file = join(scratch, `${kernel.signature.name}-${at}.${EXTENSIONS[codeFormat]}`);
     writeFileSync(file, 'source' in code ? code.source : (code as { bytes: Uint8Array }).bytes);
@@ -69,7 +70,7 @@ describe('the sample', () => {
 
   it('has every element type and both widths of an index', () => {
     const elements = new Set(kernels.flatMap(({ buffers }) => buffers.map(({ element }) => element)));
-    expect(elements).toEqual(new Set(SAMPLE_TYPES.map(elementTypeOf)));
+    expect(elements).toEqual(new Set(dataTypes.map(elementTypeOf)));
     expect(new Set(kernels.map(({ indexBits }) => indexBits))).toEqual(new Set([32, 64]));
   });
 });
@@ -86,7 +87,7 @@ describeIfInstalled('ocloc', "Debian's intel-opencl-icd", () => {
   describe.each(['tgllp', 'dg2', 'pvc'])('for %s', (device) => {
     it.each(['spirv', 'opencl-c'] as const)('compiles %s', (format) => {
       const options = format === 'spirv' ? ['-spirv_input'] : ['-options', '-cl-std=CL1.2'];
-      for (const file of writeKernels(format)) {
+      for (const file of writeKernels(format, device === 'pvc')) {
         const folder = `${file}-${device}`;
         const result = run('ocloc', ['compile', '-device', device, '-file', file, '-out_dir', folder, ...options]);
         // It can print an error and still exit with 0.

@@ -82,6 +82,8 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t, ze_device_compute_p
 ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t, ze_device_module_properties_t* properties) {
   constexpr uint32_t kVersion1_2 = 0x10002;
   properties->spirvVersionSupported = kVersion1_2;
+  constexpr cl_uint kDoubleConfiguration = 0x1032;
+  properties->flags = OpenCl::Get().Query<uint64_t>(kDoubleConfiguration) != 0 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
   properties->maxArgumentsSize = OpenCl::Get().Query<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE);
   return ZE_RESULT_SUCCESS;
 }

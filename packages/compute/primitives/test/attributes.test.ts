@@ -179,7 +179,7 @@ test.each([
   [{ scales: { dst: { mode: 'dynamic_mx', dtype: 'f32' } } }, 'scales.dst.dtype'],
   [{ scales: { bias: {} } }, 'scales'],
   [{ scales: null }, 'scales'],
-  [{ zeroPoints: { src: {} } }, 'zeroPoints.src'],
+  [{ zeroPoints: { src: { dtype: 'f32' } } }, 'zeroPoints.src.dtype'],
   [{ postOps: [{ kind: 'sum', dtype: 's8' }] }, 'postOps[0].dtype'],
   [{ postOps: [{ kind: 'depthwise', kernel: 3, stride: 1, padding: 1 }] }, 'postOps[0]'],
   [{ accumulation: 's32' }, 'accumulation'],
@@ -194,11 +194,11 @@ test.each([
   expect(describe).toThrow(argument);
 });
 
-test('refuses what a primitive would not apply, and types wider than 32 bits', async () => {
+test('refuses what a primitive would not apply, and s64', async () => {
   await using engine = await openInterpreterEngine({});
   const concat = { sources: [{ shape: [2] }], axis: 0, scales: { dst: {} } };
   expect(() => primitives.describeConcat(engine, concat)).toThrow('scales.dst: does not apply');
-  expect(() => describeEltwise(engine, { algorithm: 'abs', src: { shape: [2], dtype: 'f64' } })).toThrow(
+  expect(() => describeEltwise(engine, { algorithm: 'abs', src: { shape: [2], dtype: 's64' } })).toThrow(
     UnimplementedError,
   );
 });

@@ -52,7 +52,8 @@ export function expectStored(
   dtype: DataType,
   options?: reference.StoreOptions,
 ) {
-  expect(reference.compare(actual, reference.storedAs(expected, dtype, options)).mismatches).toEqual([]);
+  const exact = dtype === 'f64' ? reference.inDoublePrecision(expected) : expected;
+  expect(reference.compare(actual, reference.storedAs(exact, dtype, options)).mismatches).toEqual([]);
 }
 
 /** `compute` gets the primitive's options, with the values that its sources stand for in place of their layouts. */

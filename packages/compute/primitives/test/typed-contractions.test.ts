@@ -76,13 +76,13 @@ const innerProducts = cases((draw) => {
 
 onEveryEngine(({ engine, forAll }) => {
   test.each([
-    ['matmul', 110, matmuls, describeMatmul],
-    ['convolution', 70, convolutions(false), describeConvolution],
-    ['deconvolution', 12, convolutions(true), describeDeconvolution],
-    ['innerProduct', 24, innerProducts, describeInnerProduct],
-  ] as const)('%s agrees with the reference', (name, runs, all, describePrimitive) =>
+    ['matmul', 110, matmuls, describeMatmul, reference.matmul],
+    ['convolution', 70, convolutions(false), describeConvolution, reference.convolution],
+    ['deconvolution', 12, convolutions(true), describeDeconvolution, reference.deconvolution],
+    ['innerProduct', 24, innerProducts, describeInnerProduct, reference.innerProduct],
+  ] as const)('%s agrees with the reference', (_, runs, all, describePrimitive, compute) =>
     forAll(runs, all, async (options) => {
-      await checkTyped(engine(), describePrimitive, reference[name], options);
+      await checkTyped(engine(), describePrimitive, compute, options);
     }),
   );
 

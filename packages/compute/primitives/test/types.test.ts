@@ -2,12 +2,19 @@
 import { bitsOf, type DataType } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect, test } from 'vitest';
-import * as primitives from '../src/index.js';
+import {
+  describeBinary,
+  describeEltwise,
+  describeLayerNorm,
+  describePooling,
+  describeReduction,
+  describeReorder,
+  describeSoftmax,
+} from '../src/index.js';
 import { cases } from './arbitraries.js';
 import { onEveryEngine } from './check.js';
 import { BYTES, checkTyped, FLOATS, NIBBLES, quantization, runTyped, tensorOf } from './check-typed.js';
 
-const { describeBinary, describeReorder } = primitives;
 const TYPES: DataType[] = [...FLOATS, ...BYTES, ...NIBBLES, 's32'];
 const NARROW: DataType[] = [...TYPES.filter((dtype) => bitsOf(dtype) < 32), 'e8m0'];
 const LEAST_NORMAL = 2 ** -126;
@@ -57,14 +64,18 @@ const others = cases((draw) => {
   const [src, dst] = [typed(), typed()];
   const pooled = [...shape.slice(0, 2), shape[2] - 1, shape[3] - 1];
   return draw.pick([
-    ['Eltwise', reference.eltwise, { algorithm: draw.pick(['relu', 'linear']), alpha: draw.pick([0, 0.5]), src, dst }],
     [
-      'Binary',
+      describeEltwise,
+      reference.eltwise,
+      { algorithm: draw.pick(['relu', 'linear']), alpha: draw.pick([0, 0.5]), src, dst },
+    ],
+    [
+      describeBinary,
       reference.binary,
       { algorithm: draw.pick(['add', 'mul', 'max', 'ge']), src0: src, src1: typed(draw.squeezed(shape)), dst },
     ],
     [
-      'Pooling',
+      describePooling,
       reference.pooling,
       {
         algorithm: draw.pick(['max', 'avg_exclude_padding']),
@@ -74,10 +85,10 @@ const others = cases((draw) => {
         dst: typed(pooled),
       },
     ],
-    ['Softmax', reference.softmax, { axis: draw.pick([1, 3]), src: { ...src, dtype: draw.pick(FLOATS) }, dst }],
-    ['LayerNorm', reference.layerNorm, { epsilon: 0.1, src, dst }],
+    [describeSoftmax, reference.softmax, { axis: draw.pick([1, 3]), src: { ...src, dtype: draw.pick(FLOATS) }, dst }],
+    [describeLayerNorm, reference.layerNorm, { epsilon: 0.1, src, dst }],
     [
-      'Reduction',
+      describeReduction,
       (options) => reference.reduction({ ...options, shape: options.dst.shape }),
       { algorithm: draw.pick(['sum', 'max']), src, dst: typed(shape.with(draw.integer(1, 3), 1)) },
     ],
@@ -130,7 +141,7 @@ onEveryEngine(({ engine, forAll }) => {
     }));
 
   test('the other primitives take mixed types', () =>
-    forAll(50, others, async ([name, compute, options]) => {
-      await checkTyped(engine(), primitives[`describe${name}`], compute, options);
+    forAll(50, others, async ([describePrimitive, compute, options]) => {
+      await checkTyped(engine(), describePrimitive, compute, options);
     }));
 });

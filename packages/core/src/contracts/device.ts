@@ -39,7 +39,7 @@ interface CommonCapabilities {
   readonly codeFormat: CodeFormat;
   /**
    * Optional parts of the code format that kernels may use. For `x64`: `avx2` (with FMA), `avx512` (F, BW, DQ, VL),
-   * `f16` (F16C), `dot-bytes` (VNNI) and `dot-bfloats` (AVX-512 BF16).
+   * `f16` (F16C), `dot-bytes` (VNNI) and `dot-bfloats` (AVX-512 BF16). For all but `wgsl`: `f64`.
    */
   readonly features: readonly string[];
   /** Groups that make progress at the same time: threads on a CPU, multiprocessors on a GPU. */

@@ -60,6 +60,7 @@ function describeDevice(machine: Machine): DeviceInfo {
 /** The optional parts of the kernel IR that the processor has for vectors of that width. */
 function extensionsOf(machine: Machine, isa: CpuIsa): string[] {
   const extensions = {
+    f64: true,
     f16: machine.f16c,
     'dot-bytes': isa === 'avx512' ? machine.avx512Vnni : machine.avxVnni,
     'dot-bfloats': isa === 'avx512' && machine.avx512Bf16,

@@ -8,12 +8,17 @@ const flags = /^flags\s*:(.*)$/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[1
 const hasAvx512 = ['avx512f', 'avx512bw', 'avx512dq', 'avx512vl'].every((flag) => flags.includes(flag));
 const present = (names) => Object.keys(names).filter((name) => flags.includes(names[name]));
 const AVX2 = {
-  features: ['avx2', ...present({ f16: 'f16c', 'dot-bytes': 'avx_vnni' })],
+  features: ['avx2', 'f64', ...present({ f16: 'f16c', 'dot-bytes': 'avx_vnni' })],
   vectorBytes: 32,
   vectorRegisters: 16,
 };
 const AVX512 = {
-  features: ['avx2', 'avx512', ...present({ f16: 'f16c', 'dot-bytes': 'avx512_vnni', 'dot-bfloats': 'avx512_bf16' })],
+  features: [
+    'avx2',
+    'avx512',
+    'f64',
+    ...present({ f16: 'f16c', 'dot-bytes': 'avx512_vnni', 'dot-bfloats': 'avx512_bf16' }),
+  ],
   vectorBytes: 64,
   vectorRegisters: 32,
 };

@@ -45,7 +45,7 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   return {
     codeFormat: 'ptx',
     schedule: 'work-group',
-    features: [`sm_${facts.majorVersion}${facts.minorVersion}`],
+    features: [`sm_${facts.majorVersion}${facts.minorVersion}`, 'f64'],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
     alignment: ALIGNMENT,

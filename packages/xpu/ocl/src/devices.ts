@@ -68,7 +68,7 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   return {
     codeFormat: 'opencl-c',
     schedule: 'work-group',
-    features: facts.extensions.split(' ').filter(Boolean),
+    features: facts.extensions.split(' ').flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
     alignment: Math.max(MIN_ALIGNMENT, facts.alignmentBits / 8),

@@ -43,7 +43,7 @@ describe('devices', () => {
   });
 
   it.each([
-    [{}, { subgroupSize: 32, alignment: 512, maxKernelBuffers: 32, features: ['cl_khr_fp64', 'cl_khr_icd'] }],
+    [{}, { subgroupSize: 32, alignment: 512, maxKernelBuffers: 32, features: ['cl_khr_fp64', 'f64', 'cl_khr_icd'] }],
     [{ warpSize: 64, preferredGroupMultiple: 16 }, { subgroupSize: 64 }],
     [{ preferredGroupMultiple: 8 }, { subgroupSize: 8 }],
     [{ preferredGroupMultiple: 128 }, { subgroupSize: 32 }],

@@ -49,7 +49,7 @@ function describeCapabilities(
   return {
     codeFormat: 'wasm',
     schedule: 'vector',
-    features: [...(relaxedSimd ? ['relaxed-simd'] : []), ...(sharedMemory ? ['shared-memory'] : [])],
+    features: ['f64', ...(relaxedSimd ? ['relaxed-simd'] : []), ...(sharedMemory ? ['shared-memory'] : [])],
     vectorBytes: VECTOR_BYTES,
     // Without a fused multiply-add, one holds the product.
     vectorRegisters: relaxedSimd ? registers : registers - 1,

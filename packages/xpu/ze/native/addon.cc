@@ -50,7 +50,9 @@ Napi::Object Describe(Napi::Env env, const FoundDevice& found) {
   facts["maxGroupSize"] = compute.maxTotalGroupSize;
   facts["maxGroups"] = numbers({compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ});
   facts["subgroupSizes"] = numbers({compute.subGroupSizes, compute.subGroupSizes + compute.numSubGroupSizes});
-  facts["maxArgumentBytes"] = Query(Ze().zeDeviceGetModuleProperties, found.device).maxArgumentsSize;
+  const auto modules = Query(Ze().zeDeviceGetModuleProperties, found.device);
+  facts["maxArgumentBytes"] = modules.maxArgumentsSize;
+  facts["hasDoubles"] = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
   return facts;
 }
 

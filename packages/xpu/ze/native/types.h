@@ -96,6 +96,8 @@ struct ze_device_compute_properties_t {
   uint32_t numSubGroupSizes, subGroupSizes[8];
 };
 
+inline constexpr uint32_t ZE_DEVICE_MODULE_FLAG_FP64 = 1 << 1;
+
 struct ze_device_module_properties_t {
   uint32_t stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES;
   void* pNext = nullptr;

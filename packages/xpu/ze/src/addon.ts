@@ -22,6 +22,7 @@ export interface DeviceFacts {
   readonly maxGroups: readonly [number, number, number];
   readonly subgroupSizes: readonly number[];
   readonly maxArgumentBytes: number;
+  readonly hasDoubles: boolean;
 }
 
 interface ZeAddon {

@@ -28,7 +28,7 @@ export function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities 
   return {
     codeFormat: 'spirv',
     schedule: 'work-group',
-    features: [],
+    features: facts.hasDoubles ? ['f64'] : [],
     computeUnits: Math.max(facts.subslices, 1),
     localMemoryBytes: facts.localMemoryBytes,
     alignment: facts.alignment,

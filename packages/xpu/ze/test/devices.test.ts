@@ -21,6 +21,7 @@ const FACTS: DeviceFacts = {
   maxGroups: [2 ** 32 - 1, 2 ** 32 - 1, 2 ** 32 - 1],
   subgroupSizes: [8, 16, 32],
   maxArgumentBytes: 2048,
+  hasDoubles: false,
 };
 
 describe('a device', () => {

@@ -1,7 +1,7 @@
 // What each lane-wise operation gives for one lane. The register that takes the result rounds an `f32` and wraps an
 // integer. A double is wide enough that rounding twice cannot change an `f32` sum, product, quotient or root.
 import type { Value } from '../ir/kernel-function.js';
-import { LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
+import { isFloat, LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
 import { floatOfBits, roundToEven } from './floats.js';
 
 type Evaluator<Cell> = (a: Cell, b: Cell, c: Cell) => number | bigint;
@@ -18,22 +18,23 @@ const ORDERING: Evaluators<number | bigint> = {
 
 const SUMS: Evaluators<number> = { add: (a, b) => a + b, sub: (a, b) => a - b };
 const BITWISE: Evaluators<number> = { and: (a, b) => a & b, or: (a, b) => a | b, xor: (a, b) => a ^ b };
+const FLOATS: Evaluators<number> = {
+  ...ORDERING,
+  ...SUMS,
+  mul: (a, b) => a * b,
+  div: (a, b) => a / b,
+  abs: Math.abs,
+  sqrt: Math.sqrt,
+  floor: Math.floor,
+  round: roundToEven,
+};
 
 /** By the type of the operands. What is missing here is no operation of the IR. */
 const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64' ? bigint : number> } = {
   bool: { ...BITWISE, not: (a) => a ^ 1 },
   s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul, dotBytes, dotBfloats },
-  f32: {
-    ...ORDERING,
-    ...SUMS,
-    mul: (a, b) => a * b,
-    div: (a, b) => a / b,
-    fma: fusedMultiplyAdd,
-    abs: Math.abs,
-    sqrt: Math.sqrt,
-    floor: Math.floor,
-    round: roundToEven,
-  },
+  f32: { ...FLOATS, fma: fusedMultiplyAdd },
+  f64: { ...FLOATS, fma: (a, b, c) => a * b + c },
   index: {
     ...ORDERING,
     ...SUMS,
@@ -90,8 +91,9 @@ function dotBfloats(a: number, b: number, c: number): number {
 
 function converter(from: ScalarType, to: ScalarType): Evaluator<never> | undefined {
   if (from === 'bool' || to === 'bool') return undefined;
+  if (to === 'f64' || (to === 'f32' && from === 'f64')) return Number;
   if (to === 'f32') return (a: number | bigint) => integerToFloat(a);
-  if (from === 'f32') {
+  if (isFloat(from)) {
     const limit = to === 's32' ? LIMIT_32 : LIMIT_64;
     // Out of range, any integer is right. The least one is the likeliest to show up a missing clamp.
     const truncate = (a: number): number => (Math.abs(a) < limit ? Math.trunc(a) + 0 : -limit);

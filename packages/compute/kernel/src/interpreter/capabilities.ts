@@ -23,7 +23,7 @@ export interface VectorOptions extends CommonOptions {
   readonly vectorRegisters?: number;
   readonly level1Bytes?: number;
   readonly level2Bytes?: number;
-  /** Whether it has the optional parts of the IR: `f16` and the dot products. Default: false. */
+  /** Whether it has the optional parts of the IR. Default: false. */
   readonly hasFeatures?: boolean;
 }
 
@@ -45,7 +45,6 @@ const MAX_OUTER_GROUPS = 65_535;
 
 const FIXED = {
   codeFormat: 'ir',
-  features: [],
   alignment: 64,
   /** Far more than the interpreter can work through in a test. */
   maxAllocationBytes: 2 ** 30,
@@ -67,6 +66,7 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     return {
       ...FIXED,
       ...settings,
+      features: [OPTIONAL_FEATURES.f64],
       schedule: 'work-group',
       maxGroups: [MAX_GROUPS, MAX_OUTER_GROUPS, MAX_OUTER_GROUPS],
     };

@@ -11,8 +11,9 @@ export interface BufferArgument {
   readonly offset: number;
 }
 
-/** Floats move as their bits. */
+/** An `f32` moves as its bits. */
 const ARRAY_TYPES = {
+  f64: Float64Array,
   f32: Int32Array,
   s32: Int32Array,
   s64: BigInt64Array,

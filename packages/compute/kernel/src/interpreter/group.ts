@@ -50,6 +50,7 @@ const ARRAY_TYPES = {
   s32: Int32Array,
   s64: BigInt64Array,
   f32: Float32Array,
+  f64: Float64Array,
 } as const satisfies Record<ScalarType, unknown>;
 
 export class Group {

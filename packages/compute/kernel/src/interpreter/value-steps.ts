@@ -44,7 +44,7 @@ export function valueStep(group: Group, instruction: Value): Step {
     case 'lanePattern':
       return byLane((_, lane) => Number(patternHasLane(instruction, lane)));
     case 'fma':
-      return fmaStep(group, instruction);
+      return instruction.type === 'f32' ? fmaStep(group, instruction) : arithmeticStep(group, instruction);
     default:
       return arithmeticStep(group, instruction);
   }

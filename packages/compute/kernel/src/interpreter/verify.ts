@@ -47,7 +47,8 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
   visit(kernel.body);
 }
 
-function featureOf({ operation, buffer }: Value): string | undefined {
+function featureOf({ operation, type, buffer }: Value): string | undefined {
+  if (type === 'f64') return OPTIONAL_FEATURES.f64;
   if (operation === 'dotBytes' || operation === 'dotBfloats') return OPTIONAL_FEATURES[operation];
   return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : undefined;
 }

@@ -3,18 +3,19 @@
 /**
  * - `index` is an integer for addresses and loop counters, as wide as the kernel's `indexBits`. It never overflows.
  * - `s32` and `s64` are data, and wrap around.
+ * - `f64` needs the feature of that name. It has the arithmetic of `f32`, but no `bitcast` or `swapThreads`.
  * - Only `bool`, `s32` and `f32` form vectors.
  */
-export type ScalarType = 'bool' | 'index' | 's32' | 's64' | 'f32';
+export type ScalarType = 'bool' | 'index' | 's32' | 's64' | 'f32' | 'f64';
 
 /**
  * What a buffer holds. `s8`, `u8` and `u16` load as `s32`, and a store keeps the low bits. `f16` needs the feature of
  * that name: it loads as `f32`, and a store rounds to nearest even.
  */
-export type ElementType = 'f32' | 's32' | 's64' | 's8' | 'u8' | 'u16' | 'f16';
+export type ElementType = 'f64' | 'f32' | 's32' | 's64' | 's8' | 'u8' | 'u16' | 'f16';
 
 /** The parts of the IR that a kernel may use only if the engine's capabilities list them among their features. */
-export const OPTIONAL_FEATURES = { f16: 'f16', dotBytes: 'dot-bytes', dotBfloats: 'dot-bfloats' } as const;
+export const OPTIONAL_FEATURES = { f16: 'f16', f64: 'f64', dotBytes: 'dot-bytes', dotBfloats: 'dot-bfloats' } as const;
 
 export type Operation =
   /** `immediate` in every lane; a `bool` is 0 or 1. Constants stand in no block, and are usable anywhere. */
@@ -135,6 +136,7 @@ export const LIMIT_32 = 2 ** 31;
 export const LIMIT_64 = 2 ** 63;
 
 export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = {
+  f64: 8,
   f32: 4,
   s32: 4,
   s64: 8,
@@ -143,6 +145,10 @@ export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = {
   u16: 2,
   f16: 2,
 };
+
+export function isFloat(type: ScalarType | ElementType): boolean {
+  return type === 'f32' || type === 'f64';
+}
 
 /** The type of what `load` gives and `store` takes. */
 export function loadedType(element: ElementType): ScalarType {

@@ -3,7 +3,7 @@ import { InvalidArgumentError } from '@tsdnn/core';
 import { type Folder, fold } from '../passes/fold-constants.js';
 import { inferRange } from '../passes/ranges.js';
 import { type Block, Value } from './kernel-function.js';
-import { LIMIT_64, type Operation, type ScalarType } from './operations.js';
+import { isFloat, LIMIT_64, type Operation, type ScalarType } from './operations.js';
 
 /** A plain number takes the type of the other operands, or is an `index` if there are none. */
 export type Input = Value | number;
@@ -17,8 +17,9 @@ export class ValueBuilder implements Folder {
   private readonly constants = new Map<number | string, Value[]>();
 
   constant(type: ScalarType, value: number, lanes = 1): Value {
-    const exact = type === 'f32' ? Math.fround(value) : type === 's32' ? value | 0 : Math.trunc(value) + 0;
-    if (type !== 'f32' && !(exact >= -LIMIT_64 && exact < LIMIT_64)) {
+    const float = type === 'f32' ? Math.fround(value) : value;
+    const exact = isFloat(type) ? float : type === 's32' ? value | 0 : Math.trunc(value) + 0;
+    if (!isFloat(type) && !(exact >= -LIMIT_64 && exact < LIMIT_64)) {
       throw new InvalidArgumentError('value', `expected a constant that fits ${type}, got ${value}`);
     }
     const key = Object.is(exact, -0) ? NEGATIVE_ZERO : exact;
@@ -210,7 +211,8 @@ export class ValueBuilder implements Folder {
 
   protected create(operation: Operation, type: ScalarType, lanes: number, operands: Value[], immediate: number): Value {
     const isWide = type === 'index' || type === 's64';
-    if (isWide && lanes > 1) throw new InvalidArgumentError('operand', `${type} does not form vectors`);
+    if (lanes > 1 && (isWide || type === 'f64'))
+      throw new InvalidArgumentError('operand', `${type} does not form vectors`);
     const value = new Value(this.valueCount++, operation, type, lanes, operands, immediate);
     if (isWide) inferRange(value);
     return value;

@@ -1,7 +1,7 @@
 // Constant folding and algebraic simplification. The builder applies it to each instruction as it is made, so that
 // generators can branch on what is known, and dead tiles are never built.
 import type { Value } from '../ir/kernel-function.js';
-import type { Operation, ScalarType } from '../ir/operations.js';
+import { isFloat, type Operation, type ScalarType } from '../ir/operations.js';
 
 /** How a rule makes its replacement. What it makes is folded in turn. */
 export interface Folder {
@@ -47,7 +47,7 @@ export function fold(
     const evaluate = EVALUATORS[operation];
     if (evaluate) {
       const exact = Number(evaluate(a.immediate, b?.immediate));
-      if (type === 'f32' || Number.isSafeInteger(Math.trunc(exact))) return folder.constant(type, exact, lanes);
+      if (isFloat(type) || Number.isSafeInteger(Math.trunc(exact))) return folder.constant(type, exact, lanes);
     }
   }
   switch (operation) {

@@ -1,6 +1,6 @@
 // Loop-invariant hoisting: a pure instruction moves in front of the outermost loop that its operands allow.
 import type { Block, Value } from '../ir/kernel-function.js';
-import { isPure } from '../ir/operations.js';
+import { isFloat, isPure } from '../ir/operations.js';
 
 /** A block that is being rebuilt. Its open loop or branch is appended only after its contents were visited. */
 interface Level {
@@ -38,7 +38,7 @@ export function hoistInvariants(body: Block, valueCount: number): Block {
 
 /** An integer division may be valid only where it stands. */
 function canMove({ operation, type, operands }: Value): boolean {
-  if ((operation === 'div' || operation === 'rem') && type !== 'f32') {
+  if ((operation === 'div' || operation === 'rem') && !isFloat(type)) {
     return operands[0].minimum >= 0 && operands[1].minimum >= 1;
   }
   return isPure(operation);

@@ -128,7 +128,9 @@ function checkSum(
   checkOptions(argument, postOp, ['kind', 'scale', 'zeroPoint', 'dtype']);
   const scale = checkNumber(`${argument}.scale`, postOp.scale ?? 1);
   const zeroPoint = checkInteger(`${argument}.zeroPoint`, postOp.zeroPoint ?? 0, -LIMIT_32, LIMIT_32 - 1);
-  const sameSize = dataTypes.filter((dtype) => bitsOf(dtype) === bitsOf(dst.dtype) && dtype !== 'boolean');
+  const sameSize = dataTypes.filter(
+    (dtype) => bitsOf(dtype) === bitsOf(dst.dtype) && !['boolean', 's64'].includes(dtype),
+  );
   const dtype = postOp.dtype === undefined ? dst.dtype : checkChoice(`${argument}.dtype`, postOp.dtype, sameSize);
   return (x, read, views) => {
     const stored = read(views.dst);

@@ -11,7 +11,6 @@ import {
   MemoryDescriptor,
   type Shape,
 } from '@tsdnn/core';
-import { INTEGER_RANGES } from '../math/formats.js';
 import type { Extent } from '../problem/extent.js';
 import { denseLayout, type View, viewOf } from '../problem/view.js';
 
@@ -78,7 +77,7 @@ function checkParameter(
   kind: Parameter['kind'],
   tensor: string,
   settings: ScaleOptions | ZeroPointOptions,
-  { shape, dtype: tensorType }: MemoryDescriptor,
+  { shape }: MemoryDescriptor,
   isOutput: boolean,
 ): Parameter {
   const option = `${kind}.${tensor}`;
@@ -92,9 +91,6 @@ function checkParameter(
   const scaleTypes = SCALE_TYPES.filter((type) => mode === 'static' || (type === 'e8m0') === (mode === 'dynamic_mx'));
   const types: readonly DataType[] = isScale ? scaleTypes : ZERO_POINT_TYPES;
   const dtype = checkChoice(`${option}.dtype`, settings.dtype ?? types[0], types);
-  if (!isScale && !isOutput && !(tensorType in INTEGER_RANGES)) {
-    throw new InvalidArgumentError(option, `expected ${tensor} to have an integer type, got ${tensorType}`);
-  }
   const mask = checkInteger(`${option}.mask`, settings.mask ?? 0, 0, 2 ** shape.length - 1);
   const axes = [...shape.keys()].filter((axis) => (mask >> axis) & 1);
   const groups = checkGroups(`${option}.groups`, settings.groups ?? [], shape, axes);

@@ -1,6 +1,5 @@
 // Checks and defaults for the tensors in a primitive's description.
 import {
-  bitsOf,
   checkInteger,
   checkObject,
   type DataType,
@@ -23,8 +22,8 @@ export type DestinationLike = MemoryDescriptor | Partial<DescriptorOptions>;
 /** A descriptor that may still be `any`. */
 export function checkTensor(argument: string, given: DescriptorLike): MemoryDescriptor {
   const descriptor = MemoryDescriptor.from(given, argument);
-  if (bitsOf(descriptor.dtype) > 32) {
-    throw new UnimplementedError(`${argument}: primitives take types of up to 32 bits, not ${descriptor.dtype}`);
+  if (descriptor.dtype === 's64') {
+    throw new UnimplementedError(`${argument}: primitives do not take s64; use s32`);
   }
   return descriptor;
 }

@@ -30,6 +30,7 @@ export async function toLayout(memory: Memory, layout: DescriptorLike, options: 
     checkShapeIs('layout', MemoryDescriptor.from(layout, 'layout'), from.shape),
   );
   const builder = new ProgramBuilder(engine);
+  builder.useTypes([from.dtype, to.dtype]);
   const [src, dst] = [from, to].map((side) => viewOf(builder.argument('memory', side.byteLength), side));
   lowerReorder(builder, src, dst);
 

@@ -6,7 +6,7 @@ import { childrenOf, type Expression, linearsOf, linearsOfAccess, nodesOf } from
 import * as extent from '../problem/extent.js';
 import { extremes, type Linear } from '../problem/linear.js';
 import type { Work } from '../problem/pipeline.js';
-import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf } from '../problem/problem.js';
+import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf, usesDoubles } from '../problem/problem.js';
 
 /** Lane offsets, and positions that are compared lane by lane, are `s32`. These leave room for any vector's width. */
 const LARGEST_LANE_STEP = 2 ** 24;
@@ -19,15 +19,19 @@ const BYTES_PER_MICROSECOND = 20_000;
 /** A scalar instruction does the work of one lane in about this many. */
 const TYPICAL_LANES = 16;
 
-/** Whether points along `axis` can be the lanes of a vector: 64-bit integers and checked lookups must not vary along it. */
+/**
+ * Whether points along `axis` can be the lanes of a vector: 64-bit integers and checked lookups must not vary along it,
+ * and f64 forms no vectors at all.
+ */
 export function canVectorize(problem: Problem, axis: number): boolean {
+  if (usesDoubles(problem)) return false;
   const moves = ({ coefficients }: Linear): boolean => coefficients[axis] !== 0;
   const varying = new Set<Expression>();
   for (const node of expressionsOf(problem)) {
     const hasVaryingChild = childrenOf(node).some((child) => varying.has(child));
     if (node.kind !== 'result' && !hasVaryingChild && !linearsOf(node).some(moves)) continue;
     varying.add(node);
-    const dividesIntegers = node.kind === 'apply' && node.name === 'div' && node.type !== 'f32';
+    const dividesIntegers = node.kind === 'apply' && ['div', 'remainder'].includes(node.name) && node.type !== 'f32';
     const looksUp =
       node.kind === 'load' &&
       node.access.lookups.some((lookup) => varying.has(lookup.index) && !canGather(node.access, lookup));

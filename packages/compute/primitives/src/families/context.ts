@@ -8,9 +8,10 @@ import {
   type KernelBuffer,
   KernelBuilder,
   OPTIONAL_FEATURES,
+  type ScalarType,
   type Value,
 } from '@tsdnn/kernel';
-import { elementTypeOf } from '../problem/expression.js';
+import { type Expression, elementTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
@@ -35,6 +36,8 @@ export type ContextOpener = (name: string) => KernelContext;
 
 export class KernelContext {
   readonly builder: KernelBuilder;
+  /** What expressions of the type `f32` are computed in. */
+  readonly float: 'f32' | 'f64';
   private readonly buffers = new Map<ProgramBuffer, KernelBuffer>();
   private readonly sizes = new Map<string, Value>();
   private readonly scalars: (Extent | 'fault')[] = [];
@@ -51,6 +54,7 @@ export class KernelContext {
     this.builder = new KernelBuilder(name, groupSize);
     const { targets, sources } = accessesOf(work);
     const accesses = [...targets, ...sources];
+    this.float = accesses.some(({ dtype }) => dtype === 'f64') ? 'f64' : 'f32';
     for (const buffer of keyOf(work).buffers) {
       const access = accesses.find((candidate) => candidate.buffer === buffer) as BufferUse;
       this.buffers.set(
@@ -69,6 +73,10 @@ export class KernelContext {
       this.buffers.set(buffer, declared);
     }
     return declared;
+  }
+
+  typeOf({ type }: Expression): ScalarType {
+    return type === 'f32' ? this.float : type;
   }
 
   /** A symbolic extent becomes an argument, which the host works out for each run. */

@@ -3,6 +3,7 @@ import { LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { FUNCTIONS } from '../math/functions.js';
 import { type Combiner, childrenOf, type Expression, type Reduction } from '../problem/expression.js';
 import { expressionsOf, type Problem } from '../problem/problem.js';
+import type { KernelContext } from './context.js';
 import type { Point } from './tile.js';
 
 const IDENTITIES: Readonly<Record<Combiner, number>> = { sum: 0, mul: 1, max: -Infinity, min: Infinity };
@@ -19,13 +20,10 @@ export function stagesOf(problem: Problem): Reduction[][] {
   return stages;
 }
 
-export function identityOf(builder: ValueBuilder, { combiner, type }: Reduction, lanes: number): Value {
-  const identity = IDENTITIES[combiner];
-  return builder.constant(
-    type,
-    type === 'f32' ? identity : Math.max(-LIMIT_32, Math.min(identity, LIMIT_32 - 1)),
-    lanes,
-  );
+export function identityOf(context: KernelContext, reduction: Reduction, lanes: number): Value {
+  const identity = IDENTITIES[reduction.combiner];
+  const value = reduction.type === 'f32' ? identity : Math.max(-LIMIT_32, Math.min(identity, LIMIT_32 - 1));
+  return context.builder.constant(context.typeOf(reduction), value, lanes);
 }
 
 export function combine(builder: ValueBuilder, { combiner }: Reduction, a: Value, b: Value): Value {

@@ -1,6 +1,6 @@
 // Turns expressions into IR at the points of a tile. All schedules load, compute and store through here.
 import { bitsOf } from '@tsdnn/core';
-import { loadedType, type Value } from '@tsdnn/kernel';
+import { isFloat, loadedType, type Value } from '@tsdnn/kernel';
 import { decode, encode } from '../math/formats.js';
 import { FUNCTIONS } from '../math/functions.js';
 import type { Access, Lookup } from '../problem/access.js';
@@ -79,14 +79,14 @@ export class Point {
 
   /** Supplies what the schedule has computed itself: `RESULT`, a reduction, or a load. */
   define(expression: Expression, value: Value): this {
-    this.values.set(expression, value);
+    const { context } = this.tile;
+    this.values.set(expression, context.builder.convert(value, context.typeOf(expression)));
     return this;
   }
 
   evaluate(expression: Expression): Value {
-    const value = this.values.get(expression) ?? this.compute(expression);
-    this.values.set(expression, value);
-    return value;
+    if (!this.values.has(expression)) this.define(expression, this.compute(expression));
+    return this.values.get(expression) as Value;
   }
 
   /** Whether the point is within `bounds`. It folds to a constant where the ranges of the origin tell. */
@@ -133,8 +133,9 @@ export class Point {
   write(target: Access, given: Value): void {
     const { context, vector } = this.tile;
     const { builder } = context;
-    const isRounded = given.type === 'f32' && loadedType(context.buffer(target).element) === 's32';
-    const value = isRounded ? encode(builder, target.dtype, given) : given;
+    const type = loadedType(context.buffer(target).element);
+    const value =
+      isFloat(given.type) && type === 's32' ? encode(builder, target.dtype, given) : builder.convert(given, type);
     const { index, mask } = this.locate(target, false);
     if (vector.lanes === 1 || this.isContiguous(target)) {
       builder.store(context.buffer(target), index, value, { mask, lanes: vector.lanes });
@@ -148,11 +149,12 @@ export class Point {
     }
   }
 
+  /** `define` gives the result its type. */
   private compute(expression: Expression): Value {
     const { builder } = this.tile.context;
     switch (expression.kind) {
       case 'constant':
-        return builder.constant(expression.type, expression.value);
+        return builder.constant(this.tile.context.typeOf(expression), expression.value);
       case 'position': {
         const first = builder.convert(this.tile.position(expression.position, this.shifts), expression.type);
         const step = this.tile.laneStep(expression.position);
@@ -161,9 +163,9 @@ export class Point {
       case 'inside':
         return this.inside(expression.bounds);
       case 'load':
-        return builder.convert(this.load(expression.access), expression.type);
+        return this.load(expression.access);
       case 'convert':
-        return builder.convert(this.evaluate(expression.operand), expression.type);
+        return this.evaluate(expression.operand);
       case 'apply': {
         const { name, operands, alpha, beta, format } = expression;
         if (name === 'add' && expression.type === 'f32') {

@@ -58,7 +58,7 @@ export function packedLayout(
   const blocks = [
     { axis: column, size: scheduleFor(engine.capabilities).panelWidth },
     { axis: order[order.length - 1], size: interleaved },
-  ].filter(({ size }) => size > 1 && shape[column] !== 1);
+  ].filter(({ size }) => size > 1 && shape[column] !== 1 && dtype !== 'f64');
   return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order, blocks }) });
 }
 
@@ -89,7 +89,7 @@ export function readableWeights(
   // A sub-memory may end or begin anywhere, and the schedules read whole, aligned panels.
   const isPacked =
     block?.axis === column && block.size === width && others.length === 0 && extent.isMultiple(weights.offset, width);
-  if (!isPacked) return { view: withoutBlocks(program, weights) };
+  if (program.float === 'f64' || !isPacked) return { view: withoutBlocks(program, weights) };
   return {
     view: { ...weights, strides: weights.strides.with(column, 1), blocks: [] },
     panels: { width, stride: weights.strides[column] },

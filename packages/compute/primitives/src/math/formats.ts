@@ -68,25 +68,26 @@ export function decode(builder: ValueBuilder, dtype: DataType, word: Value, posi
 }
 
 /**
- * The element nearest to the `f32` `x`, with ties to even, in the low bits of an `s32`. The other bits are arbitrary.
+ * The element nearest to the float `x`, with ties to even, in the low bits of an `s32`. The other bits are arbitrary.
  * Integers saturate, and take NaN to 0. `e8m0` keeps the exponent.
  */
 export function encode(builder: ValueBuilder, dtype: DataType, x: Value): Value {
   const range = INTEGER_RANGES[dtype];
   if (range) return encodeInteger(builder, range, x);
-  const bits = builder.bitcast(x, 's32');
+  const bits = builder.bitcast(builder.convert(x, 'f32'), 's32');
   if (dtype === 'f32') return bits;
   if (dtype === 'e8m0') return builder.shiftRight(bits, FRACTION_BITS);
   const dropped = WORD_BITS - bitsOf(dtype);
   const magnitude = builder.and(bits, ~SIGN);
-  const isNaN = builder.lt(INFINITY, magnitude);
+  const isNotNumber = builder.lt(INFINITY, magnitude);
   const format = SMALL_FLOATS[dtype];
-  if (!format) return builder.select(isNaN, (INFINITY | QUIET) >> dropped, shiftToNearest(builder, bits, dropped));
+  if (!format)
+    return builder.select(isNotNumber, (INFINITY | QUIET) >> dropped, shiftToNearest(builder, bits, dropped));
   const signed = builder.or(
     encodeMagnitude(builder, format, magnitude),
     builder.shiftRight(builder.and(bits, SIGN), dropped),
   );
-  return builder.select(isNaN, format.nan, signed);
+  return builder.select(isNotNumber, format.nan, signed);
 }
 
 function decodePowerOfTwo(builder: ValueBuilder, code: Value): Value {
@@ -129,6 +130,7 @@ function shiftToNearest(builder: ValueBuilder, bits: Value, count: number): Valu
 function encodeInteger(builder: ValueBuilder, [least, most]: readonly [number, number], x: Value): Value {
   // With a NaN, `max` gives its second operand.
   const raised = builder.max(least === 0 ? x : builder.select(builder.ne(x, x), 0, x), least);
+  if (x.type === 'f64') return builder.convert(builder.round(builder.min(raised, most)), 's32');
   if (most < ROUNDER) return builder.bitcast(builder.add(builder.min(raised, most), ROUNDER), 's32');
   return builder.select(builder.lt(raised, most + 1), builder.convert(builder.round(raised), 's32'), most);
 }

@@ -1,6 +1,6 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
 import type { DataType } from '@tsdnn/core';
-import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
+import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { encode, unpack } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
 import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
@@ -26,8 +26,8 @@ const NUMBERS: readonly ScalarType[] = ['f32', 's32', 's64', 'index'];
 
 const LARGEST_FLOAT = 2 ** 128 - 2 ** 104;
 
-/** Past this, ln(1 + e^x) is x to the last bit. */
-const SOFT_RELU_SATURATION = 20;
+/** Past this, ln(1 + e^x) is x to the last bit of an f64. Twice it is still no overflow for an f32 exp. */
+const SOFT_RELU_SATURATION = 40;
 
 const float = (cost: number, build: Build): ElementFunction => ({ types: ['f32'], cost, build });
 const numeric = (cost: number, build: Build): ElementFunction => ({ types: NUMBERS, cost, build });
@@ -54,12 +54,12 @@ function gated(builder: ValueBuilder, x: Value, gate: Value, side = -1): Value {
 function extremum(builder: ValueBuilder, operation: 'max' | 'min', a: Value, b: Value): Value {
   if (b.constant !== undefined && !Number.isNaN(b.constant)) return builder[operation](b, a);
   const plain = builder[operation](a, b);
-  return a.type === 'f32' ? builder.select(builder.ne(a, a), a, plain) : plain;
+  return isFloat(a.type) ? builder.select(builder.ne(a, a), a, plain) : plain;
 }
 
 /** Integers round toward zero. Dividing one by zero gives zero, where hardware would trap. */
 function divide(builder: ValueBuilder, a: Value, b: Value): Value {
-  if (a.type === 'f32') return builder.div(a, b);
+  if (isFloat(a.type)) return builder.div(a, b);
   const [dividend, divisor] = [builder.convert(a, 's64'), builder.convert(b, 's64')];
   const isSpecial = builder.or(builder.eq(divisor, 0), builder.eq(divisor, -1));
   const quotient = builder.div(dividend, builder.select(isSpecial, 1, divisor));
@@ -71,7 +71,7 @@ const REMAINDER_ROUNDS = 6;
 
 /** With the dividend's sign. That of floats is exact where `fma` rounds once, unless the quotient overflows. */
 function remainder(builder: ValueBuilder, a: Value, b: Value): Value {
-  if (a.type !== 'f32') return builder.sub(a, builder.mul(divide(builder, a, b), b));
+  if (!isFloat(a.type)) return builder.sub(a, builder.mul(divide(builder, a, b), b));
   const [dividend, divisor] = [builder.abs(a), builder.abs(b)];
   let rest = dividend;
   for (let round = 0; round < REMAINDER_ROUNDS; round++) {
@@ -83,7 +83,7 @@ function remainder(builder: ValueBuilder, a: Value, b: Value): Value {
 
 /** oneDNN's eltwise algorithms, with its meaning of alpha and beta. */
 const ELTWISE = {
-  abs: numeric(1, (builder, [x]) => (x.type === 'f32' ? builder.abs(x) : builder.max(x, negate(builder, x)))),
+  abs: numeric(1, (builder, [x]) => (isFloat(x.type) ? builder.abs(x) : builder.max(x, negate(builder, x)))),
   clip: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
   clip_v2: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
   elu: float(28, (builder, [x], alpha) => builder.select(builder.lt(0, x), x, builder.mul(expm1(builder, x), alpha))),
@@ -109,7 +109,7 @@ const ELTWISE = {
     const numerator = builder.mul(grown, builder.add(grown, 2));
     return gated(builder, x, builder.div(numerator, builder.add(numerator, 2)));
   }),
-  pow: float(60, (builder, [x], alpha, beta) => builder.mul(pow(builder, x, builder.constant('f32', beta)), alpha)),
+  pow: float(60, (builder, [x], alpha, beta) => builder.mul(pow(builder, x, builder.constant(x.type, beta)), alpha)),
   relu: numeric(1, (builder, [x], alpha) =>
     alpha === 0 ? builder.max(0, x) : builder.select(builder.lt(0, x), x, builder.mul(x, alpha)),
   ),

@@ -41,8 +41,9 @@ export function uniform(builder: ValueBuilder, index: Value, key: readonly Value
   return builder.mul(builder.convert(fraction, 'f32'), 2 ** -FRACTION_BITS);
 }
 
-/** One of the two values of `dtype` around `x`, each the likelier the nearer it is. `chance` is uniform in [0, 1). */
-export function roundStochastically(builder: ValueBuilder, dtype: DataType, x: Value, chance: Value): Value {
+/** One of the two values of `dtype` around `given`, each the likelier the nearer it is. `fraction` is uniform in [0, 1). */
+export function roundStochastically(builder: ValueBuilder, dtype: DataType, given: Value, fraction: Value): Value {
+  const [x, chance] = [given, fraction].map((float) => builder.convert(float, 'f32'));
   const toMultiple = (step: number): Value => {
     const steps = builder.mul(x, 1 / step);
     const below = builder.floor(steps);

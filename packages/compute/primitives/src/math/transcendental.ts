@@ -1,6 +1,7 @@
-// f32 exp, log, tanh, erf and pow from the IR's basic operations, so that they are the same on every device.
-// The polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
+// exp, log, tanh, erf and pow from the IR's basic operations, so that they are the same on every device.
+// The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
 import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import * as doubles from './doubles.js';
 
 /** e^r for 0 <= r <= ln(2). */
 const EXP = [1, 0.999999986, 0.500001451, 0.166642389, 0.0418142437, 0.00793247004, 0.00187708728];
@@ -26,8 +27,8 @@ const LN2_LOW = Math.LN2 - LN2_HIGH;
 /** Adding this to a small whole number leaves that number in the sum's low bits. */
 const INTEGER_MAGIC = 1.5 * 2 ** 23;
 
-const MANTISSA_BITS = 23;
-const EXPONENT_BIAS = 127;
+export const MANTISSA_BITS = 23;
+export const EXPONENT_BIAS = 127;
 const SIGN_BIT = 1 << 31;
 const SQRT_HALF_BITS = 0x3f3504f3;
 const SMALLEST_NORMAL = 2 ** -126;
@@ -36,13 +37,13 @@ const SMALLEST_NORMAL = 2 ** -126;
 const EXP_UNDERFLOW = -87.5;
 const EXP_OVERFLOW = 88.8;
 
-/** Past this, tanh is 1 to the last bit. */
-const TANH_SATURATION = 10;
+/** Past this, tanh is 1 to the last bit of an f64. */
+const TANH_SATURATION = 20;
 
 /** Up to this, a whole power is quicker and closer by multiplying. */
 const LARGEST_MULTIPLIED_POWER = 8;
 
-function polynomial(builder: ValueBuilder, x: Value, coefficients: readonly number[]): Value {
+export function polynomial(builder: ValueBuilder, x: Value, coefficients: readonly number[]): Value {
   const leading = builder.constant('f32', coefficients[coefficients.length - 1]);
   return coefficients.slice(0, -1).reduceRight((sum, coefficient) => builder.fma(sum, x, coefficient), leading);
 }
@@ -52,12 +53,18 @@ export function negate(builder: ValueBuilder, x: Value): Value {
 }
 
 /** `magnitude`, which is not negative, with the sign of `signed`. */
-function withSign(builder: ValueBuilder, magnitude: Value, signed: Value): Value {
+export function withSign(builder: ValueBuilder, magnitude: Value, signed: Value): Value {
+  if (signed.type === 'f64') {
+    // Converting keeps the sign, even of what becomes zero.
+    const isNegative = builder.lt(builder.bitcast(builder.convert(signed, 'f32'), 's32'), 0);
+    return builder.select(isNegative, negate(builder, magnitude), magnitude);
+  }
   const sign = builder.and(builder.bitcast(signed, 's32'), SIGN_BIT);
   return builder.bitcast(builder.or(builder.bitcast(magnitude, 's32'), sign), 'f32');
 }
 
 export function exp(builder: ValueBuilder, x: Value): Value {
+  if (x.type === 'f64') return doubles.exp(builder, x);
   const clamped = builder.min(EXP_OVERFLOW, builder.max(EXP_UNDERFLOW, x));
   const power = builder.floor(builder.mul(clamped, Math.LOG2E));
   const rest = builder.fma(power, -LN2_LOW, builder.fma(power, -LN2_HIGH, clamped));
@@ -69,12 +76,13 @@ export function exp(builder: ValueBuilder, x: Value): Value {
 
 /** e^x - 1, accurate near zero. */
 export function expm1(builder: ValueBuilder, x: Value): Value {
-  const near = builder.mul(x, polynomial(builder, x, EXPM1));
+  const near = x.type === 'f64' ? doubles.expm1NearZero(builder, x) : builder.mul(x, polynomial(builder, x, EXPM1));
   return builder.select(builder.lt(builder.abs(x), Math.LN2 / 2), near, builder.sub(exp(builder, x), 1));
 }
 
 /** ln(x) for a positive, finite x, as an exact part and a small one. */
 function splitLog(builder: ValueBuilder, x: Value): [exact: Value, small: Value] {
+  if (x.type === 'f64') return doubles.splitLog(builder, x, (float) => builder.add(...splitLog(builder, float)));
   const isSubnormal = builder.lt(x, SMALLEST_NORMAL);
   const bits = builder.bitcast(builder.select(isSubnormal, builder.mul(x, 2 ** MANTISSA_BITS), x), 's32');
   // x = mantissa * 2^power, with the mantissa between √½ and √2.
@@ -89,7 +97,7 @@ function splitLog(builder: ValueBuilder, x: Value): [exact: Value, small: Value]
 
 export function log(builder: ValueBuilder, x: Value): Value {
   const finite = builder.add(...splitLog(builder, x));
-  const outside = builder.select(builder.eq(x, 0), builder.constant('f32', -Infinity), Number.NaN);
+  const outside = builder.select(builder.eq(x, 0), builder.constant(x.type, -Infinity), Number.NaN);
   return builder.select(builder.lt(0, x), builder.select(builder.lt(x, Infinity), finite, x), outside);
 }
 
@@ -111,13 +119,15 @@ export function tanh(builder: ValueBuilder, x: Value): Value {
 
 /** For x >= 0. The relative error stays small far into the tail. */
 export function erfc(builder: ValueBuilder, x: Value): Value {
+  if (x.type === 'f64') return doubles.erfc(builder, x);
   const t = builder.div(2, builder.add(x, 2));
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
 }
 
 export function erf(builder: ValueBuilder, x: Value): Value {
   const magnitude = builder.abs(x);
-  const near = builder.mul(x, polynomial(builder, builder.mul(x, x), ERF));
+  const near =
+    x.type === 'f64' ? doubles.erfNearZero(builder, x) : builder.mul(x, polynomial(builder, builder.mul(x, x), ERF));
   const far = withSign(builder, builder.sub(1, erfc(builder, magnitude)), x);
   return builder.select(builder.lt(magnitude, 0.5), near, far);
 }
@@ -127,7 +137,7 @@ export function pow(builder: ValueBuilder, base: Value, exponent: Value): Value 
   const fixed = exponent.constant;
   if (fixed !== undefined && Number.isInteger(fixed) && Math.abs(fixed) <= LARGEST_MULTIPLIED_POWER) {
     const factor = fixed < 0 ? builder.div(1, base) : base;
-    let result = builder.constant('f32', 1);
+    let result = builder.constant(base.type, 1);
     for (let step = 0; step < Math.abs(fixed); step++) result = builder.mul(result, factor);
     return result;
   }

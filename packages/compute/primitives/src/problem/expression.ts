@@ -45,7 +45,8 @@ export function resultOf(type: ScalarType): Expression {
   return type === 'f32' ? RESULT : INTEGER_RESULT;
 }
 
-const ELEMENT_TYPES: Partial<Record<DataType, ElementType>> = {
+const ELEMENT_TYPES: Readonly<Record<DataType, ElementType>> = {
+  f64: 'f64',
   f32: 'f32',
   s32: 's32',
   s64: 's64',
@@ -64,12 +65,10 @@ const ELEMENT_TYPES: Partial<Record<DataType, ElementType>> = {
 
 /** The elements of a buffer that holds `dtype`, on any device. */
 export function elementTypeOf(dtype: DataType): ElementType {
-  const element = ELEMENT_TYPES[dtype];
-  if (element) return element;
-  throw new UnimplementedError(`kernels do not handle ${dtype}; they take ${Object.keys(ELEMENT_TYPES).join(', ')}`);
+  return ELEMENT_TYPES[dtype];
 }
 
-/** The type in which elements of `dtype` are computed. */
+/** The type in which elements of `dtype` are computed. A kernel with an f64 tensor computes every `f32` as an f64. */
 export function scalarTypeOf(dtype: DataType): ScalarType {
   if (dtype === 'boolean') return 'bool';
   return elementTypeOf(dtype) === 's64' ? 's64' : dtype in INTEGER_RANGES ? 's32' : 'f32';

@@ -107,6 +107,11 @@ export function sourcesOf(problem: Problem): Access[] {
   return problem.family === 'contract' ? [problem.left, problem.right, ...loads] : loads;
 }
 
+export function usesDoubles(problem: Problem): boolean {
+  const isDouble = ({ dtype }: Access): boolean => dtype === 'f64';
+  return problem.stores.some(({ target }) => isDouble(target)) || sourcesOf(problem).some(isDouble);
+}
+
 export function linearsOfProblem(problem: Problem): Linear[] {
   const factors = problem.family === 'contract' ? [problem.left, problem.right] : [];
   const direct = [...problem.stores.map((store) => store.target), ...factors];

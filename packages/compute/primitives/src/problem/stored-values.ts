@@ -1,6 +1,7 @@
 // Makes each store's value one that its target takes, without the detour through f32 where that would lose bits or time.
+import { isFloat } from '@tsdnn/kernel';
 import { INTEGER_RANGES } from '../math/formats.js';
-import { apply, constant, convert, type Expression, load, scalarTypeOf } from './expression.js';
+import { apply, constant, convert, type Expression, elementTypeOf, load, scalarTypeOf } from './expression.js';
 import type { Problem, Store } from './problem.js';
 
 const [LEAST_S32, MOST_S32] = INTEGER_RANGES.s32 as readonly [number, number];
@@ -25,12 +26,13 @@ function storable({ value, target }: Store): Store {
 
 /** A store that only moves elements, or zeros in their place, as one that moves their bits. */
 function asCopy({ value, target }: Store): Store | undefined {
-  if (target.isRaw || target.dtype === 'f32' || !['f32', 's32'].includes(scalarTypeOf(target.dtype))) return undefined;
+  if (target.isRaw || isFloat(elementTypeOf(target.dtype)) || !['f32', 's32'].includes(scalarTypeOf(target.dtype)))
+    return undefined;
   const bitsOf = (node: Expression): Expression | undefined => {
     if (node.kind === 'convert' && node.type === 'f32') return bitsOf(node.operand);
     if (node.kind === 'load') {
       const { access } = node;
-      return access.dtype === target.dtype && access.lookups.length === 0
+      return access.dtype === target.dtype && access.lookups.every((lookup) => lookup.clamps)
         ? load({ ...access, isRaw: true })
         : undefined;
     }

@@ -1,6 +1,6 @@
 // Collects problems over buffers, and compiles them into a program. Primitives and graphs are both built this way.
 import { type DataType, type Engine, InvalidArgumentError, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
-import { type Generated, KernelBlob, KernelCache, type KernelLease } from '@tsdnn/kernel';
+import { type Generated, KernelBlob, KernelCache, type KernelLease, OPTIONAL_FEATURES } from '@tsdnn/kernel';
 import { estimateMicroseconds } from '../families/analysis.js';
 import type { LaunchDetails } from '../families/context.js';
 import { splitNarrowStores } from '../families/narrow-stores.js';
@@ -19,11 +19,13 @@ import { counterOf, type Loop, unroll } from './loops.js';
 import { forEachPaced } from './pacing.js';
 import { Program, type ProgramArgument, type Step } from './program.js';
 import { withTables } from './tables.js';
+import { workloadOf } from './workload.js';
 
 /** One kernel of the program. */
 export interface Entry {
   readonly work: Work;
   readonly label: string;
+  readonly parts: readonly string[];
   readonly loops: readonly Loop[];
   /** The problem as it was added, before it was simplified and split. Absent in a loop, and for other work. */
   readonly origin?: Problem;
@@ -33,6 +35,10 @@ export class ProgramBuilder {
   readonly schedule: Schedule;
   /** What the problems that are added next belong to, such as a node of a model. Errors name it. */
   label = 'kernel';
+  /** All that they do a part of, such as the ops that are fused. Profiles name these. */
+  parts: readonly string[] = [];
+  /** The type that temporaries of f32 get. */
+  float: 'f32' | 'f64' = 'f32';
   private readonly programArguments: ProgramArgument[] = [];
   private readonly kernels: Entry[] = [];
   /** Around the problems that are added next. */
@@ -54,6 +60,16 @@ export class ProgramBuilder {
     return this.kernels;
   }
 
+  /** Declares that the program has tensors of these types. With an f64 among them, it computes in that. */
+  useTypes(dtypes: readonly DataType[]): void {
+    if (!dtypes.includes('f64')) return;
+    const { capabilities, device } = this.engine;
+    if (!capabilities.features.includes(OPTIONAL_FEATURES.f64)) {
+      throw new UnimplementedError(`${device.engine} (${device.name}) has no f64 arithmetic`);
+    }
+    this.float = 'f64';
+  }
+
   /** Declares the next buffer that each run binds. */
   argument(name: string, byteLength: Extent): ProgramBuffer {
     return { kind: 'argument', slot: this.programArguments.push({ name, byteLength }) - 1, byteLength };
@@ -71,7 +87,8 @@ export class ProgramBuilder {
   }
 
   /** A dense tensor in scratch memory, which others reuse after its last reader. `order` is as for `denseLayout`. */
-  temporary(dtype: DataType, shape: readonly Extent[], order?: readonly number[]): View {
+  temporary(given: DataType, shape: readonly Extent[], order?: readonly number[]): View {
+    const dtype = given === 'f32' ? this.float : given;
     const kind = this.stages ? 'local' : 'temporary';
     const byteLength = denseByteLength(dtype, shape);
     if (!this.stages) this.temporaryBytes.push(byteLength);
@@ -97,7 +114,7 @@ export class ProgramBuilder {
   }
 
   addAttention(attention: Attention): void {
-    this.kernels.push({ work: attention, label: this.label, loops: this.loops });
+    this.kernels.push({ work: attention, label: this.label, parts: this.parts, loops: this.loops });
   }
 
   /** Drops the kernels of each problem in `replacements`, and calls the function that it has, if any, in their place. */
@@ -109,6 +126,7 @@ export class ProgramBuilder {
         this.kernels.push(entry);
       } else if (entries[at + 1]?.origin !== origin) {
         this.label = label;
+        this.parts = entry.parts;
         replacements.get(origin)?.();
       }
     });
@@ -121,7 +139,7 @@ export class ProgramBuilder {
     const parts = splitNarrowStores(problem, temporary) ?? this.schedule.split(problem, temporary);
     if (parts) for (const part of parts) this.addPart(part, origin);
     else if (this.stages) this.stages.push(problem);
-    else this.kernels.push({ work: problem, label: this.label, loops: this.loops, origin });
+    else this.kernels.push({ work: problem, label: this.label, parts: this.parts, loops: this.loops, origin });
   }
 
   /**
@@ -136,11 +154,16 @@ export class ProgramBuilder {
     } finally {
       this.stages = undefined;
     }
-    this.kernels.push({ work: { family: 'pipeline', blocks, stages }, label: this.label, loops: this.loops });
+    this.kernels.push({
+      work: { family: 'pipeline', blocks, stages },
+      label: this.label,
+      parts: this.parts,
+      loops: this.loops,
+    });
   }
 
   addRoutine<Source extends string, Target extends string>(routine: Routine<Source, Target>): void {
-    this.kernels.push({ work: routine, label: this.label, loops: this.loops });
+    this.kernels.push({ work: routine, label: this.label, parts: this.parts, loops: this.loops });
   }
 
   /**
@@ -189,14 +212,15 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      await forEachPaced(this.kernels, ({ work, label }) => {
+      await forEachPaced(this.kernels, ({ work, label, parts }) => {
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
         }
         const lease = cache.acquire(text, () => this.generate(work), blob);
         leases.push(lease);
-        pending.push({ ...lease.details, label, buffers, estimatedMicroseconds: estimateMicroseconds(work) });
+        const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
+        pending.push({ ...lease.details, ...costs, label, parts, buffers });
       });
       const kernels = await Promise.all(leases.map((lease) => lease.kernel));
       const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));

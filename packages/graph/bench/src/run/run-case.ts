@@ -6,7 +6,7 @@ import type { CommonValues } from '../input/common-options.js';
 import { describePass } from '../problem.js';
 import type { Performance } from '../report/perf-template.js';
 import { checkAgainstReference, checkBitwise, type Verdict } from './check.js';
-import { fitsInMemory, whyNotInPlace, whyUndefined } from './skipping.js';
+import { fitsInMemory, whyBeyondDevice, whyNotInPlace, whyUndefined } from './skipping.js';
 import { timeRuns } from './timing.js';
 import { Workload } from './workload.js';
 
@@ -49,7 +49,10 @@ export async function runCase(engine: Engine, benchCase: BenchCase, sourceEngine
     return { ...(await compileAndRun(benchCase, descriptor, describeMilliseconds, sourceEngine)), implementation };
   } catch (error) {
     const status = statusOf(error);
-    const reason = implementation === undefined && status !== 'FAILED' && whyUndefined(problem);
+    const reason =
+      implementation === undefined &&
+      status !== 'FAILED' &&
+      (whyUndefined(problem) ?? whyBeyondDevice(engine, problem));
     if (reason) return { status: 'SKIPPED', reason };
     return { status, reason: error instanceof Error ? error.message : String(error), implementation };
   }

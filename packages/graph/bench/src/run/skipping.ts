@@ -16,11 +16,14 @@ export function whyUndefined({ undefinedBecause, operation, tensors, attributes 
     undefinedBecause,
     isBackward && Object.keys(tensors).some(isInteger) && 'integers have no gradients',
     isBackward && attributes.postOps && 'a backward pass has no post-ops',
-    Object.keys(attributes.zeroPoints ?? {}).some((name) => name !== 'dst' && !isInteger(name)) &&
-      'a float source has no zero points',
   ];
   const reason = reasons.find(Boolean);
   return reason ? `Not defined by oneDNN: ${reason}` : undefined;
+}
+
+export function whyBeyondDevice({ capabilities }: Engine, { tensors }: Problem): string | undefined {
+  const needsDoubles = Object.values(tensors).some((tensor) => tensor?.dtype === 'f64');
+  return needsDoubles && !capabilities.features.includes('f64') ? 'The device has no f64' : undefined;
 }
 
 export function whyNotInPlace({ inPlace }: Problem, { descriptors, outputs }: PrimitiveDescriptor): string | undefined {

@@ -1,9 +1,10 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
 import { bufferName, type KernelBuffer } from '../../ir/kernel-function.js';
-import { type ElementType, loadedType, type ScalarType } from '../../ir/operations.js';
+import { type ElementType, isFloat, loadedType, type ScalarType } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
 
 export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
+  f64: 'double',
   f32: 'float',
   s32: 'int',
   s64: 'long',
@@ -34,7 +35,7 @@ export class OpenClDialect implements Dialect {
 
   literal(type: ScalarType, value: number): string {
     if (type === 'bool') return value ? 'true' : 'false';
-    if (type === 'f32') return floatLiteral(value);
+    if (isFloat(type)) return floatLiteral(value, type === 'f64');
     return integerLiteral(value, (type === 'index' ? this.indexType : type) === 's64');
   }
 
@@ -62,7 +63,7 @@ export class OpenClDialect implements Dialect {
 
   convert(to: ValueType, from: ScalarType, operand: string): string {
     // A plain conversion out of range is undefined, which would let the compiler drop a clamp that follows it.
-    if (from === 'f32') return `convert_${this.typeName(to)}_sat(${operand})`;
+    if (isFloat(from) && !isFloat(to.type)) return `convert_${this.typeName(to)}_sat(${operand})`;
     return cast(this.typeName(to), to.lanes, operand);
   }
 
@@ -124,12 +125,14 @@ function placeOf(buffer: KernelBuffer, position: string, lanes: number): string 
   return `(*(${pointerType(buffer, lanes)})(${bufferName(buffer)} + ${position}))`;
 }
 
-function floatLiteral(value: number): string {
-  if (Number.isNaN(value)) return 'as_float(0x7fc00000)';
-  if (value < 0 || Object.is(value, -0)) return `(-${floatLiteral(-value)})`;
-  if (value === Infinity) return 'as_float(0x7f800000)';
-  const digits = String(Number(value.toPrecision(F32_DIGITS)));
-  return /[.e]/.test(digits) ? `${digits}f` : `${digits}.0f`;
+function floatLiteral(value: number, isDouble: boolean): string {
+  if (value < 0 || Object.is(value, -0)) return `(-${floatLiteral(-value, isDouble)})`;
+  if (!Number.isFinite(value)) {
+    const float = Number.isNaN(value) ? 'as_float(0x7fc00000)' : 'as_float(0x7f800000)';
+    return isDouble ? `((double)${float})` : float;
+  }
+  const digits = String(isDouble ? value : Number(value.toPrecision(F32_DIGITS)));
+  return `${digits}${/[.e]/.test(digits) ? '' : '.0'}${isDouble ? '' : 'f'}`;
 }
 
 function integerLiteral(value: number, isLong: boolean): string {

@@ -1,7 +1,7 @@
 // The operations of the IR that touch neither memory nor control flow, one lane at a time.
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
-import type { Operation } from '../../ir/operations.js';
+import { isFloat, type Operation } from '../../ir/operations.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
 import { divideIndex } from './division.js';
 
@@ -27,25 +27,30 @@ function integerOpcodes(bits: 32 | 64): Opcodes {
   };
 }
 
+/** With `.rn` spelled out, the driver never fuses a `mul` and an `add`. */
+function floatOpcodes(type: 'f32' | 'f64'): Opcodes {
+  return {
+    ...comparisons(type),
+    ne: `setp.neu.${type}`,
+    add: `add.rn.${type}`,
+    sub: `sub.rn.${type}`,
+    mul: `mul.rn.${type}`,
+    div: `div.rn.${type}`,
+    fma: `fma.rn.${type}`,
+    abs: `abs.${type}`,
+    sqrt: `sqrt.rn.${type}`,
+    floor: `cvt.rmi.${type}.${type}`,
+    round: `cvt.rni.${type}.${type}`,
+  };
+}
+
 /** The operations that are one instruction with the same operands, by the type of those. */
 const OPCODES: Readonly<Record<PtxType, Opcodes>> = {
   pred: { and: 'and.pred', or: 'or.pred', xor: 'xor.pred', not: 'not.pred' },
   s32: integerOpcodes(32),
   s64: integerOpcodes(64),
-  // With `.rn` spelled out, the driver never fuses a `mul` and an `add`.
-  f32: {
-    ...comparisons('f32'),
-    ne: 'setp.neu.f32',
-    add: 'add.rn.f32',
-    sub: 'sub.rn.f32',
-    mul: 'mul.rn.f32',
-    div: 'div.rn.f32',
-    fma: 'fma.rn.f32',
-    abs: 'abs.f32',
-    sqrt: 'sqrt.rn.f32',
-    floor: 'cvt.rmi.f32.f32',
-    round: 'cvt.rni.f32.f32',
-  },
+  f32: floatOpcodes('f32'),
+  f64: floatOpcodes('f64'),
 };
 
 const AXIS_NAMES = 'xyz';
@@ -75,7 +80,9 @@ export function emitArithmetic(assembly: Assembly, instruction: Value): void {
 
 export function convert(assembly: Assembly, to: PtxType, from: PtxType, operand: string): string {
   if (to === from) return operand;
-  const rounding = to === 'f32' ? '.rn' : from === 'f32' ? '.rzi' : '';
+  const [toFloat, fromFloat] = [to, from].map((type) => type === 'f32' || type === 'f64');
+  // An f32 widens exactly, and then PTX allows no rounding to be named.
+  const rounding = toFloat ? (from === 'f32' ? '' : '.rn') : fromFloat ? '.rzi' : '';
   return assembly.compute(to, `cvt${rounding}.${to}.${from}`, operand);
 }
 
@@ -137,10 +144,10 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
       return divideIndex(assembly, instruction);
     case 'min':
     case 'max': {
-      if (type !== 'f32') break;
+      if (!isFloat(instruction.type)) break;
       // The instructions of these names would drop a NaN.
-      const takesFirst = assembly.compute('pred', `setp.${operation === 'min' ? 'lt' : 'gt'}.f32`, a, b);
-      return assembly.compute(type, 'selp.f32', a, b, takesFirst);
+      const takesFirst = assembly.compute('pred', `setp.${operation === 'min' ? 'lt' : 'gt'}.${type}`, a, b);
+      return assembly.compute(type, `selp.${type}`, a, b, takesFirst);
     }
   }
   const opcode = OPCODES[assembly.typeOf(from)][operation];

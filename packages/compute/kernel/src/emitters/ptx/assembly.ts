@@ -2,21 +2,27 @@
 import type { KernelFunction, Value } from '../../ir/kernel-function.js';
 import type { ScalarType } from '../../ir/operations.js';
 
-export type PtxType = 'pred' | 's32' | 's64' | 'f32';
+export type PtxType = 'pred' | 's32' | 's64' | 'f32' | 'f64';
 
 /** A predicate cannot be an immediate everywhere, so these two registers hold the constants. */
 export const TRUE = '%true';
 export const FALSE = '%false';
 
-const REGISTER_PREFIXES: Readonly<Record<PtxType, string>> = { pred: '%p', s32: '%r', s64: '%rd', f32: '%f' };
+const REGISTER_PREFIXES: Readonly<Record<PtxType, string>> = {
+  pred: '%p',
+  s32: '%r',
+  s64: '%rd',
+  f32: '%f',
+  f64: '%fd',
+};
 
-const floatBits = new DataView(new ArrayBuffer(Float32Array.BYTES_PER_ELEMENT));
+const floatBits = new DataView(new ArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
 
 /** PTX computes on scalars, so a value is one operand for each lane: a register or an immediate. */
 export class Assembly {
   readonly indexType: 's32' | 's64';
   private readonly lines: string[] = [];
-  private readonly registerCounts: Record<PtxType, number> = { pred: 0, s32: 0, s64: 0, f32: 0 };
+  private readonly registerCounts: Record<PtxType, number> = { pred: 0, s32: 0, s64: 0, f32: 0, f64: 0 };
   private readonly places: (readonly string[])[] = [];
 
   constructor(kernel: KernelFunction) {
@@ -73,6 +79,10 @@ export class Assembly {
 
 export function literal(type: PtxType, value: number): string {
   if (type === 'pred') return value ? TRUE : FALSE;
+  if (type === 'f64') {
+    floatBits.setFloat64(0, value);
+    return `0d${floatBits.getBigUint64(0).toString(16).padStart(16, '0')}`;
+  }
   if (type !== 'f32') return String(BigInt.asIntN(type === 's32' ? 32 : 64, BigInt(value)));
   floatBits.setFloat32(0, value);
   return `0f${floatBits.getUint32(0).toString(16).padStart(8, '0')}`;

@@ -36,7 +36,7 @@ export const POSITION = { type: 's64', lanes: 3 } as const;
 /** Leaves the function's first block open. */
 export function writeEntryPoint(writer: FunctionWriter, kernel: KernelFunction, name: string): KernelInputs {
   const { module } = writer;
-  for (const capability of Object.values(Capability)) module.write('preamble', Op.Capability, capability);
+  for (const capability of Object.values(Capability)) module.write('capabilities', Op.Capability, capability);
   module.write('preamble', Op.ExtInstImport, writer.library, ...stringWords('OpenCL.std'));
   module.write('preamble', Op.MemoryModel, AddressingModel.Physical64, MemoryModel.OpenCL);
 

@@ -34,6 +34,7 @@ export const Op = {
   ConvertSToF: 111,
   UConvert: 113,
   SConvert: 114,
+  FConvert: 115,
   Bitcast: 124,
   IAdd: 128,
   FAdd: 129,
@@ -73,6 +74,8 @@ export const Op = {
 export const OpenClStd = { fabs: 23, floor: 25, fma: 26, rint: 53, sqrt: 61 } as const;
 
 export const Capability = { Addresses: 4, Linkage: 5, Kernel: 6, Int64: 11, Int16: 22, Int8: 39 } as const;
+/** Declared only by kernels that use the type. */
+export const FLOAT64_CAPABILITY = 10;
 export const AddressingModel = { Physical64: 2 } as const;
 export const MemoryModel = { OpenCL: 2 } as const;
 export const ExecutionModel = { Kernel: 6 } as const;

@@ -1,12 +1,12 @@
 // The pure operations of the IR as SPIR-V instructions.
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
-import type { Operation, ScalarType } from '../../ir/operations.js';
+import { isFloat, type Operation, type ScalarType } from '../../ir/operations.js';
 import { Decoration, Op, OpenClStd } from './enumerants.js';
 import { type FunctionWriter, scalarOf, type ValueType } from './function-writer.js';
 import type { Id } from './module-writer.js';
 
-/** By the type of the first operand. `otherwise` serves the types that are not named. */
+/** By the type of the first operand. `f32` serves `f64` too, and `otherwise` the types that are not named. */
 type Opcodes = Partial<Record<ScalarType | 'otherwise', number>>;
 
 const OPCODES: Partial<Record<Operation, Opcodes>> = {
@@ -84,7 +84,7 @@ export function writeExpression(writer: FunctionWriter, instruction: Value): Id 
 }
 
 function opcodeOf(operation: Operation, type: ScalarType): number {
-  const opcode = OPCODES[operation]?.[type] ?? OPCODES[operation]?.otherwise;
+  const opcode = OPCODES[operation]?.[type === 'f64' ? 'f32' : type] ?? OPCODES[operation]?.otherwise;
   if (opcode === undefined) throw new UnimplementedError(`SPIR-V has no instruction for ${operation} on ${type}`);
   return opcode;
 }
@@ -95,8 +95,8 @@ function writeNot(writer: FunctionWriter, type: ValueType, operand: Id): Id {
 }
 
 function writeConversion(writer: FunctionWriter, operand: Id, from: ScalarType, to: ValueType): Id {
-  if (to.type === 'f32') return writer.compute(Op.ConvertSToF, to, operand);
-  if (from !== 'f32') return writer.resize(operand, from, to);
+  if (isFloat(to.type)) return writer.compute(isFloat(from) ? Op.FConvert : Op.ConvertSToF, to, operand);
+  if (!isFloat(from)) return writer.resize(operand, from, to);
   const result = writer.compute(Op.ConvertFToS, to, operand);
   // A plain conversion out of range is undefined, which would let the compiler drop a clamp that follows it.
   writer.module.decorate(result, Decoration.SaturatedConversion);

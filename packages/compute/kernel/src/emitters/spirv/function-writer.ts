@@ -1,7 +1,7 @@
 // Writes the body of a SPIR-V function in the IR's terms: its types, constants, values and branches.
 import { type KernelFunction, laneList, type Value } from '../../ir/kernel-function.js';
-import type { ElementType, ScalarType } from '../../ir/operations.js';
-import { Op, StorageClass } from './enumerants.js';
+import { type ElementType, isFloat, type ScalarType } from '../../ir/operations.js';
+import { FLOAT64_CAPABILITY, Op, StorageClass } from './enumerants.js';
 import { type Id, ModuleWriter } from './module-writer.js';
 
 export interface ValueType {
@@ -22,19 +22,24 @@ export class FunctionWriter {
   readonly library = this.module.newId();
   /** The label of the block that is being written. */
   block = this.module.newId();
+  private hasDoubles = false;
   private readonly ids: Uint32Array;
   private readonly bits: Readonly<Record<ValueType['type'], number>>;
 
   constructor({ valueCount, indexBits }: KernelFunction) {
     this.ids = new Uint32Array(valueCount);
-    this.bits = { bool: 1, s8: 8, u8: 8, u16: 16, f16: 16, s32: 32, f32: 32, s64: 64, index: indexBits };
+    this.bits = { bool: 1, s8: 8, u8: 8, u16: 16, f16: 16, s32: 32, f32: 32, f64: 64, s64: 64, index: indexBits };
   }
 
   type({ type, lanes }: ValueType): Id {
     const { module } = this;
     if (lanes > 1) return module.type(Op.TypeVector, this.type(scalarOf(type)), lanes);
     if (type === 'bool') return module.type(Op.TypeBool);
-    if (type === 'f32') return module.type(Op.TypeFloat, this.bits.f32);
+    if (type === 'f64' && !this.hasDoubles) {
+      this.hasDoubles = true;
+      module.write('capabilities', Op.Capability, FLOAT64_CAPABILITY);
+    }
+    if (isFloat(type)) return module.type(Op.TypeFloat, this.bits[type]);
     return module.type(Op.TypeInt, this.bits[type], NO_SIGN);
   }
 
@@ -106,7 +111,9 @@ export class FunctionWriter {
   private literal(type: ValueType['type'], value: number): Id {
     const typeId = this.type(scalarOf(type));
     if (type === 'bool') return this.module.constant(value ? Op.ConstantTrue : Op.ConstantFalse, typeId);
-    const { buffer } = type === 'f32' ? Float32Array.of(value) : BigInt64Array.of(BigInt(value));
+    const { buffer } = isFloat(type)
+      ? (type === 'f32' ? Float32Array : Float64Array).of(value)
+      : BigInt64Array.of(BigInt(value));
     return this.module.constant(Op.Constant, typeId, ...new Uint32Array(buffer, 0, this.bits[type] === 64 ? 2 : 1));
   }
 }

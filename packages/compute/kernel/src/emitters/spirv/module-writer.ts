@@ -13,7 +13,15 @@ const GENERATOR = 0;
 const WORD_BYTES = 4;
 
 /** A function's variables must open its first block, but are found while its body is written. */
-const SECTIONS = ['preamble', 'entryPoint', 'decorations', 'declarations', 'functionStart', 'body'] as const;
+const SECTIONS = [
+  'capabilities',
+  'preamble',
+  'entryPoint',
+  'decorations',
+  'declarations',
+  'functionStart',
+  'body',
+] as const;
 
 export type Section = (typeof SECTIONS)[number];
 

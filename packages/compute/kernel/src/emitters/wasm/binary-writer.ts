@@ -70,6 +70,7 @@ export class BinaryWriter extends ByteBuffer {
   scalar(type: Exclude<ValueType, 'v128'>, value: number): this {
     this.instruction(CONSTANT[type]);
     if (type === 'f32') this.word(bitsOfFloat(value));
+    else if (type === 'f64') this.append(new Uint8Array(Float64Array.of(value).buffer));
     else this.signed(type === 'i32' ? value | 0 : value);
     return this;
   }

@@ -75,7 +75,7 @@ function writeExtreme(writer: FunctionWriter, { operation, operands: [a, b] }: V
 
 function writeMultiplyAdd(writer: FunctionWriter, { operands }: Value, shape: Shape): BinaryWriter {
   const [a, b, c] = operands;
-  if (!writer.hasRelaxedSimd) {
+  if (!writer.hasRelaxedSimd || shape === 'f64') {
     writer.push(a, b).instruction(opcodeOf('mul', shape));
     return writer.push(c).instruction(opcodeOf('add', shape));
   }

@@ -14,7 +14,7 @@ export class FunctionWriter {
   readonly locals: ValueType[] = [];
   /** The local that holds the address of each global buffer. */
   readonly bufferLocals: readonly number[];
-  private readonly unused: Record<ValueType, number[]> = { i32: [], i64: [], f32: [], v128: [] };
+  private readonly unused: Record<ValueType, number[]> = { i32: [], i64: [], f32: [], f64: [], v128: [] };
   private readonly homes: number[];
 
   constructor(
@@ -27,8 +27,8 @@ export class FunctionWriter {
   }
 
   /** A `bool` is 0 or 1 as a scalar, and all zeros or all ones in a lane. */
-  scalarShapeOf(type: ScalarType): 'i32' | 'i64' | 'f32' {
-    if (type === 'f32') return 'f32';
+  scalarShapeOf(type: ScalarType): Exclude<ValueType, 'v128'> {
+    if (type === 'f32' || type === 'f64') return type;
     return type === 's64' || (type === 'index' && this.kernel.indexBits === 64) ? 'i64' : 'i32';
   }
 

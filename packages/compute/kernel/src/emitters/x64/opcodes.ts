@@ -98,6 +98,28 @@ export const LANES = {
   lane0FloatToWide: vector('F3.0F.L0.W1 2C: Rm'),
 } as const;
 
+/** On the `f64` at the start of a register. Those for arithmetic have the names of the IR's operations. */
+export const DOUBLE = {
+  load: vector('66.0F.L0.W1.N8 6E: Rm'),
+  store: vector('66.0F.L0.W1.N8 7E: -mR'),
+  add: vector('66.0F.L0.W1 58: RVm'),
+  sub: vector('66.0F.L0.W1 5C: RVm'),
+  mul: vector('66.0F.L0.W1 59: RVm'),
+  div: vector('66.0F.L0.W1 5E: RVm'),
+  min: vector('66.0F.L0.W1 5D: RVm'),
+  max: vector('66.0F.L0.W1 5F: RVm'),
+  fma: vector('66.0F38.L0.W1 B8: RVmT'),
+  sqrt: vector('66.0F.L0.W1 51: Rm'),
+  round: vector('66.0F3A.L0.W1 09 ib: Rm'),
+  compare: vector('66.0F.L0.W1 C2 ib: RVm'),
+  fromFloat: vector('0F.L0 5A: Rm'),
+  toFloat: vector('66.0F.L0.W1 5A: Rm'),
+  fromInteger: vector('F3.0F.L0 E6: Rm'),
+  toInteger: vector('66.0F.L0.W1 E6: Rm'),
+  fromWide: vector('F2.0F.L0.W1 2A: RVm'),
+  toWide: vector('F2.0F.L0.W1 2C: Rm'),
+} as const;
+
 export const AVX2 = {
   integerToLane0: vector('66.0F.L0 6E: Rm'),
   maskToBits: vector('0F 50: Rm'),

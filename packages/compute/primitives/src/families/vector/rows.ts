@@ -115,7 +115,7 @@ export class RowKernel {
     this.stages.forEach((stage, pass) => {
       const count = Math.max(1, Math.min(PARTIALS, held?.length ?? PARTIALS));
       const partials = stage.map((reduction) =>
-        Array.from({ length: count }, () => builder.variable(identityOf(builder, reduction, vector.lanes))),
+        Array.from({ length: count }, () => builder.variable(identityOf(context, reduction, vector.lanes))),
       );
       runPass(pass, ({ point, mask, partial, position }) => {
         for (const [node, buffer] of this.kept[pass]) {

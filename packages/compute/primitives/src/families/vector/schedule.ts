@@ -2,7 +2,7 @@
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import { resultOf, sumOf } from '../../problem/expression.js';
-import { axesWith, type ContractProblem, type Problem, rewriteStores } from '../../problem/problem.js';
+import { axesWith, type ContractProblem, type Problem, rewriteStores, usesDoubles } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { canVectorize } from '../analysis.js';
 import { type ContextOpener, KernelContext, type LaunchDetails } from '../context.js';
@@ -46,7 +46,7 @@ function build(problem: Problem, capabilities: VectorCapabilities, open: Context
 
 function splitContraction(problem: ContractProblem, temporary: TemporaryFactory): Problem[] | undefined {
   const [column] = axesWith(problem, 'column');
-  if (problem.axes[column].size === 1) return [asReduction(problem)];
+  if (problem.axes[column].size === 1 || usesDoubles(problem)) return [asReduction(problem)];
   const isStorable = problem.stores.every(({ target }) => target.address.coefficients[column] === 1);
   if (isStorable && canVectorize(problem, column)) return undefined;
   // Then it is the right factor whose columns lie too far apart for the lanes of a gather.
@@ -55,7 +55,7 @@ function splitContraction(problem: ContractProblem, temporary: TemporaryFactory)
     : splitEpilogue(problem, temporary);
 }
 
-/** With a single column, lanes are better spent on another axis. Any panels must hold all columns in the first. */
+/** With a single column, lanes are better spent on another axis, and f64 has none. Any panels must hold all columns in the first. */
 function asReduction(problem: ContractProblem): Problem {
   const { axes, left, stores } = problem;
   const sum = sumOf(termOf(problem), left.bounds);

@@ -5,7 +5,7 @@ import type { Value } from '@tsdnn/kernel';
 import { nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
-import { axesWith, expressionsOf, isPerPoint, type Problem, spaceOf } from '../../problem/problem.js';
+import { axesWith, expressionsOf, isPerPoint, type Problem, sourcesOf, spaceOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, identityOf, stagesOf } from '../reductions.js';
@@ -69,7 +69,11 @@ export class TiledKernel {
     const room = Math.min(ACCUMULATORS, Math.floor((capabilities.vectorRegisters - 3) / 2));
     const sums = Math.max(1, Math.floor(room / Math.max(1, this.stages.flat().length)));
     const rows = this.isWindow ? Math.min(sums, extent.typical(length)) : 1;
-    const mapVectors = MAP_BODY_COST / (costOf(problem.stores.map((store) => store.value)) + 1);
+    // The vectors of a tile share the work of looking up an index.
+    const looksUp = sourcesOf(problem).some((source) => source.lookups.length > 0);
+    const mapVectors = looksUp
+      ? MOST_MAP_VECTORS
+      : MAP_BODY_COST / (costOf(problem.stores.map((store) => store.value)) + 1);
     const vectors = this.stages.length > 0 ? sums / rows : Math.min(MOST_MAP_VECTORS, mapVectors);
     this.vectors = this.transposes ? 1 : Math.max(1, Math.floor(vectors));
 

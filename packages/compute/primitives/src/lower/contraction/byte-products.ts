@@ -16,7 +16,6 @@ import {
 import { linear } from '../../problem/linear.js';
 import { type Axis, axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
-import { lowerMap } from '../elementwise.js';
 import { type Contraction, parametersOf, storesOf } from './operands.js';
 
 const ONES = 0x01010101;
@@ -93,14 +92,12 @@ function sumWeights(
   const axes = problem.axes.map(
     ({ size, role }, axis): Axis => ({ size: role === 'row' ? 1 : size, role: taps.includes(axis) ? 'kept' : role }),
   );
-  const ones = program.temporary('s32', []);
-  lowerMap(program, ones, constant(ONES, 's32'));
   const [batch, column] = [axesWith(problem, 'kept'), axesWith(problem, 'column')];
   const target = temporaryOver(axes, [...batch, ...taps, ...column], program.temporary.bind(program), 's32');
   program.add({
     ...problem,
     axes,
-    left: locate(ones, spaceOf({ axes }), []),
+    left: locate(program.table(Int32Array.of(ONES)), spaceOf({ axes }), [linear(axes.length, {})]),
     arithmetic: areSigned ? 'unsignedBytes' : 'signedBytes',
     stores: [{ value, target }],
   });

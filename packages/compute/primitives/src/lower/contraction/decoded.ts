@@ -1,6 +1,7 @@
 // Contractions that multiply one element at a time, and decode their weights on the way.
+import { bitsOf, type DataType } from '@tsdnn/core';
 import { locate, perWordOf } from '../../problem/access.js';
-import { convert, position, resultOf, scalarTypeOf, unpacked } from '../../problem/expression.js';
+import { convert, position, RESULT, resultOf, scalarTypeOf, unpacked } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { compose, identityIndices, type Linear, linear } from '../../problem/linear.js';
 import { type Axis, axesWith, rewriteStores, spaceOf } from '../../problem/problem.js';
@@ -9,7 +10,7 @@ import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { dequantize, mapQuantization, parameterAt, regroup } from '../quantization.js';
 import { readableWeights, wordsOf } from '../weights.js';
-import { axisOf, type Contraction, storesOf } from './operands.js';
+import { axisOf, type Contraction, isConcrete, type Operand, packedCopy, storesOf } from './operands.js';
 
 /**
  * The source has no scales or zero points. Where the weights have them by groups, or lie several to a word, the depth
@@ -17,10 +18,9 @@ import { axisOf, type Contraction, storesOf } from './operands.js';
  */
 export function addDecoded(program: ProgramBuilder, contraction: Contraction, sumType: 'f32' | 's32'): void {
   const { depth, src, weights } = contraction;
-  const { dtype, shape, blocks } = weights.view;
+  const { dtype, shape } = weights.view;
   const along = axisOf(weights, depth);
-  const readsWords = blocks.length > 1 && program.engine.capabilities.schedule === 'vector';
-  const words = readsWords ? wordsOf(weights.view, along) : undefined;
+  const words = interleavedWords(program, contraction, along);
   const perWord = words ? perWordOf(dtype) : 1;
   const groupSize = groupSizeOf(contraction, along, perWord);
 
@@ -28,10 +28,8 @@ export function addDecoded(program: ProgramBuilder, contraction: Contraction, su
   const isCut = perWord > 1 || groupSize > 1;
   const groups = groupSize > 1 ? extent.floorDivide(shape[along], groupSize) : 1;
   const steps = extent.ceilDivide(groupSize > 1 ? groupSize : shape[along], perWord);
-  const reduced = (size: extent.Extent): Axis => ({ size, role: 'reduced' });
-  const axes = isCut
-    ? [...contraction.axes.with(depth, reduced(steps)), reduced(groups), reduced(perWord)]
-    : contraction.axes;
+  const part = (size: extent.Extent): Axis => ({ size, role: contraction.axes[depth].role });
+  const axes = isCut ? [...contraction.axes.with(depth, part(steps)), part(groups), part(perWord)] : contraction.axes;
   const [rank, space] = [axes.length, spaceOf({ axes })];
   const groupStep = groupSize > 1 ? groupSize : 0;
   const term = linear(rank, { [group]: groupStep, [depth]: perWord, [field]: 1 });
@@ -70,6 +68,30 @@ export function addDecoded(program: ProgramBuilder, contraction: Contraction, su
     ...(rightValue !== loaded && { rightValue }),
     stores: isCut ? rewriteStores(stores, Rewriter.into(rank, coordinates)) : stores,
   });
+}
+
+/** What the weights stand for, with their columns contiguous. It is their product with 1, in which nothing is summed. */
+export function decodedCopy(program: ProgramBuilder, contraction: Contraction, dtype: DataType): Operand {
+  const { view, indices } = contraction.weights;
+  const column = axisOf(contraction.weights, axesWith(contraction, 'column')[0]);
+  const copy = program.temporary(dtype, view.shape, [...[...indices.keys()].filter((axis) => axis !== column), column]);
+  const axes = contraction.axes.map(
+    ({ size, role }): Axis => ({ size: role === 'row' ? 1 : size, role: role === 'reduced' ? 'kept' : role }),
+  );
+  const one = { view: program.table(Float32Array.of(1)), indices: [linear(axes.length, {})] };
+  const stores = [{ value: RESULT, target: locate(copy, spaceOf({ axes }), indices) }];
+  addDecoded(program, { ...contraction, axes, src: one, stores }, 'f32');
+  return { view: copy, indices };
+}
+
+/** On a CPU, weights that are interleaved. 4-bit ones that run along the depth are quicker to pack than to gather. */
+function interleavedWords(program: ProgramBuilder, contraction: Contraction, along: number): View | undefined {
+  const { view } = contraction.weights;
+  const words = program.engine.capabilities.schedule === 'vector' ? wordsOf(view, along) : undefined;
+  if (!words || view.blocks.length > 1) return words;
+  const isWide = contraction.axes[axesWith(contraction, 'column')[0]].size !== 1;
+  const packs = bitsOf(view.dtype) === 4 && isWide && isConcrete(view.shape);
+  return packs ? wordsOf(packedCopy(program, contraction), along) : undefined;
 }
 
 /** The most steps along the depth, in whole words, over which all parameters stay the same. 1 if none has groups. */

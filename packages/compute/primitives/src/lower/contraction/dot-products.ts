@@ -33,7 +33,7 @@ export function suitsDotProducts(capabilities: Capabilities, contraction: Contra
     !operand.scales &&
     (product === 'bytes' ? !variesAlongSum(contraction, operand, operand.zeroPoints) : !operand.zeroPoints);
   const canPack = isConcrete(weights.view.shape) && typicalRows(contraction) >= ROWS_WORTH_PACKING;
-  return fits(src) && fits(weights) && (canPack || weightsInWords(contraction, weights) !== undefined);
+  return fits(src) && fits(weights) && (canPack || weightsInWords(contraction) !== undefined);
 }
 
 export function addDotProducts(program: ProgramBuilder, contraction: Contraction): void {
@@ -44,10 +44,8 @@ export function addDotProducts(program: ProgramBuilder, contraction: Contraction
   const axes = contraction.axes.with(depth, { size: steps, role: 'reduced' });
   const space = spaceOf({ axes });
 
-  const bare = { view: weights.view, indices: weights.indices };
   const words =
-    weightsInWords(contraction, bare) ??
-    (weightsInWords(contraction, packedCopy(program, contraction, bare, dtype, perWord)) as View);
+    weightsInWords(contraction) ?? (wordsOf(packedCopy(program, contraction), axisOf(weights, depth)) as View);
   const { view, panels } = readableWeights(program, words, axisOf(weights, axesWith(contraction, 'column')[0]));
   const src = sourceInWords(program, contraction);
   const problem: ContractProblem = {
@@ -62,7 +60,8 @@ export function addDotProducts(program: ProgramBuilder, contraction: Contraction
   else addByteProducts(program, contraction, problem);
 }
 
-function weightsInWords(contraction: Contraction, weights: Operand): View | undefined {
+function weightsInWords(contraction: Contraction): View | undefined {
+  const { weights } = contraction;
   const words = wordsOf(weights.view, axisOf(weights, contraction.depth));
   if (!words || words.blocks.length > 0) return words;
   const step = words.strides[axisOf(weights, axesWith(contraction, 'column')[0])];

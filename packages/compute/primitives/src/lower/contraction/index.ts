@@ -1,4 +1,5 @@
 // Chooses how a contraction is computed, from the types of its factors and their scales and zero points.
+import { bitsOf, type DataType } from '@tsdnn/core';
 import { INTEGER_RANGES } from '../../math/formats.js';
 import { locate } from '../../problem/access.js';
 import { apply, convert, type Expression, load, RESULT, sumOf } from '../../problem/expression.js';
@@ -8,14 +9,12 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 import { dequantize } from '../quantization.js';
 import { withoutBlocks } from '../reorder.js';
 import { dotProductOf, isByte } from '../weights.js';
-import { addDecoded } from './decoded.js';
+import { addDecoded, decodedCopy } from './decoded.js';
 import { addDotProducts, suitsDotProducts } from './dot-products.js';
 import {
   type Contraction,
   denseCopy,
-  isConcrete,
   type Operand,
-  packedCopy,
   parametersOf,
   storesOf,
   typicalRows,
@@ -31,32 +30,34 @@ const MOST_EXACT_TERMS = 256;
 export function addContraction(program: ProgramBuilder, given: Contraction, allowsBfloats = false): void {
   if (isEmpty(given)) return;
   const contraction = withScalesBehind(program, given);
-  const { src, weights } = contraction;
-  const { capabilities } = program.engine;
-  if (suitsDotProducts(capabilities, contraction)) addDotProducts(program, contraction);
+  const { src } = contraction;
+  if (program.float === 'f64') addFloatSums(program, contraction, false);
+  else if (suitsDotProducts(program.engine.capabilities, contraction)) addDotProducts(program, contraction);
   else if (hasIntegerSums(contraction)) {
     const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
     addDecoded(program, { ...contraction, src: centered }, 's32');
-  } else {
-    const isWide = contraction.axes[axesWith(contraction, 'column')[0]].size !== 1;
-    const isLarge = capabilities.schedule === 'vector' && isWide && typicalRows(contraction) >= ROWS_WORTH_A_COPY;
-    const copies = isLarge && isConcrete(weights.view.shape);
-    if (copies && allowsBfloats && dotProductOf(capabilities, 'bf16', 'bf16')) {
-      const left = src.view.dtype === 'bf16' && !isQuantized(src) ? src : denseCopy(program, src, 'bf16');
-      addContraction(program, {
-        ...contraction,
-        src: left,
-        weights: packedCopy(program, contraction, weights, 'bf16', 2),
-      });
-      return;
-    }
-    const isCostly = isQuantized(weights) || !['f32', 'f16', 'bf16', 's8', 'u8'].includes(weights.view.dtype);
-    const right = copies && isCostly ? packedCopy(program, contraction, weights, 'f32', 1) : weights;
-    // A CPU would convert each element of the source once for every panel.
-    const converts = capabilities.schedule === 'vector' && isWide && src.view.dtype !== 'f32';
-    const left = converts || isQuantized(src) ? denseCopy(program, src, 'f32') : src;
-    addDecoded(program, { ...contraction, src: left, weights: right }, 'f32');
+  } else addFloatSums(program, contraction, allowsBfloats);
+}
+
+function addFloatSums(program: ProgramBuilder, contraction: Contraction, allowsBfloats: boolean): void {
+  const { axes, src, weights } = contraction;
+  const { capabilities } = program.engine;
+  // A CPU would convert each element of the source once for every panel, and each weight for every tile of rows.
+  const repeats = capabilities.schedule === 'vector' && axes[axesWith(contraction, 'column')[0]].size !== 1;
+  const isLarge = repeats && typicalRows(contraction) >= ROWS_WORTH_A_COPY;
+  const sourceIn = (dtype: DataType): Operand =>
+    isQuantized(src) || (repeats && src.view.dtype !== dtype && program.float === 'f32')
+      ? denseCopy(program, src, dtype)
+      : src;
+  if (isLarge && allowsBfloats && dotProductOf(capabilities, 'bf16', 'bf16')) {
+    const rounded = decodedCopy(program, contraction, 'bf16');
+    addContraction(program, { ...contraction, src: sourceIn('bf16'), weights: rounded });
+    return;
   }
+  const { dtype } = weights.view;
+  const isCostly = bitsOf(dtype) < 16 && !(dtype in INTEGER_RANGES);
+  const right = isLarge && isCostly ? decodedCopy(program, contraction, 'f32') : weights;
+  addDecoded(program, { ...contraction, src: sourceIn('f32'), weights: right }, 'f32');
 }
 
 /** The same sums on the reduce family, for a contraction with one column and a few terms for each output. */

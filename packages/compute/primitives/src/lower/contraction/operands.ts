@@ -1,5 +1,6 @@
 // A contraction as matmul and convolution describe it, before its types and quantisation decide how it is computed.
 import type { DataType } from '@tsdnn/core';
+import { perWordOf } from '../../problem/access.js';
 import { convert, type Expression, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
@@ -8,8 +9,9 @@ import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf } from 
 import { Rewriter } from '../../problem/rewriter.js';
 import { orderOf, type View, viewOf } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { lowerMap, read } from '../elementwise.js';
 import { dequantize, mapQuantization, parameterAt, type Quantization, ungroup } from '../quantization.js';
-import { lowerElementwise, type Reader } from '../reorder.js';
+import { lowerReorder } from '../reorder.js';
 import { packedLayout } from '../weights.js';
 
 /** What a user has said about the factors, beyond their layouts. */
@@ -68,31 +70,27 @@ export function storesOf({ stores }: Pick<Contraction, 'stores'>, sum: Expressio
   return sum === RESULT ? stores : rewriteStores(stores, new Rewriter((same) => same, [[RESULT, convert(sum, 'f32')]]));
 }
 
-/** A copy of what the operand stands for, in `copy`. */
-export function dequantizedInto(program: ProgramBuilder, operand: Operand, copy: View): Operand {
-  const parameters = mapQuantization(operand, (parameter) => ungroup(program, parameter, copy.shape));
-  lowerElementwise(program, copy, (read: Reader) => dequantize(read(operand.view), mapQuantization(parameters, read)));
-  return { view: copy, indices: operand.indices };
-}
-
+/** A copy of what the operand stands for. */
 export function denseCopy(program: ProgramBuilder, operand: Operand, dtype: DataType): Operand {
-  return dequantizedInto(program, operand, program.temporary(dtype, operand.view.shape, orderOf(operand.view)));
+  const { view, indices } = operand;
+  const copy = program.temporary(dtype, view.shape, orderOf(view));
+  const parameters = mapQuantization(operand, (parameter) => read(ungroup(program, parameter, view.shape), view.shape));
+  lowerMap(program, copy, dequantize(read(view, view.shape), parameters));
+  return { view: copy, indices };
 }
 
-/** A copy of the weights in panels, with `interleaved` steps of the depth side by side. Their sizes must be known. */
-export function packedCopy(
-  program: ProgramBuilder,
-  contraction: Contraction,
-  weights: Operand,
-  dtype: DataType,
-  interleaved: number,
-): Operand {
+/** The weights' elements in panels, with a word of steps along the depth side by side. Their sizes must be known. */
+export function packedCopy(program: ProgramBuilder, contraction: Contraction): View {
+  const { weights } = contraction;
+  const { dtype } = weights.view;
   const [column, depth] = [axesWith(contraction, 'column')[0], contraction.depth].map((axis) => axisOf(weights, axis));
   const others = [...weights.indices.keys()].filter((axis) => axis !== column && axis !== depth);
   const order = [...others.filter((axis) => axis < column), column, ...others.filter((axis) => axis > column), depth];
   const shape = weights.view.shape.map(extent.concrete);
-  const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved });
-  return dequantizedInto(program, weights, viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout));
+  const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved: perWordOf(dtype) });
+  const copy = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
+  lowerReorder(program, weights.view, copy);
+  return copy;
 }
 
 export function isConcrete(sizes: readonly Extent[]): boolean {

@@ -13,6 +13,7 @@ import { CONDITIONS, INTEGER } from '../opcodes.js';
 import type { CallingConvention } from '../system-v.js';
 import { Addresses } from './addresses.js';
 import { selectConversion } from './conversions.js';
+import { selectDouble } from './doubles.js';
 import { compare, compareWith, isComparison, selectInteger, test } from './integers.js';
 import { selectLoad } from './loads.js';
 import { selectMask, selectScalarComparison } from './masks.js';
@@ -109,12 +110,13 @@ class KernelSelection {
       case 'variable':
         return selector.variable(selector.register(operands[0]));
       case 'convert':
-        return selectConversion(selector, value);
+        return (type === 'f64' || operands[0].type === 'f64' ? selectDouble : selectConversion)(selector, value);
       case 'scalar':
         return this.argument(this.kernel.buffers.length + immediate);
       case 'group':
         return this.group[immediate];
     }
+    if (type === 'f64') return selectDouble(selector, value);
     if (type === 'f32' || type === 's32') return selectVector(selector, value);
     if (value.lanes > 1) return selectMask(selector, value);
     if (isComparison(operation) && !isWide(operands[0])) return selectScalarComparison(selector, value);

@@ -3,7 +3,7 @@ import { maskOf, type Value } from '../../../ir/kernel-function.js';
 import { ELEMENT_BYTES, type ElementType } from '../../../ir/operations.js';
 import { Address, GENERAL, type Source, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { LANE_BYTES } from '../instruction-set.js';
-import { AVX2, AVX512, INTEGER, LANES } from '../opcodes.js';
+import { AVX2, AVX512, DOUBLE, INTEGER, LANES } from '../opcodes.js';
 import type { Addresses } from './addresses.js';
 import { widenLane } from './conversions.js';
 import { test } from './integers.js';
@@ -40,6 +40,7 @@ export function selectLoad(selector: Selector, addresses: Addresses, access: Val
 function load(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
   const element = elementOf(access);
   if (element === 's64') return selector.compute(INTEGER.load, GENERAL, [address]);
+  if (element === 'f64') return selector.compute(DOUBLE.load, VECTOR, [address]);
   if (element in NARROW_ELEMENTS) {
     return access.lanes === 1 ? loadOne(selector, element, address) : loadNarrow(selector, element, address, mask);
   }

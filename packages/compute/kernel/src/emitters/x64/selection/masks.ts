@@ -1,8 +1,9 @@
 // Selection for `bool` vectors: mask registers under AVX-512, and lanes of all ones or all zeros under AVX2.
 import type { Value } from '../../../ir/kernel-function.js';
+import { isFloat } from '../../../ir/operations.js';
 import { GENERAL, MASK, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { fitsInt32 } from '../instruction-set.js';
-import { AVX2, AVX512, INTEGER, LANES } from '../opcodes.js';
+import { AVX2, AVX512, DOUBLE, INTEGER, LANES } from '../opcodes.js';
 import { broadcastInteger } from './conversions.js';
 import { extreme, isComparison } from './integers.js';
 import { type Selector, unsupported } from './selector.js';
@@ -33,10 +34,11 @@ export function selectMask(selector: Selector, value: Value): VirtualRegister {
   }
 }
 
-/** A comparison of scalar `f32` or `s32`. Its users take the mask or the general register, and the other is dropped. */
+/** A comparison of scalar floats or `s32`. Its users take the mask or the general register, and the other is dropped. */
 export function selectScalarComparison(selector: Selector, value: Value): VirtualRegister {
   const mask = compareLanes(selector, value);
-  selector.scalarMasks.set(value, mask);
+  // That of `f64` fills only its first lanes.
+  if (value.operands[0].type !== 'f64') selector.scalarMasks.set(value, mask);
   return selector.compute(INTEGER.andImmediate, GENERAL, [maskToBits(selector, mask)], 1);
 }
 
@@ -64,8 +66,9 @@ function compareLanes(selector: Selector, value: Value): VirtualRegister {
   const { maskBank } = selector;
   const a = selector.register(operands[0]);
   const b = selector.register(operands[1]);
-  if (operands[0].type === 'f32') {
-    return selector.compute(LANES.compareFloat, maskBank, [a, b], FLOAT_PREDICATES[operation]);
+  if (isFloat(operands[0].type)) {
+    const opcode = operands[0].type === 'f32' ? LANES.compareFloat : DOUBLE.compare;
+    return selector.compute(opcode, maskBank, [a, b], FLOAT_PREDICATES[operation]);
   }
   if (selector.avx512) return selector.compute(AVX512.compareInteger, MASK, [a, b], INTEGER_PREDICATES[operation]);
   if (operation === 'lt') return selector.compute(LANES.greaterInteger, VECTOR, [b, a]);

@@ -137,6 +137,9 @@ export class Selector extends MachineBuilder {
     if (type === 'f32') {
       floatView[0] = immediate;
       register = this.uniform(floatBits[0]);
+    } else if (type === 'f64') {
+      const words = new Int32Array(Float64Array.of(immediate).buffer);
+      register = this.byLane((lane) => words[lane % 2]);
     } else if (type === 's32') register = this.uniform(immediate);
     else register = lanes === 1 ? this.integer(immediate) : this.mask(immediate * this.allLanes);
     this.sources[value.id] = register;

@@ -1,9 +1,15 @@
 // Selection for stores. AVX2's masked store is very slow on AMD processors, so it is the last resort.
 import { maskOf, type Value } from '../../../ir/kernel-function.js';
 import { ELEMENT_BYTES, type ElementType } from '../../../ir/operations.js';
-import { type Address, type Instruction, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
+import {
+  type Address,
+  type Instruction,
+  type Opcode,
+  VECTOR,
+  type VirtualRegister,
+} from '../../machine/machine-function.js';
 import { LANE_BYTES } from '../instruction-set.js';
-import { AVX2, AVX512, CONDITIONS, INTEGER, LANES } from '../opcodes.js';
+import { AVX2, AVX512, CONDITIONS, DOUBLE, INTEGER, LANES } from '../opcodes.js';
 import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
 import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
@@ -14,6 +20,8 @@ import { LANES_IN_128_BITS } from './vectors.js';
 const LOW_BYTES = 0x0c_08_04_00;
 /** The same for their low words, two at a time. */
 const LOW_WORDS = [0x05_04_01_00, 0x0d_0c_09_08];
+
+const WIDE_STORES: Partial<Record<ElementType, Opcode>> = { s64: INTEGER.store, f64: DOUBLE.store };
 
 export function selectStore(selector: Selector, access: Value, address: Address): void {
   const mask = maskOf(access);
@@ -27,7 +35,7 @@ function write(selector: Selector, access: Value, address: Address, mask?: Value
   const narrow = NARROW_ELEMENTS[element];
   const data = selector.register(access.operands[1]);
   if (access.lanes === 1) {
-    const opcode = narrow?.storeOne ?? (element === 's64' ? INTEGER.store : LANES.storeLane0);
+    const opcode = narrow?.storeOne ?? WIDE_STORES[element] ?? LANES.storeLane0;
     selector.emit(opcode, undefined, [address, element === 'f16' ? pack(selector, element, data) : data]);
   } else if (narrow && !selector.avx512) storeNarrow(selector, element, address, data, mask);
   else if (!mask) selector.emit(narrow?.store ?? LANES.store, undefined, [address, data]);

@@ -33,7 +33,7 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
 ]);
 
 /** Modes of `vroundps` that depend on no setting and raise no exception. */
-const ROUNDING_MODES = { round: 0b1000, floor: 0b1001 };
+export const ROUNDING_MODES = { round: 0b1000, floor: 0b1001 };
 const ALL_BUT_SIGN = 0x7fffffff;
 
 /** Orders of four items: with neighbours swapped, and with halves swapped. */

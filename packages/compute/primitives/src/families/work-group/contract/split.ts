@@ -12,6 +12,7 @@ import {
   rewriteFactors,
   rewriteStores,
   spaceOf,
+  usesDoubles,
 } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
 import { termOf } from '../../products.js';
@@ -28,6 +29,8 @@ export function splitContract(
   capabilities: WorkGroupCapabilities,
   temporary: TemporaryFactory,
 ): Problem[] | undefined {
+  // Tiles are made of vectors, which f64 does not form.
+  if (usesDoubles(problem)) return [asReduction(problem)];
   const workload = workloadOf(problem);
   // A side that does not fill a vector leaves nothing for local memory to share.
   const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;

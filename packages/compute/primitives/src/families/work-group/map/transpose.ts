@@ -1,7 +1,8 @@
 // Maps whose sources run across the target. Tiles turn round in local memory, so that both sides move whole lines.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated, Value } from '@tsdnn/kernel';
-import type { Expression } from '../../../problem/expression.js';
+import type { ElementType, Generated, Value } from '@tsdnn/kernel';
+import type { Access } from '../../../problem/access.js';
+import { type Expression, scalarTypeOf } from '../../../problem/expression.js';
 import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
@@ -28,6 +29,12 @@ const SHORTEST_SIDE = 8;
 
 /** An `s64`. */
 const LARGEST_ELEMENT_BYTES = 8;
+
+/** That of what `Point.load` gives. */
+function valueTypeOf({ dtype, isRaw }: Access): ElementType {
+  if (dtype === 'f64' || dtype === 's64') return dtype;
+  return !isRaw && scalarTypeOf(dtype) === 'f32' ? 'f32' : 's32';
+}
 
 export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabilities): Transpose | undefined {
   const axes = [...problem.axes.keys()];
@@ -61,7 +68,7 @@ export function generateTranspose(
   const tiles = new FlatAxes(problem, [...problem.axes.keys()], { [across]: height, [last]: width });
   // An odd pitch puts the cells of a row, as well as those of a column, in different banks.
   const pitch = height + 1;
-  const locals = loads.map(({ type }) => builder.local(type === 'f32' || type === 's64' ? type : 's32', width * pitch));
+  const locals = loads.map(({ access }) => builder.local(valueTypeOf(access), width * pitch));
   const turns = [...Array(TURNS).keys()];
 
   context.forEachGroup(tiles.count, (group) => {
@@ -85,7 +92,7 @@ export function generateTranspose(
     const points = turns.map((turn) => {
       const { point, slot } = visit(...context.cell(turn, width));
       for (const [at, load] of loads.entries()) {
-        point.define(load, builder.convert(builder.load(locals[at], slot), load.type));
+        point.define(load, builder.load(locals[at], slot));
       }
       return point;
     });

@@ -70,7 +70,7 @@ class ReducingThread {
     const { builder } = this.context;
     const totals = this.outputs.flatMap((output) =>
       stage.map((reduction) => {
-        const variable = builder.variable(identityOf(builder, reduction, this.lanesOf(reduction)));
+        const variable = builder.variable(identityOf(this.context, reduction, this.lanesOf(reduction)));
         return { output, reduction, variable };
       }),
     );

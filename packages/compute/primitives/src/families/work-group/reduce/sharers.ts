@@ -1,5 +1,5 @@
 // The threads of a group that share an output, and how they combine their totals.
-import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { LocalBuffer, ScalarType, Value } from '@tsdnn/kernel';
 import type { Reduction } from '../../../problem/expression.js';
 import { combine } from '../../reductions.js';
 import type { GroupContext } from '../group-context.js';
@@ -31,9 +31,9 @@ export class Sharers {
     this.distance = isRows ? 1 : threads / sharers;
     const { capabilities } = context;
     const swappingThreads = (capabilities.schedule === 'work-group' && capabilities.swappingThreads) || 1;
-    this.swapping = isRows ? Math.min(sharers, swappingThreads) : 1;
+    this.swapping = isRows && context.float === 'f32' ? Math.min(sharers, swappingThreads) : 1;
     this.local =
-      sharers > this.swapping ? context.builder.local('f32', threads * (isRows ? 1 : vector.lanes)) : undefined;
+      sharers > this.swapping ? context.builder.local(context.float, threads * (isRows ? 1 : vector.lanes)) : undefined;
   }
 
   /** Gives every sharer the same number, as all combine in one tree. All threads of the group must call it. */
@@ -41,7 +41,11 @@ export class Sharers {
     const { local, count, distance } = this;
     const { builder, thread } = this.context;
     const { lanes } = own;
-    const type = own.type === 's32' ? 's32' : 'f32';
+    // Local memory holds floats, and an f32 carries the bits of an integer.
+    const as = (value: Value, type: ScalarType): Value =>
+      type === 'f64' || value.type === 'f64'
+        ? builder.convert(value, type)
+        : builder.bitcast(value, type as 'f32' | 's32');
     let total = own;
     for (let apart = 1; apart < this.swapping; apart *= 2) {
       total = combine(builder, reduction, builder.swapThreads(total, apart), total);
@@ -51,10 +55,10 @@ export class Sharers {
       const radix = Math.min(RADIX, count / combined);
       const step = combined * distance;
       const first = builder.sub(thread, builder.mul(builder.rem(builder.div(thread, step), radix), step));
-      builder.store(local, builder.mul(thread, lanes), builder.bitcast(total, 'f32'));
+      builder.store(local, builder.mul(thread, lanes), as(total, this.context.float));
       builder.barrier();
       total = Array.from({ length: radix }, (_, at) =>
-        builder.bitcast(builder.load(local, builder.mul(first, lanes), { lanes, offset: at * step * lanes }), type),
+        as(builder.load(local, builder.mul(first, lanes), { lanes, offset: at * step * lanes }), own.type),
       ).reduce((sum, part) => combine(builder, reduction, part, sum));
       builder.barrier();
     }
