@@ -21,6 +21,23 @@ export interface Op {
   readonly attributes: Record<string, unknown>;
   readonly results: readonly Value[];
   readonly label: string;
+  /** The labels of the ops that it stands for, if they were merged. */
+  readonly merged?: readonly string[];
+  readonly control?: Control;
+}
+
+/** Ops that a branch or a loop runs. */
+export interface Block {
+  readonly parameters: readonly Value[];
+  /** The values from outside that it uses. */
+  readonly captures: readonly Value[];
+  readonly ops: readonly Op[];
+  readonly results: readonly Value[];
+}
+
+export interface Control {
+  readonly kind: 'branch' | 'loop';
+  readonly blocks: readonly Block[];
 }
 
 export interface GraphDescription {
@@ -54,7 +71,7 @@ export function removeDeadOps(graph: GraphDescription): GraphDescription {
 }
 
 /** The values whose elements decide a shape. */
-export function shapeDecidingValues({ ops }: GraphDescription): Set<Value> {
+export function shapeDecidingValues({ ops }: Pick<GraphDescription, 'ops'>): Set<Value> {
   const known = ops.flatMap(({ definition, operands }) => operands.filter((_, at) => definition.operands[at]?.known));
   return ancestorsOf(ops, known, true);
 }

@@ -15,13 +15,28 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import { FPMATH_MODES } from '@tsdnn/primitives/lowering';
-import type { GraphDescription, Op, TensorInfo, Value } from './description.js';
+import {
+  ancestorsOf,
+  type Block,
+  type Control,
+  type GraphDescription,
+  type Op,
+  type TensorInfo,
+  type Value,
+} from './description.js';
 import { arrayOf, constantNode, copyArray } from './nodes/create.js';
 import { isExact, MAX_KNOWN_ELEMENTS } from './nodes/known-values.js';
 import { FLOAT_TYPES, isCoded } from './nodes/types.js';
-import { attribute, type OpDefinition, type OperandDefinition, TENSOR_TYPES } from './ops/definition.js';
+import { branchOp, type ControlOp, loopOp } from './ops/control.js';
+import {
+  attribute,
+  checkAttributes,
+  type OpDefinition,
+  type OperandDefinition,
+  TENSOR_TYPES,
+} from './ops/definition.js';
 import { type AttributesOf, OPS, type OpKind, opKinds, type ResultOf } from './ops/table.js';
-import { Executable } from './run/executable.js';
+import { type CompiledGraph, compileGraph } from './stages/staged-executable.js';
 
 /** A number or a list of them stands for a constant of the type that the op expects. */
 export type Operand = Value | number | readonly number[] | undefined;
@@ -41,6 +56,10 @@ export class Graph {
   readonly #inputs = new Map<string, GraphDescription['inputs'][number]>();
   readonly #constants = new Map<Value, Required<HostTensor>>();
   readonly #ops: Op[] = [];
+  /** The ops of the blocks that are being built, from the outermost. */
+  readonly #blocks: Op[][] = [];
+  /** The results that follow from constants alone. */
+  readonly #fixed = new Set<Value>();
   readonly #outputs = new Map<string, Value>();
 
   /** The type is `f32` by default. */
@@ -73,18 +92,42 @@ export class Graph {
     label = `${kind} #${this.#ops.length}`,
   ): ResultOf<Kind, Value> {
     const definition = OPS[checkChoice('kind', kind, opKinds)] as OpDefinition;
-    const given: Record<string, unknown> = attributes ?? {};
-    checkOptions(label, given, Object.keys(definition.attributes));
-    const checked: Record<string, unknown> = {};
-    for (const [name, check] of Object.entries(definition.attributes)) {
-      checked[name] = check(`${label}: ${name}`, given[name]);
-    }
+    const checked = checkAttributes(label, definition, attributes ?? {});
     const { values, dtype } = this.#checkOperands(label, definition, operands);
     const results = Array.from({ length: definition.resultCount?.(checked) ?? 1 }, () =>
       this.#newValue(definition.resultType?.(checked) ?? dtype),
     );
-    this.#ops.push({ definition, operands: values, attributes: checked, results, label });
+    this.#add({ definition, operands: values, attributes: checked, results, label });
     return (definition.resultCount ? [...results] : results[0]) as ResultOf<Kind, Value>;
+  }
+
+  /** Adds an op without attributes that is defined outside this package, with `@tsdnn/graph/lowering`. */
+  custom(definition: OpDefinition, operands: readonly Operand[], types: readonly DataType[], label: string): Value[] {
+    return this.#addTyped({ definition, operands, resultTypes: types }, label);
+  }
+
+  /** The results of the ops that `then` or `otherwise` adds, by a condition of one element. They may differ in shape. */
+  branch(
+    condition: Value,
+    then: () => readonly Value[],
+    otherwise: () => readonly Value[],
+    label = `branch #${this.#ops.length}`,
+  ): Value[] {
+    return this.#addTyped(branchOp(label, condition, this.#block([], then), this.#block([], otherwise)), label);
+  }
+
+  /**
+   * Runs the ops that `body` adds at most `count` times, while the condition holds. The body gets the iteration's
+   * number, the condition and the state. It gives the next condition and state, and then any slices. The results are
+   * the last state, and each slice's values stacked along a new first axis.
+   */
+  loop(
+    [count, condition, ...state]: readonly Value[],
+    body: (parameters: readonly Value[]) => readonly Value[],
+    label = `loop #${this.#ops.length}`,
+  ): Value[] {
+    const initial = [count, condition, ...state].map((value) => this.#checkValue(`${label}: operands`, value));
+    return this.#addTyped(loopOp(label, initial, this.#block(initial, body)), label);
   }
 
   output(name: string, value: Value): void {
@@ -92,7 +135,7 @@ export class Graph {
   }
 
   /** If no input has a size that varies, this also makes the plan. The graph may be changed or dropped afterwards. */
-  async compile(engine: Engine, options: CompileOptions = {}): Promise<Executable> {
+  async compile(engine: Engine, options: CompileOptions = {}): Promise<CompiledGraph> {
     checkOptions('options', options, ['fuse', 'fpmath']);
     const fuse = attribute.flag()('options.fuse', options.fuse ?? true);
     const fpmath = checkChoice('options.fpmath', options.fpmath ?? 'strict', FPMATH_MODES);
@@ -108,7 +151,43 @@ export class Graph {
       ops: [...this.#ops],
       outputs: Array.from(this.#outputs, ([name, value]) => ({ name, value })),
     };
-    return Executable.create(checkEngine('engine', engine), description, { fuse, fpmath });
+    return compileGraph(checkEngine('engine', engine), description, { fuse, fpmath });
+  }
+
+  #addTyped(
+    op: Omit<ControlOp, 'control' | 'operands'> & { operands: readonly Operand[]; control?: Control },
+    label: string,
+  ): Value[] {
+    const { definition, control } = op;
+    const { values } = this.#checkOperands(label, definition, op.operands);
+    const results = op.resultTypes.map((dtype) => this.#newValue(checkType(label, dtype)));
+    this.#add({ definition, operands: values, attributes: {}, results, label, control });
+    return [...results];
+  }
+
+  /** An op on constants alone belongs to no block, so that it runs only once. */
+  #add(op: Op): void {
+    const isFixed =
+      !op.control && op.operands.every((value) => !value || this.#constants.has(value) || this.#fixed.has(value));
+    if (isFixed) for (const result of op.results) this.#fixed.add(result);
+    ((!isFixed && this.#blocks.at(-1)) || this.#ops).push(op);
+  }
+
+  /** Its parameters have the types of `like`. Its values end with it. */
+  #block(like: readonly Value[], build: (parameters: readonly Value[]) => readonly Value[]): Block {
+    const parameters = like.map(({ dtype }) => this.#newValue(dtype));
+    const ops: Op[] = [];
+    this.#blocks.push(ops);
+    try {
+      const results = build([...parameters]).map((result) => this.#checkValue('results', result));
+      const own = new Set([...parameters, ...ops.flatMap((op) => op.results)]);
+      const live = ancestorsOf(ops, results);
+      const captures = [...live].filter((value) => !own.has(value));
+      return { parameters, captures, ops: ops.filter((op) => op.results.some((result) => live.has(result))), results };
+    } finally {
+      this.#blocks.pop();
+      for (const value of [...parameters, ...ops.flatMap((op) => op.results)]) this.#values.delete(value);
+    }
   }
 
   #newValue(dtype: DataType): Value {
@@ -131,7 +210,7 @@ export class Graph {
     checkArrayLength(`${label}: operands`, operands, required, variadic ? MAX_OPERANDS : schema.length);
     const schemaAt = (at: number): OperandDefinition => schema[Math.min(at, schema.length - 1)];
     const typed = operands.find((operand, at) => !schemaAt(at).ownType && this.#values.has(operand as Value));
-    const dtype = (typed as Value | undefined)?.dtype ?? schemaAt(schema.findIndex(({ ownType }) => !ownType)).types[0];
+    const dtype = (typed as Value | undefined)?.dtype ?? (schema.find(({ ownType }) => !ownType) ?? schema[0]).types[0];
     const isFloat = FLOAT_TYPES.includes(dtype);
     const plainType = isFloat ? 'f32' : dtype;
     const values = Array.from(operands, (operand, at) => {

@@ -5,18 +5,29 @@ import {
   checkObject,
   checkOptions,
   DisposedError,
+  describeValue,
   type Engine,
   InvalidArgumentError,
   InvalidModelError,
 } from '@tsdnn/core';
-import type { CompileOptions, Executable, Inputs, KernelInfo, Outputs, RunOptions, TensorInfo } from '@tsdnn/graph';
+import {
+  type CompileOptions,
+  checkSignal,
+  type Executable,
+  type Inputs,
+  type KernelInfo,
+  type Outputs,
+  type RunOptions,
+  type TensorInfo,
+} from '@tsdnn/graph';
 import { decodeModel } from './file/decode.js';
 import { type ExternalData, loadExternalData } from './file/external-data.js';
+import { Interruption, report, type Watch } from './file/progress.js';
 import { type ModelSource, openSource } from './file/source.js';
 import { importGraph } from './import-graph.js';
 import { refuseUnsupportedOps } from './ops/table.js';
 
-export interface LoadOnnxOptions extends CompileOptions {
+export interface LoadOnnxOptions extends CompileOptions, Watch {
   readonly engine: Engine;
   /** Takes the place of the files beside the model, by the locations that it gives for them. */
   readonly externalData?: ExternalData;
@@ -61,18 +72,38 @@ export class Model extends BaseResource {
 }
 
 export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
-  checkOptions('options', options, ['engine', 'externalData', 'fuse']);
-  const { engine, externalData = {}, fuse } = options;
+  checkOptions('options', options, ['engine', 'externalData', 'fuse', 'fpmath', 'signal', 'onProgress']);
+  const { engine, externalData = {}, signal, onProgress } = options;
   checkEngine('options.engine', engine);
   checkObject('options.externalData', externalData);
-  const opened = await openSource(source);
-  const file = decodeModel(opened.name, opened.bytes);
-  refuseUnsupportedOps(opened.name, file.graph.node);
+  checkSignal('options.signal', signal);
+  if (onProgress !== undefined && typeof onProgress !== 'function') {
+    throw new InvalidArgumentError('options.onProgress', `expected a function, got ${describeValue(onProgress)}`);
+  }
   try {
-    await loadExternalData(file.graph, opened, externalData, engine.device.memoryBytes);
+    return await load(source, { ...options });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error instanceof Interruption ? error.cause : error;
+  }
+}
+
+async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
+  const { engine, externalData = {}, fuse, fpmath } = options;
+  const opened = await openSource(source, options);
+  report(options, { stage: 'model', done: opened.bytes.length, total: opened.bytes.length });
+  const file = decodeModel(opened.name, opened.bytes);
+  refuseUnsupportedOps(opened.name, file);
+  let model: Model | undefined;
+  try {
+    await loadExternalData(file.tensors, opened, externalData, engine.device.memoryBytes, options);
+    report(options, { stage: 'compile', done: 0, total: 1 });
     const { graph, outputs } = importGraph(file);
-    return new Model(await graph.compile(engine, { fuse }), outputs);
+    model = new Model(await graph.compile(engine, { fuse, fpmath }), outputs);
+    report(options, { stage: 'compile', done: 1, total: 1 });
+    return model;
   } catch (cause) {
+    model?.dispose();
     // To the graph, the file's contents are arguments.
     const isInFile =
       cause instanceof InvalidArgumentError &&

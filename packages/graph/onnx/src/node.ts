@@ -1,13 +1,28 @@
 // One ONNX node as its importer sees it: its inputs, its typed attributes, and a way to add ops under its name.
-import { describeValue, type HostTensor, InvalidModelError, UnimplementedError } from '@tsdnn/core';
+import {
+  checkInteger,
+  type DataType,
+  describeValue,
+  type HostTensor,
+  InvalidModelError,
+  UnimplementedError,
+} from '@tsdnn/core';
 import type { AttributesOf, Graph, Operand, OpKind, ResultOf, Value } from '@tsdnn/graph';
-import { type AttributeProto, AttributeProto_AttributeType as AttributeType, type NodeProto } from 'onnx-buf';
+import type { Node, OperandDefinition } from '@tsdnn/graph/lowering';
+import {
+  type AttributeProto,
+  AttributeProto_AttributeType as AttributeType,
+  type GraphProto,
+  type NodeProto,
+} from 'onnx-buf';
 import { readTensor } from './file/tensors.js';
 
-/** Gives the node's outputs, or as many of the first as it can. */
-export type Importer = (node: OnnxNode) => Value | readonly Value[];
+/** Gives the node's outputs, or those of them that it can. */
+export type Importer = (node: OnnxNode) => Value | readonly (Value | undefined)[];
 
 export type Importers = Readonly<Record<string, Importer>>;
+
+export type Attributes = ReadonlyMap<string, AttributeProto>;
 
 /** What the nodes of one graph share. */
 export interface Scope {
@@ -17,7 +32,24 @@ export interface Scope {
   constant(tensor: HostTensor): Value;
   /** The number that a value is, if it is a constant with one element. */
   scalarOf(value: Value): number | undefined;
+  /** The data of a constant. */
+  tensorOf(value: Value): HostTensor | undefined;
+  /** Adds the nodes of a graph that sees this scope's names, and gives its outputs. */
+  importSubgraph(label: string, graph: GraphProto, parameters: readonly Value[]): Value[];
 }
+
+export interface LoweringOptions {
+  /** Default: the node's inputs. */
+  readonly operands?: readonly Operand[];
+  /** The results' types. Default: `count` results, or one, of the first operand's. */
+  readonly types?: readonly DataType[];
+  readonly count?: number;
+  /** By default, the lowering gets floats as f32, and its results are rounded. */
+  readonly keepsTypes?: boolean;
+}
+
+/** Sizes in attributes stay below this, so that their products are exact. */
+const MAX_SIZE = 2 ** 26;
 
 export class OnnxNode {
   readonly opset: number;
@@ -28,13 +60,14 @@ export class OnnxNode {
   /** An optional input that was left out is undefined in `inputs`. */
   constructor(
     readonly scope: Scope,
-    private readonly proto: NodeProto,
+    proto: NodeProto,
+    private readonly attributes: Attributes,
     readonly label: string,
     readonly inputs: readonly (Value | undefined)[],
   ) {
     this.opset = scope.opset;
     this.outputCount = proto.output.findLastIndex((name) => name !== '') + 1;
-    this.unread = new Set(proto.attribute.map(({ name }) => name));
+    this.unread = new Set(attributes.keys());
   }
 
   /** An input that must be there. */
@@ -48,6 +81,45 @@ export class OnnxNode {
     attributes?: AttributesOf<Kind>,
   ): ResultOf<Kind, Value> {
     return this.scope.graph.op(kind, operands, attributes, this.label);
+  }
+
+  /** The inputs of a node that may have no more than `count`. */
+  inputsUpTo(count: number): OnnxNode['inputs'] {
+    const extra = this.inputs.findIndex((input, at) => input && at >= count);
+    return extra < 0 ? this.inputs : this.refuse(`input ${extra + 1}`);
+  }
+
+  /**
+   * Adds an op whose nodes `lower` makes once the shapes are known. It checks them, and must read no attribute. An
+   * optional operand that was left out is undefined.
+   */
+  lower(
+    schema: readonly OperandDefinition[],
+    lower: (operands: readonly Node[]) => Node | Node[],
+    { operands = this.inputs, types, count = 1, keepsTypes }: LoweringOptions = {},
+  ): Value[] {
+    const { dtype } = (operands[0] as Value | undefined) ?? this.lack('input 1');
+    const definition = { operands: schema, attributes: {}, keepsTypes, lower };
+    return this.scope.graph.custom(definition, operands, types ?? new Array<DataType>(count).fill(dtype), this.label);
+  }
+
+  /** An integer that is required unless it has a fallback. */
+  size(name: string, fallback?: number, minimum = 1): number {
+    const given = this.integer(name) ?? fallback ?? this.lack(`the attribute ${name}`);
+    return checkInteger(`${this.label}: ${name}`, given, minimum, MAX_SIZE);
+  }
+
+  text(name: string): string | undefined {
+    const found = this.attribute(name, AttributeType.STRING);
+    return found && new TextDecoder().decode(found.s);
+  }
+
+  texts(name: string): string[] | undefined {
+    return this.attribute(name, AttributeType.STRINGS)?.strings.map((bytes) => new TextDecoder().decode(bytes));
+  }
+
+  subgraph(name: string): GraphProto {
+    return this.attribute(name, AttributeType.GRAPH)?.g ?? this.lack(`the attribute ${name}`);
   }
 
   integer(name: string): number | undefined {
@@ -69,8 +141,7 @@ export class OnnxNode {
 
   /** One of `choices`, of which the first is the default. */
   choice<const Choice extends string>(name: string, choices: readonly Choice[]): Choice {
-    const found = this.attribute(name, AttributeType.STRING);
-    const text = found ? new TextDecoder().decode(found.s) : choices[0];
+    const text = this.text(name) ?? choices[0];
     return choices.find((choice) => choice === text) ?? this.refuse(`the ${name} ${describeValue(text)}`);
   }
 
@@ -88,7 +159,7 @@ export class OnnxNode {
   /** The attribute, if the node has it. Files from before IR version 2 do not state its type. */
   attribute(name: string, type: AttributeType): AttributeProto | undefined {
     this.unread.delete(name);
-    const found = this.proto.attribute.find((attribute) => attribute.name === name);
+    const found = this.attributes.get(name);
     if (!found || found.type === type || found.type === AttributeType.UNDEFINED) return found;
     const [expected, given] = [type, found.type].map((kind) => AttributeType[kind] ?? kind);
     throw new InvalidModelError(`${this.label}: expected the attribute ${name} to be ${expected}, got ${given}`);

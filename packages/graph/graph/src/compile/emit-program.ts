@@ -54,6 +54,11 @@ function labelOf({ root, members, anchor }: KernelGroup): string {
   return (anchor?.node ?? ordered.find(({ op }) => op.kind === 'reduce') ?? root).label as string;
 }
 
+/** The ops that the nodes came from, producers first. */
+function partsOf(members: Iterable<Node>): string[] {
+  return [...new Set([...members].reverse().map(({ label }) => label as string))];
+}
+
 export class ProgramEmitter implements StoredNodes {
   private readonly places = new Map<Node, Place>();
   private readonly buffers = new Map<MemoryStorage, ProgramBuffer>();
@@ -81,6 +86,7 @@ export class ProgramEmitter implements StoredNodes {
   emit(node: Node): void {
     if (!this.fusion.stored.has(node)) return;
     this.program.label = node.label as string;
+    this.program.parts = partsOf(this.fusion.groups.get(node)?.members ?? [node]);
     this.places.set(node, this.place(node));
   }
 
@@ -111,11 +117,11 @@ export class ProgramEmitter implements StoredNodes {
         this.deliver(piece, slice(destination, op.axis, start, piece.shape[op.axis]));
       }
     } else if (op.kind === 'lowered') {
-      op.lower(
-        this.program,
-        inputs.map((input) => this.viewOf(input)),
-        destination,
-      );
+      const views = inputs.map((input, at) => {
+        const layoutFor = op.layouts?.[at];
+        return layoutFor ? this.weightsOf(input, destination, layoutFor) : this.viewOf(input);
+      });
+      op.lower(this.program, views, destination);
     } else {
       this.emitKernel(this.fusion.groups.get(node) as KernelGroup, destination);
     }
@@ -221,7 +227,7 @@ export class ProgramEmitter implements StoredNodes {
 
   private formOf(constant: Constant, packing?: Packing): ProgramBuffer {
     if (constant.slot === undefined) return this.bufferOf(this.constants.request(constant, packing));
-    return packing && this.packedInput ? this.packedInput(constant.slot, packing) : this.inputs[constant.slot];
+    return packing ? this.packedInput(constant.slot, packing) : this.inputs[constant.slot];
   }
 
   private bufferOf(storage: MemoryStorage): ProgramBuffer {

@@ -5,6 +5,7 @@ import { ancestorsOf, type GraphDescription, removeDeadOps, type Value } from '.
 import { coversBuffer } from '../nodes/coordinates.js';
 import { constantNode, literalOf } from '../nodes/create.js';
 import { isView, type Node, sortNodes, typicalCount } from '../nodes/node.js';
+import { isComputable } from '../ops/computable.js';
 import { layoutOfView } from '../passes/choose-layouts.js';
 import { ConstantStore } from './constant-store.js';
 import { lowerOps } from './lower-ops.js';
@@ -40,8 +41,22 @@ async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]>
 export async function foldConstants(engine: Engine, graph: GraphDescription): Promise<GraphDescription> {
   const fixed = new Set<Value | undefined>([undefined, ...graph.constants.keys()]);
   const deferred = new Set<Value | undefined>();
-  const fixedOps = graph.ops.filter(({ definition: { folding }, operands, results }) => {
+  // What only the engine can compute must be there before an op whose shape it decides is folded, in a later round.
+  const opaque = new Set<Value | undefined>();
+  let needsAnotherRound = false;
+  const fixedOps = graph.ops.filter((op) => {
+    const { definition, operands, results } = op;
+    const { folding } = definition;
     if (!operands.every((operand) => fixed.has(operand))) return false;
+    if (
+      operands.some((operand, at) => definition.operands[at]?.known && opaque.has(operand) && !deferred.has(operand))
+    ) {
+      needsAnotherRound = true;
+      return false;
+    }
+    const isOpaque =
+      !definition.ignoresElements && (!isComputable(op) || operands.some((operand) => opaque.has(operand)));
+    if (isOpaque) for (const result of results) opaque.add(result);
     const isDeferred = folding === 'deferred' || (folding === 'transparent' && deferred.has(operands[0]));
     for (const result of results) fixed.add(result);
     if (isDeferred) for (const result of results) deferred.add(result);
@@ -64,5 +79,6 @@ export async function foldConstants(engine: Engine, graph: GraphDescription): Pr
   for (const [position, at] of costly.entries()) nodes[at] = computed[position];
   for (const { op } of sortNodes(nodes)) if (op.kind === 'constant') op.constant.shared = true;
   const constants = new Map([...graph.constants, ...values.map((value, at) => [value, nodes[at]] as const)]);
-  return removeDeadOps({ ...graph, constants, ops: remainingOps });
+  const folded = removeDeadOps({ ...graph, constants, ops: remainingOps });
+  return needsAnotherRound ? foldConstants(engine, folded) : folded;
 }

@@ -24,22 +24,34 @@ export async function lowerOps(engine: Engine, graph: GraphDescription, inputs: 
   }
   await forEachPaced(graph.ops, (op) => {
     try {
-      const operands = op.operands.map((operand) => nodes.get(operand) as Node);
-      const results = lowerOp(
-        op.definition,
-        operands,
-        op.attributes,
-        op.results.map(({ dtype }) => dtype),
-      );
-      labelNewNodes(results, op.label);
-      for (const [at, result] of results.entries()) nodes.set(op.results[at], checkSize(engine, op, result));
+      lowerInto(engine, nodes, op);
     } catch (error) {
-      if (error instanceof UnimplementedError) throw new UnimplementedError(`${op.label}: ${error.message}`);
-      if (!(error instanceof InvalidArgumentError)) throw error;
-      throw new InvalidArgumentError(op.label, `${error.message}${describeOrigins(graph, op, inputs)}`);
+      throw labelled(op, error, describeOrigins(graph, op, inputs));
     }
   });
   return graph.outputs.map(({ value }) => nodes.get(value) as Node);
+}
+
+function lowerInto(engine: Engine, nodes: Map<Value | undefined, Node>, op: Op): void {
+  const operands = op.operands.map((operand) => nodes.get(operand) as Node);
+  const types = op.results.map(({ dtype }) => dtype);
+  const results = lowerOp(op.definition, operands, op.attributes, types, (block, inner) => {
+    for (const nested of block.ops) {
+      try {
+        lowerInto(engine, inner, nested);
+      } catch (error) {
+        throw labelled(nested, error);
+      }
+    }
+    return block.results.map((result) => inner.get(result) as Node);
+  });
+  labelNewNodes(results, op.label);
+  for (const [at, result] of results.entries()) nodes.set(op.results[at], checkSize(engine, op, result));
+}
+
+function labelled({ label }: Op, error: unknown, origins = ''): unknown {
+  if (error instanceof UnimplementedError) return new UnimplementedError(`${label}: ${error.message}`);
+  return error instanceof InvalidArgumentError ? new InvalidArgumentError(label, `${error.message}${origins}`) : error;
 }
 
 function checkSize({ device }: Engine, { label }: Op, result: Node): Node {

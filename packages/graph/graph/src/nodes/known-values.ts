@@ -29,6 +29,10 @@ const INTEGER_FUNCTIONS: Partial<Record<FunctionName, Compute>> = {
     if (typeof a === 'number') return b === 0 ? 0 : (a - (a % b)) / b + 0;
     return b > 0 && extent.surelyAtMost(0, a) ? extent.floorDivide(a, b) : undefined;
   },
+  remainder: (a, b) => {
+    const [dividend, divisor] = [a, b].map(extent.concrete);
+    return divisor === 0 ? dividend : (dividend % divisor) + 0;
+  },
   abs: (a) => (extent.isAtMost(0, a) ? a : extent.multiply(a, -1)),
   min: (a, b) => (extent.isAtMost(a, b) ? a : b),
   max: (a, b) => (extent.isAtMost(a, b) ? b : a),

@@ -1,5 +1,5 @@
 // The small set of nodes that every op is lowered to, once the shapes are known. Passes work on these alone.
-import type { DataType, MemoryDescriptor } from '@tsdnn/core';
+import type { DataType, Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
 import {
   type Combiner,
   type Extent,
@@ -57,6 +57,14 @@ export type Operation =
   | { readonly kind: 'concat'; readonly axis: number }
   /** Each axis of the first input follows an axis of the node, or is looked up in the next input, which broadcasts. */
   | { readonly kind: 'gather'; readonly axes: readonly (number | 'lookup')[] }
+  /** A primitive's own lowering, from stored inputs to a stored result. Equal keys stand for equal functions. */
+  | {
+      readonly kind: 'lowered';
+      readonly key?: string;
+      /** By input: the layout to pack it in, if it is a constant. */
+      readonly layouts?: readonly (((engine: Engine, shape: Shape) => MemoryDescriptor) | undefined)[];
+      lower(program: ProgramBuilder, inputs: View[], dst: View): void;
+    }
   | { readonly kind: 'matmul'; readonly parameters?: FactorParameters }
   /** The weights are [G, O/G, I/G, ...kernel]. */
   | { readonly kind: 'convolution' | 'deconvolution'; readonly window: Window; readonly parameters?: FactorParameters }

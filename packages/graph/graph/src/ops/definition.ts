@@ -4,6 +4,7 @@ import {
   checkChoice,
   checkInteger,
   checkNumber,
+  checkOptions,
   type DataType,
   describeValue,
   formatShape,
@@ -12,6 +13,7 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
+import type { Block, Value } from '../description.js';
 import type { Node } from '../nodes/node.js';
 import { FLOAT_TYPES, INTEGER_TYPES } from '../nodes/types.js';
 
@@ -51,7 +53,23 @@ export interface OpDefinition<Attributes = Record<string, unknown>, Result = Nod
   /** For an op that gives a list. */
   resultCount?(attributes: Attributes): number;
   /** Checks the shapes, and makes the nodes. An optional operand that was left out is undefined. */
-  lower(operands: readonly Node[], attributes: Attributes): Result;
+  lower(operands: readonly Node[], attributes: Attributes, lowerBlock?: BlockLowering): Result;
+}
+
+/** The nodes of a block's results, given those of its captures. */
+export type BlockLowering = (block: Block, captures: Map<Value | undefined, Node>) => Node[];
+
+/** Fills in the defaults. */
+export function checkAttributes(
+  label: string,
+  { attributes }: OpDefinition,
+  given: object = {},
+): Record<string, unknown> {
+  checkOptions(label, given, Object.keys(attributes));
+  const values = given as Record<string, unknown>;
+  return Object.fromEntries(
+    Object.entries(attributes).map(([name, check]) => [name, check(`${label}: ${name}`, values[name])]),
+  );
 }
 
 export function defineOp<Attributes, Result extends Node | Node[]>(

@@ -22,7 +22,18 @@ import {
 
 type FunctionOp = OpDefinition<{ alpha: number; beta: number }, Node>;
 
-const BINARY_FUNCTIONS: readonly FunctionName[] = [...binaryAlgorithms, 'and', 'or', 'xor', 'power', 'prelu'];
+const BINARY_FUNCTIONS: readonly FunctionName[] = [
+  ...binaryAlgorithms,
+  'and',
+  'or',
+  'xor',
+  'power',
+  'prelu',
+  'remainder',
+  'bitAnd',
+  'bitOr',
+  'bitXor',
+];
 
 function operandsOf(name: FunctionName): OperandDefinition[] {
   const types = COMPUTED_TYPES.filter((dtype) => FUNCTIONS[name].types.includes(scalarTypeOf(dtype)));

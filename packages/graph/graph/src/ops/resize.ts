@@ -1,5 +1,5 @@
 // Resizing: lookups and weights that the host works out for each axis.
-import { checkArrayLength, checkInteger, InvalidArgumentError } from '@tsdnn/core';
+import { checkArrayLength, checkInteger, InvalidArgumentError, UnimplementedError } from '@tsdnn/core';
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
 import { constantNode, map } from '../nodes/create.js';
 import type { Node } from '../nodes/node.js';
@@ -8,6 +8,9 @@ import { gather } from './indexing.js';
 
 /** The host makes a table with an entry for each output position of an axis. */
 const MAX_RESIZED_LENGTH = 2 ** 24;
+
+/** A scale in f32 may miss a whole size by this much. */
+const SIZE_TOLERANCE = 1e-3;
 
 interface Resizing {
   readonly axis: number;
@@ -158,6 +161,11 @@ export const RESIZE_OPS = {
       const axes = givenAxes ? checkAxes(numbersOf('axes', givenAxes), src.shape.length) : [...src.shape.keys()];
       const resizings = resizingsOf(src, axes, scales, sizes, attributes.fit).sort((a, b) => a.axis - b.axis);
       const { algorithm, rounding } = attributes;
+      // ONNX's specification aligns with the corner of the fractional size, and ONNX Runtime with that of the real one.
+      const isFractional = ({ from, to, scale }: Resizing): boolean => Math.abs(from * scale - to) > SIZE_TOLERANCE;
+      if (attributes.coordinates === 'align_corners' && resizings.some(isFractional)) {
+        throw new UnimplementedError('align_corners is ambiguous with a scale that gives no whole size; give sizes');
+      }
       if (resizings.length === 0) return src;
       if (algorithm === 'nearest') {
         const round = ROUNDINGS[rounding];

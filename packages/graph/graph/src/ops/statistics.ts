@@ -1,8 +1,9 @@
 // Reductions, and the ops that are made of them. Fusion puts each back together, just as it does a decomposed one.
-import { formatShape, InvalidArgumentError, UnimplementedError } from '@tsdnn/core';
+import { formatShape, InvalidArgumentError } from '@tsdnn/core';
 import { type Combiner, extent } from '@tsdnn/primitives/lowering';
 import { broadcastShapes, cast, createNode, isEmpty, map, scalar, sequence } from '../nodes/create.js';
 import { type Node, sameSizes } from '../nodes/node.js';
+import { totals } from '../nodes/serial.js';
 import { expand, removeAxes } from '../nodes/views.js';
 import { perChannel } from './contractions.js';
 import {
@@ -22,7 +23,7 @@ type Axes = readonly number[];
 
 const IDENTITIES: Readonly<Record<Combiner, number>> = { sum: 0, mul: 1, max: -Infinity, min: Infinity };
 
-function reduce(combiner: Combiner, src: Node, given: Axes): Node {
+export function reduce(combiner: Combiner, src: Node, given: Axes): Node {
   const axes = given.filter((axis) => src.shape[axis] !== 1).sort((a, b) => a - b);
   if (axes.length === 0) return src;
   const shape = src.shape.map((size, axis) => (axes.includes(axis) ? 1 : size));
@@ -33,22 +34,26 @@ function reduce(combiner: Combiner, src: Node, given: Axes): Node {
   if (isNarrow && !isEmpty(src.shape) && (combiner === 'max' || combiner === 'min')) {
     return cast(reduce(combiner, cast(src, 'f32'), axes), src.dtype);
   }
-  const node = isEmpty(src.shape) ? undefined : createNode({ kind: 'reduce', combiner, axes }, [src], src.dtype, shape);
-  if (node && (node.dtype === 'f32' || node.entries)) return node;
-  throw new UnimplementedError(`kernels cannot take the ${combiner} of ${src.dtype} data; cast it to f32`);
+  if (isEmpty(src.shape)) {
+    if (src.dtype === 'boolean') return expand(scalar(Number(combiner === 'min'), src.dtype), shape);
+    throw new InvalidArgumentError('src', `an empty tensor of ${src.dtype} has no ${combiner}`);
+  }
+  const node = createNode({ kind: 'reduce', combiner, axes }, [src], src.dtype, shape);
+  // The families reduce in f32, which would round large integers.
+  return node.dtype === 'f32' || node.entries ? node : totals(combiner, src, axes);
 }
 
-function mean(src: Node, axes: Axes): Node {
+export function mean(src: Node, axes: Axes): Node {
   const count = extent.product(axes.map((axis) => src.shape[axis]));
   return map('div', [reduce('sum', src, axes), sequence(src.dtype, [], count)]);
 }
 
-function normalize(src: Node, axes: Axes, epsilon: number, isCentered = true): Node {
+export function normalize(src: Node, axes: Axes, epsilon: number, isCentered = true): Node {
   const centered = isCentered ? map('sub', [src, mean(src, axes)]) : src;
   return map('div', [centered, map('sqrt', [map('add', [mean(map('square', [centered]), axes), epsilon])])]);
 }
 
-function scaleAndShift(src: Node, scale?: Node, shift?: Node): Node {
+export function scaleAndShift(src: Node, scale?: Node, shift?: Node): Node {
   for (const { shape } of [scale, shift].filter((node) => node !== undefined)) {
     if (!sameSizes(broadcastShapes([src.shape, shape]), src.shape)) {
       throw new InvalidArgumentError('shapes', `cannot broadcast ${formatShape(shape)} to ${formatShape(src.shape)}`);
@@ -58,7 +63,7 @@ function scaleAndShift(src: Node, scale?: Node, shift?: Node): Node {
   return shift ? map('add', [scaled, shift]) : scaled;
 }
 
-function axesFrom({ shape }: Node, first: number): Axes {
+export function axesFrom({ shape }: Node, first: number): Axes {
   return [...shape.keys()].slice(first);
 }
 

@@ -3,7 +3,7 @@ import type { DataType } from '@tsdnn/core';
 import { cast } from '../nodes/create.js';
 import type { Node } from '../nodes/node.js';
 import { FLOAT_TYPES, isNarrowFloat } from '../nodes/types.js';
-import type { OpDefinition } from './definition.js';
+import type { BlockLowering, OpDefinition } from './definition.js';
 
 /** A node for each of the op's results, which have `resultTypes`. */
 export function lowerOp(
@@ -11,6 +11,7 @@ export function lowerOp(
   operands: readonly Node[],
   attributes: Record<string, unknown>,
   resultTypes: readonly DataType[],
+  lowerBlock?: BlockLowering,
 ): Node[] {
   const { operands: schema, keepsTypes } = definition;
   const isFree = (at: number): boolean => !schema[Math.min(at, schema.length - 1)].ownType;
@@ -20,6 +21,6 @@ export function lowerOp(
       ? cast(operand, common)
       : operand,
   );
-  const results = [definition.lower(converted, attributes)].flat();
+  const results = [definition.lower(converted, attributes, lowerBlock)].flat();
   return results.map((result, at) => (isNarrowFloat(resultTypes[at]) ? cast(result, resultTypes[at]) : result));
 }

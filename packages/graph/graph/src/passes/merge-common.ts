@@ -13,6 +13,7 @@ function spell(_: string, value: unknown): unknown {
 }
 
 function describe({ op }: Node): string | undefined {
+  if (op.kind === 'lowered') return op.key;
   if (op.kind !== 'constant') return JSON.stringify(op, spell);
   return op.constant.byteLength <= MAX_COMPARED_BYTES ? op.constant.bytes?.join() : undefined;
 }

@@ -9,17 +9,20 @@ import {
   type DataType,
   type Dependencies,
   DisposedError,
+  describeValue,
   type Engine,
   elementCount,
   type HostTensor,
+  InvalidArgumentError,
   Memory,
   type MemoryStorage,
 } from '@tsdnn/core';
 import { extent } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
-import { foldConstants } from '../compile/fold-constants.js';
 import type { Settings } from '../compile/pipeline.js';
-import { type GraphDescription, removeDeadOps, type TensorInfo } from '../description.js';
+import { prepareGraph } from '../compile/prepare-graph.js';
+import type { GraphDescription, TensorInfo } from '../description.js';
+import { describeKernels, type KernelInfo, type Naming } from './kernel-info.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
 import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
 
@@ -28,6 +31,22 @@ export interface RunOptions {
   readonly outputs?: 'host' | 'device';
   /** What the kernels wait for, such as another stream's write to an input's memory. */
   readonly waitFor?: Dependencies;
+  /** Rejects the run with the signal's reason, unless its last kernels are already queued. */
+  readonly signal?: AbortSignal;
+}
+
+export function checkSignal(argument: string, signal: AbortSignal | undefined): void {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw new InvalidArgumentError(argument, `expected an AbortSignal, got ${describeValue(signal)}`);
+  }
+  signal?.throwIfAborted();
+}
+
+/** Returns whether the outputs stay on the device. */
+export function checkRunOptions(options: RunOptions): boolean {
+  checkOptions('options', options, ['outputs', 'waitFor', 'signal']);
+  checkSignal('options.signal', options.signal);
+  return checkChoice('options.outputs', options.outputs ?? 'host', ['host', 'device']) === 'device';
 }
 
 /** By name. They belong to the caller. */
@@ -36,12 +55,7 @@ export type Outputs<Options extends RunOptions = RunOptions & { outputs?: 'host'
   Options extends { readonly outputs: 'device' } ? Memory : Required<HostTensor>
 >;
 
-export interface KernelInfo {
-  /** The family, and the variant of its schedule. */
-  readonly name: string;
-  /** The op at its heart. */
-  readonly label: string;
-}
+export type { KernelInfo };
 
 type AnyOutputs = Record<string, Memory | Required<HostTensor>>;
 
@@ -49,6 +63,7 @@ export class Executable extends BaseResource {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly { readonly name: string; readonly dtype: DataType }[];
   readonly #signature: Signature;
+  readonly #naming: Naming;
   readonly #constants: ConstantStore;
   readonly #plans: PlanCache;
   /** By slot, where host tensors pass through. The stream runs in order, so all runs can share them. */
@@ -66,13 +81,15 @@ export class Executable extends BaseResource {
     this.outputs = graph.outputs.map(({ name, value }) => Object.freeze({ name, dtype: value.dtype }));
     Object.freeze(this.outputs);
     this.#signature = new Signature(engine, graph);
+    const [inputs, outputs] = [graph.inputs, graph.outputs].map((ports) => ports.map(({ name }) => name));
+    this.#naming = { inputs, outputs, ops: graph.ops };
     this.#constants = new ConstantStore(engine);
     this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, graph, this.#signature);
   }
 
   /** `Graph.compile` is the way in. */
   static async create(engine: Engine, graph: GraphDescription, settings: Settings): Promise<Executable> {
-    const executable = new Executable(engine, await foldConstants(engine, removeDeadOps(graph)), settings);
+    const executable = new Executable(engine, await prepareGraph(engine, graph, settings), settings);
     const { symbols, slots } = executable.#signature;
     if (symbols.size > 0 || slots.some((slot) => slot.decidesShapes)) return executable;
     try {
@@ -94,12 +111,11 @@ export class Executable extends BaseResource {
     options?: Options,
   ): Promise<Outputs<Options>>;
   async run(inputs: Inputs, options: RunOptions = {}): Promise<AnyOutputs> {
-    checkOptions('options', options, ['outputs', 'waitFor']);
-    const onDevice = checkChoice('options.outputs', options.outputs ?? 'host', ['host', 'device']) === 'device';
+    const onDevice = checkRunOptions(options);
     const { waitFor } = options;
     const checked = this.#check(inputs);
     const plan = this.#plans.find(checked);
-    if (!plan) return this.#compileAndRun(checked, onDevice, waitFor);
+    if (!plan) return this.#compileAndRun(checked, onDevice, options);
     const bindings = checked.tensors.map((tensor, slot): Binding => {
       if (tensor instanceof Memory) return tensor;
       const binding = this.#stage(slot, tensor.data.byteLength);
@@ -111,9 +127,8 @@ export class Executable extends BaseResource {
 
   /** The kernels that a run on these inputs launches, in order. */
   async kernels(inputs: Inputs): Promise<KernelInfo[]> {
-    return this.#withPlan(this.#check(inputs), ({ program }) =>
-      program.launches.map(({ kernel, label }) => ({ name: kernel, label })),
-    );
+    const checked = this.#check(inputs);
+    return this.#withPlan(checked, ({ program }) => describeKernels(program, checked.sizes, this.#naming));
   }
 
   /** Runs that wait for a plan still go ahead. */
@@ -155,7 +170,11 @@ export class Executable extends BaseResource {
   }
 
   /** Other runs go ahead meanwhile, so this one keeps its inputs apart. */
-  async #compileAndRun(checked: CheckedInputs, onDevice: boolean, waitFor?: Dependencies): Promise<AnyOutputs> {
+  async #compileAndRun(
+    checked: CheckedInputs,
+    onDevice: boolean,
+    { waitFor, signal }: RunOptions,
+  ): Promise<AnyOutputs> {
     const { engine } = this;
     const copies: Binding[] = [];
     try {
@@ -169,7 +188,10 @@ export class Executable extends BaseResource {
       });
       const after = [...copying, ...(waitFor ?? [])];
       // The list keeps the next task from waiting for this run's end.
-      const [outputs] = await this.#withPlan(checked, (plan) => [this.#launch(plan, checked, copies, onDevice, after)]);
+      const [outputs] = await this.#withPlan(checked, (plan) => {
+        signal?.throwIfAborted();
+        return [this.#launch(plan, checked, copies, onDevice, after)];
+      });
       return await outputs;
     } finally {
       for (const { storage } of copies) storage.dispose();

@@ -1,7 +1,15 @@
 // Decodes an ONNX file, and says what a file is when it is something else.
 import { fromBinary } from '@bufbuild/protobuf';
 import { InvalidModelError, UnimplementedError } from '@tsdnn/core';
-import { type GraphProto, type ModelProto, ModelProtoSchema } from 'onnx-buf';
+import {
+  type FunctionProto,
+  type GraphProto,
+  type ModelProto,
+  ModelProtoSchema,
+  type NodeProto,
+  type OperatorSetIdProto,
+  type TensorProto,
+} from 'onnx-buf';
 
 /** Earlier opsets broadcast by another rule. */
 const OLDEST_OPSET = 7;
@@ -20,6 +28,39 @@ export interface OnnxFile {
   readonly graph: GraphProto;
   /** The version of the default domain. */
   readonly opset: number;
+  /** By `functionKeyOf` the nodes that call them. */
+  readonly functions: ReadonlyMap<string, FunctionProto>;
+  /** All of them, also those in subgraphs and in the functions that are called. */
+  readonly nodes: readonly NodeProto[];
+  readonly tensors: readonly TensorProto[];
+}
+
+export function functionKeyOf({ domain, opType, overload }: Pick<NodeProto, 'domain' | 'opType' | 'overload'>): string {
+  return JSON.stringify([domain, opType, overload]);
+}
+
+/** The version of the default domain. */
+export function opsetOf(owner: string, imports: readonly OperatorSetIdProto[], fallback: number): number {
+  const opset = Number(imports.find(({ domain }) => isDefaultDomain(domain))?.version ?? fallback);
+  if (opset >= OLDEST_OPSET) return opset;
+  throw new UnimplementedError(`${owner} uses opset ${opset}; convert it to opset ${OLDEST_OPSET} or later`);
+}
+
+function contentsOf(graph: GraphProto, functions: OnnxFile['functions']): Pick<OnnxFile, 'nodes' | 'tensors'> {
+  // A set is walked to its end while it grows.
+  const bodies = new Set<GraphProto | FunctionProto>([graph]);
+  for (const node of iterateNodes(bodies)) {
+    const callee = functions.get(functionKeyOf(node));
+    for (const body of [callee, ...[...node.attribute, ...(callee?.attributeProto ?? [])].map(({ g }) => g)])
+      if (body) bodies.add(body);
+  }
+  const nodes = [...iterateNodes(bodies)];
+  const weights = [...bodies].flatMap((body) => ('initializer' in body ? body.initializer : []));
+  return { nodes, tensors: [...weights, ...nodes.flatMap((node) => node.attribute.flatMap(({ t }) => t ?? []))] };
+}
+
+function* iterateNodes(bodies: Iterable<GraphProto | FunctionProto>): Generator<NodeProto> {
+  for (const { node } of bodies) yield* node;
 }
 
 export function isDefaultDomain(domain: string): boolean {
@@ -45,8 +86,12 @@ export function decodeModel(name: string, bytes: Uint8Array): OnnxFile {
   const { graph, opsetImport } = model;
   if (!graph || opsetImport.length === 0)
     throw new InvalidModelError(`${damaged}: it has no ${graph ? 'opset' : 'graph'}`);
-  // A model without the default domain has only ops that are refused by name.
-  const opset = Number(opsetImport.find(({ domain }) => isDefaultDomain(domain))?.version ?? OLDEST_OPSET);
-  if (opset >= OLDEST_OPSET) return { graph, opset };
-  throw new UnimplementedError(`${name} uses opset ${opset}; convert it to opset ${OLDEST_OPSET} or later`);
+  const functions = new Map(
+    model.functions.map((own) => [
+      functionKeyOf({ domain: own.domain, opType: own.name, overload: own.overload }),
+      own,
+    ]),
+  );
+  // A model without the default domain has no op whose meaning depends on its version.
+  return { graph, opset: opsetOf(name, opsetImport, OLDEST_OPSET), functions, ...contentsOf(graph, functions) };
 }

@@ -1,7 +1,8 @@
 // Reads the weights that a model keeps in other files, which must lie in its own folder.
 import { describeValue, InvalidModelError, OutOfMemoryError, TsdnnError } from '@tsdnn/core';
-import { type GraphProto, type TensorProto, TensorProto_DataLocation } from 'onnx-buf';
+import { type TensorProto, TensorProto_DataLocation } from 'onnx-buf';
 import { describeImpostor } from './decode.js';
+import { Interruption, report, type Watch } from './progress.js';
 import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
 import { checkByteLength, headerOf } from './tensors.js';
 
@@ -39,31 +40,34 @@ async function open(location: string, { openBeside }: OpenedSource, given: Exter
   throw new InvalidModelError('a model given as bytes has no folder; pass the file in options.externalData');
 }
 
-async function readFrom(file: DataFile, references: readonly Reference[]): Promise<void> {
+async function readFrom(
+  file: DataFile,
+  references: readonly Reference[],
+  count: (bytes: number) => void,
+): Promise<void> {
   for (const { tensor, offset, byteLength } of references) {
     if (offset + byteLength <= file.byteLength) continue;
     const impostor = describeImpostor(await file.read(0, Math.min(file.byteLength, SNIFFED_BYTES)));
     const shortfall = `tensor ${describeValue(tensor.name)} ends at byte ${offset + byteLength} of ${file.byteLength}`;
     throw new InvalidModelError(impostor ? `it is ${impostor}` : `it is truncated: ${shortfall}`);
   }
-  await Promise.all(
-    references.map(async ({ tensor, offset, byteLength }) => {
-      tensor.rawData = (await file.read(offset, byteLength)) as Uint8Array<ArrayBuffer>;
-    }),
-  );
+  for (const { tensor, offset, byteLength } of references) {
+    tensor.rawData = (await file.read(offset, byteLength)) as Uint8Array<ArrayBuffer>;
+    if (!file.isDownloaded) count(byteLength);
+  }
 }
 
-/** Fills in the `rawData` of the graph's external tensors, which together may take `maxBytes`. */
+/** Fills in the `rawData` of the external tensors, which together may take `maxBytes`. */
 export async function loadExternalData(
-  graph: GraphProto,
+  tensors: readonly TensorProto[],
   source: OpenedSource,
   given: ExternalData,
   maxBytes: number,
+  watch: Watch,
 ): Promise<void> {
-  const inAttributes = graph.node.flatMap((node) => node.attribute.flatMap(({ t }) => t ?? []));
   const byLocation = new Map<string, Reference[]>();
   let total = 0;
-  for (const tensor of [...graph.initializer, ...inAttributes]) {
+  for (const tensor of tensors) {
     if (tensor.dataLocation !== TensorProto_DataLocation.EXTERNAL) continue;
     const reference = referenceOf(tensor);
     const references = byLocation.get(reference.location) ?? [];
@@ -74,12 +78,18 @@ export async function loadExternalData(
   if (total > maxBytes) {
     throw new OutOfMemoryError(`${source.name} has ${total} bytes of weights, and the device only ${maxBytes}`);
   }
+  let done = 0;
+  const count = (bytes: number): void => {
+    done += bytes;
+    report(watch, { stage: 'weights', done, total });
+  };
   for (const [location, references] of byLocation) {
     let file: DataFile | undefined;
     try {
       file = await open(location, source, given);
-      await readFrom(file, references);
+      await readFrom(file, references, count);
     } catch (cause) {
+      if (cause instanceof Interruption) throw cause;
       if (cause instanceof TsdnnError && !(cause instanceof InvalidModelError)) throw cause;
       const message = `cannot read the external data ${describeValue(location)} of ${source.name}: ${reasonOf(cause)}`;
       throw new InvalidModelError(message, { cause });

@@ -1,6 +1,7 @@
 // Gets a model's bytes, and the files beside it, from a path, a URL or memory. Node's modules are looked up only when
 // a path is used, so that the package loads in a browser too.
 import { describeValue, InvalidArgumentError, InvalidModelError, UnavailableError } from '@tsdnn/core';
+import { Interruption, type LoadProgress, report, type Watch } from './progress.js';
 
 export type Bytes = Uint8Array | ArrayBuffer;
 export type ModelSource = string | URL | Bytes;
@@ -8,6 +9,8 @@ export type ModelSource = string | URL | Bytes;
 /** A file that holds weights. */
 export interface DataFile {
   readonly byteLength: number;
+  /** Whether its progress was reported as it arrived. */
+  readonly isDownloaded?: boolean;
   /** The range is inside the file. Nobody else holds the result. */
   read(offset: number, byteLength: number): Promise<Uint8Array>;
   close?(): Promise<void>;
@@ -43,16 +46,19 @@ export function fileInMemory(bytes: Uint8Array): DataFile {
   };
 }
 
-export async function openSource(source: ModelSource): Promise<OpenedSource> {
+export async function openSource(source: ModelSource, watch: Watch): Promise<OpenedSource> {
   if (typeof source !== 'string' && !(source instanceof URL)) {
     return { name: 'the model', bytes: new Uint8Array(viewBytes('source', source, 'a path, a URL or bytes')) };
   }
   try {
     const isUrl = source instanceof URL || /^(https?|file|data|blob):/i.test(source);
-    if (!isUrl) return await openPath(source);
+    if (!isUrl) return await openPath(source, watch);
     const url = new URL(source);
-    return await (url.protocol === 'file:' ? openPath(nodeModule('node:url').fileURLToPath(url)) : openUrl(url));
+    return await (url.protocol === 'file:'
+      ? openPath(nodeModule('node:url').fileURLToPath(url), watch)
+      : openUrl(url, watch));
   } catch (cause) {
+    if (cause instanceof Interruption) throw cause;
     const shown = source instanceof URL ? withoutSecrets(source) : source.replace(/^(https?:[^?]*)\?.*/is, '$1');
     throw new InvalidArgumentError('source', `cannot read ${describeValue(shown)}: ${reasonOf(cause)}`, { cause });
   }
@@ -74,7 +80,7 @@ const nodeModule = ((name: string): object => {
   throw new UnavailableError('this runtime has no file system; pass a URL or bytes');
 }) as typeof process.getBuiltinModule;
 
-async function openFile(path: string): Promise<Required<DataFile>> {
+async function openFile(path: string): Promise<DataFile & { close(): Promise<void> }> {
   const fs = nodeModule('node:fs/promises');
   // Opening a pipe could wait for ever.
   const status = await fs.stat(path);
@@ -92,7 +98,7 @@ async function openFile(path: string): Promise<Required<DataFile>> {
   return { byteLength: status.size, read, close: () => handle.close() };
 }
 
-async function openPath(given: string): Promise<OpenedSource> {
+async function openPath(given: string, watch: Watch): Promise<OpenedSource> {
   const [{ realpath }, path] = [nodeModule('node:fs/promises'), nodeModule('node:path')];
   const folder = path.dirname(path.resolve(given));
   const openBeside = async (names: readonly string[]): Promise<DataFile> => {
@@ -109,23 +115,51 @@ async function openPath(given: string): Promise<OpenedSource> {
   try {
     if (file.byteLength > MAX_MODEL_BYTES)
       throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');
+    report(watch, { stage: 'model', done: 0, total: file.byteLength });
     return { name: describeValue(path.basename(given)), bytes: await file.read(0, file.byteLength), openBeside };
   } finally {
     await file.close();
   }
 }
 
-async function download(url: URL): Promise<Uint8Array> {
-  const response = await fetch(url);
-  if (response.ok) return new Uint8Array(await response.arrayBuffer());
+async function receive({ body, headers }: Response, stage: LoadProgress['stage'], watch: Watch): Promise<Uint8Array> {
+  // The length of a compressed body is not that of the file.
+  const total = (!headers.has('content-encoding') && Number(headers.get('content-length'))) || undefined;
+  const reader = body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let done = 0;
+  try {
+    for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
+      chunks.push(chunk.value);
+      done += chunk.value.length;
+      report(watch, { stage, done, total });
+    }
+  } finally {
+    // A body that has failed rejects this with the same error.
+    await reader?.cancel();
+  }
+  const bytes = new Uint8Array(done);
+  for (const chunk of chunks.reverse()) {
+    done -= chunk.length;
+    bytes.set(chunk, done);
+  }
+  return bytes;
+}
+
+async function download(url: URL, stage: LoadProgress['stage'], watch: Watch): Promise<Uint8Array> {
+  const response = await fetch(url, { signal: watch.signal });
+  if (response.ok) return receive(response, stage, watch);
   await response.body?.cancel();
   throw new InvalidModelError(`the server answered ${response.status} ${response.statusText}`.trimEnd());
 }
 
-async function openUrl(url: URL): Promise<OpenedSource> {
+async function openUrl(url: URL, watch: Watch): Promise<OpenedSource> {
   return {
     name: describeValue(withoutSecrets(url)),
-    bytes: await download(url),
-    openBeside: async (names) => fileInMemory(await download(new URL(names.map(encodeURIComponent).join('/'), url))),
+    bytes: await download(url, 'model', watch),
+    openBeside: async (names) => ({
+      ...fileInMemory(await download(new URL(names.map(encodeURIComponent).join('/'), url), 'weights', watch)),
+      isDownloaded: true,
+    }),
   };
 }

@@ -17,10 +17,16 @@ import { TensorProto_DataType as OnnxType, type TensorProto } from 'onnx-buf';
 
 const DATA_TYPES = new Map<OnnxType, DataType>([
   [OnnxType.FLOAT, 'f32'],
+  [OnnxType.FLOAT16, 'f16'],
+  [OnnxType.BFLOAT16, 'bf16'],
+  [OnnxType.FLOAT8E4M3FN, 'f8_e4m3'],
+  [OnnxType.FLOAT8E5M2, 'f8_e5m2'],
   [OnnxType.INT64, 's64'],
   [OnnxType.INT32, 's32'],
   [OnnxType.INT8, 's8'],
   [OnnxType.UINT8, 'u8'],
+  [OnnxType.INT4, 's4'],
+  [OnnxType.UINT4, 'u4'],
   [OnnxType.BOOL, 'boolean'],
 ]);
 
@@ -61,10 +67,10 @@ export function readTensor(tensor: TensorProto): Required<HostTensor> {
   if (rawData.length > 0) {
     checkByteLength(header, rawData.length);
     const aligned = rawData.byteOffset % ArrayType.BYTES_PER_ELEMENT === 0 ? rawData : new Uint8Array(rawData);
-    data = new ArrayType(aligned.buffer, aligned.byteOffset, elementCount(shape));
+    data = new ArrayType(aligned.buffer, aligned.byteOffset, rawData.length / ArrayType.BYTES_PER_ELEMENT);
   } else {
     const values = dtype === 'f32' ? tensor.floatData : dtype === 's64' ? tensor.int64Data : tensor.int32Data;
-    checkByteLength(header, byteLengthOf(dtype, values.length));
+    checkByteLength(header, values.length * ArrayType.BYTES_PER_ELEMENT);
     data = new ArrayType(values.length);
     data.set(values as number[] & bigint[]);
   }

@@ -1,5 +1,6 @@
 // Importers of element-wise ops.
 import type { OpKind, Value } from '@tsdnn/graph';
+import { FLOAT_TYPES } from '@tsdnn/graph/lowering';
 import { dataTypeOf } from '../file/tensors.js';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 
@@ -18,15 +19,15 @@ function clip(node: OnnxNode): Value {
   const [x, low, high] = [node.input(0), node.inputs[1], node.inputs[2]];
   const alpha = low ? node.scope.scalarOf(low) : (node.float('min') ?? -Infinity);
   const beta = high ? node.scope.scalarOf(high) : (node.float('max') ?? Infinity);
-  if (alpha !== undefined && beta !== undefined && x.dtype === 'f32') return node.op('clip', [x], { alpha, beta });
+  if (alpha !== undefined && beta !== undefined && FLOAT_TYPES.includes(x.dtype))
+    return node.op('clip', [x], { alpha, beta });
   const raised = low ? node.op('max', [x, low]) : x;
   return high ? node.op('min', [raised, high]) : raised;
 }
 
+/** With the sign of the divisor, unless it is C's. */
 function remainder(node: OnnxNode): Value {
-  const [a, b] = [node.input(0), node.input(1)];
-  if (a.dtype === 'f32') node.refuse('the remainder of floats');
-  const rest = node.op('sub', [a, node.op('mul', [node.op('div', [a, b]), b])]);
+  const [rest, b] = [node.op('remainder', node.inputs), node.input(1)];
   if (node.flag('fmod')) return rest;
   const differsInSign = node.op('xor', [node.op('lt', [rest, 0]), node.op('lt', [b, 0])]);
   return node.op('select', [
@@ -36,15 +37,36 @@ function remainder(node: OnnxNode): Value {
   ]);
 }
 
+/** The largest finite numbers of the types that overflow unless they are told to saturate. */
+const SATURATION: Partial<Record<Value['dtype'], number>> = { f8_e4m3: 448, f8_e5m2: 57344 };
+
+export function saturated(node: OnnxNode, x: Value, dtype: Value['dtype']): Value {
+  const limit = node.flag('saturate', true) ? SATURATION[dtype] : undefined;
+  const bounded = limit ? node.op('clip', [node.op('cast', [x], { dtype: 'f32' })], { alpha: -limit, beta: limit }) : x;
+  return node.op('cast', [bounded], { dtype });
+}
+
 function cast(node: OnnxNode, dtype: Value['dtype']): Value {
-  node.ignore('saturate', 'round_mode');
-  return node.op('cast', [node.input(0)], { dtype });
+  node.ignore('round_mode');
+  return saturated(node, node.input(0), dtype);
+}
+
+function shrink(node: OnnxNode): Value {
+  const [x, bias, limit] = [node.input(0), node.float('bias') ?? 0, node.float('lambd') ?? 0.5];
+  const above = node.op('select', [node.op('gt', [x, limit]), node.op('sub', [x, bias]), 0]);
+  return node.op('select', [node.op('lt', [x, -limit]), node.op('add', [x, bias]), above]);
 }
 
 export const ELEMENTWISE_IMPORTERS: Importers = {
   Abs: direct('abs'),
+  Acos: direct('acos'),
+  Acosh: direct('acosh'),
   Add: direct('add'),
   And: direct('and'),
+  Asin: direct('asin'),
+  Asinh: direct('asinh'),
+  Atan: direct('atan'),
+  Atanh: direct('atanh'),
   Cast: (node) => cast(node, dataTypeOf(node.label, node.integer('to') ?? node.lack('the attribute to'))),
   CastLike: (node) => cast(node, node.input(1).dtype),
   Ceil: direct('ceil'),
@@ -53,6 +75,8 @@ export const ELEMENTWISE_IMPORTERS: Importers = {
     return node.op('mul', [node.op('elu', [node.op('div', [node.input(0), alpha])], { alpha: 1 }), alpha]);
   },
   Clip: clip,
+  Cos: direct('cos'),
+  Cosh: direct('cosh'),
   Div: direct('div'),
   Dropout: (node) => {
     node.ignore('ratio', 'seed');
@@ -100,7 +124,6 @@ export const ELEMENTWISE_IMPORTERS: Importers = {
   Neg: (node) => node.op('mul', [node.input(0), -1]),
   Not: direct('not'),
   Or: direct('or'),
-  Pow: (node) => node.op('power', [node.input(0), node.op('cast', [node.input(1)], { dtype: 'f32' })]),
   PRelu: direct('prelu'),
   Reciprocal: (node) => node.op('div', [1, node.input(0)]),
   Relu: direct('relu'),
@@ -109,18 +132,22 @@ export const ELEMENTWISE_IMPORTERS: Importers = {
     const curved = node.op('elu', node.inputs, { alpha: node.float('alpha') ?? 1.6732632423543772 });
     return node.op('mul', [curved, node.float('gamma') ?? 1.0507009873554805]);
   },
+  Shrink: shrink,
   Sigmoid: direct('logistic'),
   Sign: (node) => {
     const x = node.input(0);
     const negative = x.dtype === 'u8' ? x : node.op('select', [node.op('lt', [x, 0]), -1, x]);
     return node.op('select', [node.op('gt', [x, 0]), 1, negative]);
   },
+  Sin: direct('sin'),
+  Sinh: direct('sinh'),
   Softplus: direct('soft_relu', () => ({ alpha: 1 })),
   Softsign: (node) => node.op('div', [node.input(0), node.op('add', [node.op('abs', node.inputs), 1])]),
   Sqrt: direct('sqrt'),
   Sub: direct('sub'),
   Sum: (node) => folded(node, 'add'),
   Swish: direct('swish', (node) => ({ alpha: node.float('alpha') ?? 1 })),
+  Tan: direct('tan'),
   Tanh: direct('tanh'),
   ThresholdedRelu: (node) => {
     const x = node.input(0);

@@ -6,7 +6,7 @@ type Algorithm = AttributesOf<'reduce'>['algorithm'];
 
 const AUTO_PADS = { NOTSET: 'none', VALID: 'none', SAME_UPPER: 'same_upper', SAME_LOWER: 'same_lower' } as const;
 
-function windowOf(node: OnnxNode): Omit<AttributesOf<'convolution'>, 'groups'> {
+export function windowOf(node: OnnxNode): Omit<AttributesOf<'convolution'>, 'groups'> {
   const mode = node.choice('auto_pad', ['NOTSET', 'VALID', 'SAME_UPPER', 'SAME_LOWER']);
   const pads = node.integers('pads') ?? [];
   const padding = mode === 'NOTSET' && {
@@ -21,9 +21,14 @@ function windowOf(node: OnnxNode): Omit<AttributesOf<'convolution'>, 'groups'> {
   };
 }
 
-function pool(node: OnnxNode, algorithm: AttributesOf<'pooling'>['algorithm']): Value {
-  const kernel = node.integers('kernel_shape');
-  return node.op('pooling', node.inputs, { ...windowOf(node), algorithm, kernel, roundUp: node.flag('ceil_mode') });
+export function poolingOf(node: OnnxNode, algorithm: AttributesOf<'pooling'>['algorithm']): AttributesOf<'pooling'> {
+  return { ...windowOf(node), algorithm, kernel: node.integers('kernel_shape'), roundUp: node.flag('ceil_mode') };
+}
+
+export function convolution(node: OnnxNode, operands: OnnxNode['inputs']): Value {
+  // The weights tell it too.
+  node.ignore('kernel_shape');
+  return node.op('convolution', operands, { ...windowOf(node), groups: node.integer('group') });
 }
 
 function globalPool(algorithm: Algorithm): Importer {
@@ -61,13 +66,6 @@ function softmax(log: boolean): Importer {
   };
 }
 
-function layerNorm(rms: boolean): Importer {
-  return (node) => {
-    node.ignore('stash_type');
-    return node.op('layerNorm', node.inputs, { axis: node.integer('axis'), epsilon: node.float('epsilon'), rms });
-  };
-}
-
 function gemm(node: OnnxNode): Value {
   const factors = ['transA', 'transB'].map((name, at) =>
     node.op('transpose', [node.input(at)], { order: node.flag(name) ? [1, 0] : [0, 1] }),
@@ -79,18 +77,19 @@ function gemm(node: OnnxNode): Value {
 }
 
 export const LAYER_IMPORTERS: Importers = {
-  AveragePool: (node) => pool(node, node.flag('count_include_pad') ? 'avg_include_padding' : 'avg_exclude_padding'),
+  AveragePool: (node) =>
+    node.op(
+      'pooling',
+      node.inputs,
+      poolingOf(node, node.flag('count_include_pad') ? 'avg_include_padding' : 'avg_exclude_padding'),
+    ),
   BatchNormalization: (node) => {
     node.ignore('momentum');
     if (node.flag('training_mode')) node.refuse('training mode');
     if (!node.flag('spatial', true)) node.refuse('spatial = 0');
     return node.op('batchNorm', node.inputs, { epsilon: node.float('epsilon') });
   },
-  Conv: (node) => {
-    // The weights tell it too.
-    node.ignore('kernel_shape');
-    return node.op('convolution', node.inputs, { ...windowOf(node), groups: node.integer('group') });
-  },
+  Conv: (node) => convolution(node, node.inputs),
   ConvTranspose: (node) => {
     node.ignore('kernel_shape');
     return node.op('deconvolution', node.inputs, {
@@ -104,14 +103,8 @@ export const LAYER_IMPORTERS: Importers = {
   GlobalAveragePool: globalPool('mean'),
   GlobalMaxPool: globalPool('max'),
   InstanceNormalization: (node) => node.op('instanceNorm', node.inputs, { epsilon: node.float('epsilon') }),
-  LayerNormalization: layerNorm(false),
   LogSoftmax: softmax(true),
   MatMul: (node) => node.op('matmul', node.inputs),
-  MaxPool: (node) => {
-    // It concerns only the second output.
-    node.ignore('storage_order');
-    return pool(node, 'max');
-  },
   ReduceL1: (node) => reduce(node, 'sum', node.op('abs', [node.input(0)])),
   ReduceL2: (node) => node.op('sqrt', [reduce(node, 'sum', node.op('square', [node.input(0)]))]),
   ReduceLogSum: (node) => node.op('log', [reduce(node, 'sum')]),
@@ -122,6 +115,5 @@ export const LAYER_IMPORTERS: Importers = {
   ReduceProd: (node) => reduce(node, 'mul'),
   ReduceSum: (node) => reduce(node, 'sum'),
   ReduceSumSquare: (node) => reduce(node, 'sum', node.op('square', [node.input(0)])),
-  RMSNormalization: layerNorm(true),
   Softmax: softmax(false),
 };

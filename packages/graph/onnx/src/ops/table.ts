@@ -1,30 +1,72 @@
 // The importer of every ONNX op that tsdnn takes.
 import { describeValue, UnimplementedError } from '@tsdnn/core';
 import type { NodeProto } from 'onnx-buf';
-import { isDefaultDomain } from '../file/decode.js';
+import { functionKeyOf, isDefaultDomain, type OnnxFile } from '../file/decode.js';
 import type { Importer } from '../node.js';
+import { ATTENTION_IMPORTERS } from './attention/standard.js';
+import { CONTROL_IMPORTERS } from './control.js';
+import { einsum } from './einsum.js';
 import { ELEMENTWISE_IMPORTERS } from './elementwise.js';
+import { INTEGER_IMPORTERS } from './integers.js';
 import { LAYER_IMPORTERS } from './layers.js';
+import { MICROSOFT_IMPORTERS } from './microsoft.js';
+import { NORM_IMPORTERS } from './norms.js';
+import { ORDERING_IMPORTERS } from './ordering.js';
+import { PATTERN_IMPORTERS } from './patterns.js';
+import { QUANTIZATION_IMPORTERS } from './quantization.js';
+import { RECURRENT_IMPORTERS } from './recurrent.js';
 import { RESIZE_IMPORTERS } from './resize.js';
+import { SAMPLING_IMPORTERS } from './sampling.js';
+import { SCATTER_IMPORTERS } from './scatter.js';
+import { SELECTION_IMPORTERS } from './selection.js';
 import { TENSOR_IMPORTERS } from './tensors.js';
+import { WINDOW_IMPORTERS } from './windows.js';
 
-export const IMPORTERS: ReadonlyMap<string, Importer> = new Map(
-  Object.entries({ ...ELEMENTWISE_IMPORTERS, ...TENSOR_IMPORTERS, ...LAYER_IMPORTERS, ...RESIZE_IMPORTERS }),
-);
+const DEFAULT_IMPORTERS = [
+  ATTENTION_IMPORTERS,
+  CONTROL_IMPORTERS,
+  { Einsum: einsum },
+  ELEMENTWISE_IMPORTERS,
+  INTEGER_IMPORTERS,
+  LAYER_IMPORTERS,
+  NORM_IMPORTERS,
+  ORDERING_IMPORTERS,
+  PATTERN_IMPORTERS,
+  QUANTIZATION_IMPORTERS,
+  RECURRENT_IMPORTERS,
+  RESIZE_IMPORTERS,
+  SAMPLING_IMPORTERS,
+  SCATTER_IMPORTERS,
+  SELECTION_IMPORTERS,
+  TENSOR_IMPORTERS,
+  WINDOW_IMPORTERS,
+];
 
-/** The names of the ops of ONNX's default domain that `loadOnnx` takes. */
+const IMPORTERS: ReadonlyMap<string, Importer> = new Map([
+  ...DEFAULT_IMPORTERS.flatMap((importers) => Object.entries(importers)),
+  ...Object.entries(MICROSOFT_IMPORTERS).map(([name, importer]) => [`com.microsoft.${name}`, importer] as const),
+]);
+
+/** The names of the ops that `loadOnnx` takes. Those outside the default domain start with their own. */
 export const supportedOnnxOps: readonly string[] = [...IMPORTERS.keys()].sort();
 
 /** More than ONNX has ops, so that only a damaged file's list is cut short. */
 const MAX_LISTED_OPS = 256;
 
+function nameOf({ domain, opType }: NodeProto): string {
+  return isDefaultDomain(domain) ? opType : `${domain}.${opType}`;
+}
+
+export function importerOf(node: NodeProto): Importer | undefined {
+  return IMPORTERS.get(nameOf(node));
+}
+
 /** Names them all at once, so that nobody finds them one export at a time. */
-export function refuseUnsupportedOps(modelName: string, nodes: readonly NodeProto[]): void {
+export function refuseUnsupportedOps(modelName: string, { nodes, functions }: OnnxFile): void {
   const counts = new Map<string, number>();
-  for (const { domain, opType } of nodes) {
-    if (isDefaultDomain(domain) && IMPORTERS.has(opType)) continue;
-    const name = isDefaultDomain(domain) ? opType : `${domain}.${opType}`;
-    counts.set(name, (counts.get(name) ?? 0) + 1);
+  for (const node of nodes) {
+    if (importerOf(node) || functions.has(functionKeyOf(node))) continue;
+    counts.set(nameOf(node), (counts.get(nameOf(node)) ?? 0) + 1);
   }
   if (counts.size === 0) return;
   const listed = [...counts].sort().slice(0, MAX_LISTED_OPS);

@@ -1,0 +1,13 @@
+// The entry point for importers that lower ops of their own to nodes, for `Graph.custom`.
+export * from './nodes/create.js';
+export * from './nodes/node.js';
+export * from './nodes/quantization.js';
+export * from './nodes/serial.js';
+export * from './nodes/types.js';
+export * from './nodes/views.js';
+export * from './ops/apply.js';
+export { matmul, perChannel } from './ops/contractions.js';
+export { checkSingle } from './ops/control.js';
+export * from './ops/definition.js';
+export { gather } from './ops/indexing.js';
+export { mean, normalize, reduce, scaleAndShift } from './ops/statistics.js';

@@ -1,0 +1,94 @@
+// Importers of If, Loop and Scan.
+import { checkArrayLength } from '@tsdnn/core';
+import type { Value } from '@tsdnn/graph';
+import { checkAxis, type Node, tensor, transpose } from '@tsdnn/graph/lowering';
+import type { GraphProto } from 'onnx-buf';
+import type { Importers, OnnxNode } from '../node.js';
+import { reversed } from './nodes.js';
+
+/** A loop with a constant count of at most this is written out, so that it fuses with what is around it. */
+const MAX_UNROLLED_ITERATIONS = 16;
+
+function integer(node: OnnxNode, value: number): Value {
+  return node.scope.constant({ shape: [], data: BigInt64Array.of(BigInt(value)) });
+}
+
+function truth(node: OnnxNode): Value {
+  return node.scope.constant({ shape: [], dtype: 'boolean', data: Uint8Array.of(1) });
+}
+
+function branch(node: OnnxNode): Value[] {
+  const [then, otherwise] = ['then_branch', 'else_branch'].map((name) => {
+    const graph = node.subgraph(name);
+    return (): Value[] => node.scope.importSubgraph(node.label, graph, []);
+  });
+  const decided = node.scope.scalarOf(node.input(0));
+  if (decided !== undefined) return decided ? then() : otherwise();
+  return node.scope.graph.branch(node.input(0), then, otherwise, node.label);
+}
+
+/** Whether the body hands its condition on as it came. */
+function keepsCondition({ input, output, node }: GraphProto): boolean {
+  const [from, to] = [input[1]?.name, output[0]?.name];
+  return from === to || node.some((own) => own.opType === 'Identity' && own.input[0] === from && own.output[0] === to);
+}
+
+function loop(node: OnnxNode): Value[] {
+  const { scope, label } = node;
+  const body = node.subgraph('body');
+  const count = node.inputs[0] ?? integer(node, Number.MAX_SAFE_INTEGER);
+  let state = [node.inputs[1] ?? truth(node), ...node.inputs.slice(2).map((_, at) => node.input(at + 2))];
+  const iterate = (parameters: readonly Value[]): Value[] => scope.importSubgraph(label, body, parameters);
+  const fixedCount = scope.scalarOf(state[0]) && keepsCondition(body) ? (scope.scalarOf(count) ?? 0) : 0;
+  if (count.dtype !== 's64' || fixedCount < 1 || fixedCount > MAX_UNROLLED_ITERATIONS) {
+    return scope.graph.loop([count, ...state], iterate, label);
+  }
+  const slices = Array.from({ length: fixedCount }, (_, at) => {
+    const results = iterate([integer(node, at), ...state]);
+    state = results.slice(0, state.length);
+    return results.slice(state.length).map((slice) => node.op('unsqueeze', [slice, [0]]));
+  });
+  const stack = (output: number): Value =>
+    node.op(
+      'concat',
+      slices.map((own) => own[output]),
+      { axis: 0 },
+    );
+  return [...state.slice(1), ...slices[0].map((_, output) => stack(output))];
+}
+
+/** A loop over the slices of its inputs. */
+function scan(node: OnnxNode): Value[] {
+  if (node.opset < 9) node.refuse('the form of opset 8');
+  const { scope, label } = node;
+  const [body, scanned] = [node.subgraph('body'), node.size('num_scan_inputs')];
+  const inputs = checkArrayLength(`${label}: inputs`, node.inputs, scanned, Infinity).map((_, at) => node.input(at));
+  const [state, sequences] = [inputs.slice(0, -scanned), inputs.slice(-scanned)];
+  const [inputAxes, inputTurns, outputAxes, outputTurns] = [
+    'input_axes',
+    'input_directions',
+    'output_axes',
+    'output_directions',
+  ].map((name) => node.integers(`scan_${name}`) ?? []);
+  const count = node.op('gather', [node.op('shape', [sequences[0]]), inputAxes[0] ?? 0]);
+  const iterate = ([step, condition, ...current]: readonly Value[]): Value[] => {
+    const slices = sequences.map((sequence, at) =>
+      node.op('gather', [sequence, inputTurns[at] ? node.op('sub', [-1, step]) : step], { axis: inputAxes[at] }),
+    );
+    return [condition, ...scope.importSubgraph(label, body, [...current, ...slices])];
+  };
+  return scope.graph.loop([count, truth(node), ...state], iterate, label).map((result, output) => {
+    const at = output - state.length;
+    if (at < 0) return result;
+    const arrange = ([stacked]: readonly Node[]): Node => {
+      const axis = checkAxis('scan_output_axes', outputAxes[at] ?? 0, stacked.shape.length);
+      return transpose(
+        outputTurns[at] ? reversed(stacked, 0) : stacked,
+        [...stacked.shape.keys()].slice(1).toSpliced(axis, 0, 0),
+      );
+    };
+    return node.lower([tensor('output')], arrange, { operands: [result], keepsTypes: true })[0];
+  });
+}
+
+export const CONTROL_IMPORTERS: Importers = { If: branch, Loop: loop, Scan: scan };

@@ -1,0 +1,153 @@
+// Importers of quantised ops. Each is a float op between dequantisation and quantisation, which the graph then moves
+// into integer or decompressing kernels.
+import { type DataType, InvalidModelError } from '@tsdnn/core';
+import type { Operand, Value } from '@tsdnn/graph';
+import {
+  applyOp,
+  checkAxis,
+  FLOAT_TYPES,
+  floats,
+  map,
+  type Node,
+  nearest,
+  reduce,
+  reshape,
+  tensor,
+} from '@tsdnn/graph/lowering';
+import { extent } from '@tsdnn/primitives/lowering';
+import { dataTypeOf } from '../file/tensors.js';
+import type { Importers, OnnxNode } from '../node.js';
+import { saturated } from './elementwise.js';
+import { convolution } from './layers.js';
+import { div, expectShape, ofOwnType, positionsAlong, select, sub } from './nodes.js';
+
+const LARGEST_BYTE = 255;
+
+/** The scales and zero points of QuantizeLinear or DequantizeLinear, as graphs take them. */
+function parametersOf(node: OnnxNode, given: number): (Value | undefined)[] {
+  const block = node.size('block_size', 0, 0);
+  // The zero point of a float type is zero.
+  const zeroPoints = node.inputs[2] && FLOAT_TYPES.includes(node.inputs[2].dtype) ? undefined : node.inputs[2];
+  // Groups must be equal, so with a short last block each element gets its own entry.
+  const evenly = ([parameter, { shape }]: readonly Node[]): Node => {
+    const axis = checkAxis('axis', given, shape.length);
+    expectShape('scales and zero points', parameter, shape.with(axis, extent.ceilDivide(shape[axis], block)));
+    if (extent.isMultiple(shape[axis], block)) return parameter;
+    return applyOp('gather', [parameter, div(positionsAlong([shape[axis]], 0, 's64'), block)], { axis });
+  };
+  return [node.input(1), zeroPoints].map((parameter) => {
+    if (!parameter || block === 0) return parameter;
+    const operands = [parameter, node.input(0)];
+    return node.lower([tensor('parameter'), ofOwnType(tensor('x'))], evenly, { operands, keepsTypes: true })[0];
+  });
+}
+
+function outputTypeOf(node: OnnxNode, fallback: DataType): DataType {
+  const given = node.integer('output_dtype');
+  return given ? dataTypeOf(node.label, given) : fallback;
+}
+
+function quantizeLinear(node: OnnxNode): Value {
+  node.ignore('precision');
+  const [axis, dtype] = [node.integer('axis') ?? 1, outputTypeOf(node, node.inputs[2]?.dtype ?? 'u8')];
+  const operands = [node.input(0), ...parametersOf(node, axis)];
+  if (FLOAT_TYPES.includes(dtype)) {
+    return saturated(node, node.op('quantize', operands, { axis, dtype: 'f32', roundFirst: true }), dtype);
+  }
+  node.ignore('saturate');
+  return node.op('quantize', operands, { axis, dtype, roundFirst: true });
+}
+
+function dequantizeLinear(node: OnnxNode): Value {
+  const axis = node.integer('axis') ?? 1;
+  const dtype = outputTypeOf(node, node.input(1).dtype);
+  return node.op('dequantize', [node.input(0), ...parametersOf(node, axis)], { axis, dtype });
+}
+
+function dynamicQuantizeLinear(node: OnnxNode): Value[] {
+  const fit = ([x]: readonly Node[]): Node[] => {
+    const [low, high] = (['min', 'max'] as const).map((end) =>
+      map(end, [reshape(reduce(end, x, [...x.shape.keys()]), []), 0]),
+    );
+    const scale = select(map('eq', [low, high]), 1, div(sub(high, low), LARGEST_BYTE));
+    return [scale, nearest(div(sub(0, low), scale), 'u8')];
+  };
+  const parameters = node.lower([floats('x')], fit, { types: ['f32', 'u8'] });
+  return [node.op('quantize', [node.input(0), ...parameters], { dtype: 'u8', roundFirst: true }), ...parameters];
+}
+
+/** The axes along which the source's and the weights' parameters may vary. */
+const MATMUL_AXES = [-2, -1];
+const CONVOLUTION_AXES = [1, 0];
+
+/** The real factors of an op whose inputs are each factor, its scale and its zero point in turn. */
+function scaledFactors(node: OnnxNode, axes: readonly number[]): Value[] {
+  return axes.map((axis, at) => node.op('dequantize', node.inputs.slice(3 * at, 3 * at + 3), { axis }));
+}
+
+/** The factors of an op whose inputs are both, and then their zero points. */
+function shiftedFactors(node: OnnxNode, axes: readonly number[]): Value[] {
+  return axes.map((axis, at) => node.op('dequantize', [node.input(at), 1, node.inputs[at + 2]], { axis }));
+}
+
+function requantized(node: OnnxNode, result: Value, axis: number): Value {
+  const zeroPoint = node.input(7);
+  return node.op('quantize', [result, node.input(6), zeroPoint], { axis, dtype: zeroPoint.dtype, roundFirst: true });
+}
+
+function quantizedConvolution(node: OnnxNode): Value {
+  const sums = node.inputs[8];
+  const bias = sums && node.op('dequantize', [sums, node.op('mul', [node.input(1), node.input(4)])], { axis: 0 });
+  return requantized(node, convolution(node, [...scaledFactors(node, CONVOLUTION_AXES), bias]), 1);
+}
+
+function asIntegers(node: OnnxNode, sums: Value): Value {
+  return node.op('quantize', [sums, 1], { dtype: 's32' });
+}
+
+/** The weights are [N, blocks, bytes of a block], with the first element in a byte's low bits. */
+export function matmulNBits(node: OnnxNode): Value {
+  node.ignore('accuracy_level');
+  const [depth, columns, block, bits] = [node.size('K'), node.size('N'), node.size('block_size'), node.size('bits', 4)];
+  if (bits !== 4 && bits !== 8) node.refuse(`a width of ${bits} bits`);
+  if (node.inputs[4]) node.refuse('g_idx');
+  const blocks = Math.ceil(depth / block);
+  // Each row starts a byte.
+  const rowsOf = (at: number, length: number): Value => {
+    const given = node.scope.tensorOf(node.input(at));
+    if (given?.dtype !== 'u8') return node.refuse(`an input ${at + 1} other than constant bytes`);
+    const rowBytes = Math.ceil((length * bits) / 8);
+    if (given.data.length !== columns * rowBytes) {
+      throw new InvalidModelError(
+        `${node.label}: expected ${columns * rowBytes} bytes in input ${at + 1}, got ${given.data.length}`,
+      );
+    }
+    const shape = [columns, (rowBytes * 8) / bits];
+    return firstColumns(
+      node.scope.constant({ shape, dtype: bits === 4 ? 'u4' : 'u8', data: given.data }),
+      length,
+      shape[1],
+    );
+  };
+  const firstColumns = (rows: Value, count: number, length: number): Value =>
+    count === length ? rows : node.op('slice', [rows, [0], [count], [1]]);
+  const zeroPoints: Operand = node.inputs[3] ? rowsOf(3, blocks) : 2 ** (bits - 1);
+  const scales = node.op('reshape', [node.input(2), [columns, blocks]]);
+  const weights = firstColumns(
+    node.op('dequantize', [rowsOf(1, blocks * block), scales, zeroPoints]),
+    depth,
+    blocks * block,
+  );
+  const product = node.op('matmul', [node.input(0), node.op('transpose', [weights])]);
+  return node.inputs[5] ? node.op('add', [product, node.inputs[5]]) : product;
+}
+
+export const QUANTIZATION_IMPORTERS: Importers = {
+  ConvInteger: (node) => asIntegers(node, convolution(node, shiftedFactors(node, CONVOLUTION_AXES))),
+  DequantizeLinear: dequantizeLinear,
+  DynamicQuantizeLinear: dynamicQuantizeLinear,
+  MatMulInteger: (node) => asIntegers(node, node.op('matmul', shiftedFactors(node, MATMUL_AXES))),
+  QLinearConv: quantizedConvolution,
+  QLinearMatMul: (node) => requantized(node, node.op('matmul', scaledFactors(node, MATMUL_AXES)), -2),
+  QuantizeLinear: quantizeLinear,
+};
