@@ -26,7 +26,7 @@ it.each<[string, (graph: Graph, x: Value) => Value]>([
     (graph, x) => graph.op('add', [x, graph.input('n', [], 's64')]),
   ],
   ['reshape #0: shape: expected numbers that s64 holds, got 1.5', (graph, x) => graph.op('reshape', [x, [1.5]])],
-  ['unimplemented input "h": graphs take', (graph) => graph.input('h', [1], 'f16')],
+  ['unimplemented input "h": graphs take', (graph) => graph.input('h', [1], 'f64')],
   ['name: expected a string that is not yet taken, got "x"', (graph) => graph.input('x', [1])],
   ['cannot reshape 2x3 to 4x-1', (graph, x) => graph.op('reshape', [x, [4, -1]])],
   ['cannot multiply 2x3 by 2x3', (graph, x) => graph.op('matmul', [x, x])],

@@ -14,6 +14,8 @@ const TOKENS = [2, 5, 12];
 const weights = (graph: Graph, ...shape: number[]) => graph.constant(random(shape));
 const convolve = (graph: Graph, x: Value, outputs = 6, inputs = 6) =>
   graph.op('convolution', [x, weights(graph, outputs, inputs, 3, 3), weights(graph, outputs)], { padding: [1, 1] });
+const pointwise = (graph: Graph, x: Value, outputs: number) =>
+  graph.op('convolution', [x, weights(graph, outputs, 6, 1, 1), weights(graph, outputs)]);
 const dense = (graph: Graph, x: Value, columns = 12) =>
   graph.op('add', [graph.op('matmul', [x, weights(graph, 12, columns)]), weights(graph, columns)]);
 const toChannelsLast = (graph: Graph, x: Value) => graph.op('transpose', [x], { order: [0, 2, 3, 1] });
@@ -116,10 +118,49 @@ const CASES: [string, number[], string, Build][] = [
     (graph, x) => graph.op('reduce', [decomposedNorm(graph, x), [1]], { algorithm: 'max' }),
   ],
   [
-    'attention needs no copy and no scaling kernel',
+    'attention has one projection, and needs no copy and no scaling kernel',
     TOKENS,
-    'contract contract contract reduce contract contract contract',
+    'contract pipeline contract',
     attention,
+  ],
+  [
+    'pointwise convolutions of one source merge, with their activations',
+    IMAGE,
+    'contract contract contract',
+    (graph, x) => {
+      const branches = [4, 3].map((width) => convolve(graph, graph.op('relu', [pointwise(graph, x, width)]), 6, width));
+      return toChannelsLast(graph, graph.op('add', branches));
+    },
+  ],
+  [
+    'a gated perceptron is its three products',
+    TOKENS,
+    'contract contract contract',
+    (graph, x) => {
+      const gate = dense(graph, x);
+      return dense(graph, graph.op('mul', [dense(graph, x), graph.op('mul', [gate, graph.op('logistic', [gate])])]));
+    },
+  ],
+  [
+    'squeeze-and-excite scales the weights that follow',
+    IMAGE,
+    'reduce contract contract',
+    (graph, x) => {
+      const picture = graph.op('slice', [x, [0], [1]]);
+      const means = graph.op('reduce', [picture], { algorithm: 'mean', defaultAxes: 'spatial', keepAxes: true });
+      const excited = graph.op('mul', [picture, graph.op('logistic', [pointwise(graph, means, 6)])]);
+      return toChannelsLast(graph, pointwise(graph, excited, 4));
+    },
+  ],
+  [
+    'a nearest resize is read by the epilogue that adds it',
+    IMAGE,
+    'contract contract',
+    (graph, x) => {
+      const coarse = graph.op('convolution', [x, weights(graph, 6, 6, 2, 2)], { strides: [2, 2] });
+      const resized = graph.op('resize', [coarse, undefined, [5, 4], [2, 3]]);
+      return toChannelsLast(graph, graph.op('add', [convolve(graph, x), resized]));
+    },
   ],
   [
     'an activation follows a product through a reshape of its rows',

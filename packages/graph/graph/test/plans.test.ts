@@ -190,6 +190,23 @@ describe('plain sizes', () => {
     expect(copies).toEqual([1, 1, 2, 2]);
   });
 
+  it('free the forms of weights that no cached plan reads', async () => {
+    const weights = random([130, 70]);
+    const graph = graphOf(['rows', 'depth'], (graph, x) =>
+      graph.op('matmul', [x, graph.op('slice', [graph.constant(weights), [0], graph.op('shape', [x], { start: 1 })])]),
+    );
+    const alive = watchAllocations(engine());
+    using executable = await graph.compile(engine());
+    const forms = () => alive().filter(({ byteLength }) => byteLength >= weights.data.byteLength).length;
+    const x = random([2, 130]);
+    await executable.run({ x });
+    for (let depth = 1; depth < MAX_PLANS; depth++) await executable.kernels({ x: random([1, depth]) });
+    expect(forms()).toBe(2);
+    await executable.kernels({ x: random([1, MAX_PLANS]) });
+    expect(forms()).toBe(1);
+    expectClose((await executable.run({ x })).y, evaluate(matmul({ src: x, weights })));
+  });
+
   it('follow an input whose elements decide a shape', async () => {
     const graph = graphOf([6], (graph, x) => graph.op('reshape', [x, graph.input('sizes', [2], 's64')]));
     using executable = await graph.compile(engine());

@@ -71,11 +71,7 @@ export class RandomGraph {
     (x, shape) => {
       if (shape.length < 2) return undefined;
       const batch = this.oneOf([[], shape.slice(0, -2)]);
-      const weights = this.operand([...batch, shape.at(-1) as number, this.oneOf([1, 4, 6, 18])]);
-      return this.item(
-        this.graph.op('matmul', [x.value, weights.value]),
-        reference.matmul({ src: x.expected, weights: weights.expected }),
-      );
+      return this.matmul(x, this.operand([...batch, shape.at(-1) as number, this.oneOf([1, 4, 6, 18])]));
     },
     (x, shape) => (shape.length < 3 ? undefined : this.convolution(x, shape)),
     (x, shape) => {
@@ -94,6 +90,9 @@ export class RandomGraph {
       return { value: this.graph.op('transpose', [x.value], { order }), expected };
     },
     (x, shape) => this.reshape(x, shape),
+    (x, shape) => (shape.length < 2 ? undefined : this.siblings(x, shape)),
+    (x, shape) => (shape.length < 3 ? undefined : this.excite(x, shape)),
+    (x, shape) => (shape.length < 3 ? undefined : this.pyramid(x, shape)),
     (x, shape) => {
       const [axis, step] = [this.axisOf(shape), this.oneOf([1, 1, 2, -1])];
       const start = this.between(0, shape[axis] - 1);
@@ -193,8 +192,49 @@ export class RandomGraph {
     return this.item(this.graph.op(algorithm, [x.value]), reference.eltwise({ algorithm, src: x.expected }));
   }
 
-  private binary(a: Item, b: Item): Item {
-    const algorithm = this.oneOf(['add', 'sub', 'mul', 'max'] as const);
+  private matmul(src: Item, weights: Item): Item {
+    return this.item(
+      this.graph.op('matmul', [src.value, weights.value]),
+      reference.matmul({ src: src.expected, weights: weights.expected }),
+    );
+  }
+
+  private pointwise(x: Item, outputs: number): Item {
+    const [, channels, ...sizes] = x.expected.shape;
+    const weights = this.constant([outputs, channels, ...sizes.map(() => 1)]);
+    const grouped = { ...weights.expected, shape: [1, ...weights.expected.shape] };
+    const value = this.graph.op('convolution', [x.value, weights.value]);
+    return this.item(value, reference.convolution({ src: x.expected, weights: grouped }));
+  }
+
+  /** Two products of one source, each of which another product reads. */
+  private siblings(x: Item, shape: readonly number[]): Item {
+    const [a, b] = this.list(2, () => {
+      const width = this.oneOf([1, 4, 18]);
+      const product = this.matmul(x, this.constant([shape.at(-1) as number, width]));
+      return this.matmul(this.binary(product, this.constant([width]), 'add'), this.constant([width, 3]));
+    });
+    return this.binary(a, b);
+  }
+
+  /** A factor for each channel, in front of a convolution. */
+  private excite(x: Item, shape: readonly number[]): Item {
+    const factors = this.operand(shape.map((size, axis) => (axis === 1 ? size : 1)));
+    return this.binary(this.pointwise(this.binary(x, factors, 'mul'), shape[1]), x);
+  }
+
+  /** A coarse picture, enlarged and combined with a fine one. */
+  private pyramid(x: Item, shape: readonly number[]): Item {
+    const halved = shape.with(1, 4).with(-1, Math.ceil((shape.at(-1) as number) / 2));
+    const coarse = this.pointwise(this.input(halved), 4);
+    const options = { coordinates: 'asymmetric', rounding: 'floor' } as const;
+    const value = this.graph.op('resize', [coarse.value, undefined, shape.slice(-1), [-1]], options);
+    const ratio = (halved.at(-1) as number) / (shape.at(-1) as number);
+    const from = (at: number[]) => at.with(-1, Math.floor((at.at(-1) as number) * ratio + 1e-6));
+    return this.binary(this.pointwise(x, 4), { value, expected: pick(coarse.expected, shape.with(1, 4), from) });
+  }
+
+  private binary(a: Item, b: Item, algorithm = this.oneOf(['add', 'sub', 'mul', 'max'] as const)): Item {
     return this.item(
       this.graph.op(algorithm, [a.value, b.value]),
       reference.binary({ algorithm, src0: a.expected, src1: b.expected }),

@@ -13,14 +13,24 @@ interface Form {
   readonly packing: Packing | undefined;
   readonly storage: MemoryStorage;
   isFilled: boolean;
+  /** How many plans read it. */
+  readers: number;
 }
 
 function keyOf(packing: Packing | undefined): string {
   return packing ? `${packing.plain.strides} ${packing.packed.dtype} ${packing.packed}` : 'plain';
 }
 
+/** Every form holds the elements themselves, but Winograd's and those that were rounded. */
+function isReversible({ isFilled, packing }: Form): boolean {
+  return isFilled && !packing?.winograd && packing?.packed.dtype === packing?.plain.dtype;
+}
+
 export class ConstantStore {
   private readonly forms = new Map<Constant, Map<string, Form>>();
+
+  /** Since the last call of `hold`. */
+  private readonly requested = new Set<Form>();
 
   constructor(private readonly engine: Engine) {}
 
@@ -32,9 +42,10 @@ export class ConstantStore {
     let form = forms.get(key);
     if (!form) {
       const storage = this.engine.allocate(packing?.packed.byteLength ?? constant.byteLength);
-      form = { constant, packing, storage, isFilled: false };
+      form = { constant, packing, storage, isFilled: false, readers: 0 };
       forms.set(key, form);
     }
+    this.requested.add(form);
     return form.storage;
   }
 
@@ -69,18 +80,40 @@ export class ConstantStore {
   /** Drops what belongs to one plan, which keeps it alive by itself, and what a failed plan left unfilled. */
   tidy(): void {
     for (const [constant, forms] of this.forms) {
-      for (const [key, { storage, isFilled }] of forms) {
-        if (constant.shared && isFilled) continue;
-        storage.dispose();
-        forms.delete(key);
-      }
-      if (forms.size === 0) this.forms.delete(constant);
+      for (const form of forms.values()) if (!constant.shared || !form.isFilled) this.drop(form);
     }
+  }
+
+  /** Keeps the forms that were requested for a new plan, until the function that it gives is called. */
+  hold(): () => void {
+    const held = [...this.requested];
+    this.requested.clear();
+    for (const form of held) form.readers++;
+    return () => {
+      for (const form of held) form.readers--;
+      for (const { constant } of held) this.dropUnread(constant);
+    };
   }
 
   dispose(): void {
     for (const forms of this.forms.values()) for (const { storage } of forms.values()) storage.dispose();
     this.forms.clear();
+  }
+
+  private drop(form: Form): void {
+    const forms = this.forms.get(form.constant);
+    form.storage.dispose();
+    this.requested.delete(form);
+    forms?.delete(keyOf(form.packing));
+    if (forms?.size === 0) this.forms.delete(form.constant);
+  }
+
+  /** One form stays if it is all that is left of the elements. */
+  private dropUnread(constant: Constant): void {
+    const forms = [...(this.forms.get(constant)?.values() ?? [])];
+    const isSafe = constant.bytes !== undefined || forms.some((form) => form.readers > 0 && isReversible(form));
+    const spared = isSafe ? undefined : this.reversibleForm(constant);
+    for (const form of forms) if (form.readers === 0 && form !== spared) this.drop(form);
   }
 
   private async upload(forms: readonly Form[]): Promise<void> {
@@ -121,11 +154,8 @@ export class ConstantStore {
     }
   }
 
-  /** Every form holds the elements themselves, but Winograd's and those that were rounded. */
   private reversibleForm(constant: Constant): Form | undefined {
-    return [...(this.forms.get(constant)?.values() ?? [])].find(
-      ({ isFilled, packing }) => isFilled && !packing?.winograd && packing?.packed.dtype === packing?.plain.dtype,
-    );
+    return [...(this.forms.get(constant)?.values() ?? [])].find(isReversible);
   }
 
   /** A later plan may need another form than the first did. */

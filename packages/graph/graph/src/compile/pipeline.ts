@@ -14,7 +14,12 @@ import {
 } from '@tsdnn/primitives/lowering';
 import type { Node, Sizes } from '../nodes/node.js';
 import { absorbDecoding } from '../passes/absorb-decoding.js';
-import { absorbPadding, moveFactorsPastMatmul, moveReshapesBeforeMatmul } from '../passes/absorb-into-contractions.js';
+import {
+  absorbPadding,
+  moveChannelFactorsToWeights,
+  moveFactorsPastMatmul,
+  moveReshapesBeforeMatmul,
+} from '../passes/absorb-into-contractions.js';
 import { cheapenArithmetic } from '../passes/cheapen-arithmetic.js';
 import { chooseLayouts } from '../passes/choose-layouts.js';
 import { foldScaleShift } from '../passes/fold-scale-shift.js';
@@ -39,6 +44,7 @@ export const REWRITES: readonly Pass[] = [
   foldScaleShift,
   narrowSources,
   absorbDecoding,
+  moveChannelFactorsToWeights,
   cutGroups,
 ];
 
@@ -115,6 +121,7 @@ export async function compileNodes(
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;
+      program.parts = [];
       emitter.deliver(node, view);
     }
     if (compiler.fuse) fuseAttention(program);

@@ -1,9 +1,10 @@
 // Moves work from around a matmul or convolution to where it is free: into its window, or its epilogue.
 import { extent } from '@tsdnn/primitives/lowering';
 import { createNode, literalOf, map, scalar } from '../nodes/create.js';
-import { isMap, isView, type Node, sameSizes } from '../nodes/node.js';
+import { isMap, isView, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { keepsOrder, reshape, viewsOver, withViews } from '../nodes/views.js';
 import { matmul } from '../ops/contractions.js';
+import { withFactors } from './absorb-decoding.js';
 import { isSafeFactor } from './cheapen-arithmetic.js';
 import type { Rule } from './rewrite.js';
 
@@ -45,6 +46,32 @@ export function moveReshapesBeforeMatmul(): Rule {
     const rows = reshape(src, node.shape.with(-1, weights.shape[0]));
     const moved = Object.assign(matmul(rows, weights), { label: product.label });
     return bias ? map('add', [moved, bias]) : moved;
+  };
+}
+
+/**
+ * (X·s) * W is X * (s·W), for a factor on each input channel, as in squeeze-and-excite. That saves a pass over X if X
+ * is stored anyway, and is worth it where W is the smaller.
+ */
+export function moveChannelFactorsToWeights(): Rule {
+  return (node, hasOneUse) => {
+    const [product, weights, ...parameters] = node.inputs;
+    if (node.op.kind !== 'convolution' || parameters.length > 0 || !isMap(product, 'mul')) return undefined;
+    const [groups, outputs, channels, ...kernel] = weights.shape;
+    const isPointwise = groups === 1 && extent.product(kernel) === 1;
+    if (!isPointwise || !hasOneUse(product) || typicalCount(weights.shape) >= typicalCount(product.shape))
+      return undefined;
+    const ones = kernel.map(() => 1);
+    const at = product.inputs.findIndex(
+      ({ shape }) =>
+        extent.product(shape) === channels && sameSizes(shape.slice(-1 - kernel.length), [channels, ...ones]),
+    );
+    const src = product.inputs[1 - at];
+    if (at < 0 || outputs === 1 || hasOneUse(src) || !sameSizes(src.shape, product.shape)) return undefined;
+    return withFactors(node, [
+      { elements: src },
+      { elements: weights, scales: reshape(product.inputs[at], [1, 1, channels, ...ones]) },
+    ]);
   };
 }
 

@@ -14,6 +14,7 @@ import { piecesOf } from '../nodes/create.js';
 import { isAnchor, isView, type Node, typicalCount } from '../nodes/node.js';
 import type { Fusion } from './fuse.js';
 import type { KernelGroup } from './kernel-group.js';
+import { keepsAxes } from './vector-axes.js';
 
 /** The layout of a view whose source has `layout`, unless it takes a copy. */
 export function layoutOfView<Given extends Layout>({ op, shape }: Node, layout: Given): Given | undefined {
@@ -42,10 +43,7 @@ function naturalOrder(node: Node, group: KernelGroup | undefined, layoutOf: (inp
     return [...axes.filter((axis) => !ordered.includes(axis)), ...ordered];
   }
   if (isAnchor(node)) return anchorOrder(node);
-  if (node.op.kind === 'gather') {
-    const keepsAxes = node.op.axes.every((axis, at) => axis === at || axis === 'lookup');
-    return keepsAxes && node.op.axes.length === axes.length ? orderOf(layoutOf(node.inputs[0])) : axes;
-  }
+  if (node.op.kind === 'gather') return keepsAxes(node) ? orderOf(layoutOf(node.inputs[0])) : axes;
   if (isView(node) || node.inputs.length === 0 || node.op.kind === 'lowered') return axes;
   const largest = node.inputs.map(layoutOf).reduce((best, next) => (footprint(next) > footprint(best) ? next : best));
   const isPartial = node.op.kind !== 'concat' && footprint(largest) < typicalCount(node.shape);

@@ -7,6 +7,7 @@ import { isDecoder } from '../nodes/quantization.js';
 import { isNarrowNumber } from '../nodes/types.js';
 import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
 import type { Rewritten } from './rewrite.js';
+import { VectorAxes } from './vector-axes.js';
 
 /** These keep a kernel's code short, and its addresses in registers. */
 const MAX_MEMBERS = 48;
@@ -35,7 +36,8 @@ interface OpenGroup extends KernelGroup {
   /** What the members so far read. */
   readonly sources: Set<Node>;
   repeatedCost: number;
-  hasLookups: boolean;
+  /** `channels` are lookups of whole vectors of them. */
+  lookups: 'none' | 'channels' | 'any';
 }
 
 /** One place where a kernel needs a node's elements. */
@@ -46,16 +48,6 @@ interface Use {
   readonly points: number;
   /** Whether it feeds an index, or other work that is done one element at a time anyway. */
   readonly isScalar: boolean;
-}
-
-/** Vectors have no 64-bit lanes, integer division, or lookups for each lane. */
-function isScalarWork({ op, dtype, inputs, shape }: Node): boolean {
-  if (typicalCount(shape) === 1) return false;
-  if (dtype === 's64' || op.kind === 'sequence') return true;
-  if (op.kind === 'gather') {
-    return op.axes.at(-1) === 'lookup' || inputs.slice(1).some((index) => (index.shape.at(-1) ?? 1) !== 1);
-  }
-  return inputs.some((input) => input.dtype === 's64') || (op.kind === 'map' && op.name === 'div' && dtype !== 'f32');
 }
 
 /** For each node, the anchor or reduction that it would be the last part of, if left to itself. */
@@ -76,6 +68,10 @@ function findPrincipals({ nodes, uses }: Rewritten): Map<Node, Node> {
   return principals;
 }
 
+function suitsEpilogue(lookups: OpenGroup['lookups'], { op }: Node): boolean {
+  return lookups === 'none' || (lookups === 'channels' && op.kind === 'convolution');
+}
+
 /** Whether the kernel has room for an anchor or a reduction that is needed at `use`. */
 function admits({ group, coordinates, isScalar }: Use, principal: Node): boolean {
   if (group.anchor || isScalar) return false;
@@ -83,7 +79,7 @@ function admits({ group, coordinates, isScalar }: Use, principal: Node): boolean
   if (!isAnchor(principal)) return spaceWithReduction(group, principal, own) !== undefined;
   return (
     group.reduced.length === 0 &&
-    !group.hasLookups &&
+    suitsEpilogue(group.lookups, principal) &&
     alignmentOf(principal.shape, own, group.space)?.repeats.length === 0
   );
 }
@@ -103,6 +99,7 @@ class Fuser implements Fusion {
   readonly stored: Set<Node>;
   private readonly uses = new Map<Node, Use[]>();
   private readonly principals: ReadonlyMap<Node, Node>;
+  private readonly vectorAxes: VectorAxes;
   private readonly maxSources: number;
 
   constructor(
@@ -111,6 +108,7 @@ class Fuser implements Fusion {
   ) {
     this.stored = new Set(graph.outputs);
     this.principals = findPrincipals(graph);
+    this.vectorAxes = new VectorAxes(graph.nodes);
     this.maxSources = Math.min(MAX_SOURCES, limits.maxSources);
     for (const node of graph.nodes.toReversed()) {
       const uses = this.uses.get(node) ?? [];
@@ -137,7 +135,7 @@ class Fuser implements Fusion {
     } else if (op.kind === 'lowered') {
       for (const kept of [node, ...inputs]) this.stored.add(kept);
     } else if (op.kind === 'sequence') {
-      if (!isFree || (isScalarWork(node) && !uses.every((use) => use.isScalar))) this.open(node);
+      if (!isFree || (this.vectorAxes.isScalarWork(node) && !uses.every((use) => use.isScalar))) this.open(node);
     } else if (isFree && this.canDecodeInPlace(node, uses)) {
       for (const use of uses) this.enter(node, use);
     } else if (!isFree || !this.tryToJoin(node, uses)) {
@@ -177,7 +175,7 @@ class Fuser implements Fusion {
       reduced: [],
       sources: new Set(),
       repeatedCost: 0,
-      hasLookups: false,
+      lookups: 'none',
     };
     this.groups.set(root, group);
     this.stored.add(root);
@@ -195,8 +193,9 @@ class Fuser implements Fusion {
 
     const count = typicalCount(node.shape);
     const isScalar = uses.every((use) => use.isScalar);
-    if (isScalarWork(node) ? !isScalar : isScalar && dtype === 'f32' && count > 1) return false;
-    if (op.kind === 'gather' && group.anchor) return false;
+    if (this.vectorAxes.isScalarWork(node) ? !isScalar : isScalar && dtype === 'f32' && count > 1) return false;
+    if (op.kind === 'gather' && group.anchor && !suitsEpilogue(this.lookupsWith(group, node), group.anchor.node))
+      return false;
 
     // Tearing a node from its principal would save no store.
     const principal = this.principals.get(node);
@@ -213,6 +212,10 @@ class Fuser implements Fusion {
     return true;
   }
 
+  private lookupsWith({ lookups }: OpenGroup, gather: Node): OpenGroup['lookups'] {
+    return lookups !== 'any' && this.vectorAxes.looksUpChannels(gather) ? 'channels' : 'any';
+  }
+
   private enter(node: Node, use: Use): void {
     const { group, coordinates } = use;
     const { op, inputs, shape } = node;
@@ -220,9 +223,9 @@ class Fuser implements Fusion {
     readThrough(group, node);
     if (isAnchor(node)) group.anchor = { node, axes: alignmentOf(shape, coordinates, group.space)?.axes ?? [] };
     if (op.kind === 'reduce') Object.assign(group, spaceWithReduction(group, node, coordinates));
-    if (op.kind === 'gather') group.hasLookups = true;
+    if (op.kind === 'gather') group.lookups = this.lookupsWith(group, node);
 
-    const isScalar = use.isScalar || op.kind === 'gather' || isScalarWork(node);
+    const isScalar = use.isScalar || op.kind === 'gather' || this.vectorAxes.isScalarWork(node);
     const points = op.kind === 'reduce' ? typicalCount(inputs[0].shape) : use.points;
     inputs.forEach((input, at) => {
       if (isAnchor(node) || (op.kind === 'gather' && at === 0)) {

@@ -17,6 +17,8 @@ export interface GraphPlan {
   readonly fixedKey: string;
   readonly program: Program;
   readonly outputs: readonly TensorType[];
+  /** Lets the forms of the weights go that no other plan reads. */
+  releaseConstants(): void;
 }
 
 function serves({ symbols, fixedKey }: GraphPlan, request: Request): boolean {
@@ -37,7 +39,10 @@ function concernsSizes(error: unknown): boolean {
 export class PlanCache {
   private readonly plans = new LRUCache<GraphPlan, GraphPlan>({
     max: MAX_PLANS,
-    dispose: ({ program }) => program.dispose(),
+    dispose: (plan) => {
+      plan.program.dispose();
+      plan.releaseConstants();
+    },
   });
   private latest: GraphPlan | undefined;
 
@@ -95,6 +100,13 @@ export class PlanCache {
     const outputs = await lowerOps(compiler.engine, graph, inputs);
     const program = await compileNodes(compiler, inputs, outputs);
     compiler.constants.dropHostCopies();
-    return { symbols, fixedKey, program, outputs: outputs.map(({ dtype, shape }) => ({ dtype, shape })) };
+    const releaseConstants = compiler.constants.hold();
+    return {
+      symbols,
+      fixedKey,
+      program,
+      releaseConstants,
+      outputs: outputs.map(({ dtype, shape }) => ({ dtype, shape })),
+    };
   }
 }

@@ -1,0 +1,16 @@
+// What is done to a graph once, before any shape is known.
+import type { Engine } from '@tsdnn/core';
+import { type GraphDescription, removeDeadOps } from '../description.js';
+import { foldConstants } from './fold-constants.js';
+import { mergeSiblings } from './merge-siblings.js';
+import type { Settings } from './pipeline.js';
+
+export async function prepareGraph(
+  engine: Engine,
+  graph: GraphDescription,
+  { fuse }: Settings,
+): Promise<GraphDescription> {
+  const folded = await foldConstants(engine, removeDeadOps(graph));
+  const merged = fuse ? mergeSiblings(folded) : folded;
+  return merged === folded ? folded : foldConstants(engine, merged);
+}
