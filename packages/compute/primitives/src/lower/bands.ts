@@ -1,6 +1,6 @@
 // Linear maps along axes in which each output has a few sources, listed by the host: resampling and shuffling.
 import { clampingLookups, locate } from '../problem/access.js';
-import { apply, convert, type Expression, load, loadFloat, loadFloat, RESULT, reduce } from '../problem/expression.js';
+import { apply, type Expression, load, loadFloat, RESULT, reduce } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { orderOf, type View } from '../problem/view.js';
@@ -77,11 +77,8 @@ function addPass(program: ProgramBuilder, src: View, bands: readonly Band[], dst
       : Array.from({ length: tapsOf(band) }, (_, tap) => linear(rank, { [axis]: 1 }, tap * size));
     return entries.map((entry) => {
       const weight = weights && readAt(weights, space, [entry]);
-      const weigh = (given: Expression): Expression => {
-        if (!weight) return given;
-        const x = convert(given, 'f32');
-        return apply('mul', [hasGaps ? apply('select', [apply('eq', [weight, 0]), 0, x]) : x, weight]);
-      };
+      const weigh = (x: Expression): Expression =>
+        weight ? apply('mul', [hasGaps ? apply('select', [apply('eq', [weight, 0]), 0, x]) : x, weight]) : x;
       return { source: load(locate(sources as View, space, [entry])), weigh };
     });
   });
@@ -92,8 +89,6 @@ function addPass(program: ProgramBuilder, src: View, bands: readonly Band[], dst
       .reduce((sum, term) => apply('add', [sum, term]));
   };
   const sum = sumFrom(0, own);
-  const result = loops ? reduce('sum', sum) : sum;
-  // A bare copy keeps its type, and so every bit of an integer.
-  const stores = [storeAt(dst, value, space, own, value === RESULT ? result : convert(result, 'f32'))];
+  const stores = [storeAt(dst, value, space, own, loops ? reduce('sum', sum) : sum)];
   program.add({ family: loops ? 'reduce' : 'map', axes: axesOf(space, [rank]), stores });
 }

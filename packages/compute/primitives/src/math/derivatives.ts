@@ -7,6 +7,13 @@ type Operand = Expression | number;
 /** Gives the gradient of the source from that of the result. `x` is the source, or the result for a twin. */
 type Derivative = (gradient: Expression, x: Expression, alpha: number, beta: number) => Expression;
 
+/**
+ * The normal distribution's tail is exp(-x² / 2) times this polynomial in t = 1 / (1 + TAIL_SCALE |x|), from t up, to
+ * within 1e-7 (Abramowitz and Stegun, 7.1.26). So the tail and the density share one exponential.
+ */
+const TAIL = [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429].map((coefficient) => coefficient / 2);
+const TAIL_SCALE = 0.3275911 * Math.SQRT1_2;
+
 const GELU_CUBIC = 0.044715;
 const GELU_SCALE = 2 * Math.sqrt(2 / Math.PI);
 
@@ -56,8 +63,14 @@ export const DERIVATIVES: Readonly<Record<Exclude<EltwiseAlgorithm, 'round'>, De
   exp: throughResult('exp'),
   gelu_erf(gradient, given) {
     const x = saturated(given);
-    const density = mul(apply('exp', [mul(mul(x, x), -0.5)]), 1 / Math.sqrt(2 * Math.PI));
-    return mul(gradient, add(mul(x, density), apply('linear', [apply('erf', [mul(x, Math.SQRT1_2)])], 0.5, 0.5)));
+    const bell = apply('exp', [mul(mul(x, x), -0.5)]);
+    const t = div(1, apply('linear', [apply('abs', [x])], TAIL_SCALE, 1));
+    const tail = mul(
+      bell,
+      TAIL.slice(0, -1).reduceRight((sum, coefficient) => mul(add(sum, coefficient), t), mul(t, TAIL[TAIL.length - 1])),
+    );
+    const area = choose(below(x, 0), tail, sub(1, tail));
+    return mul(gradient, add(mul(mul(x, 1 / Math.sqrt(2 * Math.PI)), bell), area));
   },
   gelu_tanh(gradient, given) {
     const x = saturated(given);

@@ -74,7 +74,10 @@ export class TiledKernel {
     const mapVectors = looksUp
       ? MOST_MAP_VECTORS
       : MAP_BODY_COST / (costOf(problem.stores.map((store) => store.value)) + 1);
-    const vectors = this.stages.length > 0 ? sums / rows : Math.min(MOST_MAP_VECTORS, mapVectors);
+    // A few rows take a wider tile if it fits, so that each step reads a longer run of memory.
+    const wide = 2 ** Math.ceil(Math.log2(sums / rows));
+    const sumVectors = 2 * wide * rows * this.stages.flat().length < capabilities.vectorRegisters ? wide : sums / rows;
+    const vectors = this.stages.length > 0 ? sumVectors : Math.min(MOST_MAP_VECTORS, mapVectors);
     this.vectors = this.transposes ? 1 : Math.max(1, Math.floor(vectors));
 
     const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);

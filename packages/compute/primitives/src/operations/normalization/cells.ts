@@ -20,6 +20,9 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 
 export const DEFAULT_EPSILON = 1e-5;
 
+/** The roots for this many elements take about as long as a launch with scratch memory. */
+const ELEMENTS_WORTH_A_LAUNCH = 8192;
+
 export type Kind = 'batch' | 'layer' | 'group';
 
 /** What both directions of all three take. */
@@ -69,7 +72,7 @@ export class Cells {
   constructor(
     readonly kind: Kind,
     private readonly options: NormalizationOptions & LayerNormFlags & Partial<GroupNormFlags>,
-    private readonly block?: number,
+    block?: number,
   ) {
     this.src = checkSource('src', options.src);
     this.epsilon = checkNumber('epsilon', options.epsilon ?? DEFAULT_EPSILON);
@@ -128,7 +131,8 @@ export class Cells {
   readStatistics(program: ProgramBuilder, mean: View | undefined, variance: View): Statistics {
     const center = mean && this.read(mean, 'statistics');
     const factor = this.factorOf(this.read(variance, 'statistics'));
-    if (this.kind === 'layer') return { mean: center, factor };
+    const isSmall = this.kind === 'batch' && this.src.elementCount <= ELEMENTS_WORTH_A_LAUNCH;
+    if (this.kind === 'layer' || isSmall) return { mean: center, factor };
     const isSpanned = (axis: number): boolean => !this.within.includes(axis) || !this.sharing.includes(axis);
     const space = this.space.map((size, axis) => (isSpanned(axis) ? size : 1));
     const indices = space.map((_, axis) => linear(space.length, isSpanned(axis) ? { [axis]: 1 } : {}));

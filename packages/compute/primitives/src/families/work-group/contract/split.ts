@@ -36,10 +36,13 @@ export function splitContract(
   const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
   if (isThin || tilingsFor(workload.factors, capabilities).length === 0) return [asReduction(problem)];
 
-  const axis = longestReducedAxis(problem);
+  // A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next.
+  const reduced = axesWith(problem, 'reduced');
+  const cutsOutermost = !problem.panels && reduced.length > 1;
+  const [axis, unit] = cutsOutermost ? [reduced[0], 1] : [longestReducedAxis(problem), LINE_WORDS];
   const size = typicalSize(problem, [axis]);
   let best = { chunk: size, cycles: fastestTiling(workload, capabilities).cycles };
-  for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / LINE_WORDS) * LINE_WORDS))) {
+  for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / unit) * unit))) {
     const parts = Math.ceil(size / chunk);
     const combining = combiningCycles(workload, parts, capabilities);
     if (chunk >= size || combining >= best.cycles) continue;
