@@ -31,6 +31,6 @@ const { version } = JSON.parse(readFileSync(new URL('../package.json', import.me
 const terminal = {
   write: writerFor(process.stdout),
   writeError: writerFor(process.stderr),
-  startProgress: progressBar.start.bind(progressBar),
+  startProgress: process.stderr.isTTY ? progressBar.start.bind(progressBar) : undefined,
 };
 process.exitCode = await runCommandLine(process.argv.slice(2), terminal, version);

@@ -1,4 +1,4 @@
-// A progress bar under the lines that a long command prints. It shows only if standard error is a terminal.
+// A progress bar under the lines that a long command prints.
 import { clearLine, cursorTo } from 'node:readline';
 import type { Progress } from '@tsdnn/bench';
 import { SingleBar } from 'cli-progress';
@@ -14,8 +14,7 @@ export class ProgressBar {
 
   constructor(private readonly stream: NodeJS.WriteStream) {}
 
-  start(total: number): Progress | undefined {
-    if (!this.stream.isTTY) return undefined;
+  start(total: number): Progress {
     const start = performance.now();
     return {
       update: (done, failed): void => {

@@ -5,8 +5,8 @@ import type { Progress } from '@tsdnn/bench';
 export interface Terminal {
   write(text: string): void;
   writeError(text: string): void;
-  /** For work of `total` steps. Undefined where progress cannot be shown. */
-  startProgress?(total: number): Progress | undefined;
+  /** For work of `total` steps. Absent unless standard error is a terminal. */
+  startProgress?(total: number): Progress;
 }
 
 /** Names come from files. Escaped, their control characters can neither break a line nor steer the terminal. */
@@ -14,12 +14,14 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
-export function formatTable(rows: readonly (readonly string[])[]): string {
+/** The first `numberColumns` are aligned on the right. */
+export function formatTable(rows: readonly (readonly string[])[], numberColumns = 0): string {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
   for (const row of cells) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
   }
-  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  '));
+  const pad = (cell: string, column: number): string => cell[column < numberColumns ? 'padStart' : 'padEnd'](widths[column]);
+  const lines = cells.map((row) => row.map(pad).join('  '));
   return lines.map((line) => line.trimEnd()).join('\n');
 }

@@ -15,7 +15,7 @@ const TOLERANCE = 1e-4;
 const NARROW_TOLERANCE = 2e-2;
 
 /** The last two are failures. */
-const VERDICTS = ['agree', 'random', 'only tsdnn', 'neither', 'oneDNN is wrong', 'ONLY ONEDNN', 'DIFFER'] as const;
+const VERDICTS = ['agree', 'random', 'only tsdnn', 'neither', 'known difference', 'ONLY ONEDNN', 'DIFFER'] as const;
 
 type Finding = readonly [verdict: (typeof VERDICTS)[number], detail?: string];
 
@@ -82,7 +82,9 @@ async function compareResults(engine: Engine, side: OnednnSide, problem: Problem
     const error = errorBeyondRounding(data, await side.read(problem, name, values[name]), values[name].dtype);
     if (error <= tolerance) continue;
     const fault = knownFault(problem, implementation);
-    return fault ? ['oneDNN is wrong', fault] : ['DIFFER', `${name} by ${error.toPrecision(2)} from ${implementation}`];
+    return fault
+      ? ['known difference', fault]
+      : ['DIFFER', `${name} by ${error.toPrecision(2)} from ${implementation}`];
   }
   return ['agree'];
 }

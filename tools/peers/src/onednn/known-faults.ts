@@ -1,8 +1,12 @@
-// Problems on which native oneDNN departs from its own definitions, so that a difference is no fault of tsdnn's.
+// Problems on which a difference is no fault of tsdnn's. On nearly all, native oneDNN departs from its own definitions.
 import type { Problem } from '@tsdnn/bench';
 import { bitsOf } from '@tsdnn/core';
+import type { PoolingOptions } from '@tsdnn/primitives';
 
 type Applies = (problem: Problem, implementation: string) => boolean | undefined;
+
+/** The channels that its LRN kernel takes at a time. */
+const LRN_BLOCK = 16;
 
 const FAULTS: Readonly<Record<string, Applies>> = {
   'its RMS gradient goes through a mean that the forward pass does not subtract': ({ operation, tensors }) =>
@@ -17,6 +21,17 @@ const FAULTS: Readonly<Record<string, Applies>> = {
     tensors.srcLayer?.dtype === 'u8' && Reflect.get(parameters, 'direction') === 'bidirectional_sum',
   'it takes an RNN of s8 without AMX, where its manual says that it has none': ({ tensors }, implementation) =>
     tensors.srcLayer?.dtype === 's8' && !implementation.includes('amx'),
+  'its bf16 projection leaves half of the channels at 0': ({ tensors }) => tensors.weightsProjection?.dtype === 'bf16',
+  'its bf16 LRN gradient is wrong unless the channels fill whole vectors': ({ operation, tensors: { src } }) =>
+    operation === 'lrnBackward' && src.dtype === 'bf16' && src.shape[1] % LRN_BLOCK !== 0,
+  'its maximum over nothing but padding is the lowest finite value, where tsdnn gives -inf': ({
+    operation,
+    parameters,
+  }) => {
+    if (operation !== 'pooling') return false;
+    const { algorithm, kernel, padding = [], paddingEnd = [] } = parameters as PoolingOptions;
+    return algorithm === 'max' && kernel.some((size, axis) => size <= Math.max(padding[axis], paddingEnd[axis]));
+  },
 };
 
 export function knownFault(problem: Problem, implementation: string): string | undefined {

@@ -1,8 +1,11 @@
 // The spatial part of a keyed descriptor, with benchdnn's rules for what is left out.
 import { isDeepStrictEqual } from 'node:util';
-import { InvalidArgumentError } from '@tsdnn/core';
+import { checkInteger, InvalidArgumentError } from '@tsdnn/core';
 import type { KeyedDescriptor } from '../input/descriptors.js';
 import { formatAxes, parseAxes, requireKey, spatialKeys } from './spatial.js';
+
+/** The primitives' limit. Counting a problem's operations takes a step for each kernel position. */
+const MAX_KERNEL = 2 ** 24;
 
 /** Under its key's first letter. The dilation counts gaps, so that 0 is dense. */
 export interface WindowAxis {
@@ -36,7 +39,10 @@ function parseAxis(values: KeyedDescriptor['values'], letter: string, isTranspos
   const s = requireKey(values, `s${letter}`, 1);
   if (s === 1 && [...'iokpd'].every((key) => !values[key + letter])) return undefined;
 
-  const [i, k] = [requireKey(values, `i${letter}`), requireKey(values, `k${letter}`)];
+  const [i, k] = [
+    requireKey(values, `i${letter}`),
+    checkInteger(`k${letter}`, requireKey(values, `k${letter}`), 1, MAX_KERNEL),
+  ];
   const span = spanOf({ k, d });
   const excess = (o: number): number => (isTransposed ? (i - 1) * s - o : (o - 1) * s - i) + span;
   // Division truncates toward zero, as in C. Adding 0 turns -0 into 0.
