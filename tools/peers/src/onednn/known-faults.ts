@@ -21,6 +21,7 @@ const FAULTS: Readonly<Record<string, Applies>> = {
     tensors.srcLayer?.dtype === 'u8' && Reflect.get(parameters, 'direction') === 'bidirectional_sum',
   'it takes an RNN of s8 without AMX, where its manual says that it has none': ({ tensors }, implementation) =>
     tensors.srcLayer?.dtype === 's8' && !implementation.includes('amx'),
+  'its AUGRU gradient is not that of its own forward pass': ({ tensors }) => 'diffAttention' in tensors,
   'its bf16 projection leaves half of the channels at 0': ({ tensors }) => tensors.weightsProjection?.dtype === 'bf16',
   'its bf16 LRN gradient is wrong unless the channels fill whole vectors': ({ operation, tensors: { src } }) =>
     operation === 'lrnBackward' && src.dtype === 'bf16' && src.shape[1] % LRN_BLOCK !== 0,
