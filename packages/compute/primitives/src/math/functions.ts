@@ -24,7 +24,7 @@ export interface ElementFunction {
 
 const NUMBERS: readonly ScalarType[] = ['f32', 's32', 's64', 'index'];
 
-const LARGEST_FLOAT = 2 ** 128 - 2 ** 104;
+export const LARGEST_FLOAT = 2 ** 128 - 2 ** 104;
 
 /** Past this, ln(1 + e^x) is x to the last bit of an f64. Twice it is still no overflow for an f32 exp. */
 const SOFT_RELU_SATURATION = 40;

@@ -18,7 +18,12 @@ export interface Attention {
   readonly score: Expression;
   /** Whether a row whose softmax is not a number, as when all its keys are masked, counts as zeros. */
   readonly zeroWhenUndefined: boolean;
-  /** In their values, `RESULT` is the sum of `softmax(score) * value` over the keys. */
+  /** What multiplies each element of the softmax, as in dropout. */
+  readonly factor?: Expression;
+  /**
+   * In their values, `RESULT` is the sum of `softmax(score) * value` over the keys. Those that hold reductions are made
+   * once for each row instead: `max` is its largest score, and `sum` that of its exponentials relative to it.
+   */
   readonly stores: readonly Store[];
 }
 

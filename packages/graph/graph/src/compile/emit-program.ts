@@ -70,7 +70,7 @@ export class ProgramEmitter implements StoredNodes {
     private readonly fusion: Fusion,
     private readonly destinations: ReadonlyMap<Node, View>,
     private readonly allowsBfloats: boolean,
-    private readonly packedInput?: (slot: number, packing: Packing) => ProgramBuffer,
+    private readonly packedInput: (slot: number, packing: Packing) => ProgramBuffer,
   ) {}
 
   has(node: Node): boolean {
@@ -84,7 +84,7 @@ export class ProgramEmitter implements StoredNodes {
 
   /** Nodes come in their sorted order. */
   emit(node: Node): void {
-    if (!this.fusion.stored.has(node)) return;
+    if (!this.fusion.stored.has(node) || this.fusion.groups.get(node)?.host) return;
     this.program.label = node.label as string;
     this.program.parts = partsOf(this.fusion.groups.get(node)?.members ?? [node]);
     this.places.set(node, this.place(node));
@@ -142,9 +142,13 @@ export class ProgramEmitter implements StoredNodes {
     const { root, space, reduced, anchor } = group;
     program.label = labelOf(group);
     if (!anchor) {
-      const coordinates = ownCoordinates(root.shape, space.length);
-      const value = new ExpressionBuilder(group, space, this).valueAt(root, coordinates);
-      const stores = [{ value, target: locate(destination, space, coordinates) }];
+      const builder = new ExpressionBuilder(group, space, this);
+      const stores = [root, ...group.riders].map((node) => {
+        const coordinates = ownCoordinates(node.shape, space.length);
+        const view = node === root ? destination : (this.destinations.get(node) as View);
+        return { value: builder.valueAt(node, coordinates), target: locate(view, space, coordinates) };
+      });
+      for (const rider of group.riders) this.places.set(rider, this.destinations.get(rider) as View);
       program.add({ family: reduced.length > 0 ? 'reduce' : 'map', axes: axesOf(space, reduced), stores });
       return;
     }

@@ -35,6 +35,7 @@ export interface FusionLimits {
 interface OpenGroup extends KernelGroup {
   /** What the members so far read. */
   readonly sources: Set<Node>;
+  host?: OpenGroup;
   repeatedCost: number;
   /** `channels` are lookups of whole vectors of them. */
   lookups: 'none' | 'channels' | 'any';
@@ -103,7 +104,7 @@ class Fuser implements Fusion {
   private readonly maxSources: number;
 
   constructor(
-    graph: Rewritten,
+    private readonly graph: Rewritten,
     private readonly limits: FusionLimits,
   ) {
     this.stored = new Set(graph.outputs);
@@ -111,8 +112,34 @@ class Fuser implements Fusion {
     this.vectorAxes = new VectorAxes(graph.nodes);
     this.maxSources = Math.min(MAX_SOURCES, limits.maxSources);
     for (const node of graph.nodes.toReversed()) {
-      const uses = this.uses.get(node) ?? [];
+      if (node.op.kind === 'reduce' && limits.fuse && !this.stored.has(node)) this.boardRiders(node);
+      const uses = this.usesOf(node);
       if (uses.length > 0 || this.stored.has(node)) this.place(node, uses);
+    }
+  }
+
+  private usesOf(node: Node): Use[] {
+    return (this.uses.get(node) ?? []).map((use) => (use.group.host ? { ...use, group: use.group.host } : use));
+  }
+
+  /** An output that only follows from a reduction's rows is stored by the kernel that goes over them again anyway. */
+  private boardRiders(reduction: Node): void {
+    const uses = this.usesOf(reduction);
+    const main = uses.find(({ group }) => sameSizes(group.space, reduction.inputs[0].shape));
+    if (!main || !admits(main, reduction)) return;
+    const { group: host } = main;
+    for (const { group, coordinates } of uses) {
+      const { root, space, anchor, members, sources } = group;
+      const isStatistic = !anchor && group.lookups === 'none' && sameSizes(space, reduction.shape);
+      const isLast = this.graph.uses.get(root) === 1 && this.graph.outputs.includes(root);
+      // A source that has its place already may come after the host.
+      const isEarly = [...sources].every((source) => !this.stored.has(source));
+      const fits = host.members.size + members.size <= MAX_MEMBERS && host.sources.size + sources.size <= this.maxSources;
+      if (group.host || !isStatistic || !isLast || !isEarly || !fits || !sameCoordinates(coordinates, main.coordinates)) continue;
+      group.host = host;
+      host.riders.push(root);
+      for (const member of members) host.members.add(member);
+      for (const source of sources) host.sources.add(source);
     }
   }
 
@@ -171,6 +198,7 @@ class Fuser implements Fusion {
     const group: OpenGroup = {
       root,
       members: new Set(),
+      riders: [],
       space: shape,
       reduced: [],
       sources: new Set(),

@@ -14,6 +14,10 @@ export interface KernelGroup {
   readonly root: Node;
   /** The root, and the nodes that live only in registers. Consumers come first. */
   readonly members: Set<Node>;
+  /** Outputs with an element for each row, such as a softmax's statistics, that it stores beside the root. */
+  readonly riders: Node[];
+  /** If present, this root is a rider of that kernel's, and there is no kernel here. */
+  host?: KernelGroup;
   space: Sizes;
   /** The axes of the space that every reduction runs over. */
   reduced: readonly number[];

@@ -3,7 +3,14 @@
 import type { Access } from '../../problem/access.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, type Problem, sourcesOf } from '../../problem/problem.js';
+import {
+  axesWith,
+  type ContractProblem,
+  isPerPoint,
+  type Problem,
+  type Store,
+  sourcesOf,
+} from '../../problem/problem.js';
 import type { ProgramBuffer } from '../../problem/view.js';
 
 /** A problem of a chain, and its own axis for each of the chain's. */
@@ -66,7 +73,10 @@ function follow(link: Link, usersOf: (buffer: ProgramBuffer) => readonly (Proble
   const users = usersOf(target.buffer);
   const isPrivate = target.buffer.kind === 'temporary' && users.length === 2 && users[0] === link.problem;
   const reader = users[1];
-  if (!isPrivate || !reader || otherStores.length > 0 || target.bounds.length > 0) return undefined;
+  // Statistics of the rows may go out beside the chain, if nothing reads them before it ends.
+  const isStatistic = (store: Store): boolean =>
+    link.problem.family === 'reduce' && !isPerPoint(link.problem, store) && usersOf(store.target.buffer).length === 1;
+  if (!isPrivate || !reader || !otherStores.every(isStatistic) || target.bounds.length > 0) return undefined;
 
   const [read, ...others] = sourcesOf(reader).filter((source) => source.buffer === target.buffer);
   const axes = link.axes.map((own) =>

@@ -1,16 +1,32 @@
 // Turns a chain into the attention family, if what stands between its contractions is a softmax.
-import type { FunctionName } from '../../math/functions.js';
+import { type FunctionName, LARGEST_FLOAT } from '../../math/functions.js';
 import type { Attention } from '../../problem/attention.js';
-import { type Combiner, type Expression, loadFloat, nodesOf } from '../../problem/expression.js';
+import {
+  apply,
+  type Combiner,
+  convert,
+  type Expression,
+  INTEGER_RESULT,
+  load,
+  loadFloat,
+  nodesOf,
+  RESULT,
+} from '../../problem/expression.js';
 import { linear } from '../../problem/linear.js';
-import { type Axis, axesWith, type ContractProblem, expressionsOf, rewriteStores } from '../../problem/problem.js';
+import {
+  type Axis,
+  axesWith,
+  type ContractProblem,
+  expressionsOf,
+  rewriteStores,
+  type Store,
+} from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { type Chain, type Link, varyingAxes } from './chains.js';
 
 export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain): Attention | undefined {
   const depths = varyingAxes(scores.problem, axesWith(scores.problem, 'reduced'));
-  const isPlain = ({ problem }: Link<ContractProblem>): boolean =>
-    !problem.panels && !problem.arithmetic && !problem.rightValue;
+  const isPlain = ({ problem }: Link<ContractProblem>): boolean => !problem.panels && !problem.arithmetic;
   if (depths.length !== 1 || !isPlain(scores) || !isPlain(output)) return undefined;
   const [column] = axesWith(output.problem, 'column');
   const axes: Axis[] = [
@@ -26,7 +42,18 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
     return Rewriter.into(axes.length, coordinates, replacements);
   };
 
+  const rightOf = (link: Link<ContractProblem>, last: readonly number[]): Expression => {
+    const { right, rightValue } = link.problem;
+    const access = rewriterOf(link, last).access(right);
+    const elements: [Expression, Expression][] = [
+      [RESULT, loadFloat(access)],
+      [INTEGER_RESULT, load(access)],
+    ];
+    return convert(rewriterOf(link, last, elements).expression(rightValue ?? RESULT), 'f32');
+  };
+
   const first = rewriterOf(scores, depths);
+  const statistics: Store[] = [];
   let [{ value: weight, target }] = rewriteStores(scores.problem.stores, first);
   for (const link of middle) {
     const loads = expressionsOf(link.problem).filter(
@@ -37,21 +64,31 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
       [],
       loads.map((node) => [node, weight]),
     );
-    [{ value: weight, target }] = rewriteStores(link.problem.stores, rewriter);
+    const stores = rewriteStores(link.problem.stores, rewriter);
+    [{ value: weight, target }] = stores;
+    statistics.push(...stores.slice(1));
   }
-  const guarded = withoutNanGuard(weight);
-  const score = softmaxOperand(guarded ?? weight);
-  if (!score || nodesOf([score]).some((node) => node.kind === 'reduce')) return undefined;
+  const [probability, factor] = withoutDropout(weight);
+  const guarded = withoutNanGuard(probability);
+  const softmax = asSoftmax(guarded ?? probability);
+  if (!softmax) return undefined;
+  const { score } = softmax;
+  const reductionsIn = (roots: readonly Expression[]): Expression[] =>
+    nodesOf(roots).filter(({ kind }) => kind === 'reduce');
+  const known = reductionsIn([probability]);
+  const isKnown = ({ value }: Store): boolean => reductionsIn([value]).every((node) => known.includes(node));
+  if (reductionsIn([score, factor ?? score]).length > 0 || !statistics.every(isKnown)) return undefined;
   const second = rewriterOf(output, [-1, column]);
   return {
     family: 'attention',
     axes,
     query: loadFloat(first.access(scores.problem.left)),
-    key: loadFloat(first.access(scores.problem.right)),
-    value: loadFloat(second.access(output.problem.right)),
+    key: rightOf(scores, depths),
+    value: rightOf(output, [-1, column]),
     score,
-    zeroWhenUndefined: guarded !== undefined,
-    stores: rewriteStores(output.problem.stores, second),
+    zeroWhenUndefined: guarded !== undefined || softmax.isGuarded,
+    ...(factor && { factor }),
+    stores: [...rewriteStores(output.problem.stores, second), ...statistics],
   };
 }
 
@@ -74,11 +111,31 @@ function withoutNanGuard(node: Expression): Expression | undefined {
   return isConstant(zero, 0) && a === guarded && b === guarded ? guarded : undefined;
 }
 
-/** `x`, of `g / sum(g)` or `g * (1 / sum(g))`, where `g` is `exp(x - max(x))`. */
-function softmaxOperand(node: Expression): Expression | undefined {
+/** `p` and its factor, of `stays ? p * scale : 0`. */
+function withoutDropout(node: Expression): [probability: Expression, factor?: Expression] {
+  const [stays, scaled, zero] = operandsOf(node, 'select');
+  const [probability, scale] = operandsOf(scaled, 'mul');
+  return stays && probability && scale && isConstant(zero, 0)
+    ? [probability, apply('select', [stays, scale, 0])]
+    : [node];
+}
+
+/** `x`, of `max(x, floor)`. */
+function withoutFloor(node: Expression | undefined, floor: number): Expression | undefined {
+  const [x, bound] = operandsOf(node, 'max');
+  return isConstant(bound, floor) ? x : node;
+}
+
+/**
+ * Takes `g / sum(g)` or `g * (1 / sum(g))`, where `g` is `exp(score - max(score))`. It is guarded if the maximum is at
+ * least the lowest float and the sum at least 1, which changes only the rows whose keys are all masked.
+ */
+function asSoftmax(node: Expression): { readonly score: Expression; readonly isGuarded: boolean } | undefined {
   const [factor, reciprocal] = operandsOf(node, 'mul');
   const [one, inverted] = operandsOf(reciprocal, 'div');
-  const [grown, sum] = isConstant(one, 1) ? [factor, inverted] : operandsOf(node, 'div');
-  const [x, maximum] = operandsOf(operandsOf(grown, 'exp')[0], 'sub');
-  return isReduction(sum, 'sum', grown) && isReduction(maximum, 'max', x) ? x : undefined;
+  const [grown, divisor] = isConstant(one, 1) ? [factor, inverted] : operandsOf(node, 'div');
+  const [score, shift] = operandsOf(operandsOf(grown, 'exp')[0], 'sub');
+  const [sum, maximum] = [withoutFloor(divisor, 1), withoutFloor(shift, -LARGEST_FLOAT)];
+  const fits = isReduction(sum, 'sum', grown) && isReduction(maximum, 'max', score);
+  return fits && score ? { score, isGuarded: sum !== divisor && maximum !== shift } : undefined;
 }

@@ -4,9 +4,9 @@ import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel';
 import { exp } from '../../../math/transcendental.js';
 import { ATTENTION_AXES, type Attention, accessOf } from '../../../problem/attention.js';
-import { type Expression, RESULT } from '../../../problem/expression.js';
+import { type Expression, nodesOf, RESULT, type Reduction } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
-import { axesWith } from '../../../problem/problem.js';
+import { axesWith, type Store } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import { WIDEST_LANES as LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
@@ -17,6 +17,10 @@ type InnerAxis = keyof typeof ATTENTION_AXES;
 
 const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
   Array.from({ length: count }, (_, at) => make(at));
+
+function reductionsOf({ value }: Store): Reduction[] {
+  return nodesOf([value]).filter((node) => node.kind === 'reduce');
+}
 
 export function generateAttention(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   const tiling = chooseTiling(attention, capabilities) as AttentionTiling;
@@ -87,13 +91,16 @@ class AttentionBlock {
       );
       for (const sum of sums) builder.write(sum, builder.mul(builder.read(sum), shrink));
       for (const [run, term] of terms.entries()) {
-        builder.store(this.weights, this.rowsAt(builder.add(this.sharer, run * SHARERS)), term);
+        const weight = this.withFactor(term, this.ownKey(firstKey, run));
+        builder.store(this.weights, this.rowsAt(builder.add(this.sharer, run * SHARERS)), weight);
       }
       builder.loop(0, LANES, 1, (run) => this.addValues(firstKey, run, sums));
     });
 
     const divisor = this.share(builder.read(total)).reduce((sum, other) => builder.add(sum, other));
     const scale = builder.div(1, divisor);
+    const stores = this.attention.stores.filter((store) => reductionsOf(store).length === 0);
+    this.storeStatistics(builder.read(largest), divisor);
     sums.forEach((sum, at) => {
       const quotient = builder.mul(builder.read(sum), scale);
       const result = this.attention.zeroWhenUndefined ? builder.select(builder.lt(0, divisor), quotient, 0) : quotient;
@@ -101,8 +108,36 @@ class AttentionBlock {
       const points = times(LANES, (lane) =>
         context.pointAt([this.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
       );
-      storeAll(points, this.attention.stores);
+      storeAll(points, stores);
     });
+  }
+
+  /** Of all the threads that have a row, the first one with its first column stores them. */
+  private storeStatistics(largest: Value, total: Value): void {
+    const { builder } = this.context;
+    for (const store of this.attention.stores.filter((one) => reductionsOf(one).length > 0)) {
+      const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.position[2]), 0) };
+      const points = times(LANES, (lane) =>
+        reductionsOf(store).reduce(
+          (point, node) => point.define(node, builder.extract(node.combiner === 'max' ? largest : total, lane)),
+          this.context.pointAt([this.batch, this.ownRow(lane), first]),
+        ),
+      );
+      storeAll(points, [store]);
+    }
+  }
+
+  private withFactor(term: Value, key: Place): Value {
+    const { attention, context } = this;
+    const { factor } = attention;
+    if (!factor) return term;
+    const factors = times(LANES, (lane) => context.pointAt([this.batch, this.ownRow(lane), key]).evaluate(factor));
+    return context.builder.mul(term, context.builder.pack(factors));
+  }
+
+  private ownKey(firstKey: Value, at: number): Required<Place> {
+    const { builder } = this.context;
+    return this.along('key', builder.add(builder.add(firstKey, builder.mul(this.sharer, LANES)), at));
   }
 
   /** The thread's keys are consecutive. Those past the end score minus infinity. */
@@ -126,7 +161,7 @@ class AttentionBlock {
       builder.barrier();
     });
     return products.map((product, at) => {
-      const key = this.along('key', builder.add(builder.add(firstKey, ownKey), at));
+      const key = this.ownKey(firstKey, at);
       const sums = builder.read(product);
       const scores = times(LANES, (lane) =>
         context
