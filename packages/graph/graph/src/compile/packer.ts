@@ -1,5 +1,5 @@
 // Moves weights between their plain and their packed layout, on the engine and with few programs.
-import { type Binding, bitsOf, type Engine, type Event, type MemoryDescriptor } from '@tsdnn/core';
+import { type Binding, bitsOf, type Engine, type EnqueueOptions, type Event, type MemoryDescriptor } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
@@ -24,7 +24,7 @@ export interface Packing {
 }
 
 /** Enqueues the copy. */
-export type Reorder = (plain: Binding, packed: Binding) => Event;
+export type Reorder = (plain: Binding, packed: Binding, options?: EnqueueOptions) => Event;
 
 /** Channel counts are arguments, so that a model needs one program for each kernel size. */
 const CHANNELS = { minimum: 8, typical: 256, maximum: 2 ** 16 };
@@ -72,8 +72,8 @@ export class Packer {
     }
     const reorder = compiling.then(
       (program): Reorder =>
-        (...buffers) =>
-          program.run(buffers, sizes),
+        (plainBuffer, packedBuffer, options) =>
+          program.run([plainBuffer, packedBuffer], sizes, options),
     );
     // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
     reorder.catch(() => undefined);

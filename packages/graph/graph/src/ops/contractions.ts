@@ -29,7 +29,7 @@ const POOLING_ATTRIBUTES = {
   roundUp: attribute.flag(),
 };
 
-type WindowAttributes = {
+export type WindowAttributes = {
   readonly [Name in keyof typeof WINDOW_ATTRIBUTES]: ReturnType<(typeof WINDOW_ATTRIBUTES)[Name]>;
 };
 
@@ -60,7 +60,7 @@ export function perChannel(name: string, vector: Node, shape: Sizes): Node {
   return reshape(vector, [shape[1], ...shape.slice(2).map(() => 1)]);
 }
 
-function windowOf(sizes: Sizes, kernel: readonly number[], given: WindowAttributes): Window {
+export function windowOf(sizes: Sizes, kernel: readonly number[], given: WindowAttributes): Window {
   const perAxis = (name: string, list: readonly number[], fallback: readonly number[]): readonly number[] =>
     checkArrayLength(name, list.length > 0 ? list : fallback, sizes.length, sizes.length);
   const [zeros, ones] = [0, 1].map((value) => sizes.map(() => value));

@@ -99,9 +99,10 @@ function resizingsOf(
   });
 }
 
-function positionsOf(resizing: Resizing, { coordinates }: Attributes): number[] {
+function positionsOf(resizing: Resizing, { algorithm, coordinates }: Attributes): number[] {
   // Other runtimes work in f32, which decides the ties of `nearest`.
-  return Array.from({ length: resizing.to }, (_, at) => Math.fround(COORDINATES[coordinates](at, resizing)));
+  const positions = Array.from({ length: resizing.to }, (_, at) => COORDINATES[coordinates](at, resizing));
+  return algorithm === 'nearest' ? positions.map(Math.fround) : positions;
 }
 
 /** A table that lies along `axis` of `src`. */
