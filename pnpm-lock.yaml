@@ -347,6 +347,9 @@ importers:
       '@tsdnn/core':
         specifier: workspace:^
         version: link:../../core
+      '@tsdnn/graph':
+        specifier: workspace:^
+        version: link:../graph
       '@tsdnn/primitives':
         specifier: workspace:^
         version: link:../../compute/primitives

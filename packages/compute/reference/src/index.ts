@@ -32,5 +32,5 @@ export * from './softmax.js';
 export * from './sparse.js';
 export * from './storing.js';
 export * from './sum.js';
-export { evaluate, exactly, type Reference, type Shaped, type Tensor } from './tensor.js';
+export { coordinatesOf, evaluate, exactly, indexOf, type Reference, type Shaped, type Tensor } from './tensor.js';
 export type { WindowOptions } from './window.js';

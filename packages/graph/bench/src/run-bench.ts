@@ -1,6 +1,7 @@
 // The whole of `tsdnn bench`: arguments in, lines and an exit status out.
 import { type DeviceInfo, type Engine, TsdnnError, UnavailableError } from '@tsdnn/core';
-import { parseCases } from './input/cases.js';
+import { runGraphCase } from './graph/run-graph.js';
+import { isGraphCase, parseAllCases } from './input/cases.js';
 import { Report } from './report/report.js';
 import { usageLines } from './report/usage.js';
 import { outcomeWithoutEngine, runCase } from './run/run-case.js';
@@ -18,7 +19,7 @@ export interface BenchHost {
   /** Default: `write`. */
   writeError?(line: string): void;
   /** Called before the first problem, with how many there are. */
-  startProgress?(total: number): Progress | undefined;
+  startProgress?(total: number): Progress;
 }
 
 export interface Progress {
@@ -44,9 +45,9 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
   const report = new Report(write);
   let progress: Progress | undefined;
   try {
-    const cases = parseCases(args);
+    const cases = parseAllCases(args);
     const last = args[args.length - 1];
-    if (last.startsWith('-') && !last.startsWith('--batch=')) {
+    if (last.startsWith('-') && !/^--(batch|case)=/.test(last)) {
       writeError(`Warning: ${last} has no effect, since options apply only to the problems after them`);
     }
     progress = host.startProgress?.(countOf(cases));
@@ -55,6 +56,10 @@ export async function runBench(args: readonly string[], host: BenchHost): Promis
       const known = outcomeWithoutEngine(benchCase, report.counts.tests);
       if (known) {
         report.add(benchCase, known, 0);
+      } else if (isGraphCase(benchCase)) {
+        const engine = await engineNamed(benchCase.common.engine);
+        const start = performance.now();
+        report.add(benchCase, await runGraphCase(engine, benchCase), performance.now() - start);
       } else {
         const { engine: name } = benchCase.common;
         const { crossing } = benchCase.problem;

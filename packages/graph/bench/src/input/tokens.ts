@@ -27,9 +27,8 @@ export function blaming<Result>(token: Token, read: () => Result): Result {
   }
 }
 
-export function readTokens(args: readonly string[]): Token[] {
+export function readTokens(args: readonly string[], files = new BatchFiles()): Token[] {
   const tokens: Token[] = [];
-  const files = new BatchFiles();
 
   function expand(items: readonly Token[], including: readonly string[]): void {
     for (const token of items) {
@@ -53,7 +52,8 @@ interface BatchFile {
   readonly text: string;
 }
 
-class BatchFiles {
+/** Graph files are looked for like batch files, and count toward the same limits. */
+export class BatchFiles {
   private readonly folders = new Set<string>();
   private inclusions = 0;
   private bytes = 0;

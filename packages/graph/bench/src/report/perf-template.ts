@@ -1,22 +1,25 @@
 // --perf-template: its fields, and the lines that it gives.
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
-import type { Driver } from '../drivers/driver.js';
+import type { Case } from '../input/cases.js';
 import { formatSetting, type Setting } from '../input/option.js';
-import type { Problem } from '../problem.js';
 import type { Timing } from '../run/timing.js';
 
 export interface Performance {
   readonly timing: Timing;
+  /** The multiplications and additions of the contractions. */
+  readonly operations?: number;
   readonly describeMilliseconds: number;
   readonly compileMilliseconds: number;
   readonly inputBytes: number;
   readonly outputBytes: number;
+  /** Of a graph. */
+  readonly scratchBytes?: number;
 }
 
 export interface PerfRecord extends Performance {
   readonly index: number;
-  readonly driver: Driver;
-  readonly problem: Problem;
+  readonly driver: Case['driver'];
+  readonly problem: Case['problem'];
   readonly settings: readonly Setting[];
   readonly reproducer: readonly string[];
   readonly engine: string;
@@ -45,7 +48,7 @@ const OPTION_FIELDS = 'alg axis ddt dir dt dtag flags group mb stag stat_tag tag
 const FIELDS: Readonly<Record<string, Field>> = {
   ...Object.fromEntries(OPTION_FIELDS.map((name) => [name, optionField(name)])),
   sdt: (record) => optionField('sdt')(record) || optionField('dt')(record),
-  bia_dt: ({ problem }) => (problem.tensors.bias ?? problem.tensors.diffBias)?.dtype ?? 'undef',
+  bia_dt: ({ problem }) => (problem.tensors?.bias ?? problem.tensors?.diffBias)?.dtype ?? 'undef',
   attr: ({ settings }) =>
     settings
       .filter(({ name, isDefault }) => name.startsWith('attr-') && !isDefault)
@@ -59,11 +62,13 @@ const FIELDS: Readonly<Record<string, Field>> = {
   name: ({ problem }) => problem.name,
   prb: ({ reproducer }) => reproducer.join(' '),
   time: (_, milliseconds) => milliseconds,
-  ops: ({ problem }) => problem.operations ?? 0,
-  flops: ({ problem }, milliseconds) => ((problem.operations ?? 0) * 1000) / milliseconds,
+  ops: ({ operations = 0 }) => operations,
+  flops: ({ operations = 0 }, milliseconds) => (operations * 1000) / milliseconds,
   ibytes: ({ inputBytes }) => inputBytes,
   obytes: ({ outputBytes }) => outputBytes,
   iobytes: ({ inputBytes, outputBytes }) => inputBytes + outputBytes,
+  scratchbytes: ({ scratchBytes }) => scratchBytes ?? '',
+  rssbytes: () => process.resourceUsage().maxRSS * 1024,
   bw: ({ inputBytes, outputBytes }, milliseconds) => ((inputBytes + outputBytes) * 1000) / milliseconds,
   cpdtime: ({ describeMilliseconds }) => describeMilliseconds,
   cptime: ({ compileMilliseconds }) => compileMilliseconds,
@@ -82,7 +87,7 @@ export function checkTemplate(template: string): string {
 }
 
 /** Spells out `def` and `csv`. */
-export function expandTemplate(template: string, driver: Driver): string {
+export function expandTemplate(template: string, driver: Case['driver']): string {
   if (template !== 'def' && template !== 'csv') return template;
   const problem = template === 'def' ? '%prb%' : `${driver.csvFields},%attr%,%desc%`;
   return `perf,%engine%,%impl%,%name%,${problem},%Gops%,%+ctime%,%-time%,%-Gflops%,%0time%,%0Gflops%`;

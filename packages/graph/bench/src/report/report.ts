@@ -1,5 +1,5 @@
 // benchdnn's output: a line for each case, performance lines, and the closing count.
-import type { BenchCase } from '../input/cases.js';
+import type { Case } from '../input/cases.js';
 import type { Outcome, Status } from '../run/run-case.js';
 import { expandTemplate, formatHeader, formatNumber, formatRecord, type PerfRecord } from './perf-template.js';
 
@@ -37,7 +37,7 @@ export class Report {
 
   constructor(private readonly write: (line: string) => void) {}
 
-  add(benchCase: BenchCase, outcome: Outcome, milliseconds: number): void {
+  add(benchCase: Case, outcome: Outcome, milliseconds: number): void {
     const { status, reason, verdict, performance, implementation = '' } = outcome;
     const index = this.counts.tests++;
     for (const counter of COUNTED_AS[status]) this.counts[counter]++;

@@ -11,7 +11,7 @@ import type { Workload } from './workload.js';
 const REFERENCE_OPERATIONS = 4e7;
 
 /** Finding an element's coordinates, in an input or in the result, costs about as much as this many operations. */
-const OPERATIONS_PER_ELEMENT = 200;
+export const OPERATIONS_PER_ELEMENT = 200;
 
 /** However long each sum is, a sample covers the corners and some of every border. */
 const MIN_SAMPLE = 256;
@@ -29,7 +29,7 @@ export interface Verdict {
   readonly faults: readonly string[];
 }
 
-function joinVerdicts(verdicts: readonly Verdict[]): Verdict {
+export function joinVerdicts(verdicts: readonly Verdict[]): Verdict {
   const sum = (field: 'total' | 'errors'): number => verdicts.reduce((count, verdict) => count + verdict[field], 0);
   return { total: sum('total'), errors: sum('errors'), faults: verdicts.flatMap(({ faults }) => faults) };
 }
@@ -38,7 +38,7 @@ function labelOf(name: string): string {
   return `[${name.replace(/(?=[A-Z])/g, '_').toUpperCase()}]`;
 }
 
-function fault(name: string, errors: number, problem: string): Verdict {
+export function fault(name: string, errors: number, problem: string): Verdict {
   return { total: 0, errors, faults: errors > 0 ? [`${labelOf(name)} ${problem}`] : [] };
 }
 
@@ -70,7 +70,7 @@ export async function checkAgainstReference(
   return joinVerdicts(verdicts);
 }
 
-function compareOutput(name: string, result: Tensor, reference: Reference, indices?: readonly number[]): Verdict {
+export function compareOutput(name: string, result: Tensor, reference: Reference, indices?: readonly number[]): Verdict {
   const { total, errors, mismatches } = compare(result, reference, indices);
   const faults = mismatches.map(
     ({ coordinates, actual, value, tolerance }) =>
@@ -80,7 +80,7 @@ function compareOutput(name: string, result: Tensor, reference: Reference, indic
 }
 
 /** Undefined if every element can be afforded. Poison at most doubles the sample, since it may be the right result. */
-function chooseSample({ shape, data }: Tensor, work: number, poison: number): number[] | undefined {
+export function chooseSample({ shape, data }: Tensor, work: number, poison: number): number[] | undefined {
   const affordable = Math.ceil(REFERENCE_OPERATIONS / (work / data.length + OPERATIONS_PER_ELEMENT));
   if (!(data.length > Math.max(affordable, MIN_SAMPLE))) return undefined;
   const size = Math.min(Math.max(affordable, MIN_SAMPLE), MAX_SAMPLE);
@@ -92,7 +92,7 @@ function chooseSample({ shape, data }: Tensor, work: number, poison: number): nu
 }
 
 /** Runs twice from the same start, and compares the bytes of each output. */
-export async function checkBitwise(workload: Workload): Promise<Verdict> {
+export async function checkBitwise(workload: Pick<Workload, 'outputs' | 'memories' | 'runBatch'>): Promise<Verdict> {
   const memories = workload.outputs.map((name) => workload.memories[name]);
   const starts = await Promise.all(memories.map((memory) => memory.read()));
   const runFromStart = async (): Promise<Uint8Array[]> => {

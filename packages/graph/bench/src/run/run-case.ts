@@ -1,13 +1,13 @@
 // Takes one case as far as its mode asks, and gives benchdnn's status for it.
 import { type Engine, InvalidArgumentError, OutOfMemoryError, UnavailableError, UnimplementedError } from '@tsdnn/core';
 import type { PrimitiveDescriptor } from '@tsdnn/primitives';
-import type { BenchCase } from '../input/cases.js';
+import type { BenchCase, Case } from '../input/cases.js';
 import type { CommonValues } from '../input/common-options.js';
 import { describePass } from '../problem.js';
 import type { Performance } from '../report/perf-template.js';
 import { checkAgainstReference, checkBitwise, type Verdict } from './check.js';
 import { fitsInMemory, whyBeyondDevice, whyNotInPlace, whyUndefined } from './skipping.js';
-import { timeRuns } from './timing.js';
+import { type TimeLimit, timeRuns } from './timing.js';
 import { Workload } from './workload.js';
 
 /** benchdnn's time limit in its fast mode. */
@@ -25,7 +25,7 @@ export interface Outcome {
 }
 
 /** The outcome of a case that needs no engine, if it is one. */
-export function outcomeWithoutEngine({ common, lacking }: BenchCase, index: number): Outcome | undefined {
+export function outcomeWithoutEngine({ common, lacking }: Case, index: number): Outcome | undefined {
   if (index < common.start) return { status: 'SKIPPED', reason: 'Skip-start option hit' };
   if (common.mode === 'L') return { status: 'LISTED' };
   if (lacking.length > 0) return { status: 'UNIMPLEMENTED', reason: `no support for ${lacking.join(' ')}` };
@@ -54,11 +54,11 @@ export async function runCase(engine: Engine, benchCase: BenchCase, sourceEngine
       status !== 'FAILED' &&
       (whyUndefined(problem) ?? whyBeyondDevice(engine, problem));
     if (reason) return { status: 'SKIPPED', reason };
-    return { status, reason: error instanceof Error ? error.message : String(error), implementation };
+    return { ...failureOf(error), implementation };
   }
 }
 
-function isChecked({ mode }: CommonValues): boolean {
+export function isChecked({ mode }: CommonValues): boolean {
   return mode === 'C' || mode === 'CP' || mode === 'B';
 }
 
@@ -91,10 +91,7 @@ async function compileAndRun(
     if (mode !== 'CP') return { status: 'PASSED', verdict };
   }
 
-  const timing = await timeRuns((count) => workload.runBatch(count), {
-    milliseconds: mode === 'F' ? FAST_MILLISECONDS : common['max-ms-per-prb'],
-    runs: common['fix-times-per-prb'],
-  });
+  const timing = await timeRuns((count) => workload.runBatch(count), timeLimitOf(common));
   const bytesOf = (names: readonly string[]): number =>
     names.reduce((sum, name) => sum + descriptors[name].byteLength, 0);
   const outputBytes = bytesOf(outputs);
@@ -102,13 +99,22 @@ async function compileAndRun(
   return {
     status: verdict ? 'PASSED' : 'EXECUTED',
     verdict,
-    performance: { timing, describeMilliseconds, compileMilliseconds, inputBytes, outputBytes },
+    performance: { timing, operations: problem.operations, describeMilliseconds, compileMilliseconds, inputBytes, outputBytes },
   };
 }
 
 function isFilteredOut(implementation: string, { impl: wanted, 'skip-impl': unwanted }: CommonValues): boolean {
   const isNamed = (name: string): boolean => implementation.includes(name);
   return unwanted.some(isNamed) || (wanted.length > 0 && !wanted.some(isNamed));
+}
+
+export function timeLimitOf(common: CommonValues): TimeLimit {
+  const milliseconds = common.mode === 'F' ? FAST_MILLISECONDS : common['max-ms-per-prb'];
+  return { milliseconds, runs: common['fix-times-per-prb'] };
+}
+
+export function failureOf(error: unknown): Outcome {
+  return { status: statusOf(error), reason: error instanceof Error ? error.message : String(error) };
 }
 
 function statusOf(error: unknown): Status {

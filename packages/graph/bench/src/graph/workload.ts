@@ -1,0 +1,92 @@
+// The compiled partitions of a graph, with memory for their inputs and outputs.
+import {
+  BaseResource,
+  bitsOf,
+  type Engine,
+  type Event,
+  Memory,
+  type MemoryDescriptor,
+  UnimplementedError,
+} from '@tsdnn/core';
+import type { CompiledPartition, LogicalGraph, LogicalOp, LogicalTensor, Partition } from '@tsdnn/graph';
+import type { Tensor } from '@tsdnn/reference';
+import { type Contents, layOut, takeOut } from '../run/layout.js';
+import { patternOfInput, valuesOfInput } from './values.js';
+
+export class GraphWorkload extends BaseResource {
+  readonly compiled: CompiledPartition[] = [];
+  /** By id. A host scalar is its value. */
+  readonly tensors: Record<number, Memory | number> = {};
+  compileMilliseconds = 0;
+  private readonly ops: readonly LogicalOp[];
+
+  /** Checked inputs differ in every element, and checked outputs start as poison. */
+  constructor(
+    private readonly engine: Engine,
+    graph: LogicalGraph,
+    private readonly isChecked: boolean,
+  ) {
+    super();
+    this.ops = graph.ops;
+  }
+
+  /** Partitions come in their order, so that each is compiled for what the earlier ones chose. */
+  async add(partition: Partition): Promise<CompiledPartition> {
+    if (partition.whyUnsupported) throw new UnimplementedError(partition.whyUnsupported);
+    const tensors = partition.inputs.flatMap(({ id }) => {
+      const memory = this.tensors[id];
+      return memory instanceof Memory ? { id, shape: memory.descriptor.shape, strides: memory.descriptor.strides } : [];
+    });
+    const start = performance.now();
+    const compiled = await partition.compile(this.engine, { tensors });
+    this.compileMilliseconds += performance.now() - start;
+    this.compiled.push(compiled);
+    return compiled;
+  }
+
+  /** Makes the memory that the partition still lacks. */
+  allocate(compiled: CompiledPartition): void {
+    for (const input of compiled.inputs) this.tensors[input.id] ??= this.fill(input, compiled.descriptorOf(input.id));
+    for (const { id } of compiled.outputs) {
+      const descriptor = compiled.descriptorOf(id);
+      this.tensors[id] = Memory.create(this.engine, descriptor, this.isChecked ? layOut(descriptor) : undefined);
+    }
+  }
+
+  /** Gives the milliseconds of one run through all partitions. */
+  async runBatch(count: number): Promise<number> {
+    const start = performance.now();
+    let last: Event | undefined;
+    for (let run = 0; run < count; run++) for (const compiled of this.compiled) last = compiled.execute(this.tensors);
+    await last;
+    await this.engine.stream.finish();
+    return (performance.now() - start) / count;
+  }
+
+  async read(id: number): Promise<Tensor & Contents> {
+    const memory = this.tensors[id];
+    if (typeof memory === 'number') return { shape: [], data: Float64Array.of(memory), strays: 0 };
+    return { shape: memory.descriptor.shape, ...takeOut(memory.descriptor, await memory.read()) };
+  }
+
+  protected release(): void {
+    for (const resource of [...this.compiled, ...Object.values(this.tensors)]) {
+      if (typeof resource !== 'number') resource.dispose();
+    }
+  }
+
+  private fill(input: LogicalTensor, descriptor: MemoryDescriptor): Memory | number {
+    const { engine, ops } = this;
+    const { dtype, shape, byteLength } = descriptor;
+    const isNumber = input.property === 'host_scalar' && bitsOf(dtype) >= bitsOf('f32');
+    if (isNumber) return valuesOfInput(ops, input, shape).data[0];
+    if (this.isChecked)
+      return Memory.create(engine, descriptor, layOut(descriptor, valuesOfInput(ops, input, shape).data));
+    const memory = Memory.create(engine, descriptor);
+    const pattern = patternOfInput(ops, input);
+    for (let offset = 0; offset < byteLength; offset += pattern.length) {
+      engine.stream.write({ storage: memory.storage, offset }, pattern.subarray(0, byteLength - offset));
+    }
+    return memory;
+  }
+}
