@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { compareWithOnednn } from './onednn/differential.js';
 import type { RaceSettings } from './race.js';
+import { raceGraphs } from './races/graph.js';
 import { raceOnednn } from './races/onednn.js';
 import { raceOnnx } from './races/onnx.js';
 import { raceTorch } from './races/torch.js';
@@ -58,6 +59,11 @@ raceCommand('primitives', 'cpu', raceOnednn, SHORT_TURNS)
   .description('every primitive, direction and main type against native oneDNN, small and large, in short turns')
   .addOption(filterOption)
   .argument('[benchdnn-args...]', 'after --, other problems', ['--batch=perf_all']);
+
+raceCommand('graph', 'cpu', raceGraphs)
+  .description("graph files of attention and MLPs against native oneDNN's Graph API")
+  .addOption(filterOption)
+  .argument('<benchdnn-args...>', 'after --, such as: -- --case=graph/attention.json');
 
 peerCommand('differential', 'cpu', compareWithOnednn)
   .description("compare what tsdnn and native oneDNN accept and compute, on benchdnn's problems")

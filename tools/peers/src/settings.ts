@@ -23,7 +23,7 @@ export interface Settings extends RaceSettings {
   readonly json?: boolean;
 }
 
-export type NodeSideKind = 'tsdnn-primitive' | 'tsdnn-model' | 'onnxruntime';
+export type NodeSideKind = 'tsdnn-primitive' | 'tsdnn-graph' | 'tsdnn-model' | 'onnxruntime';
 
 /** This same program again, as one side. */
 export function nodeProgram(kind: NodeSideKind, settings: Settings): Program {

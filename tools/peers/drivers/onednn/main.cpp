@@ -1,5 +1,6 @@
 // Native oneDNN's side of a race or a comparison. src/side.ts has the protocol. Beside it, `save ID` puts an argument's
 // row-major elements in place of the file that they came from. Files are in the folder that the command line names.
+// `graph DESCRIPTION` loads a graph in place of a primitive.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include <optional>
 #include <sstream>
 
+#include "graph.h"
 #include "operations.h"
 
 namespace {
@@ -38,14 +40,9 @@ class Problem {
 
   std::string Implementation() const { return descriptor_.impl_info_str(); }
 
-  // Gives the milliseconds a run. It calls the C API, because the C++ one copies the arguments on every call.
-  double RunBatch(long count) {
-    const auto start = std::chrono::steady_clock::now();
-    for (long run = 0; run < count; run++) {
-      Check(dnnl_primitive_execute(primitive_.get(true), stream_.get(), arguments_.size(), arguments_.data()));
-    }
-    stream_.wait();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / count;
+  // It calls the C API, because the C++ one copies the arguments on every call.
+  void Enqueue() {
+    Check(dnnl_primitive_execute(primitive_.get(true), stream_.get(), arguments_.size(), arguments_.data()));
   }
 
   void Save(int id) {
@@ -101,6 +98,15 @@ class Problem {
   std::vector<dnnl_exec_arg_t> arguments_;
 };
 
+// Gives the milliseconds a run.
+template <typename Loaded>
+double RunBatch(dnnl::stream& stream, Loaded& loaded, long count) {
+  const auto start = std::chrono::steady_clock::now();
+  for (long run = 0; run < count; run++) loaded.Enqueue();
+  stream.wait();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / count;
+}
+
 }  // namespace
 
 int main(int count, char** args) {
@@ -108,19 +114,25 @@ int main(int count, char** args) {
   const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
   dnnl::stream stream(engine);
   std::optional<Problem> problem;
+  std::optional<GraphProblem> graph;
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream text(line);
     Words request(text);
     try {
       const auto command = request.Word();
-      if (command == "load") {
+      if (command == "graph") {
+        dprintf(kAnswerDescriptor, "ok %s\n", graph.emplace(stream, request).Implementation().c_str());
+      } else if (command == "load") {
+        graph.reset();
         dprintf(kAnswerDescriptor, "ok %s\n",
                 problem.emplace(stream, ReadDescription(request)).Implementation().c_str());
       } else if (command == "save") {
         problem.value().Save(request.Integer());
         dprintf(kAnswerDescriptor, "ok saved\n");
       } else {
-        dprintf(kAnswerDescriptor, "ok %.9g\n", problem.value().RunBatch(request.Integer()));
+        const auto runs = request.Integer();
+        dprintf(kAnswerDescriptor, "ok %.9g\n",
+                graph ? RunBatch(stream, *graph, runs) : RunBatch(stream, problem.value(), runs));
       }
     } catch (const std::exception& error) {
       dprintf(kAnswerDescriptor, "error %s\n", error.what());

@@ -40,6 +40,12 @@ export class OnednnSide extends Side {
     return this.load(describeForOnednn(problem, Object.fromEntries(shared)));
   }
 
+  /** `patterns` are the bytes that each input repeats, by id. */
+  loadGraph(description: string, patterns: ReadonlyMap<number, Uint8Array>): Promise<string> {
+    for (const [id, bytes] of patterns) writeFileSync(join(this.folder, String(id)), bytes);
+    return this.request(`graph ${description}`);
+  }
+
   /** What an argument holds now. */
   async read(problem: Problem, name: string, { shape, dtype }: Values): Promise<Float64Array> {
     await this.request(`save ${argumentId(problem, name)}`);

@@ -7,6 +7,7 @@ import { ANSWER_DESCRIPTOR, type Server } from '../side.js';
 /** Imported on demand, so that a process holds one library only. */
 const SERVERS: Readonly<Record<NodeSideKind, (settings: Settings) => Promise<Server>>> = {
   'tsdnn-primitive': async (settings) => (await import('./tsdnn.js')).primitiveServer(settings),
+  'tsdnn-graph': async (settings) => (await import('./tsdnn.js')).graphServer(settings),
   'tsdnn-model': async (settings) => (await import('./tsdnn.js')).tsdnnModelServer(settings),
   onnxruntime: async (settings) => (await import('./onnxruntime.js')).onnxRuntimeServer(settings),
 };

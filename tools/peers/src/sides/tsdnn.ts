@@ -1,5 +1,5 @@
 // tsdnn's side of each race.
-import { describePass, parseCases, Workload } from '@tsdnn/bench';
+import { describePass, GraphWorkload, implementationOf, isGraphCase, parseAllCases, parseCases, Workload } from '@tsdnn/bench';
 import type { Engine, Resource } from '@tsdnn/core';
 import { loadOnnx, openEngine } from 'tsdnn';
 import type { Settings } from '../settings.js';
@@ -27,6 +27,23 @@ export async function primitiveServer(settings: Settings): Promise<Server> {
       return descriptor.implementation;
     },
     runBatch: (count) => workload.runBatch(count),
+  };
+}
+
+/** The same for a case of --graph. */
+export async function graphServer(settings: Settings): Promise<Server> {
+  const engine = await open(settings);
+  let workload: GraphWorkload | undefined;
+  return {
+    async load(description): Promise<string> {
+      workload?.dispose();
+      const [{ problem }] = [...parseAllCases(JSON.parse(description))].filter(isGraphCase);
+      const graph = problem.build();
+      workload = new GraphWorkload(engine, graph, false);
+      for (const partition of graph.partitions()) workload.allocate(await workload.add(partition));
+      return implementationOf(engine, workload.compiled);
+    },
+    runBatch: (count) => (workload as GraphWorkload).runBatch(count),
   };
 }
 
