@@ -3,6 +3,7 @@ import { BuildError, TsdnnError } from '@tsdnn/core';
 import { Command, CommanderError } from 'commander';
 import { addBenchCommand } from './commands/bench.js';
 import { addDevicesCommand } from './commands/devices.js';
+import { addExplainCommand } from './commands/explain.js';
 import { addRunCommand } from './commands/run.js';
 import { printable, type Terminal } from './terminal.js';
 
@@ -23,6 +24,7 @@ export async function runCommandLine(args: readonly string[], terminal: Terminal
   let status = 0;
   addDevicesCommand(program, terminal);
   addRunCommand(program, terminal);
+  addExplainCommand(program, terminal);
   addBenchCommand(program, terminal, args, (benchStatus) => {
     status = benchStatus;
   });

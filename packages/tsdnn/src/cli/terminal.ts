@@ -21,7 +21,8 @@ export function formatTable(rows: readonly (readonly string[])[], numberColumns 
   for (const row of cells) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
   }
-  const pad = (cell: string, column: number): string => cell[column < numberColumns ? 'padStart' : 'padEnd'](widths[column]);
+  const pad = (cell: string, column: number): string =>
+    cell[column < numberColumns ? 'padStart' : 'padEnd'](widths[column]);
   const lines = cells.map((row) => row.map(pad).join('  '));
   return lines.map((line) => line.trimEnd()).join('\n');
 }

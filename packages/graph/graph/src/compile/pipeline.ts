@@ -16,6 +16,7 @@ import type { Node, Sizes } from '../nodes/node.js';
 import { absorbDecoding } from '../passes/absorb-decoding.js';
 import {
   absorbPadding,
+  batchColumnGroups,
   moveChannelFactorsToWeights,
   moveFactorsPastMatmul,
   moveReshapesBeforeMatmul,
@@ -43,6 +44,7 @@ export const REWRITES: readonly Pass[] = [
   moveReshapesBeforeMatmul,
   foldScaleShift,
   narrowSources,
+  batchColumnGroups,
   absorbDecoding,
   moveChannelFactorsToWeights,
   cutGroups,

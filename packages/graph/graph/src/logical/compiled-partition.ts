@@ -19,6 +19,7 @@ import { findOverwritten, type Program, type Usage, withSnapshots } from '@tsdnn
 import { describeKernels, type KernelInfo } from '../run/kernel-info.js';
 import type { PackedInputs } from './constant-cache.js';
 import { hostScalarMemory } from './host-scalar.js';
+import { type LogicalOp, labelOf } from './op.js';
 import { type Allocator, checkScratch, withAllocations } from './scratch.js';
 import type { LogicalTensor } from './tensor.js';
 
@@ -39,6 +40,7 @@ export interface InPlacePort {
 /** Slots count the inputs, and then the outputs. */
 export interface PartitionParts {
   readonly program: Program;
+  readonly ops: readonly LogicalOp[];
   readonly packed: PackedInputs;
   readonly inputs: readonly LogicalTensor[];
   readonly outputs: readonly LogicalTensor[];
@@ -98,7 +100,12 @@ export class CompiledPartition extends BaseResource {
   /** The launches of a run, in order. */
   get kernels(): KernelInfo[] {
     const [inputs, outputs] = [this.inputs, this.outputs].map((ports) => ports.map(({ id }) => String(id)));
-    return describeKernels(this.program, [], { inputs, outputs });
+    const ops = this.#parts.ops.map((op) => ({
+      label: labelOf(op),
+      operands: op.inputs.map(({ id }) => id),
+      results: op.outputs.map(({ id }) => id),
+    }));
+    return describeKernels(this.program, [], { inputs, outputs, ops });
   }
 
   /** The layout that the memory of an input or an output must have. */

@@ -114,6 +114,7 @@ export class Partition {
       });
       return new CompiledPartition({
         program,
+        ops: this.ops,
         packed,
         inputs,
         outputs,

@@ -1,12 +1,17 @@
 // Moves work from around a matmul or convolution to where it is free: into its window, or its epilogue.
-import { extent } from '@tsdnn/primitives/lowering';
+import { type Extent, extent } from '@tsdnn/primitives/lowering';
 import { createNode, literalOf, map, scalar } from '../nodes/create.js';
 import { isMap, isView, type Node, sameSizes, typicalCount } from '../nodes/node.js';
-import { keepsOrder, reshape, viewsOver, withViews } from '../nodes/views.js';
+import { dequantize } from '../nodes/quantization.js';
+import { keepsOrder, reshape, transpose, viewsOver, withViews } from '../nodes/views.js';
 import { matmul } from '../ops/contractions.js';
 import { withFactors } from './absorb-decoding.js';
+import { isAttentionWeights } from './attention-parts.js';
 import { isSafeFactor } from './cheapen-arithmetic.js';
 import type { Rule } from './rewrite.js';
+
+/** A narrower group of columns would leave lanes of a vector idle. */
+const LEAST_GROUP_WIDTH = 16;
 
 type HasOneUse = Parameters<Rule>[1];
 
@@ -72,6 +77,30 @@ export function moveChannelFactorsToWeights(): Rule {
       { elements: src },
       { elements: weights, scales: reshape(product.inputs[at], [1, 1, channels, ...ones]) },
     ]);
+  };
+}
+
+/**
+ * Weights with a scale for each group of columns become a batch of narrow matrices, each with a scale for each row.
+ * Otherwise a contraction would first repeat the scales for every element. Attention must keep its shape to be fused.
+ */
+export function batchColumnGroups(): Rule {
+  return (node) => {
+    const [src, weights] = node.inputs;
+    if (node.op.kind !== 'matmul' || weights.op.kind !== 'dequantize' || weights.shape.length !== 2) return undefined;
+    const [depth, columns] = weights.shape;
+    const groups = weights.inputs[1].shape[1];
+    const isAlike = weights.inputs.slice(2).every(({ shape }) => shape[1] === 1 || shape[1] === groups);
+    const width = extent.divideExactly(columns, groups) ?? 1;
+    if (groups === 1 || !isAlike || extent.typical(width) < LEAST_GROUP_WIDTH || isAttentionWeights(src))
+      return undefined;
+    const [elements, scales, zeroPoints] = weights.inputs.map((input) => {
+      const [rows, count] = input.shape;
+      const cut = count === 1 ? [1, 1] : [groups, extent.divideExactly(count, groups) as Extent];
+      return transpose(reshape(input, [rows, ...cut]), [1, 0, 2]);
+    });
+    const rows = reshape(src, [extent.product(src.shape.slice(0, -1)), depth]);
+    return reshape(transpose(matmul(rows, dequantize(elements, scales, zeroPoints)), [1, 0, 2]), node.shape);
   };
 }
 

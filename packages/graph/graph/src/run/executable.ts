@@ -22,7 +22,7 @@ import { ConstantStore } from '../compile/constant-store.js';
 import type { Settings } from '../compile/pipeline.js';
 import { prepareGraph } from '../compile/prepare-graph.js';
 import type { GraphDescription, TensorInfo } from '../description.js';
-import { describeKernels, type KernelInfo, type Naming } from './kernel-info.js';
+import { describeKernels, type KernelInfo, type Naming, nameOp } from './kernel-info.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
 import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
 
@@ -82,7 +82,7 @@ export class Executable extends BaseResource {
     Object.freeze(this.outputs);
     this.#signature = new Signature(engine, graph);
     const [inputs, outputs] = [graph.inputs, graph.outputs].map((ports) => ports.map(({ name }) => name));
-    this.#naming = { inputs, outputs, ops: graph.ops };
+    this.#naming = { inputs, outputs, ops: graph.ops.map(nameOp) };
     this.#constants = new ConstantStore(engine);
     this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, graph, this.#signature);
   }

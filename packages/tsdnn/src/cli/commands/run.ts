@@ -6,27 +6,16 @@ import { loadOnnx } from '../../index.js';
 import { gatherInputs } from '../tensors/inputs.js';
 import { saveOutputs, summarize } from '../tensors/outputs.js';
 import { formatTable, type Terminal } from '../terminal.js';
+import { type ModelOptions, withModelOptions } from './model-options.js';
 
-interface RunOptions {
-  readonly engine: string;
-  readonly threads?: number;
-  readonly input?: readonly string[];
-  readonly shape?: readonly string[];
+interface RunOptions extends ModelOptions {
   readonly outputDir?: string;
 }
 
 export function addRunCommand(program: Command, terminal: Terminal): void {
-  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
-  // Other text goes on as it is, so that the engine's own check can quote it.
-  const toCount = (text: string): number | string => (/^\d+$/.test(text) ? Number(text) : text);
-  program
-    .command('run')
+  withModelOptions(program.command('run'))
     .description('run an ONNX model, and print its outputs and times')
     .argument('<model>', 'the path or URL of an .onnx file')
-    .option('--engine <name>', 'auto, or an engine that tsdnn devices lists', 'auto')
-    .option('--threads <count>', 'the threads of the cpu engine (default: one for each processor)', toCount)
-    .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
-    .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect)
     .option('--output-dir <folder>', 'save each output there as an .npy file')
     .action(async (source: string, options: RunOptions) => terminal.write(await runModel(source, options)));
 }
@@ -34,7 +23,7 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
 /** Returns the report, so that a reader who leaves early cannot stop the files from being saved. */
 async function runModel(source: string, options: RunOptions): Promise<string> {
   await using engine = await openEngine(options.engine, { threads: options.threads });
-  const [loaded, loadTime] = await timed(() => loadOnnx(source, { engine }));
+  const [loaded, loadTime] = await timed(() => loadOnnx(source, { engine, fpmath: options.fpmath }));
   await using model = loaded;
   const inputs = await gatherInputs(model.inputs, options.input ?? [], options.shape ?? []);
   const tensors = Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor]));

@@ -1,6 +1,6 @@
 // An input's values in the model's type: converted from a file's, or made from a seed.
 import { arrayTypeOf, type DataType, InvalidArgumentError, type TypedArray, UnimplementedError } from '@tsdnn/core';
-import { createRandom } from '@tsdnn/reference';
+import { createRandom, encode, roundTo } from '@tsdnn/reference';
 
 interface ValueRule {
   /** The value as the type holds it, or nothing if that would change it by more than a float's rounding. */
@@ -36,13 +36,20 @@ function integers(
   };
 }
 
+/** No typed array holds the values of these as they are. */
+const NARROW_FLOATS: readonly DataType[] = ['f16', 'bf16', 'f8_e5m2', 'f8_e4m3', 'f4_e2m1'];
+const CODED_TYPES: readonly DataType[] = [...NARROW_FLOATS, 's4', 'u4'];
+
 const RULES: Partial<Record<DataType, ValueRule>> = {
   f64: floats(Number),
   f32: floats(Math.fround),
+  ...Object.fromEntries(NARROW_FLOATS.map((dtype) => [dtype, floats((value) => roundTo(dtype, value))])),
   s64: integers(-(2 ** 63), 2 ** 63, BigInt, drawBit),
   s32: integers(-(2 ** 31), 2 ** 31, Number, drawBit),
   s8: integers(-128, 128, Number),
   u8: integers(0, 256, Number),
+  s4: integers(-8, 8, Number),
+  u4: integers(0, 16, Number),
   boolean: integers(0, 2, Number),
 };
 
@@ -53,6 +60,7 @@ function ruleFor(dtype: DataType): ValueRule {
 }
 
 function generate(dtype: DataType, length: number, valueAt: (index: number) => number | bigint): TypedArray {
+  if (CODED_TYPES.includes(dtype)) return encode(dtype, generate('f64', length, valueAt) as Float64Array);
   const result = new (arrayTypeOf(dtype))(length);
   for (let index = 0; index < length; index++) result[index] = valueAt(index);
   return result;

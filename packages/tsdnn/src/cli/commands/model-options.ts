@@ -1,0 +1,22 @@
+// The options of every command that runs a model.
+import type { CompileOptions } from '@tsdnn/graph';
+import type { Command } from 'commander';
+
+export interface ModelOptions extends Pick<CompileOptions, 'fpmath'> {
+  readonly engine: string;
+  readonly threads?: number;
+  readonly input?: readonly string[];
+  readonly shape?: readonly string[];
+}
+
+export function withModelOptions(command: Command): Command {
+  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+  // Other text goes on as it is, so that the engine's own check can quote it.
+  const toCount = (text: string): number | string => (/^\d+$/.test(text) ? Number(text) : text);
+  return command
+    .option('--engine <name>', 'auto, or an engine that tsdnn devices lists', 'auto')
+    .option('--threads <count>', 'the threads of the cpu engine (default: one for each processor)', toCount)
+    .option('--fpmath <mode>', 'bf16 lets products round their f32 factors (default: strict)')
+    .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
+    .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect);
+}

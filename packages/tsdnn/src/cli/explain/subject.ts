@@ -1,0 +1,39 @@
+// What is explained, with the inputs to run it on; and an ONNX model as such a subject.
+import type { DataType, Engine, Shape } from '@tsdnn/core';
+import type { KernelInfo } from '@tsdnn/graph';
+import { loadOnnx } from '../../index.js';
+import type { ModelOptions } from '../commands/model-options.js';
+import { gatherInputs } from '../tensors/inputs.js';
+
+export interface Port {
+  readonly name: string;
+  readonly dtype: DataType;
+  readonly shape: Shape;
+}
+
+export interface Subject extends Disposable {
+  readonly inputs: readonly Port[];
+  readonly outputs: readonly Port[];
+  readonly kernels: readonly KernelInfo[];
+  /** It has run before, so this compiles and packs nothing. */
+  run(): PromiseLike<unknown>;
+}
+
+export async function openModel(engine: Engine, source: string, options: ModelOptions): Promise<Subject> {
+  const model = await loadOnnx(source, { engine, fpmath: options.fpmath });
+  try {
+    const inputs = await gatherInputs(model.inputs, options.input ?? [], options.shape ?? []);
+    const tensors = Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor]));
+    const results = await model.run(tensors);
+    return {
+      inputs: inputs.map(({ name, tensor: { dtype, shape } }) => ({ name, dtype, shape })),
+      outputs: Object.entries(results).map(([name, { dtype, shape }]) => ({ name, dtype, shape })),
+      kernels: await model.kernels(tensors),
+      run: () => model.run(tensors),
+      [Symbol.dispose]: () => model.dispose(),
+    };
+  } catch (error) {
+    model.dispose();
+    throw error;
+  }
+}
