@@ -9,6 +9,8 @@ export default defineConfig({
     include: ['{packages,tools,examples}/**/test/**/*.test.ts'],
     // The user's kernel cache stays as it is. The tests of that cache name folders of their own.
     env: { TSDNN_CACHE_DIR: 'off' },
+    // By default one core is left idle, which on a small machine is half of them.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -11,6 +11,10 @@ vi.mock('@tsdnn/webgpu', () => ({
   listWebGpuDevices: () => [],
   openWebGpuEngine: () => Promise.reject(new UnavailableError('no WebGPU')),
 }));
+vi.mock('@tsdnn/ze', () => ({
+  listZeDevices: () => [],
+  openZeEngine: () => Promise.reject(new UnavailableError('no Level Zero')),
+}));
 vi.mock('@tsdnn/cuda');
 vi.mock('@tsdnn/ocl');
 
@@ -65,7 +69,7 @@ describe('auto', () => {
   test('takes the CPU before a software driver', async () => {
     installOclDevices('other', 'cpu');
     await using engine = await openEngine('auto', { threads: 3, maxIsa: 'avx2' });
-    expect(engine.capabilities).toMatchObject({ codeFormat: 'x64', computeUnits: 3, features: ['avx2'] });
+    expect(engine.capabilities).toMatchObject({ codeFormat: 'x64', computeUnits: 3, vectorBytes: 32 });
     expect(await opened('auto:0')).toBe('cpu:0');
     await expect(openEngine('auto:1')).rejects.toThrow(UnavailableError);
   });
