@@ -65,7 +65,7 @@ const FROM_DST: Partial<Record<EltwiseAlgorithm, Slope>> = {
   logistic: (y) => y * (1 - y),
   relu: PIECEWISE.relu,
   sqrt: (y) => 0.5 / y,
-  tanh: (y) => 1 - y * y,
+  tanh: (y) => (1 - y) * (1 + y),
 };
 
 export interface EltwiseBackwardOptions extends EltwiseFunction {

@@ -21,7 +21,7 @@ test.each([['--batch=test_all'], ['--spread=1 --batch=test_all'], ['--batch=perf
 );
 
 test('the batches have every type that oneDNN computes with', () => {
-  const types = problemsOf('--batch=test_all', '--batch=test_f64').flatMap(({ tensors }) =>
+  const types = problemsOf('--batch=test_all').flatMap(({ tensors }) =>
     Object.values(tensors).map(({ dtype }) => dtype),
   );
   expect(distinct(types)).toEqual(distinct(dataTypes.filter((dtype) => dtype !== 's64' && dtype !== 'boolean')));

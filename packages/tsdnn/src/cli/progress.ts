@@ -6,6 +6,8 @@ import { SingleBar } from 'cli-progress';
 /** A command that ends sooner shows no bar. */
 const DELAY_MILLISECONDS = 1000;
 
+const SAVE_CURSOR = '\x1B7';
+
 const FORMAT = '{bar} {value}/{total}, {failed} failed, {eta_formatted} left';
 
 export class ProgressBar {
@@ -26,6 +28,8 @@ export class ProgressBar {
         this.isErased = false;
       },
       stop: (): void => {
+        // The bar goes back to the cursor that it saved when it started, above all the lines since.
+        if (this.bar) this.stream.write(SAVE_CURSOR);
         this.bar?.stop();
         this.bar = undefined;
       },

@@ -109,3 +109,14 @@ export const DERIVATIVES: Readonly<Record<Exclude<EltwiseAlgorithm, 'round'>, De
   },
   tanh: throughResult('tanh'),
 };
+
+/** The polynomial of `gelu_erf` is too coarse for f64. The area under the bell is also the function over x. */
+export const DOUBLE_DERIVATIVES: typeof DERIVATIVES = {
+  ...DERIVATIVES,
+  gelu_erf(gradient, given) {
+    const x = saturated(given);
+    const density = mul(apply('exp', [mul(mul(x, x), -0.5)]), 1 / Math.sqrt(2 * Math.PI));
+    const area = choose(apply('eq', [x, 0]), 0.5, div(apply('gelu_erf', [x]), x));
+    return mul(gradient, add(mul(x, density), area));
+  },
+};

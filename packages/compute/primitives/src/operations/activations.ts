@@ -14,7 +14,7 @@ import {
   type GradientOptions,
 } from '../api/tensors.js';
 import { axesOf, storeTo } from '../lower/elementwise.js';
-import { DERIVATIVES, DERIVATIVES_FROM_DST } from '../math/derivatives.js';
+import { DERIVATIVES, DERIVATIVES_FROM_DST, DOUBLE_DERIVATIVES } from '../math/derivatives.js';
 import { apply, reduce } from '../problem/expression.js';
 
 export interface EltwiseBackwardOptions extends EltwiseFunction, GradientOptions {
@@ -33,7 +33,8 @@ export function describeEltwiseBackward(
     throw new InvalidArgumentError('src', 'expected either src or dst');
   }
   const name = options.src === undefined ? 'dst' : 'src';
-  const derivatives = (name === 'src' ? DERIVATIVES : DERIVATIVES_FROM_DST) as typeof DERIVATIVES;
+  const fromSource = options.src?.dtype === 'f64' ? DOUBLE_DERIVATIVES : DERIVATIVES;
+  const derivatives = (name === 'src' ? fromSource : DERIVATIVES_FROM_DST) as typeof DERIVATIVES;
   const algorithm = checkChoice(
     'algorithm',
     options.algorithm,

@@ -51,7 +51,8 @@ export const eltwiseDriver = defineDriver({
     const usesDst = algorithm !== alg;
     const descriptor = withFirstSize(given, mb);
     const src = tensor(descriptor.shapes[0], dt, tag);
-    const parameters = { algorithm, alpha, beta };
+    // In oneDNN these are f32, also for f64 tensors.
+    const parameters = { algorithm, alpha: Math.fround(alpha), beta: Math.fround(beta) };
     const forward: Pass = { operation: 'eltwise', tensors: { src, dst: src }, parameters };
     const isUnsuitable =
       (algorithm.startsWith('clip') && alpha > beta) ||
