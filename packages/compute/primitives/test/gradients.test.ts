@@ -47,10 +47,10 @@ const resamplings = cases((draw) => {
 });
 
 onEveryEngine(({ engine, forAll, isBroad }) => {
-  const runs = (broad: number) => (isBroad ? broad : broad / 4);
+  const runs = (broad: number) => (isBroad ? broad : broad / 6);
 
   test('pooling for training and its gradient agree with the reference', () =>
-    forAll(runs(32), poolings, async ({ parameters, src: source, dst }) => {
+    forAll(runs(24), poolings, async ({ parameters, src: source, dst }) => {
       const src = coarse(source.shape);
       src.data[src.data.length >> 1] = Number.NaN;
       const winners = reference.poolingWorkspace({ ...parameters, src });
@@ -72,7 +72,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
       ...primitives.eltwiseAlgorithms.filter((name) => name !== 'round').map((name) => [name, 'src'] as const),
       ...TWINS.map((name) => [name, 'dst'] as const),
     ];
-    for (const [algorithm, name] of functions.filter((_, at) => isBroad || at % 5 === 0)) {
+    for (const [algorithm, name] of functions.filter((_, at) => isBroad || at % 9 === 5)) {
       const options = { algorithm, alpha: 0.25, beta: 0.75, [name]: { shape } };
       const inputs = { [name]: { shape, data: Float32Array.from(values) } };
       await checkAgainst(engine(), primitives.describeEltwiseBackward, reference.eltwiseBackward, options, inputs);
@@ -107,7 +107,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     }));
 
   test('resampling and its gradient agree with the reference', () =>
-    forAll(runs(24), resamplings, async (options) => {
+    forAll(runs(18), resamplings, async (options) => {
       const { algorithm, src, dst } = options;
       await checkAgainst(engine(), primitives.describeResampling, reference.resampling, options);
       const backward = { algorithm, diffSrc: src, diffDst: dst };

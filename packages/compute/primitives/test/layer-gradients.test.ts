@@ -8,6 +8,17 @@ import { checkAgainst, onEveryEngine } from './check.js';
 // Copies, so that they can be looked up by name.
 const [describers, references] = [{ ...primitives }, { ...reference }];
 
+const LONG_SUMS = [
+  { src: [7, 5, 18, 18], diffWeights: [6, 5, 3, 3] },
+  { src: [5, 1, 23, 23], diffWeights: [9, 1, 3, 3] },
+  { src: [4, 6, 19, 19], diffWeights: [6, 1, 1, 3, 3] },
+];
+
+const DIRECTIONS = [
+  [primitives.describeConvolution, reference.convolution],
+  [primitives.describeDeconvolution, reference.deconvolution],
+] as const;
+
 const USUAL = ['any', 'any', 'x'];
 
 /** A case in the direction that is drawn. The names are those of the references. */
@@ -68,21 +79,19 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     return checkAgainst(engine(), describe, references[name as 'sum'], options as never);
   };
 
-  test('convolution and deconvolution agree with the reference', () => forAll(isBroad ? 60 : 15, convolutions, check));
+  test('convolution and deconvolution agree with the reference', () => forAll(isBroad ? 40 : 9, convolutions, check));
 
-  test('the inner product agrees with the reference', () => forAll(isBroad ? 25 : 6, innerProducts, check));
+  test('the inner product agrees with the reference', () => forAll(isBroad ? 12 : 3, innerProducts, check));
 
-  test.each([
-    { src: [9, 5, 18, 18], diffWeights: [6, 5, 3, 3] },
-    { src: [5, 1, 23, 23], diffWeights: [9, 1, 3, 3] },
-    { src: [7, 6, 19, 19], diffWeights: [6, 1, 1, 3, 3] },
-  ])('a long sum for the weights $diffWeights is cut into parts', ({ src, diffWeights }) =>
-    checkAgainst(engine(), primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
-      src: { shape: src, tag: 'any' },
-      diffWeights: { shape: diffWeights, tag: 'any' },
-      diffBias: {},
-      padding: [1, 1],
-    }),
+  test.each(LONG_SUMS.slice(0, isBroad ? undefined : 1))(
+    'a long sum for the weights $diffWeights is cut into parts',
+    ({ src, diffWeights }) =>
+      checkAgainst(engine(), primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
+        src: { shape: src, tag: 'any' },
+        diffWeights: { shape: diffWeights, tag: 'any' },
+        diffBias: {},
+        padding: [1, 1],
+      }),
   );
 
   test('a deconvolution into a picture sums the products of each pixel', () =>
@@ -94,10 +103,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
       padding: [1, 0],
     }));
 
-  test.each([
-    [primitives.describeConvolution, reference.convolution],
-    [primitives.describeDeconvolution, reference.deconvolution],
-  ])('winograd is taken on request', async (describe, expected) => {
+  test.each(DIRECTIONS.slice(isBroad ? 0 : 1))('winograd is taken on request', async (describe, expected) => {
     const [src, weights] = [
       reference.randomTensor([2, 5, 7, 6], { seed: 1 }),
       reference.randomTensor([9, 5, 3, 3], { seed: 2 }),

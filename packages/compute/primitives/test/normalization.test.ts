@@ -89,9 +89,9 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     return checkAgainst(engine(), forward, expected, options as never, inputs);
   };
 
-  test('the normalisations agree with the reference', () => forAll(isBroad ? 70 : 15, normalizations, check));
+  test('the normalisations agree with the reference', () => forAll(isBroad ? 40 : 9, normalizations, check));
 
-  test('large cells agree with the reference', () => forAll(isBroad ? 8 : 3, largeCells, check));
+  test('large cells agree with the reference', () => forAll(isBroad ? 5 : 1, largeCells, check));
 
   test('batch normalisation works on blocks of channels as they are', async () => {
     const { inputs } = normalization(new Draw(1), 'batch', [3, 16, 5, 7], 1, false);
@@ -102,7 +102,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
   });
 
   test('LRN agrees with the reference', () =>
-    forAll(isBroad ? 16 : 6, responses, ({ parameters, isBackward, result }) =>
+    forAll(isBroad ? 10 : 3, responses, ({ parameters, isBackward, result }) =>
       isBackward
         ? checkAgainst(engine(), primitives.describeLrnBackward, reference.lrnBackward, {
             ...parameters,

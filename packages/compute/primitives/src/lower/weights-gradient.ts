@@ -1,10 +1,10 @@
 // The gradients of a convolution's weights and bias: sums over the batch and the pixels.
-import { locate } from '../problem/access.js';
+import { type Access, locate } from '../problem/access.js';
 import { apply, load, loadFloat, RESULT, reduce } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { extremes, identityIndices, type Linear, linear } from '../problem/linear.js';
-import type { Axis, Role } from '../problem/problem.js';
+import { type Axis, type Role, spaceOf } from '../problem/problem.js';
 import { channelsLast, denseLayout, type View, withUnitAxes } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { FEW_CHANNELS, isDepthwise, tapMajorOrder, withChannelsLast } from './convolution.js';
@@ -14,6 +14,9 @@ import { type Window, windowIndices } from './window.js';
 
 /** The problem's space is the axes of the weights, and then the batch and the pixels of `diffDst`. */
 const [GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, TAPS] = [0, 1, 2, 3];
+
+/** The sums of a 3x3 kernel fit the registers of any CPU. */
+const MOST_ROWS_AT_ONCE = 3;
 
 /** A padded copy pays only while it is not much larger than the source. */
 const LARGEST_PADDED_RATIO = 4;
@@ -44,14 +47,50 @@ export function lowerWeightsGradient(
   const axesWith = (roleOf: (axis: number) => Role): Axis[] =>
     space.map((size, axis) => ({ size, role: axis >= batch ? 'reduced' : roleOf(axis) }));
   if (isDepthwise(shape)) {
-    const sum = reduce('sum', apply('mul', [loadFloat(left), loadFloat(right)]), left.bounds);
-    const stores = [storeAt(sums, RESULT, space, own.slice(0, batch), sum)];
-    program.add({ family: 'reduce', axes: axesWith(() => 'kept'), stores });
+    addDepthwiseSums(
+      program,
+      axesWith(() => 'kept'),
+      left,
+      right,
+      sums,
+    );
   } else {
     const axes = axesWith((axis) => (axis === GROUP ? 'kept' : axis === OUTPUT_CHANNEL ? 'column' : 'row'));
     program.add({ family: 'contract', axes, left, right, stores: [storeAt(sums, RESULT, space, own.slice(0, batch))] });
   }
   if (!isInOrder) lowerReorder(program, sums, diffWeights);
+}
+
+/** Each row of a small kernel gets a sum of its own, so that all taps are served while the data passes once. */
+function addDepthwiseSums(
+  program: ProgramBuilder,
+  all: readonly Axis[],
+  src: Access,
+  diffDst: Access,
+  sums: View,
+): void {
+  const height = extent.concrete(all[TAPS].size);
+  const rows = sums.shape.length > TAPS + 1 && height <= MOST_ROWS_AT_ONCE ? height : 1;
+  const axes = rows > 1 ? all.with(TAPS, { size: 1, role: 'kept' }) : all;
+  const shared = src.bounds.filter(({ position }) => rows === 1 || position.coefficients[TAPS] === 0);
+  const gradient = loadFloat(diffDst);
+  const stores = Array.from({ length: rows }, (_, row) => {
+    const moved = (of: Linear): Linear => ({
+      ...of,
+      offset: extent.add(of.offset, extent.multiply(of.coefficients[TAPS], row)),
+    });
+    const bounds = src.bounds.map((bound) =>
+      shared.includes(bound) ? bound : { ...bound, position: moved(bound.position) },
+    );
+    const sum = reduce(
+      'sum',
+      apply('mul', [loadFloat({ ...src, address: moved(src.address), bounds }), gradient]),
+      shared,
+    );
+    const indices = identityIndices(axes.length).slice(0, sums.shape.length).map(moved);
+    return storeAt(sums, RESULT, spaceOf({ axes }), indices, sum);
+  });
+  program.add({ family: 'reduce', axes, stores });
 }
 
 /**

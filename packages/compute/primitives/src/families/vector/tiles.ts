@@ -19,9 +19,16 @@ import { transposingAxis } from './vectorization.js';
 /** Two arithmetic units with a latency of four need this many independent sums. */
 const ACCUMULATORS = 8;
 
+/** So many reductions in one pass are the rows of a kernel's gradient, which use each input as it comes. */
+const SUMS_THAT_SHARE_INPUTS = 3;
+
 /** A map's loop body is repeated up to about this many instructions, which hides the loop's own. */
 const MAP_BODY_COST = 24;
 const MOST_MAP_VECTORS = 4;
+
+/** A map of such a cost, as with exp, is a long chain of waits. So several vectors go through it side by side. */
+const CHAIN_COSTS = [16, 160];
+const REGISTERS_PER_CHAIN = 8;
 
 /** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
 const MOST_UNROLLED_TAPS = 11;
@@ -50,6 +57,7 @@ export class TiledKernel {
   private readonly vectors: number;
   private readonly transposes: boolean;
   private readonly isWindow: boolean;
+  private readonly isChain: boolean;
 
   constructor(
     private readonly problem: Problem,
@@ -65,19 +73,19 @@ export class TiledKernel {
     this.transposes = across !== undefined;
     this.isWindow = this.stages.length > 0 && axis !== undefined && sharesLoads(problem, axis);
 
-    // Beside its sums, a window's tile holds about as many inputs, and a weight.
-    const room = Math.min(ACCUMULATORS, Math.floor((capabilities.vectorRegisters - 3) / 2));
+    // Beside its sums, a window's tile holds about as many inputs, and a weight. Sums that share theirs need fewer.
+    const { vectorRegisters } = capabilities;
+    const isShared = this.isWindow && this.stages[0].length >= SUMS_THAT_SHARE_INPUTS;
+    const room = isShared ? (vectorRegisters * 3) / 4 : Math.min(ACCUMULATORS, Math.floor((vectorRegisters - 3) / 2));
     const sums = Math.max(1, Math.floor(room / Math.max(1, this.stages.flat().length)));
     const rows = this.isWindow ? Math.min(sums, extent.typical(length)) : 1;
     // The vectors of a tile share the work of looking up an index.
     const looksUp = sourcesOf(problem).some((source) => source.lookups.length > 0);
-    const mapVectors = looksUp
-      ? MOST_MAP_VECTORS
-      : MAP_BODY_COST / (costOf(problem.stores.map((store) => store.value)) + 1);
-    // A few rows take a wider tile if it fits, so that each step reads a longer run of memory.
-    const wide = 2 ** Math.ceil(Math.log2(sums / rows));
-    const sumVectors = 2 * wide * rows * this.stages.flat().length < capabilities.vectorRegisters ? wide : sums / rows;
-    const vectors = this.stages.length > 0 ? sumVectors : Math.min(MOST_MAP_VECTORS, mapVectors);
+    const cost = costOf(problem.stores.map((store) => store.value));
+    this.isChain = problem.family === 'map' && !this.transposes && cost >= CHAIN_COSTS[0] && cost <= CHAIN_COSTS[1];
+    const repeats = this.isChain ? capabilities.vectorRegisters / REGISTERS_PER_CHAIN : MAP_BODY_COST / (cost + 1);
+    const mapVectors = looksUp ? MOST_MAP_VECTORS : repeats;
+    const vectors = this.stages.length > 0 ? sums / rows : Math.min(MOST_MAP_VECTORS, mapVectors);
     this.vectors = this.transposes ? 1 : Math.max(1, Math.floor(vectors));
 
     const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);
@@ -153,7 +161,11 @@ export class TiledKernel {
     const points = pointsAt(shape.origin);
     if (this.transposes) this.transposeSources(shape, points);
     const perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
-    for (const point of points) for (const store of problem.stores) if (!perPoint.includes(store)) point.store(store);
+    const parts = points.map((point) => (): void => {
+      for (const store of problem.stores) if (!perPoint.includes(store)) point.store(store);
+    });
+    if (this.isChain) builder.interleave(parts);
+    else for (const part of parts) part();
     if (perPoint.length === 0) return;
     this.forEachTerm(shape, [], (origin) => {
       for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
