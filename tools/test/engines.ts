@@ -54,3 +54,8 @@ async function listInstructionSets(): Promise<CpuIsa[]> {
   await using engine = await openCpuEngine({ threads: 1 });
   return engine.capabilities.features.includes('avx512') ? ['avx512', 'avx2'] : ['avx2'];
 }
+
+/** Whether the engine generates and loads a kernel in a millisecond or so. A GPU driver's compiler takes a hundred. */
+export function compilesQuickly({ name }: Pick<TestEngine, 'name'>): boolean {
+  return /^(cpu|wasm|interpreter)/.test(name);
+}

@@ -2,19 +2,22 @@
 import { fileURLToPath } from 'node:url';
 import { InvalidArgumentError } from 'tsdnn';
 import { expect, test } from 'vitest';
-import { testEngines } from '../../../tools/test/engines.js';
+import { compilesQuickly, testEngines } from '../../../tools/test/engines.js';
 import { loadPicture } from '../src/picture.js';
 import { loadReader } from '../src/reader.js';
 import { decode, readLine } from '../src/recognition.js';
 
 const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
-test.each(testEngines)('reads lines of different sizes and colours on $name', async ({ open }) => {
-  await using engine = await open();
-  const reader = await loadReader(engine);
-  expect(await readLine(reader, await loadPicture(beside('../line.png')))).toBe('Kernels written in TypeScript');
-  expect(await readLine(reader, await loadPicture(beside('transparent.png')))).toBe('Coffee costs 3.50 today');
-});
+test.each(testEngines.filter(compilesQuickly))(
+  'reads lines of different sizes and colours on $name',
+  async ({ open }) => {
+    await using engine = await open();
+    const reader = await loadReader(engine);
+    expect(await readLine(reader, await loadPicture(beside('../line.png')))).toBe('Kernels written in TypeScript');
+    expect(await readLine(reader, await loadPicture(beside('transparent.png')))).toBe('Coffee costs 3.50 today');
+  },
+);
 
 test('a picture keeps its aspect, and becomes blue, green and red on white', async () => {
   const { shape, data } = await loadPicture(beside('transparent.png'));

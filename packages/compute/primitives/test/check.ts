@@ -13,7 +13,7 @@ import {
 } from '@tsdnn/reference';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect } from 'vitest';
-import { interpreterEngines, type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import { compilesQuickly, interpreterEngines, type TestEngine, testEngines } from '../../../../tools/test/engines.js';
 import type { PostOp, PrimitiveDescriptor } from '../src/index.js';
 
 /** Tiny caches and many threads bring the blocking of large problems down to sizes that the interpreter can check. */
@@ -53,7 +53,7 @@ export function onEveryEngine(define: (suite: Suite) => void) {
       engine: () => engine,
       isBroad: /^(cpu|interpreter\/(gpu|cramped))/.test(name),
       forAll: (runs, cases, check) => {
-        const numRuns = Math.ceil(SCALE * runs * (name.startsWith('cpu') ? 1 : 0.3));
+        const numRuns = Math.ceil(SCALE * runs * (name.startsWith('cpu') ? 1 : compilesQuickly({ name }) ? 0.3 : 0.1));
         return fc.assert(fc.asyncProperty(cases, check), {
           numRuns,
           seed: SEED + name.length,
