@@ -5,6 +5,24 @@ import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kerne
 import { tiledProduct } from './tiled-product.js';
 
 describeOnEngines((engine) => {
+  it('interleaves parts, and keeps what one takes from another in order', async () => {
+    const k = new KernelBuilder('interleaved');
+    const data = k.buffer('s32', 'write');
+    const squares = [k.load(data, 0)];
+    k.interleave([
+      () => {
+        for (let step = 0; step < 3; step++) squares.push(k.mul(squares[step], squares[step]));
+        k.store(data, 1, squares[3]);
+      },
+      () => k.store(data, 2, k.add(squares[2], 1)),
+    ]);
+    const kernel = k.finish();
+    expect(kernel.body.map(({ operation }) => operation).join(' ')).toBe('load mul mul add mul store store');
+    const values = Int32Array.of(2, 0, 0);
+    await runKernel(engine(), kernel, [values]);
+    expect([...values]).toEqual([2, 256, 17]);
+  });
+
   const isWorkGroup = () => engine().capabilities.schedule === 'work-group';
 
   it('gives each thread its own position along all axes', async () => {

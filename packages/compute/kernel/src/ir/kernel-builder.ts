@@ -119,6 +119,25 @@ export class KernelBuilder extends ValueBuilder {
     if (otherwise) branch.otherwise = this.nested(otherwise);
   }
 
+  /**
+   * Builds `parts`, and takes their instructions in turns, so that a processor finds independent work near each long
+   * wait. They have no loops or branches, and none touches memory that another writes.
+   */
+  interleave(parts: readonly (() => void)[]): void {
+    const queues = parts.map((part) => this.nested(part).reverse());
+    const waiting = new Set(queues.flat());
+    while (waiting.size > 0) {
+      for (const queue of queues) {
+        const next = queue.at(-1);
+        // A part may use what an earlier one has built.
+        if (!next || next.operands.some((operand) => waiting.has(operand))) continue;
+        this.block.push(next);
+        waiting.delete(next);
+        queue.pop();
+      }
+    }
+  }
+
   swapThreads(value: Value, distance: number): Value {
     return this.append('swapThreads', value.type, value.lanes, [value], distance);
   }

@@ -79,7 +79,7 @@ export function encode(builder: ValueBuilder, dtype: DataType, x: Value): Value 
   if (dtype === 'e8m0') return builder.shiftRight(bits, FRACTION_BITS);
   const dropped = WORD_BITS - bitsOf(dtype);
   const magnitude = builder.and(bits, ~SIGN);
-  const isNotNumber = builder.lt(INFINITY, magnitude);
+  const isNotNumber = builder.ne(x, x);
   const format = SMALL_FLOATS[dtype];
   if (!format)
     return builder.select(isNotNumber, (INFINITY | QUIET) >> dropped, shiftToNearest(builder, bits, dropped));

@@ -3,7 +3,7 @@ import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { encode, unpack } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
-import { erf, erfc, exp, expm1, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
+import { erf, exp, expm1, log, log1p, logistic, negate, normalTail, pow, tanh, withSign } from './transcendental.js';
 import * as trigonometric from './trigonometric.js';
 
 type Build = (
@@ -89,7 +89,7 @@ const ELTWISE = {
   elu: float(28, (builder, [x], alpha) => builder.select(builder.lt(0, x), x, builder.mul(expm1(builder, x), alpha))),
   exp: float(15, (builder, [x]) => exp(builder, x)),
   gelu_erf: float(38, (builder, [x]) => {
-    const tail = builder.mul(erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
+    const tail = normalTail(builder, x);
     return gated(builder, x, builder.select(builder.lt(x, 0), tail, builder.sub(1, tail)));
   }),
   gelu_tanh: float(26, (builder, [x]) => {

@@ -124,6 +124,14 @@ export function erfc(builder: ValueBuilder, x: Value): Value {
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
 }
 
+/** The chance that a standard normal variable exceeds |x|: erfc(|x| / √2) / 2, with the constants folded in. */
+export function normalTail(builder: ValueBuilder, x: Value): Value {
+  if (x.type === 'f64') return builder.mul(doubles.erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
+  const t = builder.div(2 * Math.SQRT2, builder.add(builder.abs(x), 2 * Math.SQRT2));
+  const halved = polynomial(builder, t, ERFC.with(0, ERFC[0] - Math.LN2));
+  return builder.mul(t, exp(builder, builder.fma(builder.mul(x, -0.5), x, halved)));
+}
+
 export function erf(builder: ValueBuilder, x: Value): Value {
   const magnitude = builder.abs(x);
   const near =
