@@ -9,6 +9,9 @@ import { ModelImport, NameScope } from './scope.js';
 /** What exporters write for a size that they know nothing of. Two such sizes need not be equal. */
 const PLACEHOLDER = /^(|\?|\*|-1|none|unk|unknown)$/i;
 
+/** The ops that append to a cache of keys and values. */
+const APPENDING_OPS = ['Concat', 'Attention', 'MultiHeadAttention', 'GroupQueryAttention'];
+
 export interface ImportedGraph {
   readonly graph: Graph;
   readonly outputs: readonly TensorInfo[];
@@ -52,4 +55,15 @@ export function importGraph({ graph: proto, opset, functions }: OnnxFile): Impor
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);
   scope.addNodes(proto.node);
   return { graph: scope.graph, outputs: proto.output.map((output) => addOutput(scope, output)) };
+}
+
+/** Whether the model appends to an input and gives that back, as a decoder does. */
+export function extendsCache({ graph, nodes }: OnnxFile): boolean {
+  const [inputs, outputs] = [graph.input, graph.output].map((infos) => new Set(infos.map(({ name }) => name)));
+  return nodes.some(
+    ({ opType, input, output }) =>
+      APPENDING_OPS.includes(opType) &&
+      input.some((name) => inputs.has(name)) &&
+      output.some((name) => outputs.has(name)),
+  );
 }

@@ -100,7 +100,8 @@ export class OnnxNode {
   ): Value[] {
     const { dtype } = (operands[0] as Value | undefined) ?? this.lack('input 1');
     const definition = { operands: schema, attributes: {}, keepsTypes, lower };
-    return this.scope.graph.custom(definition, operands, types ?? new Array<DataType>(count).fill(dtype), this.label);
+    const given = Array.from({ length: Math.max(schema.length, operands.length) }, (_, at) => operands[at]);
+    return this.scope.graph.custom(definition, given, types ?? new Array<DataType>(count).fill(dtype), this.label);
   }
 
   /** An integer that is required unless it has a fallback. */

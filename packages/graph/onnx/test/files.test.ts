@@ -10,7 +10,7 @@ import { createRandom, evaluate, matmul, relativeL2 } from '@tsdnn/reference';
 import { TensorProto_DataLocation, TensorProto_DataType } from 'onnx-buf';
 import { afterAll, expect, it } from 'vitest';
 import { interpreterEngines } from '../../../../tools/test/engines.js';
-import { type ExternalData, loadOnnx, type ModelSource } from '../src/index.js';
+import { type ExternalData, type LoadProgress, loadOnnx, type ModelSource } from '../src/index.js';
 import { floats, type GraphFields, longs, modelBytes, nodeProto, tensorProto, valueInfo } from './support.js';
 
 const engine = await interpreterEngines[0].open();
@@ -92,6 +92,24 @@ it('loads from a server', async () => {
   }
 });
 
+it('reports its progress, and stops on a signal', async () => {
+  const path = save({ 'model.onnx': external('w.bin'), 'w.bin': DATA });
+  const steps: string[] = [];
+  const onProgress = ({ stage, done, total }: LoadProgress) => steps.push(`${stage} ${done / Number(total)}`);
+  (await loadOnnx(path, { engine, onProgress })).dispose();
+  expect(steps).toEqual(['model 0', 'model 1', 'weights 1', 'compile 0', 'compile 1']);
+  for (const last of ['model', 'weights', 'compile']) {
+    const controller = new AbortController();
+    const stop = ({ stage, done }: LoadProgress) => stage === last && done > 0 && controller.abort('enough');
+    await expect(loadOnnx(path, { engine, signal: controller.signal, onProgress: stop })).rejects.toBe('enough');
+  }
+  using model = await loadOnnx(path, { engine });
+  const controller = new AbortController();
+  const running = model.run({ x }, { signal: controller.signal });
+  controller.abort('enough');
+  await expect(running).rejects.toBe('enough');
+});
+
 it("follows a cache's links, but none out of the model's folder", async () => {
   const blob = save({ model: external('weights'), data: DATA });
   const snapshot = join(root, 'snapshot');
@@ -124,8 +142,8 @@ it.each<[string, () => ModelSource]>([
   ['tensor "w" has 48 bytes, but 3x5 f32 takes 60', () => changed({ initializer: [{ ...stored, dims: [3n, 5n] }] })],
   ['over the limit of 2^48', () => changed({ initializer: [{ ...stored, dims: [2n ** 40n, 2n ** 40n] }] })],
   [
-    'unimplemented tensor "w" has the type FLOAT16',
-    () => changed({ initializer: [{ ...stored, dataType: TensorProto_DataType.FLOAT16 }] }),
+    'unimplemented tensor "w" has the type DOUBLE',
+    () => changed({ initializer: [{ ...stored, dataType: TensorProto_DataType.DOUBLE }] }),
   ],
   ['MatMul #0 needs "v", which no input', () => changed({ node: [nodeProto('MatMul', ['x', 'v'], ['y'])] })],
   ['Relu #0 gives "x", which already exists', () => changed({ node: [nodeProto('Relu', ['x'], ['x'])] })],
@@ -138,8 +156,8 @@ it.each<[string, () => ModelSource]>([
     () => changed({ node: [nodeProto('Softmax', ['x'], ['y'], { axis: '1' })] }),
   ],
   [
-    'LayerNormalization #0: output 2 is not supported',
-    () => changed({ node: [nodeProto('LayerNormalization', ['x', 'w'], ['z', 'y'])] }),
+    'BatchNormalization #0: output 2 is not supported',
+    () => changed({ node: [nodeProto('BatchNormalization', ['x', 'w', 'w', 'w', 'w'], ['z', 'y'])] }),
   ],
   [
     'invalid-model the model is malformed: MatMul #0: shapes: cannot multiply 3x4 by 3x4',

@@ -1,6 +1,16 @@
-// One-node models for every importer, across opsets and attributes.
+// One-node models for the common importers, across opsets and attributes.
 import type { HostTensor } from '@tsdnn/core';
-import { type Attributes, flags, floats, longs } from './support.js';
+import {
+  type Attributes,
+  flags,
+  floats,
+  longs,
+  modelBytes,
+  nodeProto,
+  scalar,
+  tensorProto,
+  valueInfo,
+} from './support.js';
 
 export interface OpCase {
   readonly op: string;
@@ -8,18 +18,44 @@ export interface OpCase {
   readonly inputs: readonly (HostTensor | undefined)[];
   readonly attributes?: Attributes;
   readonly opset?: number;
-  readonly outputs?: number;
+  /** How many, or which. */
+  readonly outputs?: number | boolean[];
 }
 
-const one = (
+/** The first input's sizes all vary. */
+export function bytesOf({ op, inputs, attributes, opset, outputs = 1 }: OpCase): Uint8Array {
+  const names = inputs.map((tensor, at) => (tensor ? `x${at}` : ''));
+  const results = (Array.isArray(outputs) ? outputs : new Array(outputs).fill(true)).map((isUsed, at) =>
+    isUsed ? `y${at}` : '',
+  );
+  const [first] = inputs;
+  return modelBytes(
+    {
+      input: first
+        ? [
+            valueInfo(
+              'x0',
+              first,
+              first.shape.map((_, axis) => `axis ${axis}`),
+            ),
+          ]
+        : [],
+      initializer: inputs.flatMap((tensor, at) => (tensor && at > 0 ? tensorProto(names[at], tensor) : [])),
+      node: [nodeProto(op, names, results, attributes)],
+      output: results.filter(Boolean).map((name) => ({ name })),
+    },
+    opset,
+  );
+}
+
+export const one = (
   op: string,
   inputs: OpCase['inputs'],
   attributes?: Attributes,
   opset?: number,
-  outputs?: number,
+  outputs?: OpCase['outputs'],
 ): OpCase => ({ op, inputs, attributes, opset, outputs });
-const each = (ops: string, make: (op: string) => OpCase | OpCase[]) => ops.split(' ').flatMap(make);
-const scalar = (value: number) => ({ shape: [], data: Float32Array.of(value) });
+export const each = (ops: string, make: (op: string) => OpCase | OpCase[]) => ops.split(' ').flatMap(make);
 
 const block = floats([2, 3, 5]);
 const image = floats([2, 4, 7, 6]);
@@ -175,7 +211,7 @@ const UPSAMPLING = [
     each('nearest linear cubic', (mode) =>
       one(
         'Resize',
-        [image, undefined, scales(1, 1, 2.5, 0.7)],
+        [image, undefined, coordinates === 'align_corners' ? scales(1, 1, 2, 0.5) : scales(1, 1, 2.5, 0.7)],
         { mode, coordinate_transformation_mode: coordinates },
         19,
       ),
@@ -201,4 +237,4 @@ const UPSAMPLING = [
   one('Upsample', [image, scales(1, 1, 2, 2)], { mode: 'linear' }, 9),
 ];
 
-export const OP_CASES: readonly OpCase[] = [...ELEMENTWISE, ...TENSORS, ...LAYERS, ...UPSAMPLING];
+export const BASIC_CASES: readonly OpCase[] = [...ELEMENTWISE, ...TENSORS, ...LAYERS, ...UPSAMPLING];

@@ -3,37 +3,22 @@ import type { Engine } from '@tsdnn/core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx, supportedOnnxOps } from '../src/index.js';
-import { OP_CASES, type OpCase } from './op-cases.js';
-import { modelBytes, nodeProto, openPeer, runBoth, tensorProto, valueInfo } from './support.js';
+import { expectAgreement } from './agreement.js';
+import { MODEL_CASES } from './model-op-cases.js';
+import { BASIC_CASES, bytesOf } from './op-cases.js';
+import { openPeer, runBoth } from './support.js';
+import { TENSOR_CASES } from './tensor-op-cases.js';
 
 /** A driver's compiler would take minutes for all of them. */
 const SAMPLE_STEP = 12;
 
-function bytesOf({ op, inputs, attributes, opset, outputs = 1 }: OpCase): Uint8Array {
-  const names = inputs.map((tensor, at) => (tensor ? `x${at}` : ''));
-  const results = Array.from({ length: outputs }, (_, at) => `y${at}`);
-  const [first] = inputs;
-  return modelBytes(
-    {
-      input: first
-        ? [
-            valueInfo(
-              'x0',
-              first,
-              first.shape.map((_, axis) => `axis ${axis}`),
-            ),
-          ]
-        : [],
-      initializer: inputs.flatMap((tensor, at) => (tensor && at > 0 ? tensorProto(names[at], tensor) : [])),
-      node: [nodeProto(op, names, results, attributes)],
-      output: results.map((name) => ({ name })),
-    },
-    opset,
-  );
-}
+const OP_CASES = [...BASIC_CASES, ...TENSOR_CASES, ...MODEL_CASES];
+
+/** control-flow.test.ts has the first three. ONNX Runtime has no kernel for the rest, which ONNX's node tests cover. */
+const WITHOUT_CASES = ['If', 'Loop', 'Scan', 'CausalConvWithState'];
 
 it('has a case for every supported op', () => {
-  expect([...new Set(OP_CASES.map(({ op }) => op))].sort()).toEqual(supportedOnnxOps);
+  expect([...new Set(OP_CASES.map(({ op }) => op)), ...WITHOUT_CASES].sort()).toEqual(supportedOnnxOps);
 });
 
 describe.each([...testEngines, interpreterEngines[2]])('$name', ({ name, open }) => {
@@ -49,14 +34,7 @@ describe.each([...testEngines, interpreterEngines[2]])('$name', ({ name, open })
     using model = await loadOnnx(bytes, { engine });
     const peer = await openPeer(bytes);
     const [x0] = opCase.inputs;
-    for (const [ours, theirs] of await runBoth(model, peer, x0 ? { x0 } : {})) {
-      expect(ours.shape).toEqual(theirs.shape);
-      if (ours.dtype !== 'f32') expect(ours.data).toEqual(theirs.data);
-      const errors = Array.from(theirs.data as Float32Array, Number).map(
-        (value, at) => Math.abs(value - Number(ours.data[at])) / (1 + Math.abs(value)),
-      );
-      expect(Math.max(0, ...errors)).toBeLessThan(1e-5);
-    }
+    expectAgreement(await runBoth(model, peer, x0 ? { x0 } : {}));
     await peer.release();
   });
 });

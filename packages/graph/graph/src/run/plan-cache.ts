@@ -1,13 +1,13 @@
 // The plans of one graph, for the sizes that it has met.
 import { InvalidArgumentError, OutOfMemoryError, UnimplementedError } from '@tsdnn/core';
-import { extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
+import { type Extent, extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
 import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
 import { type Compiler, compileNodes, type TensorType } from '../compile/pipeline.js';
 import type { GraphDescription } from '../description.js';
 import { constantNode, createNode } from '../nodes/create.js';
 import type { Request, Signature } from './signature.js';
-import { exactSize, narrow, sizeClass } from './size-classes.js';
+import { exactSize, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
 
 /** A plan holds its kernels and a few small constants; the weights are shared. */
 export const MAX_PLANS = 64;
@@ -20,6 +20,9 @@ export interface GraphPlan {
   /** Lets the forms of the weights go that no other plan reads. */
   releaseConstants(): void;
 }
+
+/** A request in which each tied size counts as 0, and the ties are part of the key. */
+type TiedRequest = Request & { readonly ties?: readonly (Tie | undefined)[] };
 
 function serves({ symbols, fixedKey }: GraphPlan, request: Request): boolean {
   const { sizes } = request;
@@ -53,16 +56,19 @@ export class PlanCache {
   ) {}
 
   /** The ranges of two plans never overlap, since narrowing always cuts a range in the same place. */
-  find(request: Request): GraphPlan | undefined {
+  find(given: Request): GraphPlan | undefined {
+    const request = this.withTies(given);
     if (this.latest && serves(this.latest, request)) return this.latest;
     this.latest = this.plans.find((plan) => serves(plan, request));
     return this.latest;
   }
 
   /** One call at a time. The plan stays valid until the next call ends. */
-  async compile(request: Request): Promise<GraphPlan> {
+  async compile(given: Request): Promise<GraphPlan> {
+    const request = this.withTies(given);
+    const { engine, growing } = this.compiler;
     const { sizes } = request;
-    let symbols = sizes.map(this.compiler.engine.capabilities.slowCompilation ? sizeClass : exactSize);
+    let symbols = sizes.map(growing || engine.capabilities.slowCompilation ? sizeClass : exactSize);
     for (;;) {
       try {
         this.latest = await this.build(request, symbols);
@@ -87,13 +93,22 @@ export class PlanCache {
     this.latest = undefined;
   }
 
-  private async build({ fixed, fixedKey }: Request, symbols: readonly SizeSymbol[]): Promise<GraphPlan> {
+  private withTies(request: Request): TiedRequest {
+    if (!this.compiler.growing) return request;
+    const ties = tiesOf(request.sizes);
+    const sizes = request.sizes.map((size, id) => (ties[id] ? 0 : size));
+    return { ...request, sizes, ties, fixedKey: request.fixedKey + JSON.stringify(ties) };
+  }
+
+  private async build({ fixed, fixedKey, ties }: TiedRequest, symbols: readonly SizeSymbol[]): Promise<GraphPlan> {
     const { compiler, graph, signature } = this;
+    const sizeOf = (id: number): Extent =>
+      extent.add(extent.symbolic(symbols[ties?.[id]?.base ?? id]), ties?.[id]?.excess ?? 0);
     const inputs = graph.inputs.map(({ dtype, shape }, slot) => {
       const tensor = fixed[slot];
       if (tensor) return constantNode(dtype, tensor.shape, tensor.data);
       const sizes = shape.map((size) =>
-        typeof size === 'number' ? size : extent.symbolic(symbols[signature.symbols.get(size) as number]),
+        typeof size === 'number' ? size : sizeOf(signature.symbols.get(size) as number),
       );
       return createNode({ kind: 'input', slot }, [], dtype, sizes);
     });

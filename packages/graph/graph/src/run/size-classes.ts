@@ -30,3 +30,23 @@ export function narrow(symbol: SizeSymbol, size: number): SizeSymbol {
   const [minimum, maximum] = size <= middle ? [symbol.minimum, middle] : [middle + 1, symbol.maximum];
   return { id: symbol.id, minimum, maximum, typical: Math.min(Math.max(symbol.typical, minimum), maximum) };
 }
+
+/** A size that a plan takes to be another one, or one more. */
+export interface Tie {
+  readonly base: number;
+  readonly excess: number;
+}
+
+/**
+ * By symbol. A decoder's mask is one longer than its cache, or as long as its prompt, and its plan must know so. Sizes
+ * below 2 have classes of their own, and need no tie.
+ */
+export function tiesOf(sizes: readonly number[]): (Tie | undefined)[] {
+  const ties = new Array<Tie | undefined>(sizes.length);
+  let base: number | undefined;
+  for (const id of [...sizes.keys()].filter((own) => sizes[own] > 1).sort((a, b) => sizes[a] - sizes[b])) {
+    if (base !== undefined && sizes[id] <= sizes[base] + 1) ties[id] = { base, excess: sizes[id] - sizes[base] };
+    else base = id;
+  }
+  return ties;
+}

@@ -1,0 +1,174 @@
+// One-node models for the importers of layers: norms, sampling, recurrence, attention and quantisation.
+import { each, type OpCase, one } from './op-cases.js';
+import { floats, halves, integers, longs, scalar } from './support.js';
+
+const _ = undefined;
+const image = floats([2, 4, 7, 6]);
+const tokens = floats([2, 3, 16]);
+const ints = (...values: number[]) => ({ shape: [values.length], data: Int32Array.from(values) });
+const small = (...shape: number[]) => floats(shape, -0.5, 0.5);
+const scales = (...shape: number[]) => floats(shape, 0.01, 0.03);
+const microsoft = (op: string, ...rest: Parameters<typeof one> extends [string, ...infer Rest] ? Rest : never) =>
+  one(`com.microsoft.${op}`, ...rest);
+
+const LAYERS = [
+  one('GroupNormalization', [image, floats([4]), floats([4])], { num_groups: 2 }, 21),
+  one('LayerNormalization', [tokens, floats([16])], {}, 18, 3),
+  one('SimplifiedLayerNormalization', [tokens, floats([16])]),
+  ...[1, 2].map((p) => one('LpNormalization', [image], { axis: 1, p })),
+  one('MeanVarianceNormalization', [image]),
+  one('LRN', [image], { size: 3, alpha: { float: 0.5 } }),
+  one('LpPool', [image], { kernel_shape: [3, 2], strides: [2, 3], pads: [1, 0, 1, 1], p: 3 }),
+  one('GlobalLpPool', [image]),
+  ...[0, 1].map((storage_order) =>
+    one('MaxPool', [image], { kernel_shape: [3, 2], strides: [2, 2], pads: [1, 1, 0, 0], storage_order }, 18, 2),
+  ),
+  one('Col2Im', [floats([1, 8, 15]), longs([4, 5]), longs([2, 2])], { pads: [1, 0, 1, 1], strides: [1, 2] }),
+  one('NegativeLogLikelihoodLoss', [floats([3, 4]), longs([1, 3, 0]), scales(4)], { ignore_index: 3 }),
+  one('SoftmaxCrossEntropyLoss', [floats([3, 4]), longs([1, 3, 0])], { reduction: 'sum' }, 18, 2),
+  ...each('zeros border reflection', (padding_mode) =>
+    each('linear nearest', (mode) =>
+      one('GridSample', [image, floats([2, 3, 2, 2])], { mode, padding_mode, align_corners: mode.length % 2 }, 20),
+    ),
+  ),
+  one('GridSample', [image, floats([2, 3, 2, 2], -1, 1)], { mode: 'cubic' }, 20),
+  one('AffineGrid', [floats([2, 2, 3]), longs([2, 1, 4, 5])], {}, 20),
+  one('MatMul', [halves([3, 8]), halves([8, 5])]),
+  one('Clip', [halves([9]), halves([])]),
+];
+
+function recurrent(op: string, gates: number, direction: string, rest: OpCase['inputs'], attributes = {}): OpCase {
+  const directions = direction === 'bidirectional' ? 2 : 1;
+  const weights = [small(directions, gates * 6, 5), small(directions, gates * 6, 6), small(directions, gates * 12)];
+  const settings = { hidden_size: 6, direction, ...attributes };
+  return one(op, [floats([4, 3, 5]), ...weights, ...rest], settings, 18, op === 'LSTM' ? 3 : 2);
+}
+
+const RECURRENT = [
+  recurrent('RNN', 1, 'reverse', [], { activations: ['Relu'] }),
+  recurrent('GRU', 3, 'forward', [_, small(1, 3, 6)]),
+  recurrent('GRU', 3, 'bidirectional', [], { linear_before_reset: 1 }),
+  recurrent('LSTM', 4, 'forward', []),
+  recurrent('LSTM', 4, 'bidirectional', [ints(4, 1, 3), small(2, 3, 6), small(2, 3, 6), small(2, 18)]),
+];
+
+const past = () => floats([2, 2, 4, 4]);
+const groupQuery = (cached: number, rest: OpCase['inputs'], attributes = {}) =>
+  microsoft(
+    'GroupQueryAttention',
+    [
+      floats([1, 3, 64]),
+      floats([1, 3, 32]),
+      floats([1, 3, 32]),
+      floats([1, 2, cached, 16]),
+      floats([1, 2, cached, 16]),
+      ints(cached + 2),
+      ints(cached + 3),
+      ...rest,
+    ],
+    { num_heads: 4, kv_num_heads: 2, ...attributes },
+    18,
+    3,
+  );
+
+const ATTENTION = [
+  one(
+    'Attention',
+    [tokens, floats([2, 3, 8]), floats([2, 3, 8]), floats([3, 7]), past(), past()],
+    { q_num_heads: 4, kv_num_heads: 2, is_causal: 1 },
+    23,
+    3,
+  ),
+  one('Attention', [past(), past(), past()], { softcap: { float: 1.5 } }, 23),
+  ...[0, 1].map((interleaved) =>
+    one(
+      'RotaryEmbedding',
+      [tokens, floats([9, 2]), floats([9, 2]), longs([0, 8, 3, 1, 2, 5], [2, 3])],
+      { num_heads: 2, rotary_embedding_dim: 4, interleaved },
+      23,
+    ),
+  ),
+  microsoft('RotaryEmbedding', [tokens, longs([2]), floats([9, 4]), floats([9, 4])]),
+  microsoft('Attention', [tokens, small(16, 48), small(48), ints(3, 2)], { num_heads: 4 }),
+  microsoft(
+    'Attention',
+    [tokens, small(16, 24), small(24), _, floats([2, 2, 2, 4, 4])],
+    { num_heads: 2, unidirectional: 1 },
+    18,
+    2,
+  ),
+  microsoft(
+    'MultiHeadAttention',
+    [
+      tokens,
+      floats([2, 5, 16]),
+      floats([2, 5, 8]),
+      small(40),
+      { ...ints(1, 1, 0, 1, 0, 1, 1, 1, 1, 0), shape: [2, 5] },
+      floats([1, 4, 3, 5]),
+    ],
+    { num_heads: 4 },
+  ),
+  groupQuery(0, []),
+  groupQuery(4, [floats([9, 8]), floats([9, 8])], { do_rotary: 1, local_window_size: 3 }),
+  microsoft('SkipLayerNormalization', [tokens, floats([2, 3, 16]), floats([16]), floats([16]), floats([16])], {}, 18, [
+    true,
+    false,
+    false,
+    true,
+  ]),
+  microsoft('SkipSimplifiedLayerNormalization', [tokens, floats([2, 3, 16]), floats([16])]),
+  ...each('BiasGelu FastGelu', (op) => microsoft(op, [tokens, floats([16])])),
+  ...each('Gelu QuickGelu', (op) => microsoft(op, [tokens])),
+];
+
+const zero = (dtype: 'u8' | 's8') => integers([], dtype, 3, 90);
+const fourBits = (depth: number, zeroPoints: boolean) => {
+  const blocks = Math.ceil(depth / 16);
+  const points = zeroPoints ? [integers([5 * Math.ceil(blocks / 2)], 'u8')] : [];
+  const inputs = [floats([2, depth]), integers([5, blocks, 8], 'u8'), scales(5 * blocks), ...points];
+  return microsoft('MatMulNBits', inputs, { K: depth, N: 5, bits: 4, block_size: 16 });
+};
+
+const QUANTIZED = [
+  ...each('QuantizeLinear com.microsoft.QuantizeLinear', (op) => one(op, [image, scales(4), integers([4], 's8')])),
+  ...each('DequantizeLinear com.microsoft.DequantizeLinear', (op) =>
+    one(op, [integers([3, 5], 'u8'), scalar(0.1), zero('u8')]),
+  ),
+  one('QuantizeLinear', [floats([2, 6]), scales(2, 2), integers([2, 2], 's8')], { axis: 1, block_size: 4 }, 21),
+  one('DynamicQuantizeLinear', [image], {}, 18, 3),
+  one('MatMulInteger', [
+    integers([3, 2000], 'u8', 200, 255),
+    integers([2000, 5], 'u8', 200, 255),
+    zero('u8'),
+    integers([5], 'u8', 0, 9),
+  ]),
+  one('ConvInteger', [integers([1, 4, 5, 5], 'u8'), integers([3, 4, 3, 3], 'u8'), zero('u8'), zero('u8')], {
+    pads: [1, 1, 1, 1],
+  }),
+  one('QLinearMatMul', [
+    integers([3, 8], 'u8'),
+    scales(),
+    zero('u8'),
+    integers([8, 5], 'u8'),
+    scales(),
+    zero('u8'),
+    scalar(0.3),
+    zero('u8'),
+  ]),
+  one('QLinearConv', [
+    integers([1, 2, 4, 4], 'u8'),
+    scales(),
+    zero('u8'),
+    integers([3, 2, 2, 2], 'u8'),
+    scales(3),
+    zero('u8'),
+    scalar(0.3),
+    zero('u8'),
+    ints(900, -50, 7),
+  ]),
+  fourBits(64, false),
+  fourBits(40, true),
+];
+
+export const MODEL_CASES: readonly OpCase[] = [...LAYERS, ...RECURRENT, ...ATTENTION, ...QUANTIZED];
