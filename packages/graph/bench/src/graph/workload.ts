@@ -84,9 +84,9 @@ export class GraphWorkload extends BaseResource {
       return Memory.create(engine, descriptor, layOut(descriptor, valuesOfInput(ops, input, shape).data));
     const memory = Memory.create(engine, descriptor);
     const pattern = patternOfInput(ops, input);
-    for (let offset = 0; offset < byteLength; offset += pattern.length) {
-      engine.stream.write({ storage: memory.storage, offset }, pattern.subarray(0, byteLength - offset));
-    }
+    const rest = byteLength % pattern.length;
+    engine.stream.fill(memory, pattern, byteLength - rest);
+    engine.stream.write({ storage: memory.storage, offset: byteLength - rest }, pattern.subarray(0, rest));
     return memory;
   }
 }

@@ -14,6 +14,9 @@ import { Packer, type Packing, type Reorder } from '../compile/packer.js';
 /** The share of the device's memory that packed constants may take by default. */
 const DEFAULT_SHARE = 1 / 4;
 
+/** For a device that does not tell its memory. */
+const FALLBACK_CAPACITY = 2 ** 30;
+
 interface PackedConstant {
   readonly storage: MemoryStorage;
   readonly filled: Event;
@@ -29,7 +32,8 @@ export class ConstantCache {
   #nextSource = 0;
 
   private constructor(private readonly engine: Engine) {
-    this.capacity = Math.floor(engine.device.memoryBytes * DEFAULT_SHARE);
+    const share = Math.floor(engine.device.memoryBytes * DEFAULT_SHARE);
+    this.capacity = Number.isFinite(share) ? share : FALLBACK_CAPACITY;
   }
 
   static of(engine: Engine): ConstantCache {
