@@ -112,7 +112,14 @@ export const OP_CASES = [
 ];
 
 /** Grouped queries under a causal mask from indices, with an offset that may shut whole rows. */
-export function attention({ tokens = 70, dtype = 'f32', stats = false, dropout = false, compressed = false }) {
+export function attention({
+  tokens = 70,
+  dtype = 'f32',
+  stats = false,
+  dropout = false,
+  compressed = false,
+  quantized = false,
+}) {
   const graph = new LogicalGraph();
   const op = (...args) => graph.op(...args)[0];
   const input = (shape, type = dtype) => graph.tensor({ shape, dtype: type });
@@ -128,6 +135,8 @@ export function attention({ tokens = 70, dtype = 'f32', stats = false, dropout =
   const isOpen = op('GreaterEqual', [rows, op('GenIndex', [scores], { axis: -1 })]);
   const masked = op('Select', [isOpen, scores, input([1], 'f32')]);
   let weights = op('SoftMax', [masked], { axis: -1, mode: 'inf_as_zero' }, stats ? [{ dtype }, {}] : [{ dtype }]);
+  const steps = { scales: [1 / 255] };
+  if (quantized) weights = op('Dequantize', [op('Quantize', [weights], steps, [{ dtype: 'u8' }])], steps);
   if (dropout) weights = op('Dropout', [weights, host('s64'), host('s64'), host('f32')]);
   op('StaticReshape', [op('MatMul', [weights, keyOrValue()])], { shape: [6, tokens, 16], special_zero: false });
   return graph;

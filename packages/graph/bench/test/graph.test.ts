@@ -2,7 +2,7 @@
 import type { Engine } from '@tsdnn/core';
 import { type LogicalGraph, logicalOpKinds, readGraphJson, writeGraphJson } from '@tsdnn/graph';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { testEngines } from '../../../../tools/test/engines.js';
+import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
 import { checkGraph, GraphWorkload, isGraphCase, parseAllCases, runBench } from '../src/index.js';
 import { attention, OP_CASES } from './graph-cases.js';
 
@@ -16,6 +16,27 @@ async function check(engine, graph: LogicalGraph, spoil = (_: GraphWorkload) => 
   for (const partition of graph.partitions()) workload.allocate(await workload.add(partition));
   spoil(workload);
   return await checkGraph(engine, graph, workload);
+}
+
+const SPELLINGS = [
+  { dtype: 'bf16', stats: true },
+  {},
+  { dropout: true },
+  { dtype: 'f16', compressed: true },
+  { quantized: true },
+];
+
+/** With fewer, a mask and dropout do not fit one kernel. */
+const BUFFERS_FOR_DROPOUT = 16;
+
+async function checkAttention(engine: Engine, spelling) {
+  expect(await check(engine, attention(spelling))).toMatchObject({ errors: 0, faults: [] });
+  if (spelling.dropout && engine.capabilities.maxKernelBuffers < BUFFERS_FOR_DROPOUT) return;
+  const tokens = 2048;
+  const [partition, ...others] = attention({ ...spelling, tokens }).partitions();
+  using compiled = await partition.compile(engine);
+  expect(others).toEqual([]);
+  expect(compiled.scratchBytes).toBeLessThan(tokens ** 2);
 }
 
 function built(...args: string[]) {
@@ -44,26 +65,23 @@ describe.each(testEngines)('$name', ({ name, open }) => {
     expect(await check(engine, graph)).toMatchObject({ errors: 0, faults: [] });
   });
 
-  const SPELLINGS = [
-    { stats: true, dropout: true, compressed: true },
-    {},
-    { dtype: 'bf16', stats: true },
-    { dtype: 'f16', compressed: true },
-  ];
-
   test.each(isQuick ? SPELLINGS : SPELLINGS.slice(0, 1))(
     'attention %j is right, in linear memory',
-    { timeout: 60_000 },
     async (spelling) => {
-      expect(await check(engine, attention(spelling))).toMatchObject({ errors: 0, faults: [] });
-      const tokens = isQuick ? 2048 : 70;
-      const [partition, ...others] = attention({ ...spelling, tokens }).partitions();
-      using compiled = await partition.compile(engine);
-      expect(others).toEqual([]);
-      expect(compiled.scratchBytes).toBeLessThan(6 * tokens ** 2);
+      await checkAttention(engine, spelling);
     },
+    60_000,
   );
 });
+
+test.each([{ stats: true, dropout: true }, { quantized: true }])(
+  'attention %j has no races on a GPU',
+  async (spelling) => {
+    await using engine = await interpreterEngines[2].open();
+    await checkAttention(engine, { ...spelling, tokens: 18 });
+  },
+  60_000,
+);
 
 describe.each(testEngines.slice(0, 1))('the driver on $name', ({ open }) => {
   async function bench(...args: string[]) {

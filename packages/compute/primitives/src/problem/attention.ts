@@ -20,6 +20,8 @@ export interface Attention {
   readonly zeroWhenUndefined: boolean;
   /** What multiplies each element of the softmax, as in dropout. */
   readonly factor?: Expression;
+  /** Any other function of each element, which is `RESULT` in it, as in quantisation. It takes two passes over the keys. */
+  readonly weight?: Expression;
   /**
    * In their values, `RESULT` is the sum of `softmax(score) * value` over the keys. Those that hold reductions are made
    * once for each row instead: `max` is its largest score, and `sum` that of its exponentials relative to it.

@@ -1,12 +1,15 @@
 // Lets contractions and pooling read narrow and quantised tensors as they are stored, in place of f32 copies.
-import { mapQuantization, type Quantization } from '@tsdnn/primitives/lowering';
+import { extent, mapQuantization, type Quantization } from '@tsdnn/primitives/lowering';
 import { cast, createNode, literalOf, map } from '../nodes/create.js';
 import { isContraction, type Node, type Operation } from '../nodes/node.js';
 import { isDecoder, parameterOfView, parametersOf } from '../nodes/quantization.js';
 import { isNarrowNumber } from '../nodes/types.js';
 import { viewsOver, withViews } from '../nodes/views.js';
-import { isAttentionWeights } from './attention-parts.js';
-import type { Rule } from './rewrite.js';
+import { findScoreProducts, isAttentionWeights } from './attention-parts.js';
+import type { PassContext, Rule } from './rewrite.js';
+
+/** Fewer queries have few scores, and are better served by separate kernels that split the keys. */
+const MANY_QUERIES = 8;
 
 /** Elements, with the parameters that say what they stand for. */
 export interface Factor extends Quantization<Node> {
@@ -39,10 +42,21 @@ export function withFactors({ op, dtype, shape }: Node, factors: readonly Factor
   return createNode({ ...op, parameters } as Operation, inputs, dtype, shape);
 }
 
-function absorbIntoContraction(node: Node): Node | undefined {
+function hasGroupsAlongSum({ elements, scales, zeroPoints }: Factor): boolean {
+  const counts = [scales, zeroPoints].map((parameter) => parameter?.shape.at(-2) ?? 1);
+  return counts.some((count) => count !== 1 && !extent.same(count, elements.shape[elements.shape.length - 2]));
+}
+
+/** `givesGpuScores` is for the first product of a GPU's attention, which takes f32 queries, and keys without groups. */
+function absorbIntoContraction(node: Node, givesGpuScores: boolean): Node | undefined {
   const [src, weights] = node.inputs;
-  const isAttention = node.op.kind === 'matmul' && isAttentionWeights(src);
-  const encoded = [isAttention ? undefined : encodedForm(src), encodedForm(weights)];
+  const isFused = givesGpuScores && extent.typical(src.shape[src.shape.length - 2]) >= MANY_QUERIES;
+  const isAttention = isFused || (node.op.kind === 'matmul' && isAttentionWeights(src));
+  const right = encodedForm(weights);
+  const encoded = [
+    isAttention ? undefined : encodedForm(src),
+    isFused && right && hasGroupsAlongSum(right) ? undefined : right,
+  ];
   if (!encoded.some(Boolean)) return undefined;
   return withFactors(
     node,
@@ -66,9 +80,10 @@ function absorbIntoPooling({ op, inputs, dtype, shape }: Node): Node | undefined
   return scales ? map('mul', [centered, cast(scales, 'f32')]) : centered;
 }
 
-export function absorbDecoding(): Rule {
+export function absorbDecoding(nodes: readonly Node[], { capabilities }: PassContext): Rule {
+  const gpuScores = capabilities.schedule === 'vector' ? undefined : findScoreProducts(nodes);
   return (node) => {
-    if (isContraction(node)) return absorbIntoContraction(node);
+    if (isContraction(node)) return absorbIntoContraction(node, gpuScores?.has(node) ?? false);
     return node.op.kind === 'pooling' ? absorbIntoPooling(node) : undefined;
   };
 }

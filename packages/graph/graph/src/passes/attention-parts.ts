@@ -14,6 +14,16 @@ export function isAttentionWeights(node: Node): boolean {
   return false;
 }
 
+/** The matmuls whose results become the weights of attention. `nodes` are sorted. */
+export function findScoreProducts(nodes: readonly Node[]): Set<Node> {
+  const reached = new Set<Node>();
+  for (const node of nodes.toReversed()) {
+    if (node.op.kind === 'matmul' && isAttentionWeights(node.inputs[0])) reached.add(node.inputs[0]);
+    else if (reached.has(node) && isElementwise(node)) for (const input of node.inputs) reached.add(input);
+  }
+  return new Set([...reached].filter(({ op }) => op.kind === 'matmul'));
+}
+
 function isElementwise(node: Node): boolean {
   return isView(node) || ['map', 'cast', 'nearest', 'dequantize'].includes(node.op.kind);
 }

@@ -134,8 +134,10 @@ class Fuser implements Fusion {
       const isLast = this.graph.uses.get(root) === 1 && this.graph.outputs.includes(root);
       // A source that has its place already may come after the host.
       const isEarly = [...sources].every((source) => !this.stored.has(source));
-      const fits = host.members.size + members.size <= MAX_MEMBERS && host.sources.size + sources.size <= this.maxSources;
-      if (group.host || !isStatistic || !isLast || !isEarly || !fits || !sameCoordinates(coordinates, main.coordinates)) continue;
+      const fits =
+        host.members.size + members.size <= MAX_MEMBERS && host.sources.size + sources.size <= this.maxSources;
+      if (group.host || !isStatistic || !isLast || !isEarly || !fits || !sameCoordinates(coordinates, main.coordinates))
+        continue;
       group.host = host;
       host.riders.push(root);
       for (const member of members) host.members.add(member);

@@ -1,4 +1,5 @@
 // Turns a chain into the attention family, if what stands between its contractions is a softmax.
+import { bitsOf } from '@tsdnn/core';
 import { type FunctionName, LARGEST_FLOAT } from '../../math/functions.js';
 import type { Attention } from '../../problem/attention.js';
 import {
@@ -12,7 +13,7 @@ import {
   nodesOf,
   RESULT,
 } from '../../problem/expression.js';
-import { linear } from '../../problem/linear.js';
+import { identityIndices, linear } from '../../problem/linear.js';
 import {
   type Axis,
   axesWith,
@@ -27,7 +28,9 @@ import { type Chain, type Link, varyingAxes } from './chains.js';
 export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain): Attention | undefined {
   const depths = varyingAxes(scores.problem, axesWith(scores.problem, 'reduced'));
   const isPlain = ({ problem }: Link<ContractProblem>): boolean => !problem.panels && !problem.arithmetic;
-  if (depths.length !== 1 || !isPlain(scores) || !isPlain(output)) return undefined;
+  // A store to fewer bits would round, which the expressions alone do not.
+  const isRounded = [scores, ...middle].some(({ problem }) => bitsOf(problem.stores[0].target.dtype) < bitsOf('f16'));
+  if (depths.length !== 1 || isRounded || !isPlain(scores) || !isPlain(output)) return undefined;
   const [column] = axesWith(output.problem, 'column');
   const axes: Axis[] = [
     ...sharesKeys.map((isRow, axis): Axis => ({ size: sizes[axis], role: isRow ? 'row' : 'kept' })),
@@ -68,16 +71,25 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
     [{ value: weight, target }] = stores;
     statistics.push(...stores.slice(1));
   }
-  const [probability, factor] = withoutDropout(weight);
+  const [undropped, dropout] = withoutDropout(weight);
+  const probability = nodesOf([weight]).findLast((node) => asSoftmax(withoutNanGuard(node) ?? node)) ?? weight;
+  const isLinear = probability === undropped;
+  const factor = isLinear ? dropout : undefined;
+  const other = isLinear
+    ? undefined
+    : Rewriter.into(axes.length, identityIndices(axes.length), [[probability, RESULT]]).expression(weight);
   const guarded = withoutNanGuard(probability);
   const softmax = asSoftmax(guarded ?? probability);
   if (!softmax) return undefined;
   const { score } = softmax;
   const reductionsIn = (roots: readonly Expression[]): Expression[] =>
     nodesOf(roots).filter(({ kind }) => kind === 'reduce');
+  // In all but the score itself, the product of a query and a key has no name.
+  const seesOnlyProbability = !nodesOf([weight], (node) => node === probability).includes(RESULT);
   const known = reductionsIn([probability]);
   const isKnown = ({ value }: Store): boolean => reductionsIn([value]).every((node) => known.includes(node));
-  if (reductionsIn([score, factor ?? score]).length > 0 || !statistics.every(isKnown)) return undefined;
+  if (!seesOnlyProbability || reductionsIn([score, factor ?? other ?? score]).length > 0 || !statistics.every(isKnown))
+    return undefined;
   const second = rewriterOf(output, [-1, column]);
   return {
     family: 'attention',
@@ -88,6 +100,7 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
     score,
     zeroWhenUndefined: guarded !== undefined || softmax.isGuarded,
     ...(factor && { factor }),
+    ...(other && { weight: other }),
     stores: [...rewriteStores(output.problem.stores, second), ...statistics],
   };
 }

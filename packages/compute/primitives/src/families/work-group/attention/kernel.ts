@@ -75,35 +75,60 @@ class AttentionBlock {
     const [largest, total] = [filled(-Infinity), filled(0)];
     const sums = times(tiling.columns / SHARERS, () => filled(0));
 
-    builder.loop(0, context.extent(sizeAlong(this.attention, 'key')), KEYS_PER_STEP, (firstKey) => {
+    const { factor, weight, zeroWhenUndefined } = this.attention;
+    const keys = context.extent(sizeAlong(this.attention, 'key'));
+    // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
+    const shiftOf = (most: Value): Value => builder.select(builder.eq(most, -Infinity), 0, most);
+
+    builder.loop(0, keys, KEYS_PER_STEP, (firstKey) => {
       const scores = this.computeScores(firstKey);
       const before = builder.read(largest);
       const own = scores.reduce((most, score) => builder.max(score, most), before);
       const after = this.share(own).reduce((most, other) => builder.max(other, most));
       builder.write(largest, after);
-      // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
-      const shift = builder.select(builder.eq(after, -Infinity), 0, after);
+      const shift = shiftOf(after);
       const shrink = exp(builder, builder.sub(before, shift));
       const terms = scores.map((score) => exp(builder, builder.sub(score, shift)));
       builder.write(
         total,
         terms.reduce((sum, term) => builder.add(sum, term), builder.mul(builder.read(total), shrink)),
       );
-      for (const sum of sums) builder.write(sum, builder.mul(builder.read(sum), shrink));
-      for (const [run, term] of terms.entries()) {
-        const weight = this.withFactor(term, this.ownKey(firstKey, run));
-        builder.store(this.weights, this.rowsAt(builder.add(this.sharer, run * SHARERS)), weight);
+      if (weight) {
+        builder.barrier();
+        return;
       }
-      builder.loop(0, LANES, 1, (run) => this.addValues(firstKey, run, sums));
+      for (const sum of sums) builder.write(sum, builder.mul(builder.read(sum), shrink));
+      const weights = terms.map((term, at) =>
+        factor ? builder.mul(term, this.atKey(factor, this.ownKey(firstKey, at), term)) : term,
+      );
+      this.addWeighted(firstKey, weights, sums);
     });
 
     const divisor = this.share(builder.read(total)).reduce((sum, other) => builder.add(sum, other));
     const scale = builder.div(1, divisor);
+    const normalized = (value: Value): Value =>
+      zeroWhenUndefined
+        ? builder.select(builder.lt(0, divisor), builder.mul(value, scale), 0)
+        : builder.mul(value, scale);
+    if (weight) {
+      const shift = shiftOf(builder.read(largest));
+      builder.loop(0, keys, KEYS_PER_STEP, (firstKey) => {
+        const weights = this.computeScores(firstKey).map((score, at) => {
+          const key = this.ownKey(firstKey, at);
+          return builder.select(
+            key.inside,
+            this.atKey(weight, key, normalized(exp(builder, builder.sub(score, shift)))),
+            0,
+          );
+        });
+        this.addWeighted(firstKey, weights, sums);
+      });
+    }
+
     const stores = this.attention.stores.filter((store) => reductionsOf(store).length === 0);
     this.storeStatistics(builder.read(largest), divisor);
     sums.forEach((sum, at) => {
-      const quotient = builder.mul(builder.read(sum), scale);
-      const result = this.attention.zeroWhenUndefined ? builder.select(builder.lt(0, divisor), quotient, 0) : quotient;
+      const result = weight ? builder.read(sum) : normalized(builder.read(sum));
       const column = this.column(builder.add(this.ownColumn(at - (at % this.columnRun)), at % this.columnRun));
       const points = times(LANES, (lane) =>
         context.pointAt([this.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
@@ -127,12 +152,24 @@ class AttentionBlock {
     }
   }
 
-  private withFactor(term: Value, key: Place): Value {
-    const { attention, context } = this;
-    const { factor } = attention;
-    if (!factor) return term;
-    const factors = times(LANES, (lane) => context.pointAt([this.batch, this.ownRow(lane), key]).evaluate(factor));
-    return context.builder.mul(term, context.builder.pack(factors));
+  /** An expression at one key of the thread's rows, for which `RESULT` is a lane of `results`. */
+  private atKey(expression: Expression, key: Place, results: Value): Value {
+    const { builder } = this.context;
+    const lanes = times(LANES, (lane) =>
+      this.context
+        .pointAt([this.batch, this.ownRow(lane), key])
+        .define(RESULT, builder.extract(results, lane))
+        .evaluate(expression),
+    );
+    return builder.pack(lanes);
+  }
+
+  private addWeighted(firstKey: Value, weights: readonly Value[], sums: readonly Value[]): void {
+    const { builder } = this.context;
+    for (const [run, weight] of weights.entries()) {
+      builder.store(this.weights, this.rowsAt(builder.add(this.sharer, run * SHARERS)), weight);
+    }
+    builder.loop(0, LANES, 1, (run) => this.addValues(firstKey, run, sums));
   }
 
   private ownKey(firstKey: Value, at: number): Required<Place> {
@@ -162,14 +199,7 @@ class AttentionBlock {
     });
     return products.map((product, at) => {
       const key = this.ownKey(firstKey, at);
-      const sums = builder.read(product);
-      const scores = times(LANES, (lane) =>
-        context
-          .pointAt([this.batch, this.ownRow(lane), key])
-          .define(RESULT, builder.extract(sums, lane))
-          .evaluate(attention.score),
-      );
-      return builder.select(key.inside, builder.pack(scores), -Infinity);
+      return builder.select(key.inside, this.atKey(attention.score, key, builder.read(product)), -Infinity);
     });
   }
 
