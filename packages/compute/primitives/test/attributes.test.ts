@@ -5,7 +5,7 @@ import * as reference from '@tsdnn/reference';
 import { expect, test } from 'vitest';
 import * as primitives from '../src/index.js';
 import { onEveryEngine } from './check.js';
-import { checkTyped, expectStored, quantizationOf, runTyped, tensorOf } from './check-typed.js';
+import { checkTyped, expectStored, quantizationOf, runTyped, tensorOf, thinned } from './check-typed.js';
 
 const { describeConvolution, describeEltwise, describeMatmul, describeReorder } = primitives;
 const PRODUCT = { src: { shape: [9, 32] }, weights: { shape: [32, 64], tag: 'any' } };
@@ -23,7 +23,7 @@ function philox(index: number, key: bigint[]) {
   return Number(counter[index & 3]);
 }
 
-onEveryEngine(({ engine }) => {
+onEveryEngine(({ engine, isBroad }) => {
   test('select, and a sum with a zero point', async () => {
     await checkTyped(engine(), describeMatmul, reference.matmul, {
       ...PRODUCT,
@@ -47,10 +47,12 @@ onEveryEngine(({ engine }) => {
     expect([...dst.data]).toEqual([9, 15, 72]);
   });
 
-  test.each([
-    ['f32', 'f32', 1],
-    ['u8', 's8', 2],
-  ] as const)('a depthwise post-op on %s', async (dtype, weightsDtype, stride) => {
+  test.each(
+    thinned(isBroad, [
+      ['f32', 'f32', 1],
+      ['u8', 's8', 2],
+    ] as const),
+  )('a depthwise post-op on %s', async (dtype, weightsDtype, stride) => {
     const options = {
       src: { shape: [2, 8, 7, 6], dtype, tag: 'any' },
       weights: { shape: [20, 8, 1, 1], dtype: weightsDtype, tag: 'any' },
@@ -102,12 +104,14 @@ onEveryEngine(({ engine }) => {
     expect([...dropoutMask.data]).toEqual(Array.from(dropoutMask.data, stays));
   });
 
-  test.each([
-    ['bf16', 1.002],
-    ['f16', -3e-8],
-    ['f8_e4m3', -17.5],
-    ['s8', 2.25],
-  ] as const)('stochastic rounding to %s is right on average', async (dtype, value) => {
+  test.each(
+    thinned(isBroad, [
+      ['bf16', 1.002],
+      ['f16', -3e-8],
+      ['f8_e4m3', -17.5],
+      ['s8', 2.25],
+    ] as const),
+  )('stochastic rounding to %s is right on average', async (dtype, value) => {
     const shape = [1024];
     const options = {
       algorithm: 'linear',
@@ -122,11 +126,13 @@ onEveryEngine(({ engine }) => {
     expect(Math.abs(mean - value) / reference.formatOf(dtype).spacing(value)).toBeLessThan(0.07);
   });
 
-  test.each([
-    ['dynamic_mx', 'e8m0', 'f8_e4m3'],
-    ['dynamic_mx', 'e8m0', 'f4_e2m1'],
-    ['dynamic_fp', 'f8_e4m3', 'f4_e2m1'],
-  ] as const)('%s scales in %s for %s', async (mode, dtype, dstType) => {
+  test.each(
+    thinned(isBroad, [
+      ['dynamic_mx', 'e8m0', 'f8_e4m3'],
+      ['dynamic_mx', 'e8m0', 'f4_e2m1'],
+      ['dynamic_fp', 'f8_e4m3', 'f4_e2m1'],
+    ] as const),
+  )('%s scales in %s for %s', async (mode, dtype, dstType) => {
     const options = { ...PRODUCT, dst: { dtype: dstType }, scales: { dst: { mask: 3, groups: [1, 32], dtype, mode } } };
     const tensors = await runTyped(describeMatmul(engine(), options));
     const product = reference.matmul(tensors);

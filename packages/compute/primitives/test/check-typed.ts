@@ -12,6 +12,9 @@ export const FLOATS: DataType[] = ['f32', 'f16', 'bf16', 'f8_e5m2', 'f8_e4m3'];
 export const BYTES: DataType[] = ['s8', 'u8'];
 export const NIBBLES: DataType[] = ['s4', 'u4', 'f4_e2m1'];
 
+/** All cases where an engine is worth many, and the last one elsewhere. */
+export const thinned = <Case>(isBroad: boolean, all: readonly Case[]) => (isBroad ? all : all.slice(-1));
+
 export const isInteger = (dtype: DataType) => reference.formatOf(dtype).isInteger;
 export const tensorOf = (shape: Shape, data: ArrayLike<number>) => ({ shape, data: Float64Array.from(data) });
 

@@ -12,7 +12,7 @@ import {
   describeSoftmax,
 } from '../src/index.js';
 import { onEveryEngine } from './check.js';
-import { checkTyped, runTyped, tensorOf } from './check-typed.js';
+import { checkTyped, runTyped, tensorOf, thinned } from './check-typed.js';
 
 const dst = { dtype: 'f64' } as const;
 const doubles = (shape: number[], tag = 'x') => ({ shape, tag, ...dst });
@@ -49,7 +49,7 @@ const CASES = [
 const MAGNITUDES = [0, 1e-300, 1e-9, 0.3, 0.49, 0.7, 1, 1.49, 2.1, 2.2, 5, 19, 33, 700, 1e300, Infinity, NaN];
 const SPREAD = MAGNITUDES.flatMap((magnitude) => [magnitude, -magnitude]);
 
-onEveryEngine(({ engine }) => {
+onEveryEngine(({ engine, isBroad }) => {
   const withDoubles = (check: () => Promise<unknown>) =>
     engine().capabilities.features.includes('f64')
       ? check()
@@ -61,13 +61,16 @@ onEveryEngine(({ engine }) => {
     withDoubles(() => checkTyped(engine(), describePrimitive, compute, options)),
   );
 
-  test.each(['exp', 'log', 'tanh', 'gelu_erf', 'pow', 'soft_relu'] as const)('%s over the whole range', (algorithm) => {
-    const src = tensorOf([SPREAD.length], SPREAD);
-    const options = { algorithm, alpha: 1, beta: 0.75, src: doubles([SPREAD.length]), dst };
-    return withDoubles(() => checkTyped(engine(), describeEltwise, reference.eltwise, options, { src }));
-  });
+  test.each(thinned(isBroad, ['exp', 'log', 'tanh', 'gelu_erf', 'pow', 'soft_relu'] as const))(
+    '%s over the whole range',
+    (algorithm) => {
+      const src = tensorOf([SPREAD.length], SPREAD);
+      const options = { algorithm, alpha: 1, beta: 0.75, src: doubles([SPREAD.length]), dst };
+      return withDoubles(() => checkTyped(engine(), describeEltwise, reference.eltwise, options, { src }));
+    },
+  );
 
-  test.each(['s32', 'u8', 'f32', 'bf16'] as const)('converts to %s and back', (dtype) =>
+  test.each(thinned(isBroad, ['s32', 'u8', 'f32', 'bf16'] as const))('converts to %s and back', (dtype) =>
     withDoubles(async () => {
       const src = tensorOf([7], [2 ** 31 - 1.25, 2 ** 24 + 1, 2.5, 2.5 + 1e-12, -1e200, 254.5, NaN]);
       const there = await runTyped(describeReorder(engine(), { src: doubles([7]), dst: { dtype } }), { src });

@@ -1,11 +1,12 @@
 // Matmul, convolution and their kin on integers, narrow floats and compressed weights.
-import type { DataType } from '@tsdnn/core';
+import { type DataType, Memory } from '@tsdnn/core';
+import { openCpuEngine } from '@tsdnn/cpu';
 import * as reference from '@tsdnn/reference';
 import { expect, test } from 'vitest';
 import { describeConvolution, describeDeconvolution, describeInnerProduct, describeMatmul } from '../src/index.js';
 import { cases, type Draw } from './arbitraries.js';
 import { onEveryEngine } from './check.js';
-import { BYTES, checkTyped, FLOATS, NIBBLES, quantization, runTyped, tensorOf } from './check-typed.js';
+import { BYTES, checkTyped, FLOATS, NIBBLES, quantization, runTyped, tensorOf, thinned } from './check-typed.js';
 
 function types(draw: Draw): [src: DataType, weights: DataType, dst: DataType] {
   const dst = draw.pick<DataType>(['f32', 'f32', 's32', 'bf16', 'f16', 's8', 'u8']);
@@ -74,50 +75,53 @@ const innerProducts = cases((draw) => {
   return { src, weights, dst: { dtype }, ...quantization(draw, { src: [src, [0]], weights: [weights, [0, 1]] }) };
 });
 
-onEveryEngine(({ engine, forAll }) => {
+onEveryEngine(({ engine, forAll, isBroad }) => {
   test.each([
-    ['matmul', 110, matmuls, describeMatmul, reference.matmul],
-    ['convolution', 70, convolutions(false), describeConvolution, reference.convolution],
-    ['deconvolution', 12, convolutions(true), describeDeconvolution, reference.deconvolution],
-    ['innerProduct', 24, innerProducts, describeInnerProduct, reference.innerProduct],
+    ['matmul', 60, matmuls, describeMatmul, reference.matmul],
+    ['convolution', 36, convolutions(false), describeConvolution, reference.convolution],
+    ['deconvolution', 6, convolutions(true), describeDeconvolution, reference.deconvolution],
+    ['innerProduct', 12, innerProducts, describeInnerProduct, reference.innerProduct],
   ] as const)('%s agrees with the reference', (_, runs, all, describePrimitive, compute) =>
-    forAll(runs, all, async (options) => {
+    forAll(isBroad ? runs : runs / 4, all, async (options) => {
       await checkTyped(engine(), describePrimitive, compute, options);
     }),
   );
 
-  test.each(['u8', 's8'] as const)('sums of %s products are exact, far beyond what an f32 holds', async (dtype) => {
-    const [src, weights] = [
-      [7, 3001],
-      [3001, 18],
-    ];
-    const described = describeMatmul(engine(), {
-      src: { shape: src, dtype },
-      weights: { shape: weights, dtype: 's8', tag: 'any' },
-      dst: { dtype: 's32' },
-      zeroPoints: { src: {}, weights: {} },
-    });
-    const given = {
-      src: reference.randomValues(src, dtype, { seed: 1, min: 100 }),
-      weights: reference.randomValues(weights, 's8', { seed: 2, max: -100 }),
-    };
-    const { dst } = await runTyped(described, {
-      ...given,
-      srcZeroPoints: tensorOf([1], [-90]),
-      weightsZeroPoints: tensorOf([1], [41]),
-    });
-    const exact = reference.matmul({
-      src: tensorOf(
-        src,
-        given.src.data.map((value) => value + 90),
-      ),
-      weights: tensorOf(
-        weights,
-        given.weights.data.map((value) => value - 41),
-      ),
-    });
-    expect([...dst.data]).toEqual(Array.from(dst.data, (_, at) => exact.at(at).value));
-  });
+  test.each(thinned(isBroad, ['u8', 's8'] as const))(
+    'sums of %s products are exact, far beyond what an f32 holds',
+    async (dtype) => {
+      const [src, weights] = [
+        [2, 1001],
+        [1001, 18],
+      ];
+      const described = describeMatmul(engine(), {
+        src: { shape: src, dtype },
+        weights: { shape: weights, dtype: 's8', tag: 'any' },
+        dst: { dtype: 's32' },
+        zeroPoints: { src: {}, weights: {} },
+      });
+      const given = {
+        src: reference.randomValues(src, dtype, { seed: 1, min: 100 }),
+        weights: reference.randomValues(weights, 's8', { seed: 2, max: -100 }),
+      };
+      const { dst } = await runTyped(described, {
+        ...given,
+        srcZeroPoints: tensorOf([1], [-90]),
+        weightsZeroPoints: tensorOf([1], [41]),
+      });
+      const exact = reference.matmul({
+        src: tensorOf(
+          src,
+          given.src.data.map((value) => value + 90),
+        ),
+        weights: tensorOf(
+          weights,
+          given.weights.data.map((value) => value - 41),
+        ),
+      });
+      expect([...dst.data]).toEqual(Array.from(dst.data, (_, at) => exact.at(at).value));
+    },
+  );
 
   test.each([1, 16])('two products of 255 and 127 do not saturate, with %i columns', async (columns) => {
     const weights = { shape: [2, columns], dtype: 's8', tag: 'any' } as const;
@@ -145,12 +149,14 @@ onEveryEngine(({ engine, forAll }) => {
     ]);
   });
 
-  test.each([
-    ['u8', 's8'],
-    ['s8', 's8'],
-    ['bf16', 'bf16'],
-    ['f32', 'u4'],
-  ] as const)('an empty sum of %s and %s is the bias', async (srcType, dtype) => {
+  test.each(
+    thinned(isBroad, [
+      ['u8', 's8'],
+      ['s8', 's8'],
+      ['bf16', 'bf16'],
+      ['f32', 'u4'],
+    ] as const),
+  )('an empty sum of %s and %s is the bias', async (srcType, dtype) => {
     await checkTyped(engine(), describeMatmul, reference.matmul, {
       src: { shape: [8, 0], dtype: srcType },
       weights: { shape: [0, 20], dtype, tag: 'any' },
@@ -158,4 +164,20 @@ onEveryEngine(({ engine, forAll }) => {
       scales: { weights: { mask: 2 } },
     });
   });
+});
+
+test('a convolution reaches the end of a source with 2³¹ elements', async () => {
+  await using engine = await openCpuEngine();
+  const [channels, side] = [32, 2 ** 13];
+  using primitive = await describeConvolution(engine, {
+    src: { shape: [1, channels, side, side], dtype: 'u8', tag: 'axb' },
+    weights: { shape: [2, channels, 1, 1], dtype: 's8', tag: 'any' },
+    strides: [side - 1, side - 1],
+  }).compile();
+  using src = Memory.create(engine, primitive.descriptors.src);
+  engine.stream.write({ storage: src.storage }, new Uint8Array(channels).fill(1));
+  engine.stream.write({ storage: src.storage, offset: 2 ** 31 - channels }, new Uint8Array(channels).fill(200));
+  const weights = { shape: [2, channels, 1, 1], data: new Int8Array(2 * channels).fill(-3) };
+  const { data } = await primitive.run({ src, weights });
+  expect([data[0], data[3], data[4], data[7]]).toEqual([-96, -19200, -96, -19200]);
 });

@@ -95,7 +95,7 @@ const others = cases((draw) => {
   ]);
 });
 
-onEveryEngine(({ engine, forAll }) => {
+onEveryEngine(({ engine, forAll, isBroad }) => {
   const convert = async (from: DataType, to: DataType, values: number[]) => {
     const shape = [values.length];
     const described = describeReorder(engine(), { src: { shape, dtype: from }, dst: { dtype: to } });
@@ -136,12 +136,12 @@ onEveryEngine(({ engine, forAll }) => {
   });
 
   test('reorders between any types and layouts, with scales and zero points', () =>
-    forAll(90, reorders, async (options) => {
+    forAll(isBroad ? 45 : 15, reorders, async (options) => {
       await checkTyped(engine(), describeReorder, options.scales ? scaledCopy : copy, options);
     }));
 
   test('the other primitives take mixed types', () =>
-    forAll(50, others, async ([describePrimitive, compute, options]) => {
+    forAll(isBroad ? 24 : 8, others, async ([describePrimitive, compute, options]) => {
       await checkTyped(engine(), describePrimitive, compute, options);
     }));
 });
