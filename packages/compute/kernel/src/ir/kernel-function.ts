@@ -26,14 +26,16 @@ export type KernelBuffer = GlobalBuffer | LocalBuffer;
 
 export type Block = Value[];
 
+const [NO_MINIMUM, NO_MAXIMUM] = [-Infinity, Infinity];
+
 /** An instruction, and its result. All operations share one class, which keeps the passes monomorphic and fast. */
 export class Value {
   buffer: KernelBuffer | undefined = undefined;
   body: Block | undefined = undefined;
   otherwise: Block | undefined = undefined;
   /** Bounds on an `index` or `s64` that hold whatever branches were taken. */
-  minimum: number = -Infinity;
-  maximum: number = Infinity;
+  minimum: number;
+  maximum: number;
 
   constructor(
     /** Unique in the kernel and below its `valueCount`, so that arrays can serve as side tables. */
@@ -45,7 +47,11 @@ export class Value {
     readonly lanes: number,
     readonly operands: Value[],
     readonly immediate: number,
-  ) {}
+  ) {
+    // As initialisers, these would make V8 box two doubles for every instruction.
+    this.minimum = NO_MINIMUM;
+    this.maximum = NO_MAXIMUM;
+  }
 
   /** The value of a constant. */
   get constant(): number | undefined {

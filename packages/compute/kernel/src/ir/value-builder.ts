@@ -24,7 +24,8 @@ export class ValueBuilder implements Folder {
     }
     const key = Object.is(exact, -0) ? NEGATIVE_ZERO : exact;
     const known = this.constants.get(key) ?? [];
-    for (const candidate of known) if (candidate.type === type && candidate.lanes === lanes) return candidate;
+    for (let at = 0; at < known.length; at++)
+      if (known[at].type === type && known[at].lanes === lanes) return known[at];
     const constant = this.create('constant', type, lanes, [], exact);
     known.push(constant);
     this.constants.set(key, known);
@@ -52,7 +53,8 @@ export class ValueBuilder implements Folder {
   apply(operation: Operation, inputs: readonly Input[], resultType?: ScalarType, immediate = 0): Value {
     let type: ScalarType = 'index';
     let lanes = 1;
-    for (const input of inputs) {
+    for (let at = 0; at < inputs.length; at++) {
+      const input = inputs[at];
       if (typeof input === 'number') continue;
       type = input.type;
       if (input.lanes > lanes) lanes = input.lanes;

@@ -41,19 +41,21 @@ export function fold(
   lanes: number,
   operands: Value[],
 ): Value | undefined {
-  const [a, b, c] = operands;
-  if (a === undefined) return undefined;
+  // Destructuring would make an iterator, and reading past the end would deoptimise.
+  if (operands.length === 0) return undefined;
+  const a = operands[0];
+  const b = operands.length > 1 ? operands[1] : undefined;
   if (a.constant !== undefined && (b === undefined || b.constant !== undefined)) {
     const evaluate = EVALUATORS[operation];
     if (evaluate) {
-      const exact = Number(evaluate(a.immediate, b?.immediate));
+      const exact = Number(evaluate(a.immediate, b?.immediate ?? 0));
       if (isFloat(type) || Number.isSafeInteger(Math.trunc(exact))) return folder.constant(type, exact, lanes);
     }
   }
   switch (operation) {
     case 'select':
-      if (a.constant !== undefined) return a.constant ? b : c;
-      return b === c ? b : undefined;
+      if (a.constant !== undefined) return a.constant ? b : operands[2];
+      return b === operands[2] ? b : undefined;
     case 'firstLanes':
       if (a.minimum >= lanes || a.maximum <= 0) return folder.constant('bool', Number(a.minimum >= lanes), lanes);
       if (a.constant === undefined) return undefined;

@@ -54,8 +54,11 @@ export class Tile {
 
   /** The value of `linear` in the first lane of a point. */
   position(linear: Linear, shifts: Shifts): Value {
-    const base = this.bases.get(linear) ?? this.context.linear(linear, this.origin);
-    this.bases.set(linear, base);
+    let base = this.bases.get(linear);
+    if (!base) {
+      base = this.context.linear(linear, this.origin);
+      this.bases.set(linear, base);
+    }
     let step: Extent = 0;
     for (const axis in shifts) step = extent.add(step, extent.multiply(linear.coefficients[axis], shifts[axis]));
     return step === 0 ? base : this.context.builder.add(base, this.context.extent(step));

@@ -8,12 +8,17 @@ export function yieldThread(): Promise<void> {
   return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
 }
 
+/** All paced work shares one slice, or else a row of short loops would never hand the thread back. */
+let sliceStart = -Infinity;
+let lastWork = -Infinity;
+
 /** Does `work` for each item in turn, and hands the thread back now and then. */
 export async function forEachPaced<Item>(items: Iterable<Item>, work: (item: Item) => void): Promise<void> {
-  let sliceStart = performance.now();
+  if (performance.now() - lastWork > SLICE_MILLISECONDS) sliceStart = performance.now();
   for (const item of items) {
     work(item);
-    if (performance.now() - sliceStart < SLICE_MILLISECONDS) continue;
+    lastWork = performance.now();
+    if (lastWork - sliceStart < SLICE_MILLISECONDS) continue;
     await yieldThread();
     sliceStart = performance.now();
   }

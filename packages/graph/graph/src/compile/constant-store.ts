@@ -3,6 +3,7 @@ import type { Engine, MemoryStorage } from '@tsdnn/core';
 import { forEachPaced, yieldThread } from '@tsdnn/primitives/lowering';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
+import { chooseHostPackings, packOnHost } from './host-packing.js';
 import { Packer, type Packing, type Reorder } from './packer.js';
 
 /** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
@@ -55,10 +56,12 @@ export class ConstantStore {
     const packer = new Packer(this.engine);
     try {
       for (const { constant } of pending) constant.bytes ??= await this.recover(constant, packer);
-      const packed = pending.filter((form) => form.packing);
+      const onHost = chooseHostPackings(pending.flatMap(({ packing }) => packing ?? []));
+      const isUploaded = ({ packing }: Form): boolean => !packing || onHost.has(packing);
+      const packed = pending.filter((form) => !isUploaded(form));
       const preparing: Promise<Reorder>[] = [];
       await forEachPaced(packed, (form) => preparing.push(packer.prepare(form.packing as Packing, 'pack')));
-      await this.upload(pending.filter((form) => !form.packing));
+      await this.upload(pending.filter(isUploaded));
       await this.pack(packed, await Promise.all(preparing));
     } finally {
       await packer.dispose();
@@ -119,9 +122,11 @@ export class ConstantStore {
   private async upload(forms: readonly Form[]): Promise<void> {
     const writes: PromiseLike<void>[] = [];
     let batched = 0;
-    for (const { constant, storage } of forms) {
-      for (let offset = 0; offset < constant.byteLength; offset += BATCH_BYTES) {
-        const part = (constant.bytes as Uint8Array).subarray(offset, offset + BATCH_BYTES);
+    for (const { constant, packing, storage } of forms) {
+      const plain = constant.bytes as Uint8Array;
+      const bytes = packing ? packOnHost(plain, packing) : plain;
+      for (let offset = 0; offset < bytes.length; offset += BATCH_BYTES) {
+        const part = bytes.subarray(offset, offset + BATCH_BYTES);
         writes.push(this.engine.stream.write({ storage, offset }, part));
         batched += part.length;
         if (batched < BATCH_BYTES) continue;

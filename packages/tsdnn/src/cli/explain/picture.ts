@@ -1,5 +1,5 @@
 // The graph of kernels as an SVG picture, from top to bottom.
-import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
+import { type Edge, type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
 import { familyOf, formatTime, formatType, ratioOf, summarizeOps } from './columns.js';
 import type { ExplainedKernel, Explanation } from './explanation.js';
 import { html, type Markup } from './markup.js';
@@ -52,7 +52,7 @@ function arrow(points: readonly Point[]): Markup {
 export function drawPicture({ inputs, outputs, kernels }: Explanation): Markup {
   if (kernels.length > MOST_KERNELS) return html`<p class="faint">A picture has at most ${MOST_KERNELS} kernels.</p>`;
   const slowest = Math.max(...kernels.map(({ microseconds }) => microseconds));
-  const boxes = new Map([
+  const boxes = new Map<string, Markup>([
     ...inputs.map((port) => [`input ${port.name}`, portBox(port)] as const),
     ...kernels.map((kernel, at) => [`kernel ${at}`, kernelBox(kernel, at, slowest)] as const),
     ...outputs.map((port) => [`output ${port.name}`, portBox(port)] as const),
@@ -76,5 +76,5 @@ export function drawPicture({ inputs, outputs, kernels }: Explanation): Markup {
   const scale = Math.max(LEAST_SCALE, Math.min(1, PANE_WIDTH / width));
   return html`<svg width="${scale * width}" height="${scale * height}" viewBox="0 0 ${width} ${height}" role="img" aria-label="The graph of kernels">
 <marker id="head" viewBox="0 0 6 6" refX="6" refY="3" markerWidth="5" markerHeight="5" orient="auto"><path d="M0 0L6 3L0 6z"/></marker>
-${graph.edges().map((edge) => arrow(graph.edge(edge).points ?? []))}${placed}</svg>`;
+${graph.edges().map((edge: Edge) => arrow(graph.edge(edge).points ?? []))}${placed}</svg>`;
 }
