@@ -4,6 +4,9 @@ import { REWRITES } from '../src/compile/pipeline.js';
 import { constantNode, createNode, map } from '../src/nodes/create.js';
 import type { Node } from '../src/nodes/node.js';
 import { rewrite } from '../src/passes/rewrite.js';
+import { useEngine, vectorInterpreter } from './support.js';
+
+const engine = useEngine(vectorInterpreter);
 
 type Build = (x: Node) => Node;
 
@@ -16,7 +19,8 @@ const tanhGate = (x: Node, cubic: number) => {
 
 /** Each function that is left, with its parameters or its known operand. */
 async function functionsOf(build: Build): Promise<string> {
-  const { nodes } = await rewrite([build(createNode({ kind: 'input', slot: 0 }, [], 'f32', [3, 2]))], REWRITES);
+  const target = { capabilities: engine().capabilities, allowsBfloats: false };
+  const { nodes } = await rewrite([build(createNode({ kind: 'input', slot: 0 }, [], 'f32', [3, 2]))], REWRITES, target);
   const steps = nodes.flatMap(({ op, inputs }) => {
     if (op.kind !== 'map') return [];
     const numbers = [op.alpha, op.beta]
