@@ -31,7 +31,7 @@ function table(rows: readonly Row[], columns: Readonly<Record<string, keyof Supp
 }
 
 export async function renderPage(): Promise<string> {
-  using engine = await openInterpreterEngine({ schedule: 'vector' });
+  using engine = await openInterpreterEngine({ schedule: 'vector', hasFeatures: true });
   const rows = [...listProblems()].map(
     ([operation, problems]): Row => [
       `describe${operation[0].toUpperCase()}${operation.slice(1)}`,

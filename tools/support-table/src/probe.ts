@@ -5,7 +5,7 @@ import { type DataType, dataTypes, type Engine, InvalidArgumentError, Unimplemen
 /** The tensors that have a type of their own, whatever that of the data. */
 const SIDE_TENSORS = /^(diff)?(bias|scale|shift|mean|variance|attention|src2|(src|dst)IterC)$/i;
 
-/** An attribute is listed if it goes with any of these. Zero points need integers, and rounding a narrow float. */
+/** An attribute is listed if it goes with any of these. Rounding needs a narrow float. */
 const ATTRIBUTE_TYPES: readonly DataType[] = ['f32', 'bf16', 's8'];
 
 const ONE = { shape: [1] };
