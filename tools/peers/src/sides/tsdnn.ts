@@ -1,5 +1,13 @@
 // tsdnn's side of each race.
-import { describePass, GraphWorkload, implementationOf, isGraphCase, parseAllCases, parseCases, Workload } from '@tsdnn/bench';
+import {
+  describePass,
+  GraphWorkload,
+  implementationOf,
+  isGraphCase,
+  parseAllCases,
+  parseCases,
+  Workload,
+} from '@tsdnn/bench';
 import type { Engine, Resource } from '@tsdnn/core';
 import { loadOnnx, openEngine } from 'tsdnn';
 import type { Settings } from '../settings.js';

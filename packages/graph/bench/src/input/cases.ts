@@ -155,7 +155,8 @@ class Parser {
 }
 
 function problemOf({ driver, geometry }: Request, settings: readonly Setting[]): Problem | GraphProblem {
-  if (!('define' in driver)) return defineGraphProblem(geometry as GraphFile, valuesOf<typeof driver.options>(settings));
+  if (!('define' in driver))
+    return defineGraphProblem(geometry as GraphFile, valuesOf<typeof driver.options>(settings));
   const definition = driver.define(geometry, valuesOf(settings));
   return { ...definition, ...bindAttributes(valuesOf(settings), definition) };
 }

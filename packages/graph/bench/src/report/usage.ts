@@ -21,6 +21,10 @@ export function usageLines(): string[] {
     '',
     'Attributes, each a list, of every driver:',
     ...listed(ATTRIBUTE_OPTIONS),
-    ...[...DRIVERS, GRAPH_DRIVER].flatMap(({ name, options }) => ['', `Options of --${name}, each a list:`, ...listed(options)]),
+    ...[...DRIVERS, GRAPH_DRIVER].flatMap(({ name, options }) => [
+      '',
+      `Options of --${name}, each a list:`,
+      ...listed(options),
+    ]),
   ];
 }

@@ -70,7 +70,12 @@ export async function checkAgainstReference(
   return joinVerdicts(verdicts);
 }
 
-export function compareOutput(name: string, result: Tensor, reference: Reference, indices?: readonly number[]): Verdict {
+export function compareOutput(
+  name: string,
+  result: Tensor,
+  reference: Reference,
+  indices?: readonly number[],
+): Verdict {
   const { total, errors, mismatches } = compare(result, reference, indices);
   const faults = mismatches.map(
     ({ coordinates, actual, value, tolerance }) =>

@@ -99,7 +99,14 @@ async function compileAndRun(
   return {
     status: verdict ? 'PASSED' : 'EXECUTED',
     verdict,
-    performance: { timing, operations: problem.operations, describeMilliseconds, compileMilliseconds, inputBytes, outputBytes },
+    performance: {
+      timing,
+      operations: problem.operations,
+      describeMilliseconds,
+      compileMilliseconds,
+      inputBytes,
+      outputBytes,
+    },
   };
 }
 
