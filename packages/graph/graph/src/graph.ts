@@ -42,8 +42,8 @@ import { type CompiledGraph, compileGraph } from './stages/staged-executable.js'
 export type Operand = Value | number | readonly number[] | undefined;
 
 export interface CompileOptions {
-  /** Whether sizes change with every run, as a decoder's do. Plans then serve classes of sizes on every engine. */
-  readonly growing?: boolean;
+  /** Whether sizes change with every run, as lengths of text do. Plans then serve classes of sizes on every engine. */
+  readonly varyingSizes?: boolean;
   /** With `false`, nothing is rewritten or fused, which helps to find a fault. Default: `true`. */
   readonly fuse?: boolean;
   /** With `bf16` or `any`, the f32 factors of contractions may be rounded to bf16, and stored so. Default: `strict`. */
@@ -138,9 +138,9 @@ export class Graph {
 
   /** If no input has a size that varies, this also makes the plan. The graph may be changed or dropped afterwards. */
   async compile(engine: Engine, options: CompileOptions = {}): Promise<CompiledGraph> {
-    checkOptions('options', options, ['fuse', 'growing', 'fpmath']);
+    checkOptions('options', options, ['fuse', 'varyingSizes', 'fpmath']);
     const fuse = attribute.flag()('options.fuse', options.fuse ?? true);
-    const growing = attribute.flag()('options.growing', options.growing);
+    const varyingSizes = attribute.flag()('options.varyingSizes', options.varyingSizes);
     const fpmath = checkChoice('options.fpmath', options.fpmath ?? 'strict', FPMATH_MODES);
     if (this.#outputs.size === 0) throw new InvalidArgumentError('graph', 'expected at least one output');
     const description: GraphDescription = {
@@ -154,7 +154,7 @@ export class Graph {
       ops: [...this.#ops],
       outputs: Array.from(this.#outputs, ([name, value]) => ({ name, value })),
     };
-    return compileGraph(checkEngine('engine', engine), description, { fuse, growing, fpmath });
+    return compileGraph(checkEngine('engine', engine), description, { fuse, varyingSizes, fpmath });
   }
 
   #addTyped(

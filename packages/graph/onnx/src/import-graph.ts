@@ -1,7 +1,7 @@
 // Builds a tsdnn graph from an ONNX graph.
 import { describeValue, InvalidModelError, UnimplementedError } from '@tsdnn/core';
 import type { Graph, TensorInfo } from '@tsdnn/graph';
-import type { TypeProto_Tensor, ValueInfoProto } from 'onnx-buf';
+import { TensorProto_DataType as OnnxType, type TypeProto_Tensor, type ValueInfoProto } from 'onnx-buf';
 import type { OnnxFile } from './file/decode.js';
 import { dataTypeOf } from './file/tensors.js';
 import { ModelImport, NameScope } from './scope.js';
@@ -57,8 +57,15 @@ export function importGraph({ graph: proto, opset, functions }: OnnxFile): Impor
   return { graph: scope.graph, outputs: proto.output.map((output) => addOutput(scope, output)) };
 }
 
-/** Whether the model appends to an input and gives that back, as a decoder does. */
-export function extendsCache({ graph, nodes }: OnnxFile): boolean {
+function holdsTokens(info: ValueInfoProto): boolean {
+  const type = tensorTypeOf('an input', info);
+  const isInteger = type?.elemType === OnnxType.INT64 || type?.elemType === OnnxType.INT32;
+  return isInteger && typeof shapeOf(info.name, type)[1] === 'string';
+}
+
+/** Whether the model takes rows of token ids, or appends to an input and gives that back, as a decoder does. */
+export function readsSequences({ graph, nodes }: OnnxFile): boolean {
+  if (graph.input.some(holdsTokens)) return true;
   const [inputs, outputs] = [graph.input, graph.output].map((infos) => new Set(infos.map(({ name }) => name)));
   return nodes.some(
     ({ opType, input, output }) =>

@@ -24,7 +24,7 @@ import { decodeModel } from './file/decode.js';
 import { type ExternalData, loadExternalData } from './file/external-data.js';
 import { Interruption, report, type Watch } from './file/progress.js';
 import { type ModelSource, openSource } from './file/source.js';
-import { extendsCache, importGraph } from './import-graph.js';
+import { importGraph, readsSequences } from './import-graph.js';
 import { refuseUnsupportedOps } from './ops/table.js';
 
 export interface LoadOnnxOptions extends CompileOptions, Watch {
@@ -72,7 +72,15 @@ export class Model extends BaseResource {
 }
 
 export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
-  checkOptions('options', options, ['engine', 'externalData', 'fuse', 'growing', 'fpmath', 'signal', 'onProgress']);
+  checkOptions('options', options, [
+    'engine',
+    'externalData',
+    'fuse',
+    'varyingSizes',
+    'fpmath',
+    'signal',
+    'onProgress',
+  ]);
   const { engine, externalData = {}, signal, onProgress } = options;
   checkEngine('options.engine', engine);
   checkObject('options.externalData', externalData);
@@ -99,8 +107,8 @@ async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Mode
     await loadExternalData(file.tensors, opened, externalData, engine.device.memoryBytes, options);
     report(options, { stage: 'compile', done: 0, total: 1 });
     const { graph, outputs } = importGraph(file);
-    const growing = options.growing ?? extendsCache(file);
-    model = new Model(await graph.compile(engine, { fuse, growing, fpmath }), outputs);
+    const varyingSizes = options.varyingSizes ?? readsSequences(file);
+    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }), outputs);
     report(options, { stage: 'compile', done: 1, total: 1 });
     return model;
   } catch (cause) {

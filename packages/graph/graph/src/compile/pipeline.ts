@@ -54,7 +54,7 @@ export const REWRITES: readonly Pass[] = [
 const RESERVED_BUFFERS = 2;
 
 export interface Settings {
-  readonly growing?: boolean;
+  readonly varyingSizes?: boolean;
   readonly fuse: boolean;
   readonly fpmath?: (typeof FPMATH_MODES)[number];
 }

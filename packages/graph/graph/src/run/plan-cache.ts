@@ -7,7 +7,7 @@ import { type Compiler, compileNodes, type TensorType } from '../compile/pipelin
 import type { GraphDescription } from '../description.js';
 import { constantNode, createNode } from '../nodes/create.js';
 import type { Request, Signature } from './signature.js';
-import { exactSize, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
+import { exactSize, isRound, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
 
 /** A plan holds its kernels and a few small constants; the weights are shared. */
 export const MAX_PLANS = 64;
@@ -21,8 +21,12 @@ export interface GraphPlan {
   releaseConstants(): void;
 }
 
-/** A request in which each tied size counts as 0, and the ties are part of the key. */
-type TiedRequest = Request & { readonly ties?: readonly (Tie | undefined)[] };
+interface TiedRequest extends Request {
+  /** Whether its plan serves whole classes of sizes. */
+  readonly hasClasses: boolean;
+  /** A tied size counts as 0, and the ties are part of the key. */
+  readonly ties?: readonly (Tie | undefined)[];
+}
 
 function serves({ symbols, fixedKey }: GraphPlan, request: Request): boolean {
   const { sizes } = request;
@@ -66,9 +70,8 @@ export class PlanCache {
   /** One call at a time. The plan stays valid until the next call ends. */
   async compile(given: Request): Promise<GraphPlan> {
     const request = this.withTies(given);
-    const { engine, growing } = this.compiler;
     const { sizes } = request;
-    let symbols = sizes.map(growing || engine.capabilities.slowCompilation ? sizeClass : exactSize);
+    let symbols = sizes.map(request.hasClasses ? sizeClass : exactSize);
     for (;;) {
       try {
         this.latest = await this.build(request, symbols);
@@ -94,10 +97,12 @@ export class PlanCache {
   }
 
   private withTies(request: Request): TiedRequest {
-    if (!this.compiler.growing) return request;
+    const { slowCompilation } = this.compiler.engine.capabilities;
+    const isPlain = !this.compiler.varyingSizes || (!slowCompilation && request.sizes.every(isRound));
+    if (isPlain) return { ...request, hasClasses: slowCompilation };
     const ties = tiesOf(request.sizes);
     const sizes = request.sizes.map((size, id) => (ties[id] ? 0 : size));
-    return { ...request, sizes, ties, fixedKey: request.fixedKey + JSON.stringify(ties) };
+    return { ...request, sizes, ties, hasClasses: true, fixedKey: request.fixedKey + JSON.stringify(ties) };
   }
 
   private async build({ fixed, fixedKey, ties }: TiedRequest, symbols: readonly SizeSymbol[]): Promise<GraphPlan> {

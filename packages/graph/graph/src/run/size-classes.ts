@@ -31,6 +31,11 @@ export function narrow(symbol: SizeSymbol, size: number): SizeSymbol {
   return { id: symbol.id, minimum, maximum, typical: Math.min(Math.max(symbol.typical, minimum), maximum) };
 }
 
+/** Callers pad to powers of two, which so recur, and are few enough for a plan each. */
+export function isRound(size: number): boolean {
+  return Number.isInteger(Math.log2(size));
+}
+
 /** A size that a plan takes to be another one, or one more. */
 export interface Tie {
   readonly base: number;
