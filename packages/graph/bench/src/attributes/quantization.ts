@@ -23,7 +23,7 @@ export interface Factors {
   readonly mode?: 'dynamic_mx' | 'dynamic_fp';
 }
 
-interface Entry extends Pick<Factors, 'dtype' | 'groups'> {
+export interface Entry extends Pick<Factors, 'dtype' | 'groups'> {
   readonly argument: string;
   readonly policy: Policy;
   /** Of a single factor. */
