@@ -69,7 +69,7 @@ export {
   type Value,
   writeGraphJson,
 } from '@tsdnn/graph';
-export type { ExternalData, Model, ModelSource } from '@tsdnn/onnx';
+export type { ExternalData, LoadProgress, Model, ModelSource } from '@tsdnn/onnx';
 export {
   type BatchNormBackwardOptions,
   type BatchNormOptions,
