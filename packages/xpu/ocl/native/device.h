@@ -10,7 +10,7 @@ class ClDevice : public Device {
  public:
   // `memory` is usm, svm or buffers. Pointers are allocated at multiples of `alignment`.
   ClDevice(Context context, const std::string& memory, cl_uint alignment, size_t load_threads)
-      : load_threads_(load_threads), alignment_(alignment), context_(std::move(context)), staging_(context_) {
+      : load_threads_(load_threads), alignment_(alignment), context_(std::move(context)), staging_(PinIn(context_)) {
     if (memory == "usm") pointers_ = std::make_shared<UnifiedMemory>(context_);
     if (memory == "svm") pointers_ = std::make_shared<VirtualMemory>(context_);
   }

@@ -3,13 +3,11 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <cstring>
-#include <deque>
-#include <thread>
 
 #include "plan.h"
 #include "staging.h"
+#include "tsdnn/waiter.h"
 
 namespace tsdnn::ocl {
 
@@ -20,21 +18,9 @@ struct ClEvent : Event {
 class ClQueue : public Queue {
  public:
   ClQueue(Owned<cl_command_queue> queue, cl_context context, StagingPool& staging, bool is_timed)
-      : context_(context), staging_(staging), is_timed_(is_timed), queue_(std::move(queue)), waiter_([this] {
-          AwaitCommands();
-        }) {}
+      : context_(context), staging_(staging), is_timed_(is_timed), queue_(std::move(queue)) {}
 
-  // A driver cannot cancel commands, so this waits for them.
-  ~ClQueue() override {
-    {
-      std::lock_guard lock(mutex_);
-      is_closing_ = true;
-    }
-    changed_.notify_one();
-    waiter_.join();
-  }
-
-  Timeline& timeline() override { return *timeline_; }
+  Timeline& timeline() override { return waiter_.timeline(); }
 
   Ticket Write(Binding destination, std::span<const std::byte> bytes) override {
     if (bytes.empty()) return Track({Mark()});
@@ -91,8 +77,8 @@ class ClQueue : public Queue {
     Cl().clFlush(other.queue_.get());
     Track({.event = Barrier(mark.get()),
            .awaited = Retain(mark.get()),
-           .leader = other.timeline_,
-           .leader_ticket = other.timeline_->issued()});
+           .leader = other.waiter_.ShareTimeline(),
+           .leader_ticket = other.timeline().issued()});
   }
 
   std::vector<double> LastTimes() override {
@@ -118,7 +104,7 @@ class ClQueue : public Queue {
     return {Track({Retain(exported->event.get())}), exported};
   }
 
-  void PrepareForExit() override { timeline_->BlockUntilIdle(); }
+  void PrepareForExit() override { timeline().BlockUntilIdle(); }
 
  private:
   // A command in flight, with all that it uses.
@@ -133,6 +119,15 @@ class ClQueue : public Queue {
     Owned<cl_event> awaited = nullptr;
     std::shared_ptr<Timeline> leader = nullptr;
     Ticket leader_ticket = kEnded;
+    std::vector<Owned<cl_event>>* failed_events = nullptr;
+
+    std::optional<Error> Await() {
+      std::optional<Error> error = Outcome(*this);
+      if (!error) return std::nullopt;
+      failed_events->push_back(std::move(event));
+      failed_events->push_back(std::move(awaited));
+      return error;
+    }
   };
 
   // Calls one of the transfers of the storage in `at`.
@@ -165,36 +160,11 @@ class ClQueue : public Queue {
 
   Ticket Track(Command command) {
     Cl().clFlush(queue_.get());
-    {
-      std::lock_guard lock(mutex_);
-      commands_.push_back(std::move(command));
-    }
-    changed_.notify_one();
-    return timeline_->Issue();
+    command.failed_events = &failed_events_;
+    return waiter_.Track(std::move(command));
   }
 
-  void AwaitCommands() {
-    while (std::optional<Command> command = NextCommand()) {
-      std::optional<Error> error = Await(*command);
-      if (error) {
-        failed_events_.push_back(std::move(command->event));
-        failed_events_.push_back(std::move(command->awaited));
-      }
-      command.reset();
-      timeline_->EndNext(std::move(error));
-    }
-  }
-
-  std::optional<Command> NextCommand() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return is_closing_ || !commands_.empty(); });
-    if (commands_.empty()) return std::nullopt;
-    Command command = std::move(commands_.front());
-    commands_.pop_front();
-    return command;
-  }
-
-  static std::optional<Error> Await(const Command& command) {
+  static std::optional<Error> Outcome(const Command& command) {
     for (const cl_event event : {command.awaited.get(), command.event.get()}) {
       const cl_int status = event ? Cl().clWaitForEvents(1, &event) : CL_SUCCESS;
       if (status == CL_SUCCESS) continue;
@@ -210,15 +180,9 @@ class ClQueue : public Queue {
   const bool is_timed_;
   std::vector<Owned<cl_event>> timed_events_;
   Owned<cl_command_queue> queue_;
-  // The queues that follow this one share it.
-  const std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Command> commands_;
-  bool is_closing_ = false;
   // PoCL 3 still uses an event after it has reported its failure, and aborts if that is released.
   std::vector<Owned<cl_event>> failed_events_;
-  std::thread waiter_;
+  Waiter<Command> waiter_;
 };
 
 }  // namespace tsdnn::ocl

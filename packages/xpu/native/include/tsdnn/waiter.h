@@ -23,7 +23,10 @@ class Waiter {
     thread_.join();
   }
 
-  Timeline& timeline() { return timeline_; }
+  Timeline& timeline() { return *timeline_; }
+
+  // For the commands of other queues, which may outlive this one.
+  std::shared_ptr<Timeline> ShareTimeline() const { return timeline_; }
 
   // Takes a command that the driver has been given.
   Ticket Track(Command command) {
@@ -32,7 +35,7 @@ class Waiter {
       commands_.push_back(std::move(command));
     }
     changed_.notify_one();
-    return timeline_.Issue();
+    return timeline_->Issue();
   }
 
  private:
@@ -40,7 +43,7 @@ class Waiter {
     while (std::optional<Command> command = Next()) {
       std::optional<Error> error = command->Await();
       command.reset();
-      timeline_.EndNext(std::move(error));
+      timeline_->EndNext(std::move(error));
     }
   }
 
@@ -53,7 +56,7 @@ class Waiter {
     return command;
   }
 
-  Timeline timeline_;
+  const std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Command> commands_;
