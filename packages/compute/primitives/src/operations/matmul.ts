@@ -52,7 +52,9 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
   checkBroadcast('weights', given, [...batch, depth, columns]);
   const named = checkRuntimeAxes(options.runtimeAxes, { src, weights: given });
   const packs = given.isAny && !named.weights.includes(true);
-  const weights = packs ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype)) : withLayout(given);
+  const weights = packs
+    ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype))
+    : withLayout(given);
   const dst = checkDestination(options.dst, [...batch, rows, columns], 'x');
   const bias =
     options.bias === undefined ? undefined : checkBroadcast('bias', checkSource('bias', options.bias), dst.shape);
