@@ -54,7 +54,7 @@ export class Memory extends BaseResource {
   }
 
   override get disposed(): boolean {
-    return super.disposed || this.storage.disposed;
+    return this.wasDisposed || this.storage.disposed;
   }
 
   /** The same storage under another descriptor, such as a sub-memory's. The view keeps the storage alive. */

@@ -10,15 +10,16 @@ export interface Resource extends Disposable, AsyncDisposable {
 }
 
 export abstract class BaseResource implements Resource {
-  #disposed = false;
+  /** Whether its own `dispose()` was called. Subclasses read this, since a getter through `super` is slow. */
+  protected wasDisposed = false;
 
   get disposed(): boolean {
-    return this.#disposed;
+    return this.wasDisposed;
   }
 
   dispose(): void {
-    if (this.#disposed) return;
-    this.#disposed = true;
+    if (this.wasDisposed) return;
+    this.wasDisposed = true;
     this.release();
   }
 

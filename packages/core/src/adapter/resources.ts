@@ -24,7 +24,7 @@ export abstract class EngineResource<Held extends Share> extends BaseResource {
   }
 
   override get disposed(): boolean {
-    return super.disposed || this.engine.disposed;
+    return this.wasDisposed || this.engine.disposed;
   }
 
   protected replaceHeld(held: Held): void {

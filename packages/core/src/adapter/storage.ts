@@ -42,6 +42,10 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
     return this.#allocator.backend.hostAccess !== undefined && (this.kind === 'host' || this.kind === 'shared');
   }
 
+  isLiveIn(engine: Engine): boolean {
+    return this.engine === engine && !this.wasDisposed && !engine.disposed;
+  }
+
   getHandle(): DataHandle {
     this.#checkAlive();
     return advanceHandle(this.#allocator.expose(this.held), this.#start);
@@ -101,7 +105,8 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
   }
 
   offsetFrom(other: MemoryStorage): number | undefined {
-    const origin = checkResource('other', other, this.engine, EngineStorage, 'a storage');
+    const isUsual = other instanceof EngineStorage && other.isLiveIn(this.engine);
+    const origin = isUsual ? other : checkResource('other', other, this.engine, EngineStorage, 'a storage');
     if (origin.held === this.held) return this.#start - origin.#start;
     if (!origin.held.isBorrowed && !this.held.isBorrowed) return undefined;
     return handleDistance(
@@ -142,6 +147,12 @@ export interface CheckedBinding extends BackendBinding {
 
 /** Checks that `byteLength` bytes from `binding` lie inside a live storage of `engine`. */
 export function checkBinding(argument: string, binding: Binding, engine: Engine, byteLength = 0): CheckedBinding {
+  // Every run comes here for every buffer, so the usual case does not pay for the names that errors need.
+  const whole = binding?.offset === undefined ? binding?.storage : undefined;
+  if (whole instanceof EngineStorage && whole.isLiveIn(engine) && byteLength <= whole.byteLength) {
+    const { held } = whole;
+    return { storage: held.value, offset: whole.start, share: held };
+  }
   const { storage, offset = 0 } = checkObject(argument, binding, 'a binding { storage, offset }');
   const checked = checkResource(`${argument}.storage`, storage, engine, EngineStorage, 'a storage');
   const size = checked.byteLength;

@@ -94,7 +94,7 @@ export class CompiledPartition extends BaseResource {
   }
 
   override get disposed(): boolean {
-    return super.disposed || this.engine.disposed;
+    return this.wasDisposed || this.engine.disposed;
   }
 
   /** The launches of a run, in order. */

@@ -102,7 +102,7 @@ export class Executable extends BaseResource {
   }
 
   override get disposed(): boolean {
-    return super.disposed || this.engine.disposed;
+    return this.wasDisposed || this.engine.disposed;
   }
 
   /** The inputs are copied before this returns, and any number of runs may overlap. */

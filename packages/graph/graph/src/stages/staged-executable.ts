@@ -51,7 +51,7 @@ class StagedExecutable extends BaseResource implements CompiledGraph {
   }
 
   override get disposed(): boolean {
-    return super.disposed || this.engine.disposed;
+    return this.wasDisposed || this.engine.disposed;
   }
 
   run<const Options extends RunOptions = { outputs?: 'host' }>(
@@ -91,7 +91,7 @@ class StagedExecutable extends BaseResource implements CompiledGraph {
       return await this.#sequence.run(copies, { signal, launches });
     } finally {
       disposeAll(copies);
-      if (--this.#runsUnderWay === 0 && super.disposed) this.#sequence.dispose();
+      if (--this.#runsUnderWay === 0 && this.wasDisposed) this.#sequence.dispose();
     }
   }
 }
