@@ -3,7 +3,7 @@ import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { encode, unpack } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
-import { erf, exp, expm1, log, log1p, logistic, negate, normalTail, pow, tanh, withSign } from './transcendental.js';
+import { erf, exp, expm1, gelu, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
 import * as trigonometric from './trigonometric.js';
 
 type Build = (
@@ -88,10 +88,7 @@ const ELTWISE = {
   clip_v2: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
   elu: float(28, (builder, [x], alpha) => builder.select(builder.lt(0, x), x, builder.mul(expm1(builder, x), alpha))),
   exp: float(15, (builder, [x]) => exp(builder, x)),
-  gelu_erf: float(38, (builder, [x]) => {
-    const tail = normalTail(builder, x);
-    return gated(builder, x, builder.select(builder.lt(x, 0), tail, builder.sub(1, tail)));
-  }),
+  gelu_erf: float(24, (builder, [x]) => gelu(builder, x)),
   gelu_tanh: float(26, (builder, [x]) => {
     // (1 + tanh(y)) / 2 is logistic(2y), which does not cancel.
     const scale = 2 * Math.sqrt(2 / Math.PI);

@@ -20,6 +20,12 @@ const ERFC = [
   -1.26516393, 0.992420115, 0.443751748, -0.255569154, 0.90205776, -1.85884014, 1.54626181, -0.591264413, 0.0863460842,
 ];
 
+/** log2 of `normalTail` for 0 <= x <= 6, fitted to an absolute error of 1e-7 in x times the tail. Beyond, that is 0. */
+const NORMAL_TAIL = [
+  -1, -1.15111312, -0.459127361, -0.0527695653, 0.00749047092, -0.000483845589, -3.56534312e-5, 6.46827646e-6,
+];
+const NORMAL_TAIL_END = 6;
+
 /** ln(2) in two parts. The first has few bits, so that its product with an exponent is exact. */
 const LN2_HIGH = 355 / 512;
 const LN2_LOW = Math.LN2 - LN2_HIGH;
@@ -68,10 +74,13 @@ export function exp(builder: ValueBuilder, x: Value): Value {
   const clamped = builder.min(EXP_OVERFLOW, builder.max(EXP_UNDERFLOW, x));
   const power = builder.floor(builder.mul(clamped, Math.LOG2E));
   const rest = builder.fma(power, -LN2_LOW, builder.fma(power, -LN2_HIGH, clamped));
-  // At the ends of the clamp, the exponent's bits spell 0 and infinity.
+  return builder.mul(polynomial(builder, rest, EXP), twoTo(builder, power));
+}
+
+/** For a whole power from -127 to 128. At those ends, the exponent's bits spell 0 and infinity. */
+function twoTo(builder: ValueBuilder, power: Value): Value {
   const exponent = builder.bitcast(builder.add(power, INTEGER_MAGIC + EXPONENT_BIAS), 's32');
-  const scale = builder.bitcast(builder.shiftLeft(exponent, MANTISSA_BITS), 'f32');
-  return builder.mul(polynomial(builder, rest, EXP), scale);
+  return builder.bitcast(builder.shiftLeft(exponent, MANTISSA_BITS), 'f32');
 }
 
 /** e^x - 1, accurate near zero. */
@@ -122,6 +131,23 @@ export function erfc(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return doubles.erfc(builder, x);
   const t = builder.div(2, builder.add(x, 2));
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
+}
+
+/** x times the chance that a standard normal variable is below it, which is max(x, 0) - |x| * normalTail(x). */
+export function gelu(builder: ValueBuilder, x: Value): Value {
+  const magnitude = builder.abs(x);
+  let tail: Value;
+  if (x.type === 'f64') {
+    tail = normalTail(builder, x);
+  } else {
+    const exponent = polynomial(builder, builder.min(magnitude, NORMAL_TAIL_END), NORMAL_TAIL);
+    const power = builder.floor(exponent);
+    const inBaseTwo = EXP.map((coefficient, degree) => coefficient * Math.LN2 ** degree);
+    tail = builder.mul(polynomial(builder, builder.sub(exponent, power), inBaseTwo), twoTo(builder, power));
+  }
+  const positive = builder.max(0, x);
+  const isNear = builder.lt(magnitude, x.type === 'f64' ? Infinity : NORMAL_TAIL_END);
+  return builder.select(isNear, builder.sub(positive, builder.mul(magnitude, tail)), positive);
 }
 
 /** The chance that a standard normal variable exceeds |x|: erfc(|x| / √2) / 2, with the constants folded in. */
