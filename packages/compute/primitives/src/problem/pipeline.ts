@@ -24,7 +24,14 @@ export type BufferUse = Pick<Access, 'buffer' | 'dtype' | 'isRaw'>;
 export function accessesOf(work: Work): Record<'sources' | 'targets', readonly BufferUse[]> {
   if (work.family === 'routine') return { sources: Object.values(work.sources), targets: Object.values(work.targets) };
   if (work.family === 'attention') {
-    const roots = [work.query, work.key, work.value, work.score, work.factor ?? work.weight ?? work.score, ...work.stores.map((store) => store.value)];
+    const roots = [
+      work.query,
+      work.key,
+      work.value,
+      work.score,
+      work.factor ?? work.weight ?? work.score,
+      ...work.stores.map((store) => store.value),
+    ];
     const sources = nodesOf(roots).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
     return { sources, targets: work.stores.map((store) => store.target) };
   }
