@@ -78,7 +78,8 @@ export function checkObject<Value>(argument: string, value: Value, expected = 'a
 export function checkOptions(argument: string, options: object, known: readonly string[]): void {
   for (const [name, value] of Object.entries(checkObject(argument, options))) {
     if (value !== undefined && !known.includes(name)) {
-      throw new InvalidArgumentError(argument, `has no option ${describeValue(name)}; expected ${known.join(', ')}`);
+      const expected = known.join(', ') || 'none';
+      throw new InvalidArgumentError(argument, `has no option ${describeValue(name)}; expected ${expected}`);
     }
   }
 }

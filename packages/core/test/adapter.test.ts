@@ -121,6 +121,12 @@ describe('ownership', () => {
     expect(engine.allocate(401).byteLength).toBe(401);
   });
 
+  it('names no total when the device does not tell its memory', () => {
+    const { backend, engine } = openArrayEngine();
+    Object.assign(backend, { device: { ...backend.device, memoryBytes: Infinity } });
+    expect(() => engine.allocate(601)).toThrow('holds at most 600, and 0 are in use');
+  });
+
   it("frees a plan's kernels and storages after the plan, each once", async () => {
     const { backend, engine } = openArrayEngine();
     const [kernel, storage] = [await loadKernel(engine), engine.allocate(4)];

@@ -70,9 +70,10 @@ export class Allocator {
     const { device, capabilities } = this.backend;
     const available = Math.min(capabilities.maxAllocationBytes, device.memoryBytes - this.#allocatedBytes);
     if (byteLength > available) {
+      const ofTotal = Number.isFinite(device.memoryBytes) ? ` of ${device.memoryBytes}` : '';
       throw new OutOfMemoryError(
         `cannot allocate ${byteLength} bytes on ${device.engine}: one storage holds at most ` +
-          `${capabilities.maxAllocationBytes}, and ${this.#allocatedBytes} of ${device.memoryBytes} are in use`,
+          `${capabilities.maxAllocationBytes}, and ${this.#allocatedBytes}${ofTotal} are in use`,
       );
     }
     const storage = this.backend.allocate(byteLength, kind);

@@ -80,7 +80,7 @@ it.each([
   [{ inputs: [{ id: 1, dtype: 'f16' }] }, 'tensor 1 is described as f32, but here it is f16'],
   [{ inputs: [] }, 'ReLU #1 "act": inputs: expected an array of length 1'],
   [{ inputs: [{ id: 1, shape: [2, 3], strides: [1] }] }, 'inputs[0].strides: expected an array of length 2'],
-  [{ attributes: { alpha: 1 } }, 'ReLU #1 "act": attributes: has no option "alpha"'],
+  [{ attributes: { alpha: 1 } }, 'ReLU #1 "act": attributes: has no option "alpha"; expected none'],
   [{ kind: 'Elu' }, 'Elu #1 "act": alpha: expected a number, got undefined'],
 ])('refuses an op with %j, and stays as it was', (change, message) => {
   const graph = new LogicalGraph();
