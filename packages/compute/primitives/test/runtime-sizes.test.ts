@@ -105,4 +105,10 @@ onEveryEngine(({ engine, forAll }) => {
       expect(() => describeMatmul(engine(), { ...options, ...change })).toThrow(InvalidArgumentError);
     }
   });
+
+  it('takes null for no axes', () => {
+    const [src, runtimeAxes] = [{ shape: [2, 2] }, null as never];
+    expect(describeMatmul(engine(), { src, weights: src, runtimeAxes }).descriptors.dst.shape).toEqual([2, 2]);
+    expect(describeReorder(engine(), { src, dst: src, runtimeAxes }).descriptors.dst.shape).toEqual([2, 2]);
+  });
 });

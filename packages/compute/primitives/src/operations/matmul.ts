@@ -63,7 +63,7 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
     sources: { src, weights, bias },
     outputs: { dst },
     attributes: options,
-    runtimeSizes: options.runtimeAxes && matmulSizes(named, { src, weights, dst, bias }),
+    runtimeSizes: options.runtimeAxes ? matmulSizes(named, { src, weights, dst, bias }) : undefined,
     lower: ({ program, views, factors, read, output }) =>
       output((target, finish) => {
         const biased = views.bias ? apply('add', [RESULT, read(views.bias)]) : RESULT;

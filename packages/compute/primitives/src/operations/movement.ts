@@ -42,7 +42,7 @@ export function describeReorder(engine: Engine, options: ReorderOptions): Primit
     attributes: options,
     worksInPlace: true,
     takesForeignSource: true,
-    runtimeSizes: options.runtimeAxes && { src: sizes, dst: sizes },
+    runtimeSizes: options.runtimeAxes ? { src: sizes, dst: sizes } : undefined,
     lower({ program, views, outputElementwise }): void {
       const { postOps, scales, zeroPoints, dropout, rounding } = options;
       if (postOps?.length || scales || zeroPoints || dropout || rounding) outputElementwise((read) => read(views.src));
