@@ -1,5 +1,6 @@
+import { UnimplementedError } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import {
   describeLayerNorm,
   describePooling,
@@ -68,6 +69,14 @@ onEveryEngine(({ engine, forAll }) => {
         common,
       ),
     ));
+
+  test('pooling refuses a vast kernel that is nearly all padding, but not one that a source fills', () => {
+    const window = { algorithm: 'max', kernel: [2 ** 13, 2 ** 13] } as const;
+    const padded = { ...window, src: { shape: [1, 1, 3, 3] }, padding: [2 ** 12, 2 ** 12] };
+    expect(() => describePooling(engine(), padded)).toThrow(UnimplementedError);
+    const whole = describePooling(engine(), { ...window, src: { shape: [1, 1, ...window.kernel] } });
+    expect(whole.descriptors.dst.shape).toEqual([1, 1, 1, 1]);
+  });
 
   test('reduction agrees with the reference', () =>
     forAll(60, reductions, (options) =>

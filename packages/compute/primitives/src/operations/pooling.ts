@@ -8,6 +8,7 @@ import {
   InvalidArgumentError,
   type MemoryDescriptor,
   type Shape,
+  UnimplementedError,
 } from '@tsdnn/core';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
@@ -35,6 +36,9 @@ import { checkWindow, WINDOW_OPTIONS, WINDOW_RANKS, type WindowOptions } from '.
 /** The numbers of the taps fit a byte up to the first, and are exact in f32 up to the second. */
 const MOST_TAPS_IN_A_BYTE = 256;
 const MAX_NUMBERED_TAPS = 2 ** 24;
+
+/** Taps in the padding cost time and scratch memory like any others, so a tiny tensor could take hours. */
+const MOST_SURPLUS_TAPS = 2 ** 24;
 
 /** With fewer channels, copies that put them last gain nothing. */
 const CHANNELS_WORTH_MOVING = 8;
@@ -81,6 +85,10 @@ function checkGeometry(
   const algorithm = checkChoice('algorithm', options.algorithm, poolingAlgorithms);
   checkRank(name, src, ...WINDOW_RANKS);
   const { window, outputSizes } = checkWindow(options, src.shape.slice(2), 'kernel', options.kernel);
+  const taps = elementCount(window.kernel);
+  if (taps > elementCount(src.shape.slice(2)) + MOST_SURPLUS_TAPS) {
+    throw new UnimplementedError(`kernel: it has over ${MOST_SURPLUS_TAPS} more taps than ${name} has pixels`);
+  }
   const dstShape = [...src.shape.slice(0, 2), ...outputSizes];
   const hasWorkspace = direction !== 'inference' && algorithm === 'max';
   // Along a row, vectors must gather what is a stride apart. That pays only if they need each element once.
@@ -90,7 +98,6 @@ function checkGeometry(
   const hasPlanes = src.blocks.length === 0 && src.strides[1] !== 1 && src.shape[1] >= CHANNELS_WORTH_MOVING;
   const geometry = { algorithm, window, dstShape, movesChannels: hasPlanes && isCostly };
   if (!hasWorkspace) return { ...geometry, workspace: undefined };
-  const taps = elementCount(window.kernel);
   if (taps > MAX_NUMBERED_TAPS) {
     throw new InvalidArgumentError('kernel', `expected at most ${MAX_NUMBERED_TAPS} taps in training, got ${taps}`);
   }
