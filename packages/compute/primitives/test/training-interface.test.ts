@@ -85,6 +85,15 @@ describe.each(testEngines)('$name', ({ open }) => {
     );
   });
 
+  test('the statistics of an empty batch do not spoil the gradient of its scale', async () => {
+    const src = { shape: [0, 2], data: new Float32Array(0) };
+    using forward = await primitives.describeBatchNorm(engine, { src: of(0, 2), training: true }).compile();
+    using backward = await primitives.describeBatchNormBackward(engine, { src: of(0, 2), diffScale: {} }).compile();
+    const { mean, variance } = await forward.runAll({ src });
+    const { diffScale } = await backward.runAll({ src, diffDst: src, mean, variance });
+    expect([...diffScale.data]).toEqual([0, 0]);
+  });
+
   const weights = of(5, 4, 3, 3);
   const pooling = { algorithm: 'max', diffSrc: image, kernel: [2, 2] };
   test.each([

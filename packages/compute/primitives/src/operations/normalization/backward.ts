@@ -110,7 +110,9 @@ function describe(engine: Engine, described: Cells, options: BatchNormBackwardOp
       const parameters: Store[] = [];
       if (views.diffScale) {
         const normalized = multiply(centered, factor);
-        const value = sharesSums ? multiply(moment, factor) : reduce('sum', multiply(gradient, normalized));
+        // An empty batch has a variance of NaN, which must not reach the sum of no terms.
+        const shared = src.elementCount > 0 ? multiply(moment, factor) : moment;
+        const value = sharesSums ? shared : reduce('sum', multiply(gradient, normalized));
         parameters.push(cells.store(target(views.diffScale), 'parameters', value));
       }
       if (views.diffShift) {
