@@ -29,6 +29,7 @@ it.each<[string, (graph: Graph, x: Value) => Value]>([
   ['unimplemented input "h": graphs take', (graph) => graph.input('h', [1], 'f64')],
   ['name: expected a string that is not yet taken, got "x"', (graph) => graph.input('x', [1])],
   ['cannot reshape 2x3 to 4x-1', (graph, x) => graph.op('reshape', [x, [4, -1]])],
+  ['cannot reshape 2x3 to 0x-1', (graph, x) => graph.op('reshape', [x, [0, -1]])],
   ['cannot multiply 2x3 by 2x3', (graph, x) => graph.op('matmul', [x, x])],
   ['a tensor of rank 2 has no axis 2', (graph, x) => graph.op('softmax', [x], { axis: 2 })],
   [
@@ -117,4 +118,10 @@ it('reads shared memory, Buffers and views with an offset', async () => {
   const data = new Float32Array(new SharedArrayBuffer(16), 4, 2).fill(0.5);
   const { y } = await executable.run({ x: { shape: [2], data }, bytes: { shape: [2], data: Buffer.from([3, 200]) } });
   expect([...y.data]).toEqual([3.5, 200.5]);
+});
+
+it('finds the open size of a reshape in an empty batch too', async () => {
+  const graph = graphOf([0, 2, 12], (graph, x) => graph.op('reshape', [x, [0, 2, -1, 4]]));
+  using executable = await graph.compile(engine());
+  expect((await executable.run({ x: random([0, 2, 12]) })).y.shape).toEqual([0, 2, 3, 4]);
 });

@@ -21,14 +21,20 @@ import {
 /** Bounds the work that one op can ask for. */
 const MAX_PARTS = 4096;
 
+/** What is left of `source` beside the sizes `taken`. If both are empty, as in a batch of 0, their other sizes decide. */
+function remainingSize(source: Sizes, taken: Sizes): Extent | undefined {
+  if (!taken.includes(0)) return extent.divideExactly(extent.product(source), extent.product(taken));
+  const withoutZeros = (sizes: Sizes): Sizes => sizes.filter((size) => size !== 0);
+  return source.includes(0) ? remainingSize(withoutZeros(source), withoutZeros(taken)) : undefined;
+}
+
 /** One size may be -1, for whatever is left. With `copyZeros`, a 0 stands for the source's size on that axis. */
 function resolveShape(source: Sizes, given: Sizes, copyZeros: boolean): Sizes {
   const copied = given.map((size, axis) => (copyZeros && extent.isEqual(size, 0) ? (source[axis] ?? 0) : size));
   const open = copied.indexOf(-1);
-  const stated = extent.product(checkSizes('shape', open < 0 ? copied : copied.with(open, 1)));
-  const count = extent.product(source);
-  if (open < 0 && extent.same(stated, count)) return copied;
-  const rest = open < 0 || stated === 0 ? undefined : extent.divideExactly(count, stated);
+  const stated = checkSizes('shape', open < 0 ? copied : copied.with(open, 1));
+  if (open < 0 && extent.same(extent.product(stated), extent.product(source))) return copied;
+  const rest = open < 0 ? undefined : remainingSize(source, stated);
   if (rest !== undefined) return copied.with(open, rest);
   throw new InvalidArgumentError('shape', `cannot reshape ${formatShape(source)} to ${formatShape(given)}`);
 }
