@@ -15,7 +15,7 @@ export function withModelOptions(command: Command): Command {
   const toCount = (text: string): number | string => (/^\d+$/.test(text) ? Number(text) : text);
   return command
     .option('--engine <name>', 'auto, or an engine that tsdnn devices lists', 'auto')
-    .option('--threads <count>', 'the threads of the cpu engine (default: one for each processor)', toCount)
+    .option('--threads <count>', 'the threads of the cpu or wasm engine (default: one for each processor)', toCount)
     .option('--fpmath <mode>', 'bf16 lets products round their f32 factors (default: strict)')
     .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
     .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect);

@@ -56,7 +56,9 @@ export function decodeNpy(path: string, contents: Uint8Array): NumpyArray {
   const match = /('descr'\s*:\s*')([<>|])(\w+)/.exec(header);
   if (!match) return refuse('has a damaged header or a structured type; expected an array of plain numbers');
   const [, key, byteOrder, code] = match;
-  if (!Object.hasOwn(NUMPY_TYPES, code)) refuse(`holds the NumPy type ${code}; expected real numbers or booleans`);
+  if (!Object.hasOwn(NUMPY_TYPES, code)) {
+    refuse(`holds the NumPy type ${code}; expected booleans, or real numbers of at most 8 bytes`);
+  }
 
   // npyjs refuses big-endian types, and makes a plain array of booleans. So it is told of a type of the same size.
   bytes.write(`<${code === 'b1' ? 'u1' : code}`, match.index + key.length, 'latin1');
