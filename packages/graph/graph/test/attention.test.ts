@@ -95,3 +95,13 @@ onEngines([...testEngines, ...interpreterEngines], (engine) => {
     expectClose((await model.run(inputs)).y, attend(one, inputs));
   });
 });
+
+onEngines(testEngines.slice(0, 1), (engine) => {
+  it('fuses long sequences even where plans serve ranges of sizes', async () => {
+    const long: Case = { sizes: [1, 1, 1100, 1200, 4, 4], mask: 'causal' };
+    const inputs = inputsOf(long);
+    using model = await graphOf(long).compile(engine(), { varyingSizes: true });
+    expectClose((await model.run(inputs)).y, attend(long, inputs));
+    expect((await model.kernels(inputs)).filter(({ name }) => name.startsWith('reduce'))).toEqual([]);
+  });
+});

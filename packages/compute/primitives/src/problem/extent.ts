@@ -38,7 +38,11 @@ export type Extent = number | SymbolicExtent;
 
 /** The ranges of `symbols` are too wide to answer a question. The caller narrows them and starts again. */
 export class UndecidedError extends Error {
-  constructor(readonly symbols: readonly SizeSymbol[]) {
+  /** `needsValues` says that no range would do, which saves narrowing step by step. */
+  constructor(
+    readonly symbols: readonly SizeSymbol[],
+    readonly needsValues = false,
+  ) {
     super('the answer depends on sizes that are only known at run time');
   }
 }
@@ -236,5 +240,5 @@ export function isEqual(a: Extent, b: Extent): boolean {
 /** The number itself. Throws `UndecidedError` for a symbolic extent. */
 export function concrete(extent: Extent): number {
   if (typeof extent === 'number') return extent;
-  throw new UndecidedError(symbolsOf(extent));
+  throw new UndecidedError(symbolsOf(extent), true);
 }

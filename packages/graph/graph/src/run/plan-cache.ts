@@ -81,7 +81,10 @@ export class PlanCache {
         if (symbols.every(({ minimum, maximum }) => minimum === maximum)) throw error;
         if (error instanceof extent.UndecidedError) {
           const undecided = new Set(error.symbols.map(({ id }) => id));
-          symbols = symbols.map((symbol, id) => (undecided.has(id) ? narrow(symbol, sizes[id]) : symbol));
+          symbols = symbols.map((symbol, id) => {
+            if (!undecided.has(id)) return symbol;
+            return error.needsValues ? exactSize(sizes[id], id) : narrow(symbol, sizes[id]);
+          });
         } else if (concernsSizes(error)) {
           symbols = sizes.map(exactSize);
         } else {

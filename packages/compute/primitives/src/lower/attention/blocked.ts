@@ -21,9 +21,26 @@ const BLOCKS_PER_THREAD = 3;
 
 const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
+/** With no more queries than this, the scores grow only with the keys. */
+const FEW_QUERIES = 256;
+
+/** The scores of one head that may be stored whole: 4 MiB. */
+const MOST_STORED_SCORES = 2 ** 20;
+
+/** Blocks need exact sizes. A plan for a range of sizes is worth more than they are, until the scores grow large. */
+function hasSmallScores({ sizes }: Chain): boolean {
+  const [queries, keys] = [sizes.at(-2) ?? 1, sizes[sizes.length - 1]];
+  return (
+    extent.surelyAtMost(queries, FEW_QUERIES) || extent.isAtMost(extent.multiply(queries, keys), MOST_STORED_SCORES)
+  );
+}
+
 /** The size of a block along each axis before the keys. Nothing, if separate kernels would do as well. */
 export function chooseBlock(chain: Chain, capabilities: VectorCapabilities): number[] | undefined {
-  if (!chain.sizes.every((size) => typeof size === 'number')) return undefined;
+  if (!chain.sizes.every((size) => typeof size === 'number')) {
+    if (hasSmallScores(chain)) return undefined;
+    throw new extent.UndecidedError(chain.sizes.flatMap(extent.symbolsOf), true);
+  }
   const sizes = chain.sizes.slice(0, -1) as number[];
   const rowBytes = extent.typical(chain.sizes[sizes.length]) * FLOAT_BYTES * (chain.middle.length + 1);
   const allRows = extent.typical(extent.product(sizes));
