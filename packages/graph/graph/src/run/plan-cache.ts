@@ -7,7 +7,7 @@ import { type Compiler, compileNodes, type TensorType } from '../compile/pipelin
 import type { GraphDescription } from '../description.js';
 import { constantNode, createNode } from '../nodes/create.js';
 import type { Request, Signature } from './signature.js';
-import { exactSize, isRound, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
+import { exactSize, looksPadded, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
 
 /** A plan holds its kernels and a few small constants; the weights are shared. */
 export const MAX_PLANS = 64;
@@ -101,7 +101,7 @@ export class PlanCache {
 
   private withTies(request: Request): TiedRequest {
     const { slowCompilation } = this.compiler.engine.capabilities;
-    const isPlain = !this.compiler.varyingSizes || (!slowCompilation && request.sizes.every(isRound));
+    const isPlain = !this.compiler.varyingSizes || (!slowCompilation && looksPadded(request.sizes));
     if (isPlain) return { ...request, hasClasses: slowCompilation };
     const ties = tiesOf(request.sizes);
     const sizes = request.sizes.map((size, id) => (ties[id] ? 0 : size));

@@ -31,9 +31,14 @@ export function narrow(symbol: SizeSymbol, size: number): SizeSymbol {
   return { id: symbol.id, minimum, maximum, typical: Math.min(Math.max(symbol.typical, minimum), maximum) };
 }
 
+/** Below this, a plan of its own saves less in a hundred runs than it takes to make. */
+const SHORTEST_PADDED_LENGTH = 128;
+
 /** Callers pad to powers of two, which so recur, and are few enough for a plan each. */
-export function isRound(size: number): boolean {
-  return Number.isInteger(Math.log2(size));
+export function looksPadded(sizes: readonly number[]): boolean {
+  return (
+    sizes.every((size) => Number.isInteger(Math.log2(size))) && sizes.some((size) => size >= SHORTEST_PADDED_LENGTH)
+  );
 }
 
 /** A size that a plan takes to be another one, or one more. */
