@@ -25,11 +25,11 @@ it('serves the steps of a growing cache with one plan', async () => {
   expect(plans).toHaveBeenCalledTimes(1);
 });
 
-it('gives each power of two a plan of its own', async () => {
+it('gives each long power of two a plan of its own', async () => {
   const graph = new Graph();
   graph.output('y', graph.op('abs', [graph.input('x', ['length'])]));
   using executable = await graph.compile(engine, { varyingSizes: true });
-  for (const x of [33, 64, 34, 128, 64].map(vector)) {
+  for (const x of [33, 256, 64, 128, 256].map(vector)) {
     expect((await executable.run({ x })).y.data).toEqual(x.data.map(Math.abs));
   }
   expect(plans).toHaveBeenCalledTimes(3);
