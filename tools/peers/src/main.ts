@@ -10,11 +10,13 @@ import { raceTorch } from './races/torch.js';
 import { type ReplaySettings, timeReplay } from './replay.js';
 import { INSTRUCTION_SETS, type NodeSideKind, PROVIDERS } from './settings.js';
 import { serve } from './sides/serve.js';
+import { runCpuSuite } from './suite/cpu.js';
 
 const COULD_NOT_RUN = 2;
 
 const LONG_TURNS: RaceSettings = { rounds: 4, roundMs: 200, warmUpMs: 500 };
 const SHORT_TURNS: RaceSettings = { rounds: 2, roundMs: 15, warmUpMs: 20 };
+const SUITE_TURNS: RaceSettings = { rounds: 4, roundMs: 25, warmUpMs: 5, settleMs: 3 };
 
 const program = new Command('peers').description(
   "Races tsdnn against other libraries. Ratios are the peer's time over ours.",
@@ -43,12 +45,26 @@ function raceCommand<Options>(name: string, engine: string, run: Run<Options>, t
     .option('--rounds <count>', 'turns that each side takes at a problem', positiveInteger, turns.rounds)
     .option('--round-ms <ms>', 'timed length of a turn', positiveInteger, turns.roundMs)
     .option('--warm-up-ms <ms>', 'untimed running before the first turn', positiveInteger, turns.warmUpMs)
+    .option('--settle-ms <ms>', 'untimed running at the start of a turn', positiveInteger, turns.settleMs)
     .option('--json', 'print JSON in place of the table');
 }
 
 const filterOption = new Option('--filter <pattern>', 'keep the problems that match this regular expression').argParser(
   (text) => new RegExp(text),
 );
+
+function suiteCommand<Options>(name: string, engine: string, run: (options: Options) => Promise<number>): Command {
+  // Without arguments, commander hands an action the options first.
+  return raceCommand(name, engine, (options) => run(options as Options), SUITE_TURNS)
+    .addOption(filterOption)
+    .option('--only <pattern>', 'keep the sections that match this regular expression', (text) => new RegExp(text))
+    .option('--sample <count>', 'race only this many problems of each section', positiveInteger)
+    .option('--seed <number>', 'which problems a sample holds', positiveInteger, 1);
+}
+
+suiteCommand('cpu-targets', 'cpu', runCpuSuite)
+  .description('every speed target of the CPU, each figure beside its target')
+  .option('--benchdnn <folder>', "oneDNN's tests/benchdnn/inputs");
 
 raceCommand('onednn', 'cpu', raceOnednn)
   .description("benchdnn's problems against native oneDNN")

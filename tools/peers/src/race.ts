@@ -8,6 +8,8 @@ export interface RaceSettings {
   readonly roundMs: number;
   /** For each side, once a problem. */
   readonly warmUpMs: number;
+  /** Untimed, at the start of each turn. */
+  readonly settleMs?: number;
 }
 
 /** A turn starts with untimed runs, until the other side's threads have stopped spinning and the caches are its own. */
@@ -31,7 +33,7 @@ export async function race(sides: readonly Pick<Side, 'runBatch'>[], settings: R
   for (let round = 0; round < settings.rounds; round++) {
     // Going first in turn cancels a steady drift in the machine's speed.
     for (const { runBatch, size, samples } of round % 2 === 0 ? lanes : lanes.toReversed()) {
-      await sample(runBatch, size, Math.min(SETTLE_MILLISECONDS, settings.roundMs / 2));
+      await sample(runBatch, size, Math.min(settings.settleMs ?? SETTLE_MILLISECONDS, settings.roundMs / 2));
       samples.push(await sample(runBatch, size, settings.roundMs));
     }
   }

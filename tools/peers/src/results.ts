@@ -20,6 +20,11 @@ export interface Row {
   readonly failure?: string;
 }
 
+export interface NamedRow extends Row {
+  readonly problem: string;
+  readonly ratio?: number;
+}
+
 export interface Column {
   readonly title: string;
   value(row: Row): number | undefined;
@@ -51,7 +56,7 @@ function ratioOf({ ours, peer, failure }: Row): number | undefined {
 }
 
 export class Results {
-  private readonly rows: (Row & { readonly problem: string; readonly ratio?: number })[] = [];
+  readonly rows: NamedRow[] = [];
 
   constructor(
     private readonly peer: string,
@@ -64,12 +69,13 @@ export class Results {
     this.print(`${columns.map(({ title }) => title.padStart(CELL_WIDTH)).join(' ')}  problem`);
   }
 
-  /** A side that declines makes a failed row. */
-  async add(problem: string, measure: () => Promise<Row>): Promise<void> {
+  /** A side that declines makes a failed row. A problem for which `measure` gives nothing is left out. */
+  async add(problem: string, measure: () => Promise<Row | undefined>): Promise<void> {
     const row = await measure().catch((error: unknown): Row => {
       if (error instanceof DeclinedError) return { failure: error.message };
       throw error;
     });
+    if (!row) return;
     this.rows.push({ problem, ratio: ratioOf(row), ...row });
     const cells = this.columns.map((column) => formatNumber(column.value(row)).padStart(CELL_WIDTH));
     this.print(`${cells.join(' ')}  ${problem}${row.failure ? `  FAILED: ${row.failure}` : ''}`);
@@ -79,9 +85,9 @@ export class Results {
   close(): number {
     const { peer, settings, rows } = this;
     const ratios = rows.flatMap(({ ratio }) => ratio ?? []);
-    const geometricMean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+    const meanRatio = geometricMean(ratios);
     if (ratios.length > 0) {
-      const [mean, lowest] = [geometricMean, Math.min(...ratios)].map(formatNumber);
+      const [mean, lowest] = [meanRatio, Math.min(...ratios)].map(formatNumber);
       this.print(
         `Peer's time over ours, in ${ratios.length} of ${rows.length}: geometric mean ${mean}, lowest ${lowest}`,
       );
@@ -89,7 +95,7 @@ export class Results {
     const slow = rows.filter(({ ratio }) => ratio !== undefined && ratio < SLOW_RATIO);
     if (slow.length > 0) this.print(`Below ${SLOW_RATIO}:`);
     for (const { ratio, problem } of slow) this.print(`${formatNumber(ratio).padStart(CELL_WIDTH)}  ${problem}`);
-    if (settings.json) this.write(JSON.stringify({ peer, settings, rows, geometricMean }, null, 2));
+    if (settings.json) this.write(JSON.stringify({ peer, settings, rows, geometricMean: meanRatio }, null, 2));
     return rows.length === 0 || rows.some(({ failure }) => failure) ? 1 : 0;
   }
 
@@ -98,7 +104,11 @@ export class Results {
   }
 }
 
-function formatNumber(value: number | undefined): string {
+export function geometricMean(values: readonly number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+export function formatNumber(value: number | undefined): string {
   if (value === undefined) return '-';
   if (value !== 0 && value < 1e-3) return value.toExponential(2);
   return value >= 10 ** SIGNIFICANT_DIGITS ? value.toFixed(0) : value.toPrecision(SIGNIFICANT_DIGITS);

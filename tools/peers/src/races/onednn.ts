@@ -1,27 +1,35 @@
 // The race against native oneDNN.
-import { describePass, type Problem, patternOf } from '@tsdnn/bench';
+import { type BenchCase, describePass, type Problem, patternOf } from '@tsdnn/bench';
 import type { Engine } from '@tsdnn/core';
 import { openEngine } from 'tsdnn';
 import type { Values } from '../onednn/description.js';
 import { ONEDNN_VERSION } from '../onednn/install.js';
 import { OnednnSide } from '../onednn/side.js';
-import { RATE_COLUMNS, Results, TIME_COLUMNS } from '../results.js';
+import { type Column, RATE_COLUMNS, Results, TIME_COLUMNS } from '../results.js';
 import type { Settings } from '../settings.js';
-import { racePrimitives, readCases } from './primitives.js';
+import { type Admission, racePrimitives, readCases } from './primitives.js';
+
+export const ONEDNN_NAME = `oneDNN ${ONEDNN_VERSION}`;
+export const ONEDNN_COLUMNS: readonly Column[] = [...TIME_COLUMNS, ...RATE_COLUMNS];
 
 export async function raceOnednn(args: readonly string[], settings: Settings): Promise<number> {
   const cases = readCases(args, settings.filter);
+  const results = new Results(ONEDNN_NAME, ONEDNN_COLUMNS, settings);
+  await raceOnednnCases(cases, settings, results);
+  return results.close();
+}
+
+export async function raceOnednnCases(
+  cases: readonly BenchCase[],
+  settings: Settings,
+  results: Results,
+  admits?: Admission,
+): Promise<void> {
   await using side = new OnednnSide(settings);
   // It never runs anything here: it only tells which arguments a problem has.
   await using engine = await openEngine('cpu', { threads: 1 });
-  const results = new Results(`oneDNN ${ONEDNN_VERSION}`, [...TIME_COLUMNS, ...RATE_COLUMNS], settings);
-  await racePrimitives(
-    cases,
-    { side, load: (problem) => side.loadProblem(problem, patterns(engine, problem)) },
-    settings,
-    results,
-  );
-  return results.close();
+  const load = (problem: Problem): Promise<string> => side.loadProblem(problem, patterns(engine, problem));
+  await racePrimitives(cases, { side, load }, settings, results, admits);
 }
 
 /** The values that tsdnn's side is timed on. */

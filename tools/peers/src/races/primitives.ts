@@ -1,7 +1,7 @@
 // Races benchdnn's problems against a peer that takes them in its own form.
 import { type BenchCase, type Problem, parseCases } from '@tsdnn/bench';
 import { race } from '../race.js';
-import type { Results } from '../results.js';
+import type { Measurement, Results } from '../results.js';
 import { nodeProgram, type Settings } from '../settings.js';
 import { DeclinedError, Side } from '../side.js';
 
@@ -10,6 +10,9 @@ export interface PrimitivePeer {
   /** Gives the implementation's name. Throws a `DeclinedError` for what the side cannot do. */
   load(problem: Problem): Promise<string>;
 }
+
+/** Whether a problem counts, by what is known of the peer's side: first its implementation, and then also its time. */
+export type Admission = (peer: Measurement) => boolean;
 
 export function readCases(args: readonly string[], filter?: RegExp): BenchCase[] {
   const cases = [...parseCases(args)];
@@ -28,6 +31,7 @@ export async function racePrimitives(
   peer: PrimitivePeer,
   settings: Settings,
   results: Results,
+  admits: Admission = () => true,
 ): Promise<void> {
   await using ours = new Side(nodeProgram('tsdnn-primitive', settings));
   for (const { problem, reproducer, lacking } of cases) {
@@ -36,7 +40,9 @@ export async function racePrimitives(
       // Ours loads first, because it says best what is wrong with a problem.
       const ourImplementation = await ours.load(JSON.stringify(reproducer));
       const peerImplementation = await peer.load(problem);
+      if (!admits({ implementation: peerImplementation })) return undefined;
       const [ourTime, peerTime] = await race([ours, peer.side], settings);
+      if (!admits({ milliseconds: peerTime })) return undefined;
       return {
         operations: problem.operations,
         ours: { milliseconds: ourTime, implementation: ourImplementation },
