@@ -16,3 +16,9 @@ allowBuilds:
   onnxruntime-node: false
   protobufjs: false
   webgpu: false
+
+# Any test may import any package. As dependencies these would form cycles, and the root cannot list them, since npm
+# reads its manifest when it installs tsdnn from a git URL.
+publicHoistPattern:
+  - '@tsdnn/*'
+  - tsdnn
