@@ -1,7 +1,12 @@
 export { dumpKernel } from './dump.js';
 export * from './emit.js';
+export * from './ir/cooperative-operations.js';
+export * from './ir/copy-builder.js';
+export * from './ir/fragments.js';
 export * from './ir/kernel-builder.js';
 export * from './ir/kernel-function.js';
+export * from './ir/local-tiles.js';
+export * from './ir/matrix-builder.js';
 export * from './ir/operations.js';
 export { printKernel } from './ir/print-kernel.js';
 export * from './ir/value-builder.js';

@@ -1,4 +1,5 @@
 // What an engine says about its device. Generators choose schedules and emitters from this alone.
+import type { MatrixUnit } from './matrix-unit.js';
 
 export interface DeviceInfo {
   /** The name that opens it, such as `cpu:0` or `ocl:1`. */
@@ -23,7 +24,7 @@ export interface DeviceInfo {
  *   and then a `long` for each scalar.
  * - `spirv`: a SPIR-V binary of the kernel flavour, with 64-bit addresses. Kernels take the arguments of `opencl-c`.
  * - `ptx`: PTX text. A kernel is an `.entry` that takes a `.u64` address for each buffer, offset added, and then an
- *   `.s64` for each scalar. Its local memory is the launch's dynamic shared memory.
+ *   `.s64` for each scalar, and 128 bytes for each tensor map. Its local memory is the launch's dynamic shared memory.
  * - `wasm`: a WebAssembly module that imports `tsdnn.memory`, and exports each kernel under its name, as a function
  *   of five `i32` that mean what they do for `x64`. If `arguments` is 0, it returns at once. No buffer lies below
  *   `WASM_RESERVED_BYTES`. The features are `relaxed-simd`, and `shared-memory`, which says what kind to import.
@@ -83,6 +84,8 @@ export interface WorkGroupCapabilities extends CommonCapabilities {
   readonly swappingThreads?: number;
   /** Whether writing loops out costs more time in compiling than it saves, as where a CPU imitates a GPU. */
   readonly compactKernels?: boolean;
+  /** The fastest first. Default: none. */
+  readonly matrixUnits?: readonly MatrixUnit[];
 }
 
 export type Capabilities = VectorCapabilities | WorkGroupCapabilities;

@@ -1,6 +1,7 @@
 // Finished code, as an adapter receives and loads it.
 import type { Resource } from '../resource.js';
 import type { Engine } from './engine.js';
+import type { TensorMap } from './matrix-unit.js';
 import type { Binding } from './storage.js';
 
 export type ScalarType = 's8' | 'u8' | 's16' | 'u16' | 's32' | 'u32' | 's64' | 'u64' | 'f32' | 'f64';
@@ -25,6 +26,8 @@ export interface KernelSignature {
   /** Threads in a group, along x, y and z. All ones under the vector schedule. */
   readonly groupSize: readonly [number, number, number];
   readonly localMemoryBytes: number;
+  /** With the feature `bulk-copies`. The adapter describes them to the device for the arguments of each launch. */
+  readonly tensorMaps?: readonly TensorMap[];
   /** For machine code: where the kernel starts. Default: 0. */
   readonly entryOffset?: number;
   /**

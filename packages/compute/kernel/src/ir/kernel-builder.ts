@@ -1,10 +1,11 @@
 // Builds a kernel from TypeScript: arguments, memory and control flow, on top of the arithmetic.
-import { InvalidArgumentError, type KernelSignature } from '@tsdnn/core';
+import { InvalidArgumentError, type KernelSignature, type TensorMap } from '@tsdnn/core';
 import { splitOffset } from '../passes/fold-constants.js';
 import { PASSES, type Pass } from '../passes/optimize.js';
 import { chooseIndexBits } from '../passes/ranges.js';
+import type { CooperativeOperation, Detail } from './cooperative-operations.js';
 import type { Block, GlobalBuffer, KernelBuffer, KernelFunction, LocalBuffer, Value } from './kernel-function.js';
-import { ELEMENT_BYTES, type ElementType, loadedType, type Operation } from './operations.js';
+import { ELEMENT_BYTES, type ElementType, loadedType, type Operation, type ScalarType } from './operations.js';
 import { type Input, ValueBuilder } from './value-builder.js';
 
 /** A cache line, so that no vector access to local memory straddles two. */
@@ -25,6 +26,7 @@ export class KernelBuilder extends ValueBuilder {
   private readonly entry: Block = [];
   private readonly buffers: GlobalBuffer[] = [];
   private readonly locals: LocalBuffer[] = [];
+  private readonly tensorMaps: TensorMap[] = [];
   private scalars = 0;
   private localMemoryBytes = 0;
 
@@ -43,8 +45,9 @@ export class KernelBuilder extends ValueBuilder {
     return this.buffers[position];
   }
 
-  local(element: ElementType, length: number): LocalBuffer {
+  local(element: ElementType, length: number, alignment: number = LOCAL_ALIGNMENT): LocalBuffer {
     const position = this.locals.length;
+    this.localMemoryBytes = Math.ceil(this.localMemoryBytes / alignment) * alignment;
     this.locals.push({ space: 'local', element, position, length, byteOffset: this.localMemoryBytes });
     this.localMemoryBytes += Math.ceil((length * ELEMENT_BYTES[element]) / LOCAL_ALIGNMENT) * LOCAL_ALIGNMENT;
     return this.locals[position];
@@ -146,12 +149,45 @@ export class KernelBuilder extends ValueBuilder {
     this.append('barrier', 'bool', 1, []);
   }
 
+  /** A place in a buffer, as cooperative operations take it. */
+  address(buffer: KernelBuffer, index: Input): Value {
+    const [varying, fixed] = splitOffset(this.coerce(index, 'index'));
+    const address = this.append('address', 'index', 1, [varying ?? this.constant('index', 0)], fixed);
+    address.buffer = buffer;
+    return address;
+  }
+
+  /** For `MatrixBuilder` and `CopyBuilder`, which say what each operation takes. */
+  cooperate(
+    operation: CooperativeOperation,
+    operands: Value[],
+    immediate = 0,
+    detail?: Detail,
+    type: ScalarType = 'bool',
+  ): Value {
+    const instruction = this.append(operation, type, 1, operands, immediate);
+    instruction.detail = detail;
+    return instruction;
+  }
+
+  /** Returns its position in the signature. */
+  declareTensorMap(map: TensorMap): number {
+    return this.tensorMaps.push(map) - 1;
+  }
+
   /** Ends the kernel and runs the passes over it. */
   finish(passes: readonly Pass[] = PASSES): KernelFunction {
     const { name, groupSize, buffers, locals, scalars, localMemoryBytes, valueCount } = this;
     const body = passes.reduce((block, pass) => pass(block, valueCount), [...this.entry, ...this.block]);
     const accesses = buffers.map((buffer) => (buffer.writable ? 'write' : 'read'));
-    const signature: KernelSignature = { name, buffers: accesses, scalars, groupSize, localMemoryBytes };
+    const signature: KernelSignature = {
+      name,
+      buffers: accesses,
+      scalars,
+      groupSize,
+      localMemoryBytes,
+      ...(this.tensorMaps.length > 0 && { tensorMaps: this.tensorMaps }),
+    };
     return { signature, buffers, locals, body, valueCount, indexBits: chooseIndexBits(body) };
   }
 

@@ -1,5 +1,6 @@
 // A kernel as a tree of blocks. A value is used only later in its own block, or in the blocks nested there.
 import type { KernelSignature } from '@tsdnn/core';
+import type { Detail } from './cooperative-operations.js';
 import type { ElementType, Operation, ScalarType } from './operations.js';
 
 export interface GlobalBuffer {
@@ -18,7 +19,7 @@ export interface LocalBuffer {
   /** Among the kernel's local buffers. */
   readonly position: number;
   readonly length: number;
-  /** Where it lies in the group's local memory: a multiple of 64. */
+  /** Where it lies in the group's local memory: a multiple of 64, and of the alignment that was asked for. */
   readonly byteOffset: number;
 }
 
@@ -31,6 +32,8 @@ const [NO_MINIMUM, NO_MAXIMUM] = [-Infinity, Infinity];
 /** An instruction, and its result. All operations share one class, which keeps the passes monomorphic and fast. */
 export class Value {
   buffer: KernelBuffer | undefined = undefined;
+  /** What a cooperative operation needs besides its operands. */
+  detail: Detail | undefined = undefined;
   body: Block | undefined = undefined;
   otherwise: Block | undefined = undefined;
   /** Bounds on an `index` or `s64` that hold whatever branches were taken. */

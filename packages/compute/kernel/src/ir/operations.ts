@@ -1,4 +1,5 @@
 // The operations of the IR, with their meaning. Every emitter and the interpreter follow this file.
+import { COOPERATIVE_EFFECTS, type CooperativeOperation } from './cooperative-operations.js';
 
 /**
  * - `index` is an integer for addresses and loop counters, as wide as the kernel's `indexBits`. It never overflows.
@@ -116,10 +117,27 @@ export type Operation =
   /** `(condition)`: runs `body` or `otherwise`. The condition is a scalar. */
   | 'if'
   /** Waits for all threads of the group, and orders their accesses to local memory. All of them must reach it. */
-  | 'barrier';
+  | 'barrier'
+  | CooperativeOperation;
 
-const EFFECTS: ReadonlySet<Operation> = new Set(['store', 'prefetch', 'write', 'loop', 'if', 'barrier']);
-const STATEFUL: ReadonlySet<Operation> = new Set(['load', 'gather', 'variable', 'read', 'swapThreads']);
+const EFFECTS: ReadonlySet<Operation> = new Set([
+  'store',
+  'prefetch',
+  'write',
+  'loop',
+  'if',
+  'barrier',
+  ...COOPERATIVE_EFFECTS,
+]);
+const STATEFUL: ReadonlySet<Operation> = new Set([
+  'load',
+  'gather',
+  'variable',
+  'read',
+  'swapThreads',
+  'fragment',
+  'readFragment',
+]);
 
 /** Whether the operation matters even when nothing uses its result. */
 export function hasEffect(operation: Operation): boolean {

@@ -1,4 +1,5 @@
 // A kernel as text, for people. Values keep their numbers in emitted source code and in the interpreter's errors.
+import { isCooperative } from './cooperative-operations.js';
 import { type Block, bufferName, type KernelFunction, maskOf, type Value } from './kernel-function.js';
 import { hasEffect, type Operation } from './operations.js';
 
@@ -19,6 +20,7 @@ export function printKernel({ signature, buffers, locals, body, indexBits }: Ker
   const lines = [
     ...buffers.map((buffer) => `${bufferName(buffer)}: ${buffer.element}[], ${buffer.writable ? 'write' : 'read'}`),
     ...locals.map((buffer) => `${bufferName(buffer)}: ${buffer.element}[${buffer.length}]`),
+    ...(signature.tensorMaps ?? []).map((map, at) => `tensor${at}: ${JSON.stringify(map)}`),
     ...printBlock(body),
   ];
   const header = `kernel ${signature.name}, groups of ${signature.groupSize.join('x')}, ${indexBits}-bit indices {`;
@@ -36,14 +38,20 @@ export function printInstruction(instruction: Value): string {
     operands[0] = `${bufferName(instruction.buffer)}[${position}]`;
     if (maskOf(instruction)) operands.push(`mask ${operands.pop()}`);
   }
-  if (WITH_IMMEDIATE.has(operation)) operands.push(String(immediate));
+  if (WITH_IMMEDIATE.has(operation) || (isCooperative(operation) && !instruction.buffer && immediate !== 0))
+    operands.push(String(immediate));
   if (operation === 'lanePattern') operands.push(`0b${immediate.toString(2)}`);
+  if (instruction.detail) operands.push(JSON.stringify(instruction.detail, omitUnit));
   const action = `${operation} ${operands.join(', ')}`.trimEnd();
   return hasEffect(operation) ? action : `%${instruction.id}: ${printType(instruction)} = ${action}`;
 }
 
 export function printType({ type, lanes }: Pick<Value, 'type' | 'lanes'>): string {
   return lanes === 1 ? type : `${type}x${lanes}`;
+}
+
+function omitUnit(key: string, value: unknown): unknown {
+  return key === 'unit' ? undefined : value;
 }
 
 function printBlock(block: Block): string[] {

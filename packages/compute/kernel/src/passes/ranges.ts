@@ -23,6 +23,8 @@ function rangeOf({ operation, operands, immediate }: Value): [number, number] {
       return [immediate, immediate];
     case 'add':
       return [a.minimum + b.minimum, a.maximum + b.maximum];
+    case 'address':
+      return [a.minimum + immediate, a.maximum + immediate];
     case 'sub':
       return [a.minimum - b.maximum, a.maximum - b.minimum];
     case 'mul': {
