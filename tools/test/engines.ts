@@ -17,7 +17,7 @@ export interface TestEngine {
 export const interpreterEngines: readonly TestEngine[] = [
   interpreter('avx512', { schedule: 'vector', vectorBytes: 64, hasFeatures: true }),
   interpreter('avx2', { schedule: 'vector', vectorBytes: 32 }),
-  interpreter('gpu', { schedule: 'work-group' }),
+  interpreter('gpu', { schedule: 'work-group', hasFeatures: true, swappingThreads: 32 }),
 ];
 
 /**

@@ -39,7 +39,8 @@ export function poisoned<Data extends TypedArray>(array: Data): Data {
 
 /** The lanes that a vector may have. */
 export function vectorLanes({ capabilities }: Engine): number[] {
-  return capabilities.schedule === 'vector' ? [capabilities.vectorBytes / 4] : [2, 4];
+  if (capabilities.schedule === 'vector') return [capabilities.vectorBytes / 4];
+  return capabilities.features.includes('wide-vectors') ? [2, 4, 8, 16] : [2, 4];
 }
 
 /** Declares `suite` for the interpreters and the real engines. Its tests get the open engine from `engine()`. */

@@ -11,6 +11,7 @@ export interface CudaDevice {
 
 /** The generated PTX targets Pascal. */
 const OLDEST_MAJOR_VERSION = 6;
+const AMPERE = 8;
 
 /** What CUDA promises of every allocation. */
 const ALIGNMENT = 256;
@@ -45,7 +46,7 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   return {
     codeFormat: 'ptx',
     schedule: 'work-group',
-    features: [`sm_${facts.majorVersion}${facts.minorVersion}`, 'f64'],
+    features: [`sm_${facts.majorVersion}${facts.minorVersion}`, 'f64', 'wide-vectors', ...(facts.majorVersion >= AMPERE ? ['special-floats'] : [])],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
     alignment: ALIGNMENT,

@@ -54,6 +54,8 @@ Napi::Object Describe(Napi::Env env, cl_device_id device) {
   facts["maxParameterBytes"] = QueryDevice<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
   facts["warpSize"] = std::max(QueryDevice<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV),
                                QueryDevice<cl_uint>(device, CL_DEVICE_WAVEFRONT_WIDTH_AMD));
+  facts["nvidiaVersion"] = 10 * QueryDevice<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                           QueryDevice<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
   facts["preferredGroupMultiple"] = QueryDevice<size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
   facts["handle"] = Napi::BigInt::New(env, ToHandle(device));
   const auto uuid = Query<std::array<char, CL_UUID_SIZE_KHR>>(Cl().clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);

@@ -23,6 +23,8 @@ export interface DeviceFacts {
   readonly maxParameterBytes: number;
   /** From NVIDIA's or AMD's extension. */
   readonly warpSize: number;
+  /** From NVIDIA's extension: 90 for compute capability 9.0. */
+  readonly nvidiaVersion: number;
   /** From OpenCL 3.0. */
   readonly preferredGroupMultiple: number;
   /** The `cl_device_id`. */

@@ -22,6 +22,9 @@ const PARAMETER_BYTES_PER_BUFFER = 2 * 16;
 
 const MIN_ALIGNMENT = 64;
 
+/** NVIDIA's compiler takes inline PTX, and that of the kernels is for this version on. */
+const AMPERE = 80;
+
 /** Only AMD's GPUs run more threads in step, and their driver says so. Others may merely prefer larger multiples. */
 const USUAL_SUBGROUP_SIZE = 32;
 
@@ -65,10 +68,15 @@ function describeInfo(facts: DeviceFacts, index: number, id: string): DeviceInfo
 
 function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   const preferred = Math.min(facts.preferredGroupMultiple || USUAL_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE);
+  const takesPtx = facts.nvidiaVersion >= AMPERE;
   return {
     codeFormat: 'opencl-c',
     schedule: 'work-group',
-    features: facts.extensions.split(' ').flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
+    features: [
+      ...facts.extensions.split(' ').flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
+      'wide-vectors',
+      ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats'] : []),
+    ],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
     alignment: Math.max(MIN_ALIGNMENT, facts.alignmentBits / 8),
@@ -78,5 +86,6 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     slowCompilation: true,
     maxGroupSize: facts.maxGroupSize,
     subgroupSize: Math.min(facts.warpSize || preferred, facts.maxGroupSize),
+    ...(takesPtx && { swappingThreads: facts.warpSize }),
   };
 }

@@ -23,6 +23,7 @@ const FACTS: DeviceFacts = {
   maxGroupSize: 256,
   maxParameterBytes: 1024,
   warpSize: 0,
+  nvidiaVersion: 0,
   preferredGroupMultiple: 0,
   handle: 1n,
   uuid: new Uint8Array(16),
@@ -43,7 +44,11 @@ describe('devices', () => {
   });
 
   it.each([
-    [{}, { subgroupSize: 32, alignment: 512, maxKernelBuffers: 32, features: ['cl_khr_fp64', 'f64', 'cl_khr_icd'] }],
+    [{}, { subgroupSize: 32, alignment: 512, maxKernelBuffers: 32, features: ['cl_khr_fp64', 'f64', 'cl_khr_icd', 'wide-vectors'] }],
+    [
+      { extensions: '', warpSize: 32, nvidiaVersion: 90 },
+      { swappingThreads: 32, features: ['wide-vectors', 'sm_90', 'special-floats'] },
+    ],
     [{ warpSize: 64, preferredGroupMultiple: 16 }, { subgroupSize: 64 }],
     [{ preferredGroupMultiple: 8 }, { subgroupSize: 8 }],
     [{ preferredGroupMultiple: 128 }, { subgroupSize: 32 }],

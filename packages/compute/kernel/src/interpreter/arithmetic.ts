@@ -2,7 +2,7 @@
 // integer. A double is wide enough that rounding twice cannot change an `f32` sum, product, quotient or root.
 import type { Value } from '../ir/kernel-function.js';
 import { isFloat, LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
-import { floatOfBits, roundToEven } from './floats.js';
+import { bitsOfFloat, floatOfBits, narrowToBfloat, narrowToHalf, roundToEven, widenHalf, withoutSubnormals } from './floats.js';
 
 type Evaluator<Cell> = (a: Cell, b: Cell, c: Cell) => number | bigint;
 type Evaluators<Cell> = Partial<Record<Operation, Evaluator<Cell>>>;
@@ -29,11 +29,20 @@ const FLOATS: Evaluators<number> = {
   round: roundToEven,
 };
 
+const SPECIAL_FLOATS: Evaluators<number> = {
+  exp2: (a) => withoutSubnormals(2 ** a),
+  reciprocal: (a) => withoutSubnormals(1 / withoutSubnormals(a)),
+  greatest: (a, b) => Math.max(a, b),
+  least: (a, b) => Math.min(a, b),
+  narrowHalf: (a) => narrowToHalf(bitsOfFloat(a)),
+  narrowBfloat: (a) => narrowToBfloat(bitsOfFloat(a)),
+};
+
 /** By the type of the operands. What is missing here is no operation of the IR. */
 const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64' ? bigint : number> } = {
   bool: { ...BITWISE, not: (a) => a ^ 1 },
-  s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul, dotBytes, dotBfloats },
-  f32: { ...FLOATS, fma: fusedMultiplyAdd },
+  s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul, dotBytes, dotBfloats, widenHalf: (a) => floatOfBits(widenHalf(a & 0xffff)) },
+  f32: { ...FLOATS, ...SPECIAL_FLOATS, fma: fusedMultiplyAdd },
   f64: { ...FLOATS, fma: (a, b, c) => a * b + c },
   index: {
     ...ORDERING,

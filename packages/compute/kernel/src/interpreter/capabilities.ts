@@ -13,6 +13,8 @@ interface CommonOptions {
   readonly computeUnits?: number;
   readonly localMemoryBytes?: number;
   readonly slowCompilation?: boolean;
+  /** Whether it has the optional parts of the IR that devices of its schedule may have. Default: false. */
+  readonly hasFeatures?: boolean;
 }
 
 /** By default, two cores with AVX-512. */
@@ -23,8 +25,6 @@ export interface VectorOptions extends CommonOptions {
   readonly vectorRegisters?: number;
   readonly level1Bytes?: number;
   readonly level2Bytes?: number;
-  /** Whether it has the optional parts of the IR. Default: false. */
-  readonly hasFeatures?: boolean;
 }
 
 /** By default, an NVIDIA H100 under OpenCL. */
@@ -36,6 +36,8 @@ export interface WorkGroupOptions extends CommonOptions {
 }
 
 export type InterpreterOptions = VectorOptions | WorkGroupOptions;
+
+const { f16, f64, dotBytes, dotBfloats, wideVectors, specialFloats } = OPTIONAL_FEATURES;
 
 const KIB = 1024;
 const VECTOR_BYTES = [16, 32, 64];
@@ -55,7 +57,8 @@ const FIXED = {
 export function imitateCapabilities(options: InterpreterOptions): Capabilities {
   const { schedule = 'vector' } = checkObject('options', options);
   if (checkChoice('options.schedule', schedule, ['vector', 'work-group']) === 'work-group') {
-    const settings = overrideDefaults(options, {
+    const { hasFeatures, ...settings } = overrideDefaults(options, {
+      hasFeatures: false,
       computeUnits: 132,
       localMemoryBytes: 48 * KIB,
       slowCompilation: true,
@@ -66,7 +69,7 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     return {
       ...FIXED,
       ...settings,
-      features: [OPTIONAL_FEATURES.f64],
+      features: hasFeatures ? [f64, wideVectors, specialFloats] : [f64],
       schedule: 'work-group',
       maxGroups: [MAX_GROUPS, MAX_OUTER_GROUPS, MAX_OUTER_GROUPS],
     };
@@ -85,7 +88,7 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     level1Bytes: 32 * KIB,
     level2Bytes: 1024 * KIB,
   });
-  const features = hasFeatures ? Object.values(OPTIONAL_FEATURES) : [];
+  const features = hasFeatures ? [f16, f64, dotBytes, dotBfloats] : [];
   return { ...FIXED, ...settings, features, schedule: 'vector', maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS] };
 }
 

@@ -6,6 +6,8 @@ const floatBits = new Int32Array(float.buffer);
 const HALF_SIGN = 0x8000;
 const HALF_INFINITY = 0x7c00;
 const HALF_NAN = 0x7e00;
+const BFLOAT_NAN = 0x7fc0;
+const LEAST_NORMAL = 2 ** -126;
 
 /** The numbers of `f16` from one power of two to the next, and the exponent of the least normal one. */
 const HALF_STEPS = 1024;
@@ -14,6 +16,20 @@ const HALF_LEAST_EXPONENT = -14;
 export function floatOfBits(bits: number): number {
   floatBits[0] = bits;
   return float[0];
+}
+
+export function bitsOfFloat(value: number): number {
+  float[0] = value;
+  return floatBits[0];
+}
+
+export function withoutSubnormals(value: number): number {
+  return Math.abs(value) < LEAST_NORMAL ? value * 0 : value;
+}
+
+/** From the bits of an `f32` to those of the nearest `bf16`. */
+export function narrowToBfloat(bits: number): number {
+  return Number.isNaN(floatOfBits(bits)) ? BFLOAT_NAN : (bits + 0x7fff + ((bits >> 16) & 1)) >>> 16;
 }
 
 export function roundToEven(a: number): number {

@@ -1,18 +1,20 @@
 // The rules of the IR that can be checked without running a kernel, and that the builder leaves unchecked for speed.
 import { BuildError, type Capabilities } from '@tsdnn/core';
 import type { Block, KernelFunction, Value } from '../ir/kernel-function.js';
-import { ELEMENT_BYTES, hasEffect, OPTIONAL_FEATURES } from '../ir/operations.js';
+import { ELEMENT_BYTES, hasEffect, isSpecialFloat, OPTIONAL_FEATURES } from '../ir/operations.js';
 import { printInstruction, printType } from '../ir/print-kernel.js';
 import { evaluatorOf } from './arithmetic.js';
 
 const WORK_GROUP_LANES = [2, 4];
+const WIDE_LANES = [2, 4, 8, 16];
 const AXES = 3;
 const S32_BITS = 32;
 
 /** Throws a `BuildError` if a real emitter for `capabilities` could refuse or mistranslate `kernel`. */
 export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities): void {
   const isVectorSchedule = capabilities.schedule === 'vector';
-  const vectorLanes = isVectorSchedule ? [capabilities.vectorBytes / ELEMENT_BYTES.f32] : WORK_GROUP_LANES;
+  const groupLanes = capabilities.features.includes(OPTIONAL_FEATURES.wideVectors) ? WIDE_LANES : WORK_GROUP_LANES;
+  const vectorLanes = isVectorSchedule ? [capabilities.vectorBytes / ELEMENT_BYTES.f32] : groupLanes;
   const swapping = isVectorSchedule ? 1 : Math.min(capabilities.swappingThreads ?? 1, kernel.signature.groupSize[0]);
   const visible = new Set<Value>();
 
@@ -50,6 +52,7 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
 function featureOf({ operation, type, buffer }: Value): string | undefined {
   if (type === 'f64') return OPTIONAL_FEATURES.f64;
   if (operation === 'dotBytes' || operation === 'dotBfloats') return OPTIONAL_FEATURES[operation];
+  if (isSpecialFloat(operation)) return OPTIONAL_FEATURES.specialFloats;
   return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : undefined;
 }
 

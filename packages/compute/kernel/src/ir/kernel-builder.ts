@@ -33,8 +33,9 @@ export class KernelBuilder extends ValueBuilder {
   constructor(
     private readonly name: string,
     readonly groupSize: KernelSignature['groupSize'] = [1, 1, 1],
+    features: readonly string[] = [],
   ) {
-    super();
+    super(features);
     if (!IDENTIFIER.test(name)) throw new InvalidArgumentError('name', 'expected a lower-case identifier');
   }
 

@@ -46,7 +46,7 @@ export class Value {
     readonly operation: Operation,
     /** A `store` or `write` has the type and lanes of what it stores. */
     readonly type: ScalarType,
-    /** 1 for a scalar. A vector fills a register under the vector schedule, and has 2 or 4 lanes under the other. */
+    /** 1 for a scalar. A vector fills a register under the vector schedule, and has 2 to 16 lanes under the other. */
     readonly lanes: number,
     readonly operands: Value[],
     readonly immediate: number,

@@ -16,7 +16,37 @@ export type ScalarType = 'bool' | 'index' | 's32' | 's64' | 'f32' | 'f64';
 export type ElementType = 'f64' | 'f32' | 's32' | 's64' | 's8' | 'u8' | 'u16' | 'f16';
 
 /** The parts of the IR that a kernel may use only if the engine's capabilities list them among their features. */
-export const OPTIONAL_FEATURES = { f16: 'f16', f64: 'f64', dotBytes: 'dot-bytes', dotBfloats: 'dot-bfloats' } as const;
+export const OPTIONAL_FEATURES = {
+  f16: 'f16',
+  f64: 'f64',
+  dotBytes: 'dot-bytes',
+  dotBfloats: 'dot-bfloats',
+  /** Vectors of 8 and 16 lanes under the work-group schedule. */
+  wideVectors: 'wide-vectors',
+  /** The operations in `SPECIAL_FLOAT_OPERATIONS`. */
+  specialFloats: 'special-floats',
+} as const;
+
+/** What a GPU does in one instruction, and other devices in many. */
+export const SPECIAL_FLOAT_OPERATIONS = [
+  /** On `f32`, within two units in the last place. Subnormal operands and results count as zero. */
+  'exp2',
+  'reciprocal',
+  /** The greater and the lesser of two `f32`, or NaN if either is. */
+  'greatest',
+  'least',
+  /** The `f32` value of the `f16` in the low half of an `s32`. */
+  'widenHalf',
+  /** An `s32` with the bits of the `f16` or `bf16` nearest to an `f32`, with ties to even. */
+  'narrowHalf',
+  'narrowBfloat',
+] as const;
+
+export type SpecialFloatOperation = (typeof SPECIAL_FLOAT_OPERATIONS)[number];
+
+export function isSpecialFloat(operation: Operation): operation is SpecialFloatOperation {
+  return (SPECIAL_FLOAT_OPERATIONS as readonly Operation[]).includes(operation);
+}
 
 export type Operation =
   /** `immediate` in every lane; a `bool` is 0 or 1. Constants stand in no block, and are usable anywhere. */
@@ -48,6 +78,8 @@ export type Operation =
    * ones first. Each sum is rounded. Subnormal inputs and results may count as zero.
    */
   | 'dotBfloats'
+  /** Optional. */
+  | SpecialFloatOperation
   /** On `f32`. `round` takes ties to even. */
   | 'abs'
   | 'sqrt'

@@ -3,7 +3,7 @@ import { InvalidArgumentError } from '@tsdnn/core';
 import { type Folder, fold } from '../passes/fold-constants.js';
 import { inferRange } from '../passes/ranges.js';
 import { type Block, Value } from './kernel-function.js';
-import { isFloat, LIMIT_64, type Operation, type ScalarType } from './operations.js';
+import { isFloat, LIMIT_64, OPTIONAL_FEATURES, type Operation, type ScalarType, type SpecialFloatOperation } from './operations.js';
 
 /** A plain number takes the type of the other operands, or is an `index` if there are none. */
 export type Input = Value | number;
@@ -15,6 +15,18 @@ export class ValueBuilder implements Folder {
   protected block: Block = [];
   protected valueCount = 0;
   private readonly constants = new Map<number | string, Value[]>();
+
+  /** `features` are those of the device. */
+  constructor(private readonly features: readonly string[] = []) {}
+
+  /** Whether `special` may take values of this type. */
+  hasSpecialFloats(type: ScalarType = 'f32'): boolean {
+    return type === 'f32' && this.features.includes(OPTIONAL_FEATURES.specialFloats);
+  }
+
+  special(operation: SpecialFloatOperation, ...inputs: Input[]): Value {
+    return this.apply(operation, inputs, operation === 'narrowHalf' || operation === 'narrowBfloat' ? 's32' : 'f32');
+  }
 
   constant(type: ScalarType, value: number, lanes = 1): Value {
     const float = type === 'f32' ? Math.fround(value) : value;

@@ -51,7 +51,7 @@ export class KernelContext {
     private readonly name: string,
     groupSize?: KernelSignature['groupSize'],
   ) {
-    this.builder = new KernelBuilder(name, groupSize);
+    this.builder = new KernelBuilder(name, groupSize, capabilities.features);
     const { targets, sources } = accessesOf(work);
     const accesses = [...targets, ...sources];
     this.float = accesses.some(({ dtype }) => dtype === 'f64') ? 'f64' : 'f32';

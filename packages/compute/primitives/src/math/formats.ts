@@ -60,6 +60,9 @@ export function decode(builder: ValueBuilder, dtype: DataType, word: Value, posi
   if (bits === WORD_BITS) return builder.bitcast(word, dtype === 'f32' ? 'f32' : 's32');
   if (dtype === 's8' || dtype === 's4') return builder.shiftRight(atTop(), WORD_BITS - bits);
   if (dtype === 'bf16') return builder.bitcast(position === 0 ? atTop() : builder.and(word, -(2 ** bits)), 'f32');
+  if (dtype === 'f16' && builder.hasSpecialFloats()) {
+    return builder.special('widenHalf', position ? builder.shiftRight(word, position) : word);
+  }
   if (dtype === 'e8m0') return decodePowerOfTwo(builder, low(bits));
   const format = SMALL_FLOATS[dtype];
   if (!format) return low(bits);
@@ -74,6 +77,9 @@ export function decode(builder: ValueBuilder, dtype: DataType, word: Value, posi
 export function encode(builder: ValueBuilder, dtype: DataType, x: Value): Value {
   const range = INTEGER_RANGES[dtype];
   if (range) return encodeInteger(builder, range, x);
+  if ((dtype === 'f16' || dtype === 'bf16') && builder.hasSpecialFloats(x.type)) {
+    return builder.special(dtype === 'f16' ? 'narrowHalf' : 'narrowBfloat', x);
+  }
   const bits = builder.bitcast(builder.convert(x, 'f32'), 's32');
   if (dtype === 'f32') return bits;
   if (dtype === 'e8m0') return builder.shiftRight(bits, FRACTION_BITS);

@@ -53,6 +53,7 @@ function gated(builder: ValueBuilder, x: Value, gate: Value, side = -1): Value {
 /** The maximum or minimum, which is NaN if either operand is. */
 function extremum(builder: ValueBuilder, operation: 'max' | 'min', a: Value, b: Value): Value {
   if (b.constant !== undefined && !Number.isNaN(b.constant)) return builder[operation](b, a);
+  if (builder.hasSpecialFloats(a.type)) return builder.special(operation === 'max' ? 'greatest' : 'least', a, b);
   const plain = builder[operation](a, b);
   return isFloat(a.type) ? builder.select(builder.ne(a, a), a, plain) : plain;
 }

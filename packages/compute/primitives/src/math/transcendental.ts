@@ -1,6 +1,6 @@
-// exp, log, tanh, erf and pow from the IR's basic operations, so that they are the same on every device.
+// exp, log, tanh, erf and pow from the IR's basic operations, and from a GPU's own instructions where it has them.
 // The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
-import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import type { Input, Value, ValueBuilder } from '@tsdnn/kernel';
 import * as doubles from './doubles.js';
 
 /** e^r for 0 <= r <= ln(2). */
@@ -71,10 +71,25 @@ export function withSign(builder: ValueBuilder, magnitude: Value, signed: Value)
 
 export function exp(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return doubles.exp(builder, x);
+  if (builder.hasSpecialFloats()) {
+    const near = builder.special('least', builder.special('greatest', x, EXP_UNDERFLOW), EXP_OVERFLOW);
+    const exponent = builder.mul(near, Math.LOG2E);
+    // What the rounding of a large exponent lost is put back as a factor.
+    return builder.mul(builder.special('exp2', exponent), builder.add(builder.fma(exponent, -Math.LN2, near), 1));
+  }
   const clamped = builder.min(EXP_OVERFLOW, builder.max(EXP_UNDERFLOW, x));
   const power = builder.floor(builder.mul(clamped, Math.LOG2E));
   const rest = builder.fma(power, -LN2_LOW, builder.fma(power, -LN2_HIGH, clamped));
   return builder.mul(polynomial(builder, rest, EXP), twoTo(builder, power));
+}
+
+/** `a / b`, to about the last place, for a `b` of at least 1. It must be finite, unless `a` is a plain number. */
+function quotient(builder: ValueBuilder, a: Input, b: Value): Value {
+  if (!builder.hasSpecialFloats(b.type)) return builder.div(a, b);
+  const reciprocal = builder.special('reciprocal', b);
+  const first = builder.mul(a, reciprocal);
+  // A step of Newton's method makes the quotient of equal numbers 1.
+  return typeof a === 'number' ? first : builder.fma(builder.fma(first, negate(builder, b), a), reciprocal, first);
 }
 
 /** For a whole power from -127 to 128. At those ends, the exponent's bits spell 0 and infinity. */
@@ -99,7 +114,7 @@ function splitLog(builder: ValueBuilder, x: Value): [exact: Value, small: Value]
   const mantissa = builder.bitcast(builder.sub(bits, builder.shiftLeft(power, MANTISSA_BITS)), 'f32');
   const scaled = builder.convert(power, 'f32');
   const exponent = builder.select(isSubnormal, builder.sub(scaled, MANTISSA_BITS), scaled);
-  const ratio = builder.div(builder.sub(mantissa, 1), builder.add(mantissa, 1));
+  const ratio = quotient(builder, builder.sub(mantissa, 1), builder.add(mantissa, 1));
   const series = builder.mul(builder.add(ratio, ratio), polynomial(builder, builder.mul(ratio, ratio), ATANH));
   return [builder.mul(exponent, LN2_HIGH), builder.fma(exponent, LN2_LOW, series)];
 }
@@ -118,18 +133,18 @@ export function log1p(builder: ValueBuilder, x: Value): Value {
 }
 
 export function logistic(builder: ValueBuilder, x: Value): Value {
-  return builder.div(1, builder.add(exp(builder, negate(builder, x)), 1));
+  return quotient(builder, 1, builder.add(exp(builder, negate(builder, x)), 1));
 }
 
 export function tanh(builder: ValueBuilder, x: Value): Value {
   const grown = expm1(builder, builder.mul(builder.min(TANH_SATURATION, builder.abs(x)), 2));
-  return withSign(builder, builder.div(grown, builder.add(grown, 2)), x);
+  return withSign(builder, quotient(builder, grown, builder.add(grown, 2)), x);
 }
 
 /** For x >= 0. The relative error stays small far into the tail. */
 export function erfc(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return doubles.erfc(builder, x);
-  const t = builder.div(2, builder.add(x, 2));
+  const t = quotient(builder, 2, builder.add(x, 2));
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
 }
 
@@ -139,6 +154,9 @@ export function gelu(builder: ValueBuilder, x: Value): Value {
   let tail: Value;
   if (x.type === 'f64') {
     tail = normalTail(builder, x);
+  } else if (builder.hasSpecialFloats()) {
+    // Beyond its end the tail is not used.
+    tail = builder.special('exp2', polynomial(builder, magnitude, NORMAL_TAIL));
   } else {
     const exponent = polynomial(builder, builder.min(magnitude, NORMAL_TAIL_END), NORMAL_TAIL);
     const power = builder.floor(exponent);
@@ -153,7 +171,7 @@ export function gelu(builder: ValueBuilder, x: Value): Value {
 /** The chance that a standard normal variable exceeds |x|: erfc(|x| / √2) / 2, with the constants folded in. */
 export function normalTail(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return builder.mul(doubles.erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
-  const t = builder.div(2 * Math.SQRT2, builder.add(builder.abs(x), 2 * Math.SQRT2));
+  const t = quotient(builder, 2 * Math.SQRT2, builder.add(builder.abs(x), 2 * Math.SQRT2));
   const halved = polynomial(builder, t, ERFC.with(0, ERFC[0] - Math.LN2));
   return builder.mul(t, exp(builder, builder.fma(builder.mul(x, -0.5), x, halved)));
 }

@@ -1,6 +1,6 @@
 // What differs between the languages that the C-like printer writes.
 import type { KernelBuffer } from '../../ir/kernel-function.js';
-import type { Operation, ScalarType } from '../../ir/operations.js';
+import type { Operation, ScalarType, SpecialFloatOperation } from '../../ir/operations.js';
 
 export interface ValueType {
   readonly type: ScalarType;
@@ -48,7 +48,9 @@ export interface Dialect {
   /** Applies `operator` to the operands' bits as unsigned integers, and gives the result in their own type. */
   unsigned(type: ValueType, operator: string, a: string, b: string): string;
   /** Absent where the language's devices do not offer it. */
-  swapThreads?(value: string, distance: number): string;
+  swapThreads?(value: string, distance: number, type: ValueType): string;
+  /** On scalars. Absent where the language's devices do not offer them. */
+  readonly special?: (operation: SpecialFloatOperation, operands: readonly string[]) => string;
   /** Given a `guard`, it touches memory only if the guard's condition holds. */
   load(place: Place, guard?: Guard): string;
   store(place: Place, value: string): string;

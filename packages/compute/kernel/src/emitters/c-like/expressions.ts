@@ -1,7 +1,7 @@
 // The pure operations of the IR as expressions of a C-like language.
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
-import type { Operation } from '../../ir/operations.js';
+import { isSpecialFloat, type Operation } from '../../ir/operations.js';
 import type { Dialect, ValueType } from './dialect.js';
 
 const LANE_NAMES = 'xyzw';
@@ -27,7 +27,8 @@ export function printConstant(dialect: Dialect, type: ValueType, value: number):
 }
 
 export function printLane(vector: string, lane: number): string {
-  return `${vector}.${LANE_NAMES[lane]}`;
+  // Only OpenCL has wider vectors than these names serve.
+  return `${vector}.${LANE_NAMES[lane] ?? `s${lane.toString(16)}`}`;
 }
 
 /** `operands` holds the text of each of the instruction's operands. */
@@ -35,6 +36,11 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
   const { operation, type, lanes, immediate } = instruction;
   const [a, b, c] = operands;
   const byLane = (print: (lane: number) => string): string => dialect.vector(instruction, laneList(lanes).map(print));
+  if (isSpecialFloat(operation) && dialect.special) {
+    const { special } = dialect;
+    if (lanes === 1) return special(operation, operands);
+    return byLane((lane) => special(operation, operands.map((operand) => printLane(operand, lane))));
+  }
   switch (operation) {
     case 'scalar':
     case 'group':
@@ -78,9 +84,10 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
     case 'extract':
       return printLane(a, immediate);
     case 'swapLanes':
+      if (lanes > LANE_NAMES.length) return byLane((lane) => printLane(a, lane ^ immediate));
       return `${a}.${Array.from(laneList(lanes), (lane) => LANE_NAMES[lane ^ immediate]).join('')}`;
     case 'swapThreads':
-      if (dialect.swapThreads) return dialect.swapThreads(a, immediate);
+      if (dialect.swapThreads) return dialect.swapThreads(a, immediate, instruction);
       throw new UnimplementedError('this code format cannot swap values between threads');
     case 'laneNumbers':
       return byLane((lane) => dialect.literal('s32', lane));

@@ -1,7 +1,9 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
-import { bufferName, type KernelBuffer } from '../../ir/kernel-function.js';
-import { type ElementType, isFloat, loadedType, type ScalarType } from '../../ir/operations.js';
+import { bufferName, type KernelBuffer, laneList } from '../../ir/kernel-function.js';
+import { ELEMENT_BYTES, type ElementType, isFloat, loadedType, type ScalarType, type SpecialFloatOperation } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
+import { printLane } from '../c-like/expressions.js';
+import { Helpers, withLanes } from './helpers.js';
 
 export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
   f64: 'double',
@@ -18,9 +20,9 @@ export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
 const F32_DIGITS = 9;
 
 /** The pointer type of `buffer`, for accesses of `lanes` elements. */
-export function pointerType(buffer: KernelBuffer, lanes = 1): string {
+export function pointerType(buffer: KernelBuffer, lanes = 1, element: string = ELEMENT_NAMES[buffer.element]): string {
   const isReadOnly = buffer.space === 'global' && !buffer.writable;
-  return `${buffer.space} ${isReadOnly ? 'const ' : ''}${withLanes(ELEMENT_NAMES[buffer.element], lanes)}*`;
+  return `${buffer.space} ${isReadOnly ? 'const ' : ''}${withLanes(element, lanes)}*`;
 }
 
 export function scalarName(position: number): string {
@@ -30,6 +32,9 @@ export function scalarName(position: number): string {
 export class OpenClDialect implements Dialect {
   readonly functions = { fma: 'fma', abs: 'fabs', sqrt: 'sqrt', floor: 'floor', round: 'rint' };
   readonly barrier = 'barrier(CLK_LOCAL_MEM_FENCE)';
+  readonly helpers: Helpers = new Helpers();
+  readonly special = (operation: SpecialFloatOperation, operands: readonly string[]): string =>
+    `${this.helpers.special(operation)}(${operands.join(', ')})`;
 
   constructor(private readonly indexType: 's32' | 's64') {}
 
@@ -80,17 +85,39 @@ export class OpenClDialect implements Dialect {
     return `as_${name}(as_u${name}(${a}) ${operator} as_u${name}(${b}))`;
   }
 
+  swapThreads(value: string, distance: number, type: ValueType): string {
+    const swap = (scalar: string): string =>
+      this.bitcast({ ...type, lanes: 1 }, `${this.helpers.swapThreads()}(as_int(${scalar}), ${distance})`);
+    if (type.lanes === 1) return swap(value);
+    return this.vector(type, laneList(type.lanes).map((lane) => swap(printLane(value, lane))));
+  }
+
   load(place: Place, guard?: Guard): string {
-    if (guard) return this.select(guard.condition, this.load(place), guard.zero);
     const { buffer, lanes } = place;
+    const words = this.wordsAt(place);
+    if (words) {
+      const split = this.helpers.split(lanes, 8 * ELEMENT_BYTES[buffer.element], buffer.element === 's8');
+      return `${split}(${guard ? this.select(guard.condition, words, '0u') : words})`;
+    }
+    if (guard) return this.select(guard.condition, this.load(place), guard.zero);
     const elements = placeOf(buffer, this.position(place), lanes);
     return isNarrow(buffer) ? cast(withLanes('int', lanes), lanes, elements) : elements;
   }
 
   store(place: Place, value: string): string {
     const { buffer, lanes } = place;
+    const words = this.wordsAt(place);
+    if (words) return `${words} = ${this.helpers.join(lanes, 8 * ELEMENT_BYTES[buffer.element])}(${value})`;
     const stored = isNarrow(buffer) ? cast(withLanes(ELEMENT_NAMES[buffer.element], lanes), lanes, value) : value;
     return `${placeOf(buffer, this.position(place), lanes)} = ${stored}`;
+  }
+
+  /** Narrow elements that fill words move as those. */
+  private wordsAt(place: Place): string | undefined {
+    const { buffer, lanes } = place;
+    const words = (lanes * ELEMENT_BYTES[buffer.element]) / ELEMENT_BYTES.s32;
+    if (!isNarrow(buffer) || words < 1) return undefined;
+    return `(*(${pointerType(buffer, words, 'uint')})(${bufferName(buffer)} + ${this.position(place)}))`;
   }
 
   private position({ index, offset, laneOffset }: Place): string {
@@ -105,10 +132,6 @@ export class OpenClDialect implements Dialect {
     if (type === 'bool') return lanes === 1 ? 'bool' : withLanes('int', lanes);
     return withLanes(ELEMENT_NAMES[type === 'index' ? this.indexType : type], lanes);
   }
-}
-
-function withLanes(name: string, lanes: number): string {
-  return lanes === 1 ? name : `${name}${lanes}`;
 }
 
 function isNarrow({ element }: KernelBuffer): boolean {

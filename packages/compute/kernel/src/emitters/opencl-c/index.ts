@@ -7,8 +7,8 @@ import { ELEMENT_NAMES, OpenClDialect, pointerType, scalarName } from './dialect
 /** Keeps a kernel named `select` or `dot` clear of the built-in functions. */
 export const NAME_PREFIX = 'tsdnn_';
 
-/** The widest access: four lanes of four bytes. */
-export const VECTOR_ALIGNMENT = 16;
+/** The widest access: sixteen lanes of four bytes. */
+export const VECTOR_ALIGNMENT = 64;
 
 export function emitOpenClC(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   if (capabilities.schedule !== 'work-group') {
@@ -19,14 +19,17 @@ export function emitOpenClC(kernel: KernelFunction, capabilities: Capabilities):
     ...kernel.buffers.map(printBufferParameters),
     ...Array.from({ length: signature.scalars }, (_, position) => `long ${scalarName(position)}`),
   ];
+  const dialect = new OpenClDialect(kernel.indexBits === 32 ? 's32' : 's64');
+  const statements = printStatements(kernel, dialect);
   const lines = [
     // Only `fma` fuses: a `mul` and an `add` round twice, as on every other device.
     '#pragma OPENCL FP_CONTRACT OFF',
+    ...dialect.helpers.definitions,
     `kernel __attribute__((reqd_work_group_size(${signature.groupSize.join(', ')})))`,
     `void ${signature.name}(${parameters.map((parameter) => `\n    ${parameter}`).join(',') || 'void'}) {`,
     ...kernel.locals.map(printLocal),
     ...kernel.buffers.map(printPointer),
-    ...printStatements(kernel, new OpenClDialect(kernel.indexBits === 32 ? 's32' : 's64')),
+    ...statements,
     '}\n',
   ];
   return { format: 'opencl-c', kernels: [signature], source: lines.join('\n') };

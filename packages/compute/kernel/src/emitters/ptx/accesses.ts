@@ -3,6 +3,10 @@ import { bufferName, type KernelBuffer, laneList, maskOf, type Value } from '../
 import { ELEMENT_BYTES, LIMIT_32 } from '../../ir/operations.js';
 import { convert } from './arithmetic.js';
 import { type Assembly, FALSE, literal, TRUE } from './assembly.js';
+import { joinWord, splitWord, WORD_BYTES } from './fields.js';
+
+/** The most that one instruction moves. */
+const WIDEST_BYTES = 16;
 
 /** Some lanes of an access, which one instruction moves. */
 interface Piece {
@@ -25,10 +29,13 @@ export function emitLoad(assembly: Assembly, access: Value): void {
   // Nothing that the launch writes is read through a read-only buffer, so its loads may skip coherence.
   const opcode = buffer.space === 'local' ? 'ld.shared' : buffer.writable ? 'ld.global' : 'ld.global.nc';
   for (const piece of split(assembly, access)) {
-    for (const lane of piece.lanes) {
-      results[lane] = piece.predicate === TRUE ? assembly.register(type) : assembly.compute(type, `mov.${type}`, zero);
-    }
-    assembly.append(opcodeFor(piece, opcode, buffer), listLanes(piece, results), piece.address);
+    const perRegister = lanesPerRegister(piece, buffer);
+    const registers = laneList(piece.lanes.length / perRegister).map(() =>
+      piece.predicate === TRUE ? assembly.register(type) : assembly.compute(type, `mov.${type}`, zero),
+    );
+    assembly.append(opcodeFor(piece, opcode, buffer), listOf(registers), piece.address);
+    const loaded = perRegister === 1 ? registers : registers.flatMap((word) => splitWord(assembly, word, buffer.element));
+    results.splice(piece.lanes[0], loaded.length, ...loaded);
   }
   assembly.define(access, results);
 }
@@ -38,21 +45,32 @@ export function emitStore(assembly: Assembly, access: Value): void {
   const values = assembly.lanesOf(access.operands[1]);
   const opcode = buffer.space === 'local' ? 'st.shared' : 'st.global';
   for (const piece of split(assembly, access)) {
-    assembly.append(opcodeFor(piece, opcode, buffer), piece.address, listLanes(piece, values));
+    const perRegister = lanesPerRegister(piece, buffer);
+    const registers = piece.lanes
+      .filter((_, at) => at % perRegister === 0)
+      .map((lane) => (perRegister === 1 ? values[lane] : joinWord(assembly, values.slice(lane, lane + perRegister))));
+    assembly.append(opcodeFor(piece, opcode, buffer), piece.address, listOf(registers));
   }
 }
 
-function opcodeFor({ lanes, predicate }: Piece, opcode: string, { element }: KernelBuffer): string {
-  const guard = predicate === TRUE ? '' : `@${predicate} `;
-  const width = lanes.length > 1 ? `.v${lanes.length}` : '';
-  return `${guard}${opcode}${width}.${element}`;
+/** Narrow elements that fill words move as those. */
+function lanesPerRegister({ lanes }: Piece, { element }: KernelBuffer): number {
+  const perWord = WORD_BYTES / ELEMENT_BYTES[element];
+  return perWord > 1 && lanes.length >= perWord ? perWord : 1;
 }
 
-function listLanes({ lanes }: Piece, operands: readonly string[]): string {
-  return lanes.length === 1 ? operands[lanes[0]] : `{${operands.join(', ')}}`;
+function opcodeFor(piece: Piece, opcode: string, buffer: KernelBuffer): string {
+  const guard = piece.predicate === TRUE ? '' : `@${piece.predicate} `;
+  const perRegister = lanesPerRegister(piece, buffer);
+  const registers = piece.lanes.length / perRegister;
+  return `${guard}${opcode}${registers > 1 ? `.v${registers}` : ''}.${perRegister > 1 ? 'b32' : buffer.element}`;
 }
 
-/** One piece for a whole access, or one for each lane that may be on if lanes differ in their address or mask. */
+function listOf(registers: readonly string[]): string {
+  return registers.length === 1 ? registers[0] : `{${registers.join(', ')}}`;
+}
+
+/** The fewest pieces for a whole access, or one for each lane that may be on if lanes differ in their address or mask. */
 function split(assembly: Assembly, access: Value): Piece[] {
   const buffer = access.buffer as KernelBuffer;
   const mask = maskOf(access);
@@ -61,7 +79,12 @@ function split(assembly: Assembly, access: Value): Piece[] {
   const [base, displacement] = locate(assembly, access);
   const lanes = laneList(access.lanes);
   if (!offsets && predicates.every((predicate) => predicate === predicates[0])) {
-    return [{ lanes, predicate: predicates[0], address: `[${base}+${displacement}]` }];
+    const widest = WIDEST_BYTES / ELEMENT_BYTES[buffer.element];
+    return laneList(Math.ceil(access.lanes / widest)).map((part) => ({
+      lanes: lanes.slice(part * widest, (part + 1) * widest),
+      predicate: predicates[0],
+      address: `[${base}+${displacement + part * WIDEST_BYTES}]`,
+    }));
   }
   return lanes.flatMap((lane) => {
     const predicate = predicates[lane] ?? predicates[0];

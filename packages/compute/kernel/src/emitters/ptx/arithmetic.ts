@@ -1,9 +1,11 @@
 // The operations of the IR that touch neither memory nor control flow, one lane at a time.
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
-import { isFloat, type Operation } from '../../ir/operations.js';
+import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
 import { divideIndex } from './division.js';
+import { lowHalfOf, shiftLeft } from './fields.js';
+import { SPECIAL_INSTRUCTIONS, type SpecialInstruction } from './special-floats.js';
 
 type Opcodes = Partial<Record<Operation, string>>;
 
@@ -47,6 +49,7 @@ function floatOpcodes(type: 'f32' | 'f64'): Opcodes {
 /** The operations that are one instruction with the same operands, by the type of those. */
 const OPCODES: Readonly<Record<PtxType, Opcodes>> = {
   pred: { and: 'and.pred', or: 'or.pred', xor: 'xor.pred', not: 'not.pred' },
+  b16: {},
   s32: integerOpcodes(32),
   s64: integerOpcodes(64),
   f32: floatOpcodes('f32'),
@@ -106,11 +109,18 @@ function findLane(instruction: Value, operands: readonly (readonly string[])[], 
   }
 }
 
+function computeSpecial(assembly: Assembly, special: SpecialInstruction, given: readonly string[]): string {
+  const operands = given.map((operand, at) => (special.operands[at] === 'b16' ? lowHalfOf(assembly, operand) : operand));
+  const result = assembly.compute(special.result, special.opcode, ...operands);
+  return special.result === 'b16' ? assembly.compute('s32', 'cvt.u32.u16', result) : result;
+}
+
 function computeLane(assembly: Assembly, instruction: Value, operands: readonly string[], lane: number): string {
   const { operation, immediate } = instruction;
   const type = assembly.typeOf(instruction.type);
   const from = instruction.operands[0]?.type;
   const [a, b, c] = operands;
+  if (isSpecialFloat(operation)) return computeSpecial(assembly, SPECIAL_INSTRUCTIONS[operation], operands);
   switch (operation) {
     case 'scalar':
       // A 32-bit index is the parameter's low half.
@@ -129,7 +139,7 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
     case 'convert':
       return convert(assembly, type, assembly.typeOf(from), a);
     case 'shiftLeft':
-      return assembly.compute(type, 'shl.b32', a, immediate);
+      return shiftLeft(assembly, a, immediate);
     case 'shiftRight':
       return assembly.compute(type, 'shr.s32', a, immediate);
     case 'swapThreads':

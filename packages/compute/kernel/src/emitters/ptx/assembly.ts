@@ -2,7 +2,7 @@
 import type { KernelFunction, Value } from '../../ir/kernel-function.js';
 import type { ScalarType } from '../../ir/operations.js';
 
-export type PtxType = 'pred' | 's32' | 's64' | 'f32' | 'f64';
+export type PtxType = 'pred' | 'b16' | 's32' | 's64' | 'f32' | 'f64';
 
 /** A predicate cannot be an immediate everywhere, so these two registers hold the constants. */
 export const TRUE = '%true';
@@ -10,6 +10,7 @@ export const FALSE = '%false';
 
 const REGISTER_PREFIXES: Readonly<Record<PtxType, string>> = {
   pred: '%p',
+  b16: '%h',
   s32: '%r',
   s64: '%rd',
   f32: '%f',
@@ -21,8 +22,10 @@ const floatBits = new DataView(new ArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
 /** PTX computes on scalars, so a value is one operand for each lane: a register or an immediate. */
 export class Assembly {
   readonly indexType: 's32' | 's64';
+  /** The registers that hold one half of a loaded word. */
+  readonly halves = new Map<string, { readonly word: string; readonly isHigh: boolean }>();
   private readonly lines: string[] = [];
-  private readonly registerCounts: Record<PtxType, number> = { pred: 0, s32: 0, s64: 0, f32: 0, f64: 0 };
+  private readonly registerCounts: Record<PtxType, number> = { pred: 0, b16: 0, s32: 0, s64: 0, f32: 0, f64: 0 };
   private readonly places: (readonly string[])[] = [];
 
   constructor(kernel: KernelFunction) {

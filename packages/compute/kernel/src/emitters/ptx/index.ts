@@ -1,6 +1,7 @@
 // The PTX emitter: a kernel's header, parameters and memory, around its instructions.
 import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
+import { OPTIONAL_FEATURES } from '../../ir/operations.js';
 import { baseRegister } from './accesses.js';
 import { scalarName } from './arithmetic.js';
 import { Assembly } from './assembly.js';
@@ -8,6 +9,7 @@ import { emitBlock } from './blocks.js';
 
 /** Drivers take any older PTX and compile it for their own GPU, so this asks for no more than Pascal and CUDA 9. */
 const HEADER = ['.version 6.0', '.target sm_60', '.address_size 64'];
+const AMPERE_HEADER = ['.version 7.0', '.target sm_80', '.address_size 64'];
 
 /** Keeps a kernel's name clear of its parameters' names. */
 const NAME_PREFIX = 'tsdnn_';
@@ -28,7 +30,7 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
   emitBases(assembly, kernel);
   emitBlock(assembly, kernel.body);
   const lines = [
-    ...HEADER,
+    ...(capabilities.features.includes(OPTIONAL_FEATURES.specialFloats) ? AMPERE_HEADER : HEADER),
     ...(kernel.locals.length > 0 ? [`.extern .shared .align 64 .b8 ${LOCAL_MEMORY}[];`] : []),
     `.visible .entry ${signature.name}(${parameters.map((parameter) => `\n    .param ${parameter}`).join(',')})`,
     `.reqntid ${signature.groupSize.join(', ')} {`,

@@ -1,11 +1,16 @@
 // Which way an access runs through memory. Neighbouring threads, and the lanes of a vector, should go that way.
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
 import { linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type Problem, sizeOf } from '../../problem/problem.js';
+import { axesWith, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { canVectorize } from '../analysis.js';
 import { isAligned, SCALAR, type Vectorization } from '../tile.js';
-import { WIDEST_LANES } from './device.js';
+import { floorPowerOfTwo, WIDEST_LANES } from './device.js';
+
+/** Sixteen bytes of int8. */
+const MOST_WIDE_LANES = 16;
 
 export function typicalSize(problem: Problem, axes: readonly number[]): number {
   return extent.typical(sizeOf(problem, axes));
@@ -33,12 +38,35 @@ export function reachOf(problem: Problem, { address, lookups }: Access): number 
 }
 
 /** The widest vectors that fill `axis` exactly, and that `access` reads or writes in one instruction. */
-export function vectorAlong(problem: Problem, axis: number, access: Access): Vectorization {
+export function vectorAlong(problem: Problem, axis: number, access: Access, widest = WIDEST_LANES): Vectorization {
   if (access.address.coefficients[axis] !== 1 || !canVectorize(problem, axis)) return SCALAR;
-  for (let lanes = WIDEST_LANES; lanes > 1; lanes /= 2) {
+  for (let lanes = widest; lanes > 1; lanes /= 2) {
     if (extent.isMultiple(problem.axes[axis].size, lanes) && isAligned(access, { axis, lanes })) return { axis, lanes };
   }
   return SCALAR;
+}
+
+/**
+ * As `vectorAlong`, but with more lanes where the tensors that are as large as that of `guide` have narrow elements.
+ * `most` is the number of lanes that still leaves the device enough threads.
+ */
+export function wideVectorAlong(
+  problem: Problem,
+  axis: number,
+  guide: Access,
+  { features }: WorkGroupCapabilities,
+  most: number,
+): Vectorization {
+  const usual = vectorAlong(problem, axis, guide);
+  if (usual.lanes < WIDEST_LANES || !features.includes(OPTIONAL_FEATURES.wideVectors)) return usual;
+  const whole = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)].filter(
+    (access) => access.address.coefficients[axis] === 1 && isAligned(access, usual),
+  );
+  const large = whole.filter((access) => reachOf(problem, access) >= reachOf(problem, guide));
+  const bits = Math.max(...large.map(({ dtype }) => bitsOf(dtype)));
+  const widest = floorPowerOfTwo(Math.min(most, MOST_WIDE_LANES, (WIDEST_LANES * bitsOf('f32')) / bits));
+  const lanes = Math.min(...whole.map((access) => vectorAlong(problem, axis, access, widest).lanes));
+  return lanes > usual.lanes ? { axis, lanes } : usual;
 }
 
 /** The reduced axis that can be cut into the most parts. */

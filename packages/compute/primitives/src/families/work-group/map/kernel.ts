@@ -5,7 +5,7 @@ import * as extent from '../../../problem/extent.js';
 import type { MapProblem } from '../../../problem/problem.js';
 import { costOf } from '../../analysis.js';
 import type { LaunchDetails } from '../../context.js';
-import { vectorAlong } from '../contiguity.js';
+import { typicalSize, wideVectorAlong } from '../contiguity.js';
 import { busyThreads, floorPowerOfTwo, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
@@ -18,7 +18,8 @@ const REPEATED_COST = 64;
 
 export function generateMap(problem: MapProblem, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   const { axes, stores } = problem;
-  const vector = vectorAlong(problem, axes.length - 1, stores[0].target);
+  const perThread = typicalSize(problem, [...axes.keys()]) / busyThreads(capabilities);
+  const vector = wideVectorAlong(problem, axes.length - 1, stores[0].target, capabilities, perThread);
   const places = new FlatAxes(problem, [...axes.keys()], { [vector.axis]: vector.lanes });
   const turns = floorPowerOfTwo(
     Math.min(

@@ -9,8 +9,8 @@ import { stagesOf } from '../../reductions.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
 import { shortRun, splitFirstStage } from '../../split-stages.js';
 import type { Vectorization } from '../../tile.js';
-import { fastestLast, longestReducedAxis, reachOf, stepAlong, typicalSize, vectorAlong } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup } from '../device.js';
+import { fastestLast, longestReducedAxis, reachOf, stepAlong, typicalSize, wideVectorAlong } from '../contiguity.js';
+import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup, WIDEST_LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 
 /** A thread's outputs: `count` neighbours along `axis`, which have loads in common. */
@@ -73,7 +73,9 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const [keptAxis, reducedAxis] = [kept[kept.length - 1], reduced[reduced.length - 1]];
   const run = typicalSize(problem, [reducedAxis]);
   const isRows = run > 1 && stepAlong(guide, reducedAxis) * run <= stepAlong(guide, keptAxis);
-  const vector = vectorAlong(problem, isRows ? reducedAxis : keptAxis, guide);
+  const isWindow = !isRows && typicalSize(problem, reduced) <= LARGEST_WINDOW;
+  const perThread = typicalSize(problem, isWindow ? kept : [...kept, ...reduced]) / busyThreads(capabilities);
+  const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, perThread);
   const lanes = { [vector.axis]: vector.lanes };
   const terms = new FlatAxes(problem, reduced, lanes);
   const termCount = extent.typical(terms.count);
@@ -116,9 +118,11 @@ function shareRows({ outputs, terms, run, lanes }: Counts, capabilities: WorkGro
 
 /** A group spans a line of outputs, and as many sharers of each as keep the device busy. */
 function shareColumns({ outputs, terms, lanes }: Counts, capabilities: WorkGroupCapabilities): Sharing {
-  const span = Math.min(LINE_WORDS / lanes, ceilPowerOfTwo(outputs), largestGroup(capabilities));
+  const span = Math.min(LINE_WORDS / Math.min(lanes, WIDEST_LANES), ceilPowerOfTwo(outputs), largestGroup(capabilities));
   const filling = ceilPowerOfTwo(Math.min(busyThreads(capabilities) / outputs, terms / TURNS_IN_FLIGHT));
-  const sharers = terms > LARGEST_WINDOW ? Math.min(filling, largestGroup(capabilities) / span) : 1;
+  // Local memory has room for a usual vector of each thread.
+  const most = largestGroup(capabilities) / Math.max(1, lanes / WIDEST_LANES);
+  const sharers = terms > LARGEST_WINDOW ? Math.min(filling, Math.max(1, most / span)) : 1;
   return { sharers, threads: Math.max(sharers * span, usualGroup(capabilities)) };
 }
 
