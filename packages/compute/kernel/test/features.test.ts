@@ -59,6 +59,48 @@ describeOnEngines((engine) => {
     }
   });
 
+  it('computes with single instructions, where it has special-floats', async () => {
+    const halves = (column) => HALVES.map((row) => row[column]);
+    const cases = [
+      ['exp2', [[0, 3, -126, -130, 128, -Infinity, Number.NaN]], [1, 8, 2 ** -126, 0, Infinity, 0, Number.NaN]],
+      ['reciprocal', [[1, -4, 0, Infinity, Number.NaN]], [1, -0.25, Infinity, 0, Number.NaN]],
+      [
+        'greatest',
+        [
+          [1, Number.NaN, 3],
+          [2, 1, Number.NaN],
+        ],
+        [2, Number.NaN, Number.NaN],
+      ],
+      [
+        'least',
+        [
+          [1, Number.NaN, 3],
+          [2, 1, Number.NaN],
+        ],
+        [1, Number.NaN, Number.NaN],
+      ],
+      ['widenHalf', [halves(0).map((bits) => bits - 0x50000)], halves(1)],
+      ['narrowHalf', [halves(2)], halves(0)],
+      ['narrowBfloat', [[1 + 2 ** -8, 1 + 3 * 2 ** -8, -3.4e38, 2 ** -133]], [0x3f80, 0x3f82, 0xff80, 1]],
+    ] as const;
+    for (const lanes of widths('special-floats').filter((count) => count <= 2)) {
+      for (const [operation, operands, results] of cases) {
+        const filled = (type, values) =>
+          (type === 's32' ? Int32Array : Float32Array).from(laneList(8), (at) => values[at % values.length]);
+        const [from, to] = [operation === 'widenHalf' ? 's32' : 'f32', operation.startsWith('narrow') ? 's32' : 'f32'];
+        const k = new KernelBuilder('special');
+        const [sources, target] = [operands.map(() => k.buffer(from, 'read')), k.buffer(to, 'write')];
+        k.loop(0, 8, lanes, (at) => {
+          k.store(target, at, k.special(operation, ...sources.map((source) => k.load(source, at, { lanes }))));
+        });
+        const output = poisoned(filled(to, results));
+        await runKernel(engine(), k.finish(), [...operands.map((values) => filled(from, values)), output]);
+        expect([...output], operation).toEqual([...filled(to, results)]);
+      }
+    }
+  });
+
   it('loads, gathers and stores up to the end of a buffer, where it has f16', async () => {
     for (const lanes of widths('f16')) {
       const k = new KernelBuilder('halves');

@@ -70,7 +70,7 @@ it('emits aligned vector accesses, one statement for a sum, and only the lanes o
         global const char* restrict global0_base, long global0_offset,
         global char* global1_base, long global1_offset,
         long scalar0) {
-      local float local0[256] __attribute__((aligned(16)));
+      local float local0[256] __attribute__((aligned(64)));
       global const float* const global0 = (global const float*)(global0_base + global0_offset);
       global float* const global1 = (global float*)(global1_base + global1_offset);
       const int v2 = (((int)get_local_id(0)) * 4);

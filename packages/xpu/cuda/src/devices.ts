@@ -46,7 +46,12 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   return {
     codeFormat: 'ptx',
     schedule: 'work-group',
-    features: [`sm_${facts.majorVersion}${facts.minorVersion}`, 'f64', 'wide-vectors', ...(facts.majorVersion >= AMPERE ? ['special-floats'] : [])],
+    features: [
+      `sm_${facts.majorVersion}${facts.minorVersion}`,
+      'f64',
+      'wide-vectors',
+      ...(facts.majorVersion >= AMPERE ? ['special-floats'] : []),
+    ],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
     alignment: ALIGNMENT,

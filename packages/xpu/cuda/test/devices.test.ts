@@ -27,7 +27,11 @@ describe('devices', () => {
     expect(describeDevices([FACTS])).toMatchObject([
       {
         info: { engine: 'cuda:0', id: '00112233445566778899aabbccddeeff', kind: 'gpu', driver: 'CUDA 12.4' },
-        capabilities: { codeFormat: 'ptx', features: ['sm_86', 'f64', 'wide-vectors', 'special-floats'], maxGroups: [2 ** 31 - 1, 65_535, 65_534] },
+        capabilities: {
+          codeFormat: 'ptx',
+          features: ['sm_86', 'f64', 'wide-vectors', 'special-floats'],
+          maxGroups: [2 ** 31 - 1, 65_535, 65_534],
+        },
       },
     ]);
   });

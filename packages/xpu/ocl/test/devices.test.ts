@@ -44,7 +44,15 @@ describe('devices', () => {
   });
 
   it.each([
-    [{}, { subgroupSize: 32, alignment: 512, maxKernelBuffers: 32, features: ['cl_khr_fp64', 'f64', 'cl_khr_icd', 'wide-vectors'] }],
+    [
+      {},
+      {
+        subgroupSize: 32,
+        alignment: 512,
+        maxKernelBuffers: 32,
+        features: ['cl_khr_fp64', 'f64', 'cl_khr_icd', 'wide-vectors'],
+      },
+    ],
     [
       { extensions: '', warpSize: 32, nvidiaVersion: 90 },
       { swappingThreads: 32, features: ['wide-vectors', 'sm_90', 'special-floats'] },

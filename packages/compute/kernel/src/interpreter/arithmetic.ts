@@ -2,7 +2,15 @@
 // integer. A double is wide enough that rounding twice cannot change an `f32` sum, product, quotient or root.
 import type { Value } from '../ir/kernel-function.js';
 import { isFloat, LIMIT_32, LIMIT_64, type Operation, type ScalarType } from '../ir/operations.js';
-import { bitsOfFloat, floatOfBits, narrowToBfloat, narrowToHalf, roundToEven, widenHalf, withoutSubnormals } from './floats.js';
+import {
+  bitsOfFloat,
+  floatOfBits,
+  narrowToBfloat,
+  narrowToHalf,
+  roundToEven,
+  widenHalf,
+  withoutSubnormals,
+} from './floats.js';
 
 type Evaluator<Cell> = (a: Cell, b: Cell, c: Cell) => number | bigint;
 type Evaluators<Cell> = Partial<Record<Operation, Evaluator<Cell>>>;
@@ -41,7 +49,15 @@ const SPECIAL_FLOATS: Evaluators<number> = {
 /** By the type of the operands. What is missing here is no operation of the IR. */
 const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64' ? bigint : number> } = {
   bool: { ...BITWISE, not: (a) => a ^ 1 },
-  s32: { ...ORDERING, ...SUMS, ...BITWISE, mul: Math.imul, dotBytes, dotBfloats, widenHalf: (a) => floatOfBits(widenHalf(a & 0xffff)) },
+  s32: {
+    ...ORDERING,
+    ...SUMS,
+    ...BITWISE,
+    mul: Math.imul,
+    dotBytes,
+    dotBfloats,
+    widenHalf: (a) => floatOfBits(widenHalf(a & 0xffff)),
+  },
   f32: { ...FLOATS, ...SPECIAL_FLOATS, fma: fusedMultiplyAdd },
   f64: { ...FLOATS, fma: (a, b, c) => a * b + c },
   index: {

@@ -3,7 +3,14 @@ import { InvalidArgumentError } from '@tsdnn/core';
 import { type Folder, fold } from '../passes/fold-constants.js';
 import { inferRange } from '../passes/ranges.js';
 import { type Block, Value } from './kernel-function.js';
-import { isFloat, LIMIT_64, OPTIONAL_FEATURES, type Operation, type ScalarType, type SpecialFloatOperation } from './operations.js';
+import {
+  isFloat,
+  LIMIT_64,
+  OPTIONAL_FEATURES,
+  type Operation,
+  type ScalarType,
+  type SpecialFloatOperation,
+} from './operations.js';
 
 /** A plain number takes the type of the other operands, or is an `index` if there are none. */
 export type Input = Value | number;

@@ -39,7 +39,12 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
   if (isSpecialFloat(operation) && dialect.special) {
     const { special } = dialect;
     if (lanes === 1) return special(operation, operands);
-    return byLane((lane) => special(operation, operands.map((operand) => printLane(operand, lane))));
+    return byLane((lane) =>
+      special(
+        operation,
+        operands.map((operand) => printLane(operand, lane)),
+      ),
+    );
   }
   switch (operation) {
     case 'scalar':

@@ -1,6 +1,13 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
 import { bufferName, type KernelBuffer, laneList } from '../../ir/kernel-function.js';
-import { ELEMENT_BYTES, type ElementType, isFloat, loadedType, type ScalarType, type SpecialFloatOperation } from '../../ir/operations.js';
+import {
+  ELEMENT_BYTES,
+  type ElementType,
+  isFloat,
+  loadedType,
+  type ScalarType,
+  type SpecialFloatOperation,
+} from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
 import { printLane } from '../c-like/expressions.js';
 import { Helpers, withLanes } from './helpers.js';
@@ -89,7 +96,10 @@ export class OpenClDialect implements Dialect {
     const swap = (scalar: string): string =>
       this.bitcast({ ...type, lanes: 1 }, `${this.helpers.swapThreads()}(as_int(${scalar}), ${distance})`);
     if (type.lanes === 1) return swap(value);
-    return this.vector(type, laneList(type.lanes).map((lane) => swap(printLane(value, lane))));
+    return this.vector(
+      type,
+      laneList(type.lanes).map((lane) => swap(printLane(value, lane))),
+    );
   }
 
   load(place: Place, guard?: Guard): string {

@@ -34,7 +34,8 @@ export function emitLoad(assembly: Assembly, access: Value): void {
       piece.predicate === TRUE ? assembly.register(type) : assembly.compute(type, `mov.${type}`, zero),
     );
     assembly.append(opcodeFor(piece, opcode, buffer), listOf(registers), piece.address);
-    const loaded = perRegister === 1 ? registers : registers.flatMap((word) => splitWord(assembly, word, buffer.element));
+    const loaded =
+      perRegister === 1 ? registers : registers.flatMap((word) => splitWord(assembly, word, buffer.element));
     results.splice(piece.lanes[0], loaded.length, ...loaded);
   }
   assembly.define(access, results);

@@ -110,7 +110,9 @@ function findLane(instruction: Value, operands: readonly (readonly string[])[], 
 }
 
 function computeSpecial(assembly: Assembly, special: SpecialInstruction, given: readonly string[]): string {
-  const operands = given.map((operand, at) => (special.operands[at] === 'b16' ? lowHalfOf(assembly, operand) : operand));
+  const operands = given.map((operand, at) =>
+    special.operands[at] === 'b16' ? lowHalfOf(assembly, operand) : operand,
+  );
   const result = assembly.compute(special.result, special.opcode, ...operands);
   return special.result === 'b16' ? assembly.compute('s32', 'cvt.u32.u16', result) : result;
 }

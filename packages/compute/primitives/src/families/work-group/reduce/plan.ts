@@ -10,7 +10,15 @@ import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../
 import { shortRun, splitFirstStage } from '../../split-stages.js';
 import type { Vectorization } from '../../tile.js';
 import { fastestLast, longestReducedAxis, reachOf, stepAlong, typicalSize, wideVectorAlong } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup, WIDEST_LANES } from '../device.js';
+import {
+  busyThreads,
+  ceilPowerOfTwo,
+  floorPowerOfTwo,
+  LINE_WORDS,
+  largestGroup,
+  usualGroup,
+  WIDEST_LANES,
+} from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 
 /** A thread's outputs: `count` neighbours along `axis`, which have loads in common. */
@@ -118,7 +126,11 @@ function shareRows({ outputs, terms, run, lanes }: Counts, capabilities: WorkGro
 
 /** A group spans a line of outputs, and as many sharers of each as keep the device busy. */
 function shareColumns({ outputs, terms, lanes }: Counts, capabilities: WorkGroupCapabilities): Sharing {
-  const span = Math.min(LINE_WORDS / Math.min(lanes, WIDEST_LANES), ceilPowerOfTwo(outputs), largestGroup(capabilities));
+  const span = Math.min(
+    LINE_WORDS / Math.min(lanes, WIDEST_LANES),
+    ceilPowerOfTwo(outputs),
+    largestGroup(capabilities),
+  );
   const filling = ceilPowerOfTwo(Math.min(busyThreads(capabilities) / outputs, terms / TURNS_IN_FLIGHT));
   // Local memory has room for a usual vector of each thread.
   const most = largestGroup(capabilities) / Math.max(1, lanes / WIDEST_LANES);
