@@ -83,12 +83,17 @@ describeOnEngines((engine) => {
       ['widenHalf', [halves(0).map((bits) => bits - 0x50000)], halves(1)],
       ['narrowHalf', [halves(2)], halves(0)],
       ['narrowBfloat', [[1 + 2 ** -8, 1 + 3 * 2 ** -8, -3.4e38, 2 ** -133]], [0x3f80, 0x3f82, 0xff80, 1]],
+      ['packHalves', [[-65519], [1 + 2 ** -11]], [0xfbff3c00]],
+      ['packBfloats', [[-2], [1 + 3 * 2 ** -8]], [0xc0003f82]],
     ] as const;
     for (const lanes of widths('special-floats').filter((count) => count <= 2)) {
       for (const [operation, operands, results] of cases) {
         const filled = (type, values) =>
           (type === 's32' ? Int32Array : Float32Array).from(laneList(8), (at) => values[at % values.length]);
-        const [from, to] = [operation === 'widenHalf' ? 's32' : 'f32', operation.startsWith('narrow') ? 's32' : 'f32'];
+        const [from, to] = [
+          operation === 'widenHalf' ? 's32' : 'f32',
+          /^(narrow|pack)/.test(operation) ? 's32' : 'f32',
+        ];
         const k = new KernelBuilder('special');
         const [sources, target] = [operands.map(() => k.buffer(from, 'read')), k.buffer(to, 'write')];
         k.loop(0, 8, lanes, (at) => {

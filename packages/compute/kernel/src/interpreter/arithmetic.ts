@@ -44,6 +44,8 @@ const SPECIAL_FLOATS: Evaluators<number> = {
   least: (a, b) => Math.min(a, b),
   narrowHalf: (a) => narrowToHalf(bitsOfFloat(a)),
   narrowBfloat: (a) => narrowToBfloat(bitsOfFloat(a)),
+  packHalves: (a, b) => (narrowToHalf(bitsOfFloat(a)) << 16) | narrowToHalf(bitsOfFloat(b)),
+  packBfloats: (a, b) => (narrowToBfloat(bitsOfFloat(a)) << 16) | narrowToBfloat(bitsOfFloat(b)),
 };
 
 /** By the type of the operands. What is missing here is no operation of the IR. */

@@ -40,6 +40,9 @@ export const SPECIAL_FLOAT_OPERATIONS = [
   /** An `s32` with the bits of the `f16` or `bf16` nearest to an `f32`, with ties to even. */
   'narrowHalf',
   'narrowBfloat',
+  /** `(high, low)`: the same for two, in the halves of one `s32`. */
+  'packHalves',
+  'packBfloats',
 ] as const;
 
 export type SpecialFloatOperation = (typeof SPECIAL_FLOAT_OPERATIONS)[number];

@@ -32,7 +32,7 @@ export class ValueBuilder implements Folder {
   }
 
   special(operation: SpecialFloatOperation, ...inputs: Input[]): Value {
-    return this.apply(operation, inputs, operation === 'narrowHalf' || operation === 'narrowBfloat' ? 's32' : 'f32');
+    return this.apply(operation, inputs, /^(narrow|pack)/.test(operation) ? 's32' : 'f32');
   }
 
   constant(type: ScalarType, value: number, lanes = 1): Value {

@@ -96,6 +96,13 @@ export function encode(builder: ValueBuilder, dtype: DataType, x: Value): Value 
   return builder.select(isNotNumber, format.nan, signed);
 }
 
+/** The word with the nearest elements to `low` and `high` in its halves. */
+export function encodePair(builder: ValueBuilder, dtype: 'f16' | 'bf16', low: Value, high: Value): Value {
+  if (builder.hasSpecialFloats()) return builder.special(dtype === 'f16' ? 'packHalves' : 'packBfloats', high, low);
+  const [first, second] = [low, high].map((x) => encode(builder, dtype, x));
+  return builder.or(builder.and(first, 2 ** bitsOf(dtype) - 1), builder.shiftLeft(second, bitsOf(dtype)));
+}
+
 function decodePowerOfTwo(builder: ValueBuilder, code: Value): Value {
   const bits = builder.shiftLeft(code, FRACTION_BITS);
   // The least code is a subnormal number and the greatest a NaN. Both have the first bit of the fraction set.

@@ -8,6 +8,7 @@ const WORD_BITS = 32;
 
 const SPECIAL_OPERANDS = {
   f32: { outer: 'float', inner: 'float', constraint: 'f' },
+  s32: { outer: 'int', inner: 'int', constraint: 'r' },
   b16: { outer: 'int', inner: 'ushort', constraint: 'h' },
 } as const;
 
