@@ -1,6 +1,7 @@
 // The command line of `pnpm run peers`.
 import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { runGpuSuite } from './gpu/suite.js';
 import { compareWithOnednn } from './onednn/differential.js';
 import type { RaceSettings } from './race.js';
 import { raceGraphs } from './races/graph.js';
@@ -53,6 +54,9 @@ const filterOption = new Option('--filter <pattern>', 'keep the problems that ma
   (text) => new RegExp(text),
 );
 
+const pythonOption = new Option('--python <command>', 'a Python that has torch and torchvision').default('python3');
+const deviceOption = new Option('--device <name>', "PyTorch's device").default('cuda');
+
 function suiteCommand<Options>(name: string, engine: string, run: (options: Options) => Promise<number>): Command {
   // Without arguments, commander hands an action the options first.
   return raceCommand(name, engine, (options) => run(options as Options), SUITE_TURNS)
@@ -65,6 +69,12 @@ function suiteCommand<Options>(name: string, engine: string, run: (options: Opti
 suiteCommand('cpu-targets', 'cpu', runCpuSuite)
   .description('every speed target of the CPU, each figure beside its target')
   .option('--benchdnn <folder>', "oneDNN's tests/benchdnn/inputs");
+
+suiteCommand('gpu-targets', 'auto', runGpuSuite)
+  .description("every speed target of NVIDIA's GPUs, each figure beside its target")
+  .option('--models <folder>', 'holds resnet50, minilm-l6, mobilenet-v3 and blazeface, each as NAME.onnx')
+  .addOption(pythonOption)
+  .addOption(deviceOption);
 
 raceCommand('onednn', 'cpu', raceOnednn)
   .description("benchdnn's problems against native oneDNN")
@@ -99,8 +109,8 @@ raceCommand('torch', 'auto', raceTorch)
   .option('--resnet50 <file>', "an ONNX export of torchvision's resnet50, for tsdnn's side")
   .option('--input <name>', "that file's input", 'image')
   .option('--batch <sizes>', "resnet50's batch sizes, with commas", (text) => text.split(',').map(positiveInteger), [1])
-  .option('--python <command>', 'a Python that has torch and torchvision', 'python3')
-  .option('--device <name>', "PyTorch's device", 'cuda');
+  .addOption(pythonOption)
+  .addOption(deviceOption);
 
 program
   .command('replay')

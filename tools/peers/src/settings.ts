@@ -1,5 +1,6 @@
 // The options that all races take, and the programs that they start.
 import { fileURLToPath } from 'node:url';
+import type { CompileOptions } from 'tsdnn';
 import type { RaceSettings } from './race.js';
 import type { Program } from './side.js';
 
@@ -17,13 +18,15 @@ export interface Settings extends RaceSettings {
   readonly engine: string;
   readonly threads: number;
   readonly maxIsa?: (typeof INSTRUCTION_SETS)[number];
+  /** Of tsdnn's models. */
+  readonly fpmath?: CompileOptions['fpmath'];
   readonly provider?: (typeof PROVIDERS)[number];
   /** Keeps the problems whose options and descriptor match. */
   readonly filter?: RegExp;
   readonly json?: boolean;
 }
 
-export type NodeSideKind = 'tsdnn-primitive' | 'tsdnn-graph' | 'tsdnn-model' | 'onnxruntime';
+export type NodeSideKind = 'tsdnn-primitive' | 'tsdnn-graph' | 'tsdnn-model' | 'tsdnn-checked' | 'onnxruntime';
 
 /** This same program again, as one side. */
 export function nodeProgram(kind: NodeSideKind, settings: Settings): Program {

@@ -15,7 +15,7 @@ import type { ModelRequest, Tensors } from '../sides/model-server.js';
 /** The largest relative L2 error of an output that agrees. */
 const AGREEMENT = 1e-3;
 
-const CHECK_COLUMNS: readonly Column[] = [
+export const CHECK_COLUMNS: readonly Column[] = [
   { title: 'ours load ms', value: ({ ours }) => ours?.firstRunMilliseconds },
   { title: 'peer load ms', value: ({ peer }) => peer?.firstRunMilliseconds },
   { title: 'our error', value: ({ ours }) => ours?.errors && Math.max(...Object.values(ours.errors)) },
@@ -26,11 +26,20 @@ export interface OnnxSettings extends Settings {
 }
 
 export async function raceOnnx(models: readonly string[], settings: OnnxSettings): Promise<number> {
-  const choices = models.map(parseModelChoice);
   if (settings.maxIsa && !settings.checkOnly)
     console.error('ONNX Runtime has no such cap: --max-isa slows tsdnn alone');
   const columns = [...(settings.checkOnly ? [] : TIME_COLUMNS), ...CHECK_COLUMNS];
   const results = new Results(`${onnxRuntimePackage(settings)} on ${settings.provider}`, columns, settings);
+  await raceOnnxModels(models, settings, results);
+  return results.close();
+}
+
+export async function raceOnnxModels(
+  models: readonly string[],
+  settings: OnnxSettings,
+  results: Results,
+): Promise<void> {
+  const choices = models.map(parseModelChoice);
   const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
   try {
     for (const [index, choice] of choices.entries()) {
@@ -40,7 +49,6 @@ export async function raceOnnx(models: readonly string[], settings: OnnxSettings
   } finally {
     rmSync(folder, { recursive: true });
   }
-  return results.close();
 }
 
 type CheckedRequest = Required<ModelRequest>;
@@ -48,14 +56,10 @@ type CheckedRequest = Required<ModelRequest>;
 async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promise<Row> {
   // The reference has a process of its own, which also brings the model's files into the page cache for both sides.
   const expected = await referenceOutputs(request, settings);
-  const measureFirstRun = async (side: Side): Promise<Measurement> => {
-    const firstRunMilliseconds = Number(await side.load(JSON.stringify(request)));
-    return { firstRunMilliseconds, errors: outputErrors(readOutputs(request), expected) };
-  };
   await using ourSide = new Side(nodeProgram('tsdnn-model', settings));
-  const ours = await measureFirstRun(ourSide);
+  const ours = await measureFirstRun(ourSide, request, expected);
   await using peerSide = new Side(nodeProgram('onnxruntime', settings));
-  const peer = await measureFirstRun(peerSide);
+  const peer = await measureFirstRun(peerSide, request, expected);
 
   const wrong = Object.entries(ours.errors ?? {}).filter(([, error]) => error > AGREEMENT);
   const failure = wrong.map(([name, error]) => `output "${name}" is off by ${error.toExponential(2)}`).join('; ');
@@ -64,7 +68,12 @@ async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promi
   return { ours: { ...ours, milliseconds: ourTime }, peer: { ...peer, milliseconds: peerTime } };
 }
 
-async function referenceOutputs(request: CheckedRequest, settings: Settings): Promise<Tensors> {
+export async function measureFirstRun(side: Side, request: CheckedRequest, expected: Tensors): Promise<Measurement> {
+  const firstRunMilliseconds = Number(await side.load(JSON.stringify(request)));
+  return { firstRunMilliseconds, errors: outputErrors(readOutputs(request), expected) };
+}
+
+export async function referenceOutputs(request: CheckedRequest, settings: Settings): Promise<Tensors> {
   await using side = new Side(nodeProgram('onnxruntime', { ...settings, provider: 'cpu' }));
   await side.load(JSON.stringify(request));
   return readOutputs(request);

@@ -1,4 +1,4 @@
-// The race against PyTorch in strict f32. drivers/pytorch.py reads the descriptions that are written here.
+// The race against PyTorch in strict f32. drivers/pytorch/strict.py reads the descriptions that are written here.
 import type { Problem } from '@tsdnn/bench';
 import { type DescriptorOptions, MemoryDescriptor, type Shape } from '@tsdnn/core';
 import { ONEDNN_ISA_NAMES } from '../onednn/side.js';
@@ -11,9 +11,12 @@ import { racePrimitives, readCases } from './primitives.js';
 
 const IMAGE_SHAPE = [3, 224, 224];
 
-export interface TorchSettings extends Settings {
+export interface PythonSettings {
   readonly python: string;
   readonly device: string;
+}
+
+export interface TorchSettings extends Settings, PythonSettings {
   /** An ONNX export of torchvision's resnet50, and the name of its input. */
   readonly resnet50?: string;
   readonly input: string;
@@ -40,14 +43,14 @@ export async function raceTorch(args: readonly string[], settings: TorchSettings
   return results.close();
 }
 
-export function torchProgram({ python, device, threads, maxIsa }: TorchSettings): Program {
+export function torchProgram({ python, device, threads, maxIsa }: Settings & PythonSettings): Program {
   // PyTorch's CPU work is shared among its own kernels, oneDNN and MKL, and each has its own cap.
   const env = maxIsa && {
     ATEN_CPU_CAPABILITY: maxIsa,
     MKL_ENABLE_INSTRUCTIONS: maxIsa.toUpperCase(),
     ONEDNN_MAX_CPU_ISA: ONEDNN_ISA_NAMES[maxIsa],
   };
-  return { name: 'PyTorch', command: python, args: [driverPath('pytorch.py'), device, String(threads)], env };
+  return { name: 'PyTorch', command: python, args: ['-B', driverPath('pytorch'), device, String(threads)], env };
 }
 
 /** Null strides mean `any`. */

@@ -9,6 +9,7 @@ const SERVERS: Readonly<Record<NodeSideKind, (settings: Settings) => Promise<Ser
   'tsdnn-primitive': async (settings) => (await import('./tsdnn.js')).primitiveServer(settings),
   'tsdnn-graph': async (settings) => (await import('./tsdnn.js')).graphServer(settings),
   'tsdnn-model': async (settings) => (await import('./tsdnn.js')).tsdnnModelServer(settings),
+  'tsdnn-checked': async (settings) => (await import('../gpu/server.js')).checkedServer(settings),
   onnxruntime: async (settings) => (await import('./onnxruntime.js')).onnxRuntimeServer(settings),
 };
 

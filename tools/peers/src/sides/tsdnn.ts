@@ -57,7 +57,7 @@ export async function graphServer(settings: Settings): Promise<Server> {
 
 export function tsdnnModelServer(settings: Settings): Server {
   return modelServer(async (path) => {
-    const model = await loadOnnx(path, { engine: await open(settings) });
+    const model = await loadOnnx(path, { engine: await open(settings), fpmath: settings.fpmath });
     return { inputs: model.inputs, bind: (inputs) => () => model.run(inputs) };
   });
 }
