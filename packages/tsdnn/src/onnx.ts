@@ -13,7 +13,7 @@ export async function loadModel(
   options: LoadOnnxOptions = {},
 ): Promise<Model> {
   const { engine: given } = checkObject('options', options);
-  // The protocol buffer library takes longer to import than the rest of tsdnn, and only models need it.
+  // Only programs that load models pay for this import.
   const { loadOnnx: load } = await import('@tsdnn/onnx');
   if (given !== undefined) return load(source, { ...options, engine: given });
 

@@ -1,8 +1,8 @@
 // Builds a tsdnn graph from an ONNX graph.
 import { describeValue, InvalidModelError, UnimplementedError } from '@tsdnn/core';
 import type { Graph, TensorInfo } from '@tsdnn/graph';
-import { TensorProto_DataType as OnnxType, type TypeProto_Tensor, type ValueInfoProto } from 'onnx-buf';
 import type { OnnxFile } from './file/decode.js';
+import { OnnxType, type ValueInfoProto } from './file/proto.js';
 import { dataTypeOf } from './file/tensors.js';
 import { ModelImport, NameScope } from './scope.js';
 
@@ -17,34 +17,33 @@ export interface ImportedGraph {
   readonly outputs: readonly TensorInfo[];
 }
 
-function tensorTypeOf(owner: string, { type }: ValueInfoProto): TypeProto_Tensor | undefined {
-  if (type?.value.case === 'tensorType' || type?.value.case === undefined) return type?.value.value;
-  throw new UnimplementedError(`${owner} is not a tensor, but has a ${type.value.case}`);
+function checkIsTensor(owner: string, { kind = 'tensorType' }: ValueInfoProto): void {
+  if (kind !== 'tensorType') throw new UnimplementedError(`${owner} is not a tensor, but has a ${kind}`);
 }
 
 /** A size without a name of its own is called after its tensor and axis. */
-function shapeOf(name: string, type: TypeProto_Tensor | undefined): TensorInfo['shape'] {
-  return (type?.shape?.dim ?? []).map(({ value: size }, axis) => {
-    if (size.case === 'dimValue' && size.value >= 0) return Number(size.value);
-    return size.case === 'dimParam' && !PLACEHOLDER.test(size.value) ? size.value : `${name}[${axis}]`;
+function shapeOf({ name, shape = [] }: ValueInfoProto): TensorInfo['shape'] {
+  return shape.map(({ size }, axis) => {
+    if (typeof size === 'bigint' && size >= 0) return Number(size);
+    return typeof size === 'string' && !PLACEHOLDER.test(size) ? size : `${name}[${axis}]`;
   });
 }
 
 function addInput(scope: NameScope, info: ValueInfoProto): void {
-  const { name } = info;
+  const { name, kind, shape, elemType } = info;
   const owner = `input ${describeValue(name)}`;
-  const type = tensorTypeOf(owner, info);
-  if (!type?.shape) throw new InvalidModelError(`${owner} does not state its ${type ? 'rank' : 'type'}`);
-  scope.bind(name, scope.graph.input(name, shapeOf(name, type), dataTypeOf(owner, type.elemType)));
+  checkIsTensor(owner, info);
+  if (!shape) throw new InvalidModelError(`${owner} does not state its ${kind ? 'rank' : 'type'}`);
+  scope.bind(name, scope.graph.input(name, shapeOf(info), dataTypeOf(owner, elemType)));
 }
 
 function addOutput(scope: NameScope, info: ValueInfoProto): TensorInfo {
   const { name } = info;
   const owner = `output ${describeValue(name)}`;
-  const type = tensorTypeOf(owner, info);
+  checkIsTensor(owner, info);
   const value = scope.find(owner, name);
   scope.graph.output(name, value);
-  return { name, dtype: value.dtype, shape: shapeOf(name, type) };
+  return { name, dtype: value.dtype, shape: shapeOf(info) };
 }
 
 /** Every op has an importer, and every tensor has its data. */
@@ -58,9 +57,8 @@ export function importGraph({ graph: proto, opset, functions }: OnnxFile): Impor
 }
 
 function holdsTokens(info: ValueInfoProto): boolean {
-  const type = tensorTypeOf('an input', info);
-  const isInteger = type?.elemType === OnnxType.INT64 || type?.elemType === OnnxType.INT32;
-  return isInteger && typeof shapeOf(info.name, type)[1] === 'string';
+  const isInteger = info.elemType === OnnxType.INT64 || info.elemType === OnnxType.INT32;
+  return isInteger && typeof shapeOf(info)[1] === 'string';
 }
 
 /** Whether the model takes rows of token ids, or appends to an input and gives that back, as a decoder does. */

@@ -9,12 +9,7 @@ import {
 } from '@tsdnn/core';
 import type { AttributesOf, Graph, Operand, OpKind, ResultOf, Value } from '@tsdnn/graph';
 import type { Node, OperandDefinition } from '@tsdnn/graph/lowering';
-import {
-  type AttributeProto,
-  AttributeProto_AttributeType as AttributeType,
-  type GraphProto,
-  type NodeProto,
-} from 'onnx-buf';
+import { type AttributeProto, AttributeType, type GraphProto, type NodeProto } from './file/proto.js';
 import { readTensor } from './file/tensors.js';
 
 /** Gives the node's outputs, or those of them that it can. */

@@ -2,8 +2,8 @@
 import { describeValue, type HostTensor, InvalidModelError, UnimplementedError } from '@tsdnn/core';
 import { Graph, type Value } from '@tsdnn/graph';
 import { isCoded } from '@tsdnn/graph/lowering';
-import type { AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto } from 'onnx-buf';
 import { functionKeyOf, type OnnxFile, opsetOf } from './file/decode.js';
+import type { AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto } from './file/proto.js';
 import { readTensor } from './file/tensors.js';
 import { type Attributes, type Importer, OnnxNode, type Scope } from './node.js';
 import { importerOf } from './ops/table.js';
@@ -73,8 +73,8 @@ export class NameScope implements Scope {
     throw new InvalidModelError(`${user} needs ${describeValue(name)}, which the function's caller leaves out`);
   }
 
-  addWeights({ initializer, sparseInitializer }: GraphProto): void {
-    if (sparseInitializer.length > 0) throw new UnimplementedError('sparse weights are not supported');
+  addWeights({ initializer, hasSparseInitializers }: GraphProto): void {
+    if (hasSparseInitializers) throw new UnimplementedError('sparse weights are not supported');
     for (const tensor of initializer) this.names.set(tensor.name, () => this.readWeights(tensor));
   }
 

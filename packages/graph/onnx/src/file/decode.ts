@@ -1,15 +1,15 @@
 // Decodes an ONNX file, and says what a file is when it is something else.
-import { fromBinary } from '@bufbuild/protobuf';
 import { InvalidModelError, UnimplementedError } from '@tsdnn/core';
-import {
-  type FunctionProto,
-  type GraphProto,
-  type ModelProto,
-  ModelProtoSchema,
-  type NodeProto,
-  type OperatorSetIdProto,
-  type TensorProto,
-} from 'onnx-buf';
+import type {
+  AttributeProto,
+  FunctionProto,
+  GraphProto,
+  ModelProto,
+  NodeProto,
+  OperatorSetIdProto,
+  TensorProto,
+} from './proto.js';
+import { readModelProto } from './schema.js';
 
 /** Earlier opsets broadcast by another rule. */
 const OLDEST_OPSET = 7;
@@ -36,7 +36,7 @@ export interface OnnxFile {
 }
 
 export function functionKeyOf({ domain, opType, overload }: Pick<NodeProto, 'domain' | 'opType' | 'overload'>): string {
-  return JSON.stringify([domain, opType, overload]);
+  return `${domain.length} ${opType.length} ${domain}${opType}${overload}`;
 }
 
 /** The version of the default domain. */
@@ -47,20 +47,24 @@ export function opsetOf(owner: string, imports: readonly OperatorSetIdProto[], f
 }
 
 function contentsOf(graph: GraphProto, functions: OnnxFile['functions']): Pick<OnnxFile, 'nodes' | 'tensors'> {
+  const [nodes, tensors]: [NodeProto[], TensorProto[]] = [[], []];
   // A set is walked to its end while it grows.
   const bodies = new Set<GraphProto | FunctionProto>([graph]);
-  for (const node of iterateNodes(bodies)) {
-    const callee = functions.get(functionKeyOf(node));
-    for (const body of [callee, ...[...node.attribute, ...(callee?.attributeProto ?? [])].map(({ g }) => g)])
-      if (body) bodies.add(body);
+  const visit = ({ g, t }: AttributeProto): void => {
+    if (g) bodies.add(g);
+    if (t) tensors.push(t);
+  };
+  for (const body of bodies) {
+    if ('initializer' in body) for (const tensor of body.initializer) tensors.push(tensor);
+    else body.attributeProto.forEach(visit);
+    for (const node of body.node) {
+      nodes.push(node);
+      node.attribute.forEach(visit);
+      const callee = functions.get(functionKeyOf(node));
+      if (callee) bodies.add(callee);
+    }
   }
-  const nodes = [...iterateNodes(bodies)];
-  const weights = [...bodies].flatMap((body) => ('initializer' in body ? body.initializer : []));
-  return { nodes, tensors: [...weights, ...nodes.flatMap((node) => node.attribute.flatMap(({ t }) => t ?? []))] };
-}
-
-function* iterateNodes(bodies: Iterable<GraphProto | FunctionProto>): Generator<NodeProto> {
-  for (const { node } of bodies) yield* node;
+  return { nodes, tensors };
 }
 
 export function isDefaultDomain(domain: string): boolean {
@@ -79,7 +83,7 @@ export function decodeModel(name: string, bytes: Uint8Array): OnnxFile {
   const damaged = `${name} is truncated, or is not an ONNX model`;
   let model: ModelProto;
   try {
-    model = fromBinary(ModelProtoSchema, bytes, { readUnknownFields: false });
+    model = readModelProto(bytes);
   } catch (cause) {
     throw new InvalidModelError(`${damaged}: ${(cause as Error).message}`, { cause });
   }

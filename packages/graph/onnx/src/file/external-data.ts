@@ -1,8 +1,8 @@
 // Reads the weights that a model keeps in other files, which must lie in its own folder.
 import { describeValue, InvalidModelError, OutOfMemoryError, TsdnnError } from '@tsdnn/core';
-import { type TensorProto, TensorProto_DataLocation } from 'onnx-buf';
 import { describeImpostor } from './decode.js';
 import { Interruption, report, type Watch } from './progress.js';
+import type { TensorProto } from './proto.js';
 import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
 import { checkByteLength, headerOf } from './tensors.js';
 
@@ -52,7 +52,7 @@ async function readFrom(
     throw new InvalidModelError(impostor ? `it is ${impostor}` : `it is truncated: ${shortfall}`);
   }
   for (const { tensor, offset, byteLength } of references) {
-    tensor.rawData = (await file.read(offset, byteLength)) as Uint8Array<ArrayBuffer>;
+    tensor.rawData = await file.read(offset, byteLength);
     if (!file.isDownloaded) count(byteLength);
   }
 }
@@ -68,7 +68,7 @@ export async function loadExternalData(
   const byLocation = new Map<string, Reference[]>();
   let total = 0;
   for (const tensor of tensors) {
-    if (tensor.dataLocation !== TensorProto_DataLocation.EXTERNAL) continue;
+    if (!tensor.isExternal) continue;
     const reference = referenceOf(tensor);
     const references = byLocation.get(reference.location) ?? [];
     byLocation.set(reference.location, references);

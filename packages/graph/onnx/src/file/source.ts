@@ -39,6 +39,18 @@ export function viewBytes(argument: string, bytes: Bytes, expected = 'a Uint8Arr
   throw new InvalidArgumentError(argument, `expected ${expected}, got ${describeValue(bytes)}`);
 }
 
+/** A single piece is not copied. */
+export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
+  if (pieces.length === 1) return pieces[0];
+  const bytes = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    bytes.set(piece, offset);
+    offset += piece.length;
+  }
+  return bytes;
+}
+
 export function fileInMemory(bytes: Uint8Array): DataFile {
   return {
     byteLength: bytes.length,
@@ -138,12 +150,7 @@ async function receive({ body, headers }: Response, stage: LoadProgress['stage']
     // A body that has failed rejects this with the same error.
     await reader?.cancel();
   }
-  const bytes = new Uint8Array(done);
-  for (const chunk of chunks.reverse()) {
-    done -= chunk.length;
-    bytes.set(chunk, done);
-  }
-  return bytes;
+  return joinBytes(chunks);
 }
 
 async function download(url: URL, stage: LoadProgress['stage'], watch: Watch): Promise<Uint8Array> {

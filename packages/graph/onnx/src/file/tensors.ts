@@ -13,7 +13,8 @@ import {
   type TypedArray,
   UnimplementedError,
 } from '@tsdnn/core';
-import { TensorProto_DataType as OnnxType, type TensorProto } from 'onnx-buf';
+import { OnnxType, type TensorProto } from './proto.js';
+import { joinBytes } from './source.js';
 
 const DATA_TYPES = new Map<OnnxType, DataType>([
   [OnnxType.FLOAT, 'f32'],
@@ -62,14 +63,18 @@ export function readTensor(tensor: TensorProto): Required<HostTensor> {
   const header = headerOf(tensor);
   const { dtype, shape } = header;
   const ArrayType = arrayTypeOf(dtype);
-  const { rawData } = tensor;
+  const rawData = tensor.rawData.length === 0 && dtype === 'f32' ? joinBytes(tensor.floatData) : tensor.rawData;
   let data: TypedArray;
   if (rawData.length > 0) {
     checkByteLength(header, rawData.length);
     const aligned = rawData.byteOffset % ArrayType.BYTES_PER_ELEMENT === 0 ? rawData : new Uint8Array(rawData);
-    data = new ArrayType(aligned.buffer, aligned.byteOffset, rawData.length / ArrayType.BYTES_PER_ELEMENT);
+    data = new ArrayType(
+      aligned.buffer as ArrayBuffer,
+      aligned.byteOffset,
+      rawData.length / ArrayType.BYTES_PER_ELEMENT,
+    );
   } else {
-    const values = dtype === 'f32' ? tensor.floatData : dtype === 's64' ? tensor.int64Data : tensor.int32Data;
+    const values = dtype === 'f32' ? [] : dtype === 's64' ? tensor.int64Data : tensor.int32Data;
     checkByteLength(header, values.length * ArrayType.BYTES_PER_ELEMENT);
     data = new ArrayType(values.length);
     data.set(values as number[] & bigint[]);

@@ -2,7 +2,7 @@
 import { checkArrayLength } from '@tsdnn/core';
 import type { Value } from '@tsdnn/graph';
 import { checkAxis, type Node, tensor, transpose } from '@tsdnn/graph/lowering';
-import type { GraphProto } from 'onnx-buf';
+import type { GraphProto } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
 import { reversed } from './nodes.js';
 

@@ -1,6 +1,6 @@
 // Importers of Resize, and of Upsample before it.
 import { resizeCoordinates, resizeRoundings, type Value } from '@tsdnn/graph';
-import { AttributeProto_AttributeType as AttributeType } from 'onnx-buf';
+import { AttributeType } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
 
 /** The form before opset 11, which has scales only. */

@@ -1,7 +1,7 @@
 // The importer of every ONNX op that tsdnn takes.
 import { describeValue, UnimplementedError } from '@tsdnn/core';
-import type { NodeProto } from 'onnx-buf';
 import { functionKeyOf, isDefaultDomain, type OnnxFile } from '../file/decode.js';
+import type { NodeProto } from '../file/proto.js';
 import type { Importer } from '../node.js';
 import { ATTENTION_IMPORTERS } from './attention/standard.js';
 import { CONTROL_IMPORTERS } from './control.js';

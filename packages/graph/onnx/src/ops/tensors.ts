@@ -1,6 +1,6 @@
 // Importers of the ops that make, view, pick and join tensors.
 import { elementCount, type HostTensor, InvalidModelError } from '@tsdnn/core';
-import { AttributeProto_AttributeType as AttributeType } from 'onnx-buf';
+import { AttributeType } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
 
 /** Wider than any rank, and narrow enough for an attribute. */
