@@ -1,5 +1,4 @@
 // The entry point for tiers that build their own fused programs on the kernel families, as the graph does.
-export { FPMATH_MODES } from './api/attribute-options.js';
 export * from './api/overlap.js';
 export * from './lower/attention/fuse.js';
 export * from './lower/bands.js';

@@ -61,6 +61,7 @@ export class AttributeLowering {
 
   run(lower: (lowering: Lowering<string, string>) => void): void {
     const { program, views, dst } = this;
+    program.fpmath = this.attributes.fpmath;
     const readOver =
       (space: readonly Extent[]): Reader =>
       (view) =>
@@ -132,8 +133,7 @@ export class AttributeLowering {
   }
 
   private factors(src: View, weights: View): [src: View, attributes: FactorAttributes] {
-    const { allowsBfloats } = this.attributes;
-    return [this.withoutBlocks(src), { src: this.take(src), weights: this.take(weights), allowsBfloats }];
+    return [this.withoutBlocks(src), { src: this.take(src), weights: this.take(weights) }];
   }
 
   /** Everything between an operation's result and the rounding to the main output's type. */

@@ -1,9 +1,10 @@
 // The options that any primitive may have beside its own.
+
 import type { DescriptorOptions, MemoryDescriptor } from '@tsdnn/core';
+import type { FpmathMode } from '../problem/problem.js';
 import type { PostOp } from './post-ops.js';
 import type { QuantizationOptions } from './quantization.js';
 
-export const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 export const ACCUMULATION_MODES = ['strict', 'relaxed', 'any', 'f32', 'f16', 's32'] as const;
 export const ROUNDING_MODES = ['environment', 'stochastic'] as const;
 
@@ -19,7 +20,7 @@ export interface DropoutOptions {
 export interface AttributeOptions extends QuantizationOptions {
   readonly postOps?: readonly PostOp[];
   /** The narrowest type to which factors may be rounded. Default: `strict`, none. */
-  readonly fpmath?: (typeof FPMATH_MODES)[number];
+  readonly fpmath?: FpmathMode;
   /** The narrowest type that sums may have. Default: `strict`, which is s32 for integers and otherwise f32. */
   readonly accumulation?: (typeof ACCUMULATION_MODES)[number];
   /** Before the post-ops. It adds the sources `dropoutProbability` and `dropoutSeed`. */

@@ -1,7 +1,8 @@
 // Checks a primitive's attributes, and finds the arguments that they add.
 import { checkChoice, checkObject, checkOptions, InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
 import { INTEGER_RANGES } from '../math/formats.js';
-import { ACCUMULATION_MODES, type AttributeOptions, FPMATH_MODES, ROUNDING_MODES } from './attribute-options.js';
+import { FPMATH_MODES, type FpmathMode } from '../problem/problem.js';
+import { ACCUMULATION_MODES, type AttributeOptions, ROUNDING_MODES } from './attribute-options.js';
 import { checkPostOps, type PostOpChain } from './post-ops.js';
 import { checkParameters, type Parameter } from './quantization.js';
 import { checkFlag, checkOutput, plainTag } from './tensors.js';
@@ -17,7 +18,7 @@ export interface Attributes {
   readonly hasDropout: boolean;
   /** The outputs that are rounded stochastically. */
   readonly stochastic: readonly string[];
-  readonly allowsBfloats: boolean;
+  readonly fpmath: FpmathMode;
 }
 
 /** `sources` and `outputs` are the operation's own. The first output is the main one. */
@@ -50,7 +51,7 @@ export function checkAttributes(
     parameters,
     hasDropout: options.dropout !== undefined,
     stochastic,
-    allowsBfloats: fpmath === 'bf16' || fpmath === 'any',
+    fpmath,
   };
 }
 

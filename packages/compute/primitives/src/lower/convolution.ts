@@ -139,5 +139,5 @@ export function addConvolution(
     stores: [storeAt(dst, value, space, dstIndices)],
   };
   if (isDepthwise(weights.shape)) addWindowSums(program, contraction);
-  else addContraction(program, contraction, attributes.allowsBfloats);
+  else addContraction(program, contraction);
 }

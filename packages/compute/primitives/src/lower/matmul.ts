@@ -58,5 +58,5 @@ export function lowerMatmulInto(
   });
   const stores = writes.map((write) => storeAt(...write, space, identityIndices(rank + 1).slice(0, rank)));
   const left = factor(src, [row, sum], attributes.src);
-  addContraction(program, { axes, depth: sum, src: left, weights: right, stores }, attributes.allowsBfloats);
+  addContraction(program, { axes, depth: sum, src: left, weights: right, stores });
 }

@@ -21,6 +21,8 @@ import { withoutBlocks } from './reorder.js';
 export interface Packing {
   readonly dtype: DataType;
   readonly interleaved: number;
+  /** Whether each column is one run along the sum, without panels. That is how matrix units read their factors. */
+  readonly isInRuns?: boolean;
 }
 
 const FLOATS: Packing = { dtype: 'f32', interleaved: 1 };
@@ -44,6 +46,8 @@ export function dotProductOf(
 /** A CPU reads whole words where it has dot products, and where a vector of elements would be less than a load. */
 export function packingOf({ capabilities }: Engine, src: DataType, dtype: DataType): Packing {
   const isTiny = bitsOf(dtype) === 4 && capabilities.schedule === 'vector';
+  const units = (capabilities.schedule === 'work-group' && capabilities.matrixUnits) || [];
+  if (units.some(({ types }) => types.some((type) => type === dtype))) return { dtype, interleaved: 1, isInRuns: true };
   return { dtype, interleaved: isTiny || dotProductOf(capabilities, src, dtype) ? perWordOf(dtype) : 1 };
 }
 
@@ -53,12 +57,12 @@ export function packedLayout(
   shape: Shape,
   order: readonly number[],
   column: number,
-  { dtype, interleaved }: Packing = FLOATS,
+  { dtype, interleaved, isInRuns }: Packing = FLOATS,
 ): MemoryDescriptor {
   const blocks = [
     { axis: column, size: scheduleFor(engine.capabilities).panelWidth },
     { axis: order[order.length - 1], size: interleaved },
-  ].filter(({ size }) => size > 1 && shape[column] !== 1 && dtype !== 'f64');
+  ].filter(({ size }) => size > 1 && shape[column] !== 1 && dtype !== 'f64' && !isInRuns);
   return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order, blocks }) });
 }
 

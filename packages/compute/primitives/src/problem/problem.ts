@@ -56,6 +56,11 @@ export interface Panels {
  */
 export type Arithmetic = 'integers' | 'unsignedBytes' | 'signedBytes' | 'bfloats';
 
+export const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
+
+/** What `f32` factors may be rounded to before they are multiplied. */
+export type FpmathMode = (typeof FPMATH_MODES)[number];
+
 /** Stores whose values use the result, of `sumTypeOf` the problem: the sum of `left * right` over the reduced axes. */
 export interface ContractProblem extends CommonProblem {
   readonly family: 'contract';
@@ -67,6 +72,8 @@ export interface ContractProblem extends CommonProblem {
   readonly arithmetic?: Arithmetic;
   /** What stands for the right factor. In it, the result is what `right` loads. It does not vary along the rows. */
   readonly rightValue?: Expression;
+  /** For matrix units. Default: `strict`. */
+  readonly fpmath?: FpmathMode;
 }
 
 export type Problem = MapProblem | ReduceProblem | ContractProblem;

@@ -10,7 +10,7 @@ import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
 import { blockSymbols, type Work } from '../problem/pipeline.js';
-import type { Problem } from '../problem/problem.js';
+import type { FpmathMode, Problem } from '../problem/problem.js';
 import type { Routine } from '../problem/routine.js';
 import { simplify } from '../problem/simplify.js';
 import { withStorableValues } from '../problem/stored-values.js';
@@ -39,6 +39,8 @@ export class ProgramBuilder {
   parts: readonly string[] = [];
   /** The type that temporaries of f32 get. */
   float: 'f32' | 'f64' = 'f32';
+  /** What the user allows the contractions that are added next. */
+  fpmath: FpmathMode = 'strict';
   private readonly programArguments: ProgramArgument[] = [];
   private readonly kernels: Entry[] = [];
   /** Around the problems that are added next. */
@@ -109,7 +111,11 @@ export class ProgramBuilder {
     return byteLength;
   }
 
-  add(problem: Problem): void {
+  add(given: Problem): void {
+    const { fpmath, engine } = this;
+    const mayRound =
+      given.family === 'contract' && fpmath !== 'strict' && engine.capabilities.schedule === 'work-group';
+    const problem = mayRound ? { ...given, fpmath } : given;
     this.addPart(problem, this.loops.length === 0 ? problem : undefined);
   }
 

@@ -167,7 +167,7 @@ export class ProgramEmitter implements StoredNodes {
         ? mapQuantization(positions, (at) => this.viewOf(inputs[at]))
         : undefined,
     );
-    const attributes = { src: ofSource, weights: ofWeights, allowsBfloats: this.allowsBfloats };
+    const attributes = { src: ofSource, weights: ofWeights };
     if (op.kind === 'deconvolution') {
       const weights = this.weightsOf(inputs[1], src, convolutionWeightsLayout);
       lowerDeconvolution(program, src, weights, op.window, dst, value, attributes);

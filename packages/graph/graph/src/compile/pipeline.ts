@@ -88,6 +88,7 @@ export async function compileNodes(
 ): Promise<Program> {
   const { engine, constants } = compiler;
   const program = new ProgramBuilder(engine);
+  program.fpmath = compiler.fpmath ?? 'strict';
   const declare = (name: string, { dtype, shape }: TensorType, slot: number): View => {
     const descriptor = ports?.descriptors[slot];
     const buffer = program.argument(name, descriptor?.byteLength ?? denseByteLength(dtype, shape));

@@ -27,19 +27,19 @@ const ROWS_WORTH_A_COPY = 192;
 /** An f32 sum of this many products of bytes is exact. */
 const MOST_EXACT_TERMS = 256;
 
-export function addContraction(program: ProgramBuilder, given: Contraction, allowsBfloats = false): void {
+export function addContraction(program: ProgramBuilder, given: Contraction): void {
   if (isEmpty(given)) return;
   const contraction = withScalesBehind(program, given);
   const { src } = contraction;
-  if (program.float === 'f64') addFloatSums(program, contraction, false);
+  if (program.float === 'f64') addFloatSums(program, contraction);
   else if (suitsDotProducts(program.engine.capabilities, contraction)) addDotProducts(program, contraction);
   else if (hasIntegerSums(contraction)) {
     const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
     addDecoded(program, { ...contraction, src: centered }, 's32');
-  } else addFloatSums(program, contraction, allowsBfloats);
+  } else addFloatSums(program, contraction);
 }
 
-function addFloatSums(program: ProgramBuilder, contraction: Contraction, allowsBfloats: boolean): void {
+function addFloatSums(program: ProgramBuilder, contraction: Contraction): void {
   const { axes, src, weights } = contraction;
   const { capabilities } = program.engine;
   // A CPU would convert each element of the source once for every panel, and each weight for every tile of rows.
@@ -49,6 +49,7 @@ function addFloatSums(program: ProgramBuilder, contraction: Contraction, allowsB
     isQuantized(src) || (repeats && src.view.dtype !== dtype && program.float === 'f32')
       ? denseCopy(program, src, dtype)
       : src;
+  const allowsBfloats = program.float === 'f32' && (program.fpmath === 'bf16' || program.fpmath === 'any');
   if (isLarge && allowsBfloats && dotProductOf(capabilities, 'bf16', 'bf16')) {
     const rounded = decodedCopy(program, contraction, 'bf16');
     addContraction(program, { ...contraction, src: sourceIn('bf16'), weights: rounded });

@@ -18,8 +18,6 @@ import { packedLayout } from '../weights.js';
 export interface FactorAttributes {
   readonly src?: Quantization;
   readonly weights?: Quantization;
-  /** Whether floats may be rounded to bf16 before they are multiplied. */
-  readonly allowsBfloats?: boolean;
 }
 
 export interface Operand extends Quantization {
