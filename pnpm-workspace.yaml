@@ -6,7 +6,9 @@ packages:
   - packages/graph/*
   - tools/conformance
   - tools/kernel-checks
+  - tools/manual
   - tools/peers
+  - tools/release
   - tools/support-table
   - examples/*
 
@@ -20,5 +22,5 @@ allowBuilds:
 # Any test may import any package. As dependencies these would form cycles, and the root cannot list them, since npm
 # reads its manifest when it installs tsdnn from a git URL.
 publicHoistPattern:
-  - '@tsdnn/*'
+  - "@tsdnn/*"
   - tsdnn

@@ -1,5 +1,7 @@
 // Loads an addon when it is first needed, so that importing an adapter never fails.
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   BuildError,
@@ -15,7 +17,10 @@ interface AddonBase {
   setErrorFactory(factory: typeof createError): void;
 }
 
-/** Returns a function that gives the addon in `file`, or throws an UnavailableError that says how to get it. */
+/**
+ * Returns a function that gives the addon in `file`, or throws an UnavailableError that says how to get it. A published
+ * package lacks the folder of `file`, and has `prebuilds/PLATFORM-ARCHITECTURE` in its place.
+ */
 export function lazyAddon<Addon>(engineName: string, file: URL): () => Addon {
   let addon: (Addon & AddonBase) | undefined;
   return () => {
@@ -23,13 +28,14 @@ export function lazyAddon<Addon>(engineName: string, file: URL): () => Addon {
     if (process.platform !== 'linux') {
       throw new UnavailableError(`the ${engineName} engine runs only on Linux, and this is ${process.platform}`);
     }
+    const prebuilt = new URL(`../prebuilds/linux-${process.arch}/${basename(file.pathname)}`, file);
     try {
-      addon = createRequire(file)(fileURLToPath(file)) as Addon & AddonBase;
+      addon = createRequire(file)(fileURLToPath(existsSync(prebuilt) ? prebuilt : file)) as Addon & AddonBase;
     } catch (cause) {
       const reason = (cause as Error).message.split('\n')[0];
       throw new UnavailableError(
-        `the addon of the ${engineName} engine did not load (${reason}). ` +
-          'Build it with `pnpm build` in the tsdnn repository, which needs a C++20 compiler.',
+        `the addon of the ${engineName} engine did not load on linux-${process.arch} (${reason}). ` +
+          'The wasm engine needs none. To build one, run `pnpm build` in the tsdnn repository, with a C++20 compiler.',
         { cause },
       );
     }

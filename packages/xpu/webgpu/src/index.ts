@@ -1,3 +1,3 @@
-/// <reference types="@webgpu/types" preserve="true" />
+/// <reference types="@webgpu/types" />
 export { listWebGpuDevices, openWebGpuEngine, type WebGpuEngineOptions } from './engine.js';
 export { borrowGpuBuffer, gpuBufferOf } from './interop.js';

@@ -1,0 +1,2 @@
+// Uses tsdnn from CommonJS.
+require('./recognize.cjs')(require('tsdnn'));
