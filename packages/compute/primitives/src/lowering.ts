@@ -7,6 +7,7 @@ export * from './lower/convolution.js';
 export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
 export * from './lower/matmul.js';
+export * from './lower/permutation.js';
 export * from './lower/pooling.js';
 export * from './lower/pooling-gradient.js';
 export { dequantize, mapQuantization, type Quantization } from './lower/quantization.js';

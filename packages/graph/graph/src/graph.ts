@@ -1,5 +1,6 @@
 // The builder. It checks names, types and attributes at once; shapes are checked when they are known.
 import {
+  byteLengthOf,
   checkArrayLength,
   checkChoice,
   checkEngine,
@@ -9,6 +10,7 @@ import {
   type DataType,
   describeValue,
   type Engine,
+  elementCount,
   type HostTensor,
   InvalidArgumentError,
   MAX_RANK,
@@ -24,8 +26,9 @@ import {
   type TensorInfo,
   type Value,
 } from './description.js';
-import { arrayOf, constantNode, copyArray } from './nodes/create.js';
+import { arrayOf, constantNode, copyArray, isLarge, largeConstantNode } from './nodes/create.js';
 import { isExact, MAX_KNOWN_ELEMENTS } from './nodes/known-values.js';
+import type { LargeTensor } from './nodes/node.js';
 import { FLOAT_TYPES, isCoded } from './nodes/types.js';
 import { branchOp, type ControlOp, loopOp } from './ops/control.js';
 import {
@@ -56,7 +59,7 @@ const MAX_OPERANDS = 4096;
 export class Graph {
   readonly #values = new Set<Value>();
   readonly #inputs = new Map<string, GraphDescription['inputs'][number]>();
-  readonly #constants = new Map<Value, Required<HostTensor>>();
+  readonly #constants = new Map<Value, Required<HostTensor> | LargeTensor>();
   readonly #ops: Op[] = [];
   /** The ops of the blocks that are being built, from the outermost. */
   readonly #blocks: Op[][] = [];
@@ -83,6 +86,18 @@ export class Graph {
     // A small constant stays on the host for good, and so must not keep a whole file's buffer alive.
     const isKept = options.transfer === true && data.length > MAX_KNOWN_ELEMENTS;
     this.#constants.set(value, { shape, dtype, data: isKept ? data : copyArray(data, dtype) });
+    return value;
+  }
+
+  /** For importers, with `@tsdnn/graph/lowering`: a constant that is read only when a plan needs it. */
+  largeConstant({ dtype, shape, contents }: LargeTensor): Value {
+    const sizes = checkShape('tensor.shape', shape);
+    const value = this.#newValue(checkType('tensor', dtype));
+    const byteLength = byteLengthOf(dtype, elementCount(sizes));
+    if (!isLarge(dtype, sizes) || !('read' in contents || contents.length === byteLength)) {
+      throw new InvalidArgumentError('tensor', `expected over ${MAX_KNOWN_ELEMENTS} elements, and all their bytes`);
+    }
+    this.#constants.set(value, { dtype, shape: sizes, contents });
     return value;
   }
 
@@ -146,9 +161,9 @@ export class Graph {
     const description: GraphDescription = {
       inputs: [...this.#inputs.values()],
       constants: new Map(
-        Array.from(this.#constants, ([value, { dtype, shape, data }]) => [
+        Array.from(this.#constants, ([value, tensor]) => [
           value,
-          constantNode(dtype, shape, data, true),
+          'data' in tensor ? constantNode(tensor.dtype, tensor.shape, tensor.data, true) : largeConstantNode(tensor),
         ]),
       ),
       ops: [...this.#ops],

@@ -21,6 +21,7 @@ import {
   type TensorInfo,
 } from '@tsdnn/graph';
 import { decodeModel } from './file/decode.js';
+import type { DiskFile } from './file/disk-file.js';
 import { type ExternalData, loadExternalData } from './file/external-data.js';
 import { Interruption, report, type Watch } from './file/progress.js';
 import { type ModelSource, openSource } from './file/source.js';
@@ -37,16 +38,22 @@ export class Model extends BaseResource {
   readonly engine: Engine;
   readonly inputs: readonly TensorInfo[];
   readonly #executable: Executable;
+  /** Those that plans read weights from. */
+  readonly #files: readonly DiskFile[];
+  /** The calls under way that may need the files. */
+  #readers = 0;
 
   /** The shapes of `outputs` are those that the file states. */
   constructor(
     executable: Executable,
     readonly outputs: readonly TensorInfo[],
+    files: readonly DiskFile[],
   ) {
     super();
     this.engine = executable.engine;
     this.inputs = executable.inputs;
     this.#executable = executable;
+    this.#files = files;
   }
 
   override get disposed(): boolean {
@@ -58,17 +65,30 @@ export class Model extends BaseResource {
     inputs: Inputs,
     options?: Options,
   ): Promise<Outputs<Options>> {
-    return this.#executable.run(inputs, options);
+    return this.#holdFiles(this.#executable.run(inputs, options));
   }
 
   /** The kernels that a run on these inputs launches, in order. */
   kernels(inputs: Inputs): Promise<KernelInfo[]> {
-    return this.#executable.kernels(inputs);
+    return this.#holdFiles(this.#executable.kernels(inputs));
   }
 
   protected release(): void {
     this.#executable.dispose();
+    if (this.#readers === 0) closeAll(this.#files);
   }
+
+  #holdFiles<Result>(call: Promise<Result>): Promise<Result> {
+    if (this.#files.length === 0) return call;
+    this.#readers++;
+    return call.finally(() => {
+      if (--this.#readers === 0 && this.wasDisposed) closeAll(this.#files);
+    });
+  }
+}
+
+function closeAll(files: readonly DiskFile[]): void {
+  for (const file of files) void file.close();
 }
 
 export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
@@ -102,17 +122,19 @@ async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Mode
   report(options, { stage: 'model', done: opened.bytes.length, total: opened.bytes.length });
   const file = decodeModel(opened.name, opened.bytes);
   refuseUnsupportedOps(opened.name, file);
+  const files: DiskFile[] = [];
   let model: Model | undefined;
   try {
-    await loadExternalData(file.tensors, opened, externalData, engine.device.memoryBytes, options);
+    await loadExternalData(file.tensors, opened, externalData, engine.device.memoryBytes, options, files);
     report(options, { stage: 'compile', done: 0, total: 1 });
     const { graph, outputs } = importGraph(file);
     const varyingSizes = options.varyingSizes ?? readsSequences(file);
-    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }), outputs);
+    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }), outputs, files);
     report(options, { stage: 'compile', done: 1, total: 1 });
     return model;
   } catch (cause) {
-    model?.dispose();
+    if (model) model.dispose();
+    else closeAll(files);
     // To the graph, the file's contents are arguments.
     const isInFile =
       cause instanceof InvalidArgumentError &&

@@ -10,7 +10,7 @@ import {
 import type { AttributesOf, Graph, Operand, OpKind, ResultOf, Value } from '@tsdnn/graph';
 import type { Node, OperandDefinition } from '@tsdnn/graph/lowering';
 import { type AttributeProto, AttributeType, type GraphProto, type NodeProto } from './file/proto.js';
-import { readTensor } from './file/tensors.js';
+import { type FileTensor, readTensor } from './file/tensors.js';
 
 /** Gives the node's outputs, or those of them that it can. */
 export type Importer = (node: OnnxNode) => Value | readonly (Value | undefined)[];
@@ -24,11 +24,11 @@ export interface Scope {
   readonly graph: Graph;
   readonly opset: number;
   /** Adds a constant, whose data nobody changes. */
-  constant(tensor: HostTensor): Value;
+  constant(tensor: FileTensor | HostTensor): Value;
   /** The number that a value is, if it is a constant with one element. */
   scalarOf(value: Value): number | undefined;
   /** The data of a constant. */
-  tensorOf(value: Value): HostTensor | undefined;
+  tensorOf(value: Value): FileTensor | HostTensor | undefined;
   /** Adds the nodes of a graph that sees this scope's names, and gives its outputs. */
   importSubgraph(label: string, graph: GraphProto, parameters: readonly Value[]): Value[];
 }
@@ -141,7 +141,7 @@ export class OnnxNode {
     return choices.find((choice) => choice === text) ?? this.refuse(`the ${name} ${describeValue(text)}`);
   }
 
-  tensor(name: string): HostTensor | undefined {
+  tensor(name: string): FileTensor | undefined {
     const tensor = this.attribute(name, AttributeType.TENSOR)?.t;
     return tensor && readTensor(tensor);
   }

@@ -4,7 +4,7 @@ import { Graph, type Value } from '@tsdnn/graph';
 import { isCoded } from '@tsdnn/graph/lowering';
 import { functionKeyOf, type OnnxFile, opsetOf } from './file/decode.js';
 import type { AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto } from './file/proto.js';
-import { readTensor } from './file/tensors.js';
+import { type FileTensor, readTensor } from './file/tensors.js';
 import { type Attributes, type Importer, OnnxNode, type Scope } from './node.js';
 import { importerOf } from './ops/table.js';
 
@@ -15,7 +15,7 @@ const MAX_DEPTH = 32;
 /** What all scopes of a model share. */
 export class ModelImport {
   readonly graph = new Graph();
-  readonly tensors = new Map<Value, HostTensor>();
+  readonly tensors = new Map<Value, FileTensor | HostTensor>();
   nestedNodes = 0;
 
   constructor(readonly functions: OnnxFile['functions']) {}
@@ -44,18 +44,19 @@ export class NameScope implements Scope {
     this.opset = surroundings.opset;
   }
 
-  constant(tensor: HostTensor): Value {
-    const value = this.graph.constant(tensor, { transfer: true });
+  constant(tensor: FileTensor | HostTensor): Value {
+    const value = 'data' in tensor ? this.graph.constant(tensor, { transfer: true }) : this.graph.largeConstant(tensor);
     this.model.tensors.set(value, tensor);
     return value;
   }
 
-  tensorOf(value: Value): HostTensor | undefined {
+  tensorOf(value: Value): FileTensor | HostTensor | undefined {
     return this.model.tensors.get(value);
   }
 
   scalarOf(value: Value): number | undefined {
-    const data = this.tensorOf(value)?.data;
+    const tensor = this.tensorOf(value);
+    const data = tensor && 'data' in tensor ? tensor.data : undefined;
     return data?.length === 1 && !isCoded(value.dtype) ? Number(data[0]) : undefined;
   }
 

@@ -1,5 +1,5 @@
 // Sources, external data, and files that are damaged or are no models at all.
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { TsdnnError } from '@tsdnn/core';
 import { createRandom, evaluate, matmul, relativeL2 } from '@tsdnn/reference';
 import { TensorProto_DataLocation, TensorProto_DataType } from 'onnx-buf';
-import { afterAll, expect, it } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { interpreterEngines } from '../../../../tools/test/engines.js';
 import { type ExternalData, type LoadProgress, loadOnnx, type ModelSource } from '../src/index.js';
 import { floats, type GraphFields, longs, modelBytes, nodeProto, tensorProto, valueInfo } from './support.js';
@@ -76,6 +76,32 @@ it('loads paths, file URLs and bytes, which the caller may then change', async (
   const working = expectToWork(bytes);
   bytes.fill(0);
   await working;
+});
+
+describe('large external weights', () => {
+  const large = floats([3, 5000]);
+  const { rawData, ...header } = tensorProto('w', large);
+  const externalData = [{ key: 'location', value: 'w.bin' }];
+  const initializer = [{ ...header, externalData, dataLocation: TensorProto_DataLocation.EXTERNAL }];
+  const saveLarge = () => save({ 'model.onnx': changed({ initializer, output: [{ name: 'y' }] }), 'w.bin': rawData });
+  const expected = evaluate(matmul({ src: x, weights: large })).data;
+
+  it('serve a first run after their files are removed, and after the model is disposed', async () => {
+    const path = saveLarge();
+    const model = await loadOnnx(path, { engine });
+    rmSync(join(path, '..'), { recursive: true });
+    const running = model.run({ x });
+    model.dispose();
+    expect(relativeL2((await running).y.data as Float32Array, expected)).toBeLessThan(1e-6);
+  });
+
+  it('are refused if their file is written before they are read', async () => {
+    const path = saveLarge();
+    utimesSync(join(path, '../w.bin'), 0, 0);
+    using model = await loadOnnx(path, { engine });
+    writeFileSync(join(path, '../w.bin'), rawData.toReversed());
+    await expect(model.run({ x })).rejects.toThrow('"w.bin" of "model.onnx": it changed after it was opened');
+  });
 });
 
 it('loads from a server', async () => {

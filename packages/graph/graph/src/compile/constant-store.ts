@@ -1,13 +1,10 @@
 // A graph's constants on the engine, each in the forms that its plans read. Its methods are not called concurrently.
 import type { Engine, MemoryStorage } from '@tsdnn/core';
-import { forEachPaced, yieldThread } from '@tsdnn/primitives/lowering';
+import { forEachPaced } from '@tsdnn/primitives/lowering';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
-import { chooseHostPackings, packOnHost } from './host-packing.js';
-import { Packer, type Packing, type Reorder } from './packer.js';
-
-/** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
-const BATCH_BYTES = 4 * 2 ** 20;
+import { keyOfPacking, Packer, type Packing, type Reorder } from './packer.js';
+import { uploadConstants } from './upload.js';
 
 interface Form {
   readonly constant: Constant;
@@ -19,7 +16,7 @@ interface Form {
 }
 
 function keyOf(packing: Packing | undefined): string {
-  return packing ? `${packing.plain.strides} ${packing.packed.dtype} ${packing.packed}` : 'plain';
+  return packing ? keyOfPacking(packing) : 'plain';
 }
 
 /** Every form holds the elements themselves, but Winograd's and those that were rounded. */
@@ -55,14 +52,14 @@ export class ConstantStore {
     const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
     const packer = new Packer(this.engine);
     try {
-      for (const { constant } of pending) constant.bytes ??= await this.recover(constant, packer);
-      const onHost = chooseHostPackings(pending.flatMap(({ packing }) => packing ?? []));
-      const isUploaded = ({ packing }: Form): boolean => !packing || onHost.has(packing);
-      const packed = pending.filter((form) => !isUploaded(form));
-      const preparing: Promise<Reorder>[] = [];
-      await forEachPaced(packed, (form) => preparing.push(packer.prepare(form.packing as Packing, 'pack')));
-      await this.upload(pending.filter(isUploaded));
-      await this.pack(packed, await Promise.all(preparing));
+      for (const { constant } of pending) if (!constant.source) constant.bytes ??= await this.recover(constant, packer);
+      const preparing: (Promise<Reorder> | undefined)[] = [];
+      await forEachPaced(pending, ({ packing }) => preparing.push(packing && packer.prepare(packing, 'pack')));
+      const reorders = await Promise.all(preparing);
+      await uploadConstants(
+        this.engine,
+        pending.map(({ constant, storage }, at) => ({ constant, storage, reorder: reorders[at] })),
+      );
     } finally {
       await packer.dispose();
     }
@@ -73,10 +70,10 @@ export class ConstantStore {
   dropHostCopies(): void {
     for (const constant of this.forms.keys()) {
       const { bytes, count } = constant;
-      if (!bytes || count <= MAX_KNOWN_ELEMENTS) continue;
-      if (this.reversibleForm(constant)) constant.bytes = undefined;
+      if (count <= MAX_KNOWN_ELEMENTS) continue;
+      if (this.reversibleForm(constant)) [constant.bytes, constant.source] = [undefined, undefined];
       // A view would keep a whole file's buffer alive.
-      else if (bytes.byteLength < bytes.buffer.byteLength) constant.bytes = bytes.slice();
+      else if (bytes && bytes.byteLength < bytes.buffer.byteLength) constant.bytes = bytes.slice();
     }
   }
 
@@ -114,49 +111,10 @@ export class ConstantStore {
   /** One form stays if it is all that is left of the elements. */
   private dropUnread(constant: Constant): void {
     const forms = [...(this.forms.get(constant)?.values() ?? [])];
-    const isSafe = constant.bytes !== undefined || forms.some((form) => form.readers > 0 && isReversible(form));
+    const isSafe =
+      (constant.bytes ?? constant.source) !== undefined || forms.some((form) => form.readers > 0 && isReversible(form));
     const spared = isSafe ? undefined : this.reversibleForm(constant);
     for (const form of forms) if (form.readers === 0 && form !== spared) this.drop(form);
-  }
-
-  private async upload(forms: readonly Form[]): Promise<void> {
-    const writes: PromiseLike<void>[] = [];
-    let batched = 0;
-    for (const { constant, packing, storage } of forms) {
-      const plain = constant.bytes as Uint8Array;
-      const bytes = packing ? packOnHost(plain, packing) : plain;
-      for (let offset = 0; offset < bytes.length; offset += BATCH_BYTES) {
-        const part = bytes.subarray(offset, offset + BATCH_BYTES);
-        writes.push(this.engine.stream.write({ storage, offset }, part));
-        batched += part.length;
-        if (batched < BATCH_BYTES) continue;
-        batched = 0;
-        await Promise.all([...writes.splice(0), yieldThread()]);
-      }
-    }
-    await Promise.all(writes);
-  }
-
-  /** Fills a staging buffer with as many weights as fit, and packs those while the event loop turns. */
-  private async pack(forms: readonly Form[], reorders: readonly Reorder[]): Promise<void> {
-    if (forms.length === 0) return;
-    const { stream, capabilities } = this.engine;
-    const sizes = forms.map(
-      ({ constant }) => Math.ceil(constant.byteLength / capabilities.alignment) * capabilities.alignment,
-    );
-    const total = sizes.reduce((sum, size) => sum + size);
-    using staging = this.engine.allocate(
-      sizes.reduce((most, size) => Math.max(most, size), Math.min(total, BATCH_BYTES)),
-    );
-    for (let next = 0; next < forms.length; ) {
-      const runs: (() => PromiseLike<void>)[] = [];
-      for (let offset = 0; next < forms.length && offset + sizes[next] <= staging.byteLength; offset += sizes[next++]) {
-        const [form, reorder, plain] = [forms[next], reorders[next], { storage: staging, offset }];
-        stream.write(plain, form.constant.bytes as Uint8Array);
-        runs.push(() => reorder(plain, form));
-      }
-      await Promise.all([...runs.map((run) => run()), yieldThread()]);
-    }
   }
 
   private reversibleForm(constant: Constant): Form | undefined {

@@ -8,6 +8,7 @@ import type { OpDefinition } from '../ops/definition.js';
 import { ELEMENTWISE_OPS } from '../ops/elementwise.js';
 import { OPS } from '../ops/table.js';
 import { VIEW_OPS } from '../ops/views.js';
+import { joinConstants } from './join-constants.js';
 
 const [CONCAT, SPLIT] = [OPS.concat, OPS.split] as OpDefinition[];
 const ELEMENTWISE = new Set<unknown>(Object.values(ELEMENTWISE_OPS));
@@ -69,7 +70,17 @@ class SiblingMerger {
       const operands = first.operands.map((operand, at) => {
         if (!operand || !this.constants.has(operand)) return operand && joined;
         const [pieces, whole] = [layer.map((op) => op.operands[at]), { dtype: operand.dtype }];
-        ops.push({ definition: CONCAT, operands: pieces, attributes: { axis }, results: [whole], label: first.label });
+        const nodes = pieces.map((piece) => this.constants.get(piece as Value) as Node);
+        const constant = joinConstants(nodes, axis);
+        if (constant) this.constants.set(whole, constant);
+        else
+          ops.push({
+            definition: CONCAT,
+            operands: pieces,
+            attributes: { axis },
+            results: [whole],
+            label: first.label,
+          });
         return whole;
       });
       joined = { dtype: first.results[0].dtype };

@@ -1,16 +1,30 @@
 // Moves weights between their plain and their packed layout, on the engine and with few programs.
-import { type Binding, bitsOf, type Engine, type EnqueueOptions, type Event, type MemoryDescriptor } from '@tsdnn/core';
 import {
+  type Binding,
+  bitsOf,
+  type DataType,
+  type Engine,
+  type EnqueueOptions,
+  type Event,
+  type MemoryDescriptor,
+  type MemoryStorage,
+} from '@tsdnn/core';
+import {
+  type PermutationDirection as Direction,
   denseByteLength,
   denseLayout,
   type Extent,
   extent,
   type Layout,
+  lowerPermutation,
   lowerReorder,
   lowerWinogradWeights,
   orderOf,
+  type Permutation,
   type Program,
   ProgramBuilder,
+  permutationTypeOf,
+  planPermutation,
   viewOf,
   type WinogradTile,
 } from '@tsdnn/primitives/lowering';
@@ -23,10 +37,16 @@ export interface Packing {
   readonly winograd?: WinogradTile;
 }
 
+/** Equal for packings that do the same to a constant. */
+export function keyOfPacking({ plain, packed }: Packing): string {
+  const blocks = packed.blocks.map(({ axis, size }) => `${axis}:${size}`);
+  return `${plain.dtype} ${plain.strides} ${packed.dtype} ${packed.shape} ${packed.strides} ${blocks}`;
+}
+
 /** Enqueues the copy. */
 export type Reorder = (plain: Binding, packed: Binding, options?: EnqueueOptions) => Event;
 
-/** Channel counts are arguments, so that a model needs one program for each kernel size. */
+/** Channel counts are arguments, so that a model needs one conversion for each kernel size. */
 const CHANNELS = { minimum: 8, typical: 256, maximum: 2 ** 16 };
 const MAX_SYMBOLS = 2;
 
@@ -41,25 +61,65 @@ function blockedLayout({ dtype, order, blocks }: MemoryDescriptor, shape: readon
 
 export class Packer {
   private readonly programs = new Map<string, Promise<Program>>();
+  /** Layers of one shape share them. */
+  private readonly permutations = new Map<string, Pick<Permutation, 'sizes'> & { readonly storage: MemoryStorage }>();
 
   constructor(private readonly engine: Engine) {}
 
-  prepare({ plain, packed, winograd }: Packing, direction: 'pack' | 'unpack'): Promise<Reorder> {
+  prepare(packing: Packing, direction: Direction): Promise<Reorder> {
+    const { plain, packed, winograd } = packing;
+    const carrier = !winograd && plain.dtype === packed.dtype && permutationTypeOf(packed);
+    const reorder = carrier
+      ? this.preparePermutation(packing, carrier, direction)
+      : this.prepareConversion(packing, direction);
+    // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
+    reorder.catch(() => undefined);
+    return reorder;
+  }
+
+  async dispose(): Promise<void> {
+    for (const { storage } of this.permutations.values()) storage.dispose();
+    for (const outcome of await Promise.allSettled(this.programs.values())) {
+      if (outcome.status === 'fulfilled') outcome.value.dispose();
+    }
+  }
+
+  private async preparePermutation(packing: Packing, carrier: DataType, direction: Direction): Promise<Reorder> {
+    const { engine } = this;
+    const { plain, packed } = packing;
+    let permutation = this.permutations.get(keyOfPacking(packing));
+    if (!permutation) {
+      const { offsets, sizes } = planPermutation(orderOf(plain), packed);
+      permutation = { sizes, storage: engine.allocate(offsets.byteLength, { contents: offsets }) };
+      this.permutations.set(keyOfPacking(packing), permutation);
+    }
+    const { sizes, storage } = permutation;
+    const [, , plainCount, packedCount] = sizes;
+    const program = await this.programFor(`${direction} ${carrier}`, (builder) =>
+      lowerPermutation(builder, carrier, direction),
+    );
+    return (plainBuffer, packedBuffer, { stream = engine.stream, waitFor } = {}) => {
+      const isPadded = direction === 'pack' && packedCount > plainCount;
+      const ready = isPadded ? [stream.fill(packedBuffer, 0, packed.byteLength, waitFor)] : waitFor;
+      return program.run([plainBuffer, packedBuffer, { storage }], sizes, { stream, waitFor: ready });
+    };
+  }
+
+  private async prepareConversion({ plain, packed, winograd }: Packing, direction: Direction): Promise<Reorder> {
     const sizes: number[] = [];
     // Elements that share a byte need known offsets.
-    const isFixed = winograd !== undefined || bitsOf(packed.dtype) < bitsOf('u8');
-    const shape = packed.shape.map((size) => {
-      const varies = size >= CHANNELS.minimum && size <= CHANNELS.maximum;
-      return varies && !isFixed && sizes.length < MAX_SYMBOLS
+    const isFixed = bitsOf(packed.dtype) < bitsOf('u8');
+    const vary = (size: number): Extent =>
+      size >= CHANNELS.minimum && size <= CHANNELS.maximum && !isFixed && sizes.length < MAX_SYMBOLS
         ? extent.symbolic({ id: sizes.push(size) - 1, ...CHANNELS })
         : size;
-    });
-    const from = denseLayout(plain.dtype, winograd ? plain.shape : shape, orderOf(plain));
+    // Winograd's form is [points, I, O], of weights that are [1, O, I, ...kernel].
+    const shape = packed.shape.map((size, axis) => (winograd && axis === 0 ? size : vary(size)));
+    const plainShape = winograd ? plain.shape.toSpliced(1, 2, shape[2], shape[1]) : shape;
+    const from = denseLayout(plain.dtype, plainShape, orderOf(plain));
     const [to, count] = blockedLayout(packed, shape);
     const key = `${direction} ${from.dtype} ${to.dtype} ${shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
-    let compiling = this.programs.get(key);
-    if (!compiling) {
-      const builder = new ProgramBuilder(this.engine);
+    const program = await this.programFor(key, (builder) => {
       const views = [
         viewOf(builder.argument('plain', denseByteLength(from.dtype, from.shape)), from),
         viewOf(builder.argument('packed', denseByteLength(to.dtype, [count])), to),
@@ -67,22 +127,18 @@ export class Packer {
       const [source, target] = direction === 'pack' ? views : views.reverse();
       if (winograd) lowerWinogradWeights(builder, winograd, source, target);
       else lowerReorder(builder, source, target);
+    });
+    return (plainBuffer, packedBuffer, options) => program.run([plainBuffer, packedBuffer], sizes, options);
+  }
+
+  private programFor(key: string, lower: (builder: ProgramBuilder) => void): Promise<Program> {
+    let compiling = this.programs.get(key);
+    if (!compiling) {
+      const builder = new ProgramBuilder(this.engine);
+      lower(builder);
       compiling = builder.compile();
       this.programs.set(key, compiling);
     }
-    const reorder = compiling.then(
-      (program): Reorder =>
-        (plainBuffer, packedBuffer, options) =>
-          program.run([plainBuffer, packedBuffer], sizes, options),
-    );
-    // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
-    reorder.catch(() => undefined);
-    return reorder;
-  }
-
-  async dispose(): Promise<void> {
-    for (const outcome of await Promise.allSettled(this.programs.values())) {
-      if (outcome.status === 'fulfilled') outcome.value.dispose();
-    }
+    return compiling;
   }
 }

@@ -9,7 +9,7 @@ import {
   type MemoryStorage,
 } from '@tsdnn/core';
 import { LRUCache } from 'lru-cache';
-import { Packer, type Packing, type Reorder } from '../compile/packer.js';
+import { keyOfPacking, Packer, type Packing, type Reorder } from '../compile/packer.js';
 
 /** The share of the device's memory that packed constants may take by default. */
 const DEFAULT_SHARE = 1 / 4;
@@ -116,8 +116,7 @@ export class PackedInputs {
   /** Compiles the packing, after the last `add`. */
   async prepare(): Promise<void> {
     for (const { slot, packing } of this.#requested) {
-      const { plain, packed } = packing;
-      const key = `${plain.dtype} ${plain.shape} ${plain.strides} ${packed}`;
+      const key = keyOfPacking(packing);
       this.#inputs.push({ slot, packing, key, reorder: await this.#packer.prepare(packing, 'pack') });
     }
   }

@@ -1,8 +1,17 @@
 // Makes nodes. One whose elements are known becomes a constant at once, and so does one that has none.
-import { arrayTypeOf, type DataType, formatShape, InvalidArgumentError, type TypedArray } from '@tsdnn/core';
+import {
+  arrayTypeOf,
+  byteLengthOf,
+  type DataType,
+  elementCount,
+  formatShape,
+  InvalidArgumentError,
+  type Shape,
+  type TypedArray,
+} from '@tsdnn/core';
 import { type Extent, extent, FUNCTIONS, type FunctionName } from '@tsdnn/primitives/lowering';
 import { computeEntries, isAllExact, isExact, MAX_KNOWN_ELEMENTS } from './known-values.js';
-import type { Node, Operation, Sizes } from './node.js';
+import type { LargeTensor, Node, Operation, Sizes } from './node.js';
 import { isCoded, isNarrowFloat } from './types.js';
 
 export function isEmpty(shape: Sizes): boolean {
@@ -29,6 +38,19 @@ export function constantNode(dtype: DataType, shape: Sizes, data: TypedArray, sh
   const bytes = new Uint8Array(data.buffer, data.byteOffset, byteLength);
   const op: Operation = { kind: 'constant', constant: { count, byteLength, shared, bytes } };
   return { op, inputs: [], dtype, shape, entries, label: 'constant' };
+}
+
+/** Whether passes never read such a constant's elements. */
+export function isLarge(dtype: DataType, shape: Shape): boolean {
+  const count = elementCount(shape);
+  return Math.min(count, byteLengthOf(dtype, count)) > MAX_KNOWN_ELEMENTS;
+}
+
+export function largeConstantNode({ dtype, shape, contents }: LargeTensor): Node {
+  const count = elementCount(shape);
+  const [bytes, source] = 'read' in contents ? [undefined, contents] : [contents, undefined];
+  const constant = { count, byteLength: byteLengthOf(dtype, count), shared: true, bytes, source };
+  return { op: { kind: 'constant', constant }, inputs: [], dtype, shape, entries: undefined, label: 'constant' };
 }
 
 export function arrayOf(dtype: DataType, values: readonly number[]): TypedArray {

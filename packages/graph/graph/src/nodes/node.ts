@@ -15,14 +15,29 @@ import {
 
 export type Sizes = readonly Extent[];
 
+/** Elements that stay where they are, such as in a file, until a plan needs them. */
+export interface ConstantSource {
+  /** Fills `target` with the bytes from `offset` on. */
+  read(target: Uint8Array, offset: number): Promise<void>;
+}
+
+/** A constant of more than `MAX_KNOWN_ELEMENTS` bytes and elements, which nobody will change. */
+export interface LargeTensor {
+  readonly dtype: DataType;
+  readonly shape: Shape;
+  /** Bytes need no alignment. */
+  readonly contents: Uint8Array | ConstantSource;
+}
+
 /** Dense, row-major elements that do not change between runs. */
 export interface Constant {
   readonly count: number;
   readonly byteLength: number;
   /** Whether it belongs to the graph, and so to all plans, rather than to one plan. */
   shared: boolean;
-  /** A large constant's host copy goes once the engine holds the elements. */
+  /** A large constant's host copy, or its source, goes once the engine holds the elements. */
   bytes: Uint8Array | undefined;
+  source?: ConstantSource;
   /** If present, the elements are this input's, and are known only to a run. */
   readonly slot?: number;
 }

@@ -1,4 +1,5 @@
 // The parts of ONNX's messages that inference needs, under the names and numbers of onnx.proto.
+import type { ConstantSource } from '@tsdnn/graph/lowering';
 
 export enum OnnxType {
   UNDEFINED,
@@ -61,6 +62,8 @@ export class TensorProto {
   readonly int64Data: bigint[] = [];
   isExternal = false;
   readonly externalData: { key: string; value: string }[] = [];
+  /** In place of `rawData`, for external data that is left in its file. */
+  source: ConstantSource | undefined = undefined;
 }
 
 export class AttributeProto {

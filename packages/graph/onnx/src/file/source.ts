@@ -1,6 +1,6 @@
-// Gets a model's bytes, and the files beside it, from a path, a URL or memory. Node's modules are looked up only when
-// a path is used, so that the package loads in a browser too.
-import { describeValue, InvalidArgumentError, InvalidModelError, UnavailableError } from '@tsdnn/core';
+// Gets a model's bytes, and the files beside it, from a path, a URL or memory.
+import { describeValue, InvalidArgumentError, InvalidModelError } from '@tsdnn/core';
+import { DiskFile, nodeModule } from './disk-file.js';
 import { Interruption, type LoadProgress, report, type Watch } from './progress.js';
 
 export type Bytes = Uint8Array | ArrayBuffer;
@@ -13,7 +13,6 @@ export interface DataFile {
   readonly isDownloaded?: boolean;
   /** The range is inside the file. Nobody else holds the result. */
   read(offset: number, byteLength: number): Promise<Uint8Array>;
-  close?(): Promise<void>;
 }
 
 export interface OpenedSource {
@@ -27,9 +26,6 @@ export interface OpenedSource {
 
 /** Protocol buffers end here. Larger models keep their weights in other files. */
 const MAX_MODEL_BYTES = 2 ** 31 - 1;
-
-/** The most that one system call reads. */
-const MAX_READ_BYTES = 2 ** 30;
 
 /** By the objects' own tags, which unlike `instanceof` also hold across realms. */
 export function viewBytes(argument: string, bytes: Bytes, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
@@ -86,30 +82,6 @@ function withoutSecrets({ protocol, host, pathname }: URL): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-const nodeModule = ((name: string): object => {
-  const found = globalThis.process?.getBuiltinModule?.(name);
-  if (found) return found;
-  throw new UnavailableError('this runtime has no file system; pass a URL or bytes');
-}) as typeof process.getBuiltinModule;
-
-async function openFile(path: string): Promise<DataFile & { close(): Promise<void> }> {
-  const fs = nodeModule('node:fs/promises');
-  // Opening a pipe could wait for ever.
-  const status = await fs.stat(path);
-  if (!status.isFile()) throw new InvalidModelError('it is not a regular file');
-  const handle = await fs.open(path);
-  const read = async (offset: number, byteLength: number): Promise<Uint8Array> => {
-    const bytes = new Uint8Array(byteLength);
-    for (let done = 0; done < byteLength; ) {
-      const { bytesRead } = await handle.read(bytes, done, Math.min(byteLength - done, MAX_READ_BYTES), offset + done);
-      if (bytesRead === 0) throw new InvalidModelError('the file shrank while it was read');
-      done += bytesRead;
-    }
-    return bytes;
-  };
-  return { byteLength: status.size, read, close: () => handle.close() };
-}
-
 async function openPath(given: string, watch: Watch): Promise<OpenedSource> {
   const [{ realpath }, path] = [nodeModule('node:fs/promises'), nodeModule('node:path')];
   const folder = path.dirname(path.resolve(given));
@@ -120,10 +92,10 @@ async function openPath(given: string, watch: Watch): Promise<OpenedSource> {
       // Model caches keep links to the model and to its data, which lead into one other folder.
       realpath(given).then(path.dirname),
     ]);
-    if (homes.some((home) => target.startsWith(path.join(home, path.sep)))) return openFile(target);
+    if (homes.some((home) => target.startsWith(path.join(home, path.sep)))) return DiskFile.open(target);
     throw new InvalidModelError("it is a link that leads out of the model's folder");
   };
-  const file = await openFile(given);
+  const file = await DiskFile.open(given);
   try {
     if (file.byteLength > MAX_MODEL_BYTES)
       throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');

@@ -10,9 +10,9 @@ import {
   type HostTensor,
   InvalidModelError,
   type Shape,
-  type TypedArray,
   UnimplementedError,
 } from '@tsdnn/core';
+import { isLarge, type LargeTensor } from '@tsdnn/graph/lowering';
 import { OnnxType, type TensorProto } from './proto.js';
 import { joinBytes } from './source.js';
 
@@ -58,26 +58,23 @@ export function checkByteLength({ owner, dtype, shape, byteLength }: TensorHeade
   throw new InvalidModelError(`${owner} has ${found} bytes, but ${formatShape(shape)} ${dtype} takes ${byteLength}`);
 }
 
+export type FileTensor = Required<HostTensor> | LargeTensor;
+
 /** The result may share the tensor's bytes. */
-export function readTensor(tensor: TensorProto): Required<HostTensor> {
+export function readTensor(tensor: TensorProto): FileTensor {
   const header = headerOf(tensor);
   const { dtype, shape } = header;
+  if (tensor.source) return { shape, dtype, contents: tensor.source };
   const ArrayType = arrayTypeOf(dtype);
   const rawData = tensor.rawData.length === 0 && dtype === 'f32' ? joinBytes(tensor.floatData) : tensor.rawData;
-  let data: TypedArray;
-  if (rawData.length > 0) {
+  if (rawData.length > 0 || dtype === 'f32') {
     checkByteLength(header, rawData.length);
-    const aligned = rawData.byteOffset % ArrayType.BYTES_PER_ELEMENT === 0 ? rawData : new Uint8Array(rawData);
-    data = new ArrayType(
-      aligned.buffer as ArrayBuffer,
-      aligned.byteOffset,
-      rawData.length / ArrayType.BYTES_PER_ELEMENT,
-    );
-  } else {
-    const values = dtype === 'f32' ? [] : dtype === 's64' ? tensor.int64Data : tensor.int32Data;
-    checkByteLength(header, values.length * ArrayType.BYTES_PER_ELEMENT);
-    data = new ArrayType(values.length);
-    data.set(values as number[] & bigint[]);
+    if (isLarge(dtype, shape)) return { shape, dtype, contents: rawData };
+    return { shape, dtype, data: new ArrayType(new Uint8Array(rawData).buffer) };
   }
+  const values = dtype === 's64' ? tensor.int64Data : tensor.int32Data;
+  checkByteLength(header, values.length * ArrayType.BYTES_PER_ELEMENT);
+  const data = new ArrayType(values.length);
+  data.set(values as number[] & bigint[]);
   return { shape, dtype, data };
 }

@@ -1,6 +1,6 @@
 // Importers of quantised ops. Each is a float op between dequantisation and quantisation, which the graph then moves
 // into integer or decompressing kernels.
-import { type DataType, InvalidModelError } from '@tsdnn/core';
+import { type DataType, elementCount, InvalidModelError } from '@tsdnn/core';
 import type { Operand, Value } from '@tsdnn/graph';
 import {
   applyOp,
@@ -117,17 +117,13 @@ export function matmulNBits(node: OnnxNode): Value {
     const given = node.scope.tensorOf(node.input(at));
     if (given?.dtype !== 'u8') return node.refuse(`an input ${at + 1} other than constant bytes`);
     const rowBytes = Math.ceil((length * bits) / 8);
-    if (given.data.length !== columns * rowBytes) {
+    if (elementCount(given.shape) !== columns * rowBytes) {
       throw new InvalidModelError(
-        `${node.label}: expected ${columns * rowBytes} bytes in input ${at + 1}, got ${given.data.length}`,
+        `${node.label}: expected ${columns * rowBytes} bytes in input ${at + 1}, got ${elementCount(given.shape)}`,
       );
     }
     const shape = [columns, (rowBytes * 8) / bits];
-    return firstColumns(
-      node.scope.constant({ shape, dtype: bits === 4 ? 'u4' : 'u8', data: given.data }),
-      length,
-      shape[1],
-    );
+    return firstColumns(node.scope.constant({ ...given, shape, dtype: bits === 4 ? 'u4' : 'u8' }), length, shape[1]);
   };
   const firstColumns = (rows: Value, count: number, length: number): Value =>
     count === length ? rows : node.op('slice', [rows, [0], [count], [1]]);

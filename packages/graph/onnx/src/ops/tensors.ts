@@ -1,12 +1,13 @@
 // Importers of the ops that make, view, pick and join tensors.
 import { elementCount, type HostTensor, InvalidModelError } from '@tsdnn/core';
 import { AttributeType } from '../file/proto.js';
+import type { FileTensor } from '../file/tensors.js';
 import type { Importers, OnnxNode } from '../node.js';
 
 /** Wider than any rank, and narrow enough for an attribute. */
 const FARTHEST_AXIS = 64;
 
-function constantOf(node: OnnxNode): HostTensor {
+function constantOf(node: OnnxNode): FileTensor | HostTensor {
   const tensor = node.tensor('value');
   if (tensor) return tensor;
   const float = node.float('value_float');
@@ -32,7 +33,7 @@ export const TENSOR_IMPORTERS: Importers = {
   ConstantOfShape: (node) => {
     const tensor = node.tensor('value') ?? { shape: [], data: Float32Array.of(0) };
     if (elementCount(tensor.shape) !== 1) {
-      throw new InvalidModelError(`${node.label}: expected a value of one element, got ${tensor.data.length}`);
+      throw new InvalidModelError(`${node.label}: expected a value of one element, got ${elementCount(tensor.shape)}`);
     }
     return node.op('expand', [node.scope.constant({ ...tensor, shape: [] }), node.input(0)]);
   },
