@@ -6,6 +6,7 @@ export type { FactorAttributes } from './lower/contraction/operands.js';
 export * from './lower/convolution.js';
 export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
+export * from './lower/folded-taps.js';
 export * from './lower/matmul.js';
 export * from './lower/permutation.js';
 export * from './lower/pooling.js';

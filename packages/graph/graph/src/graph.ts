@@ -16,7 +16,7 @@ import {
   MAX_RANK,
   UnimplementedError,
 } from '@tsdnn/core';
-import { FPMATH_MODES } from '@tsdnn/primitives/lowering';
+import { FPMATH_MODES, type FpmathMode } from '@tsdnn/primitives/lowering';
 import {
   ancestorsOf,
   type Block,
@@ -49,8 +49,8 @@ export interface CompileOptions {
   readonly varyingSizes?: boolean;
   /** With `false`, nothing is rewritten or fused, which helps to find a fault. Default: `true`. */
   readonly fuse?: boolean;
-  /** With `bf16` or `any`, the f32 factors of contractions may be rounded to bf16, and stored so. Default: `strict`. */
-  readonly fpmath?: (typeof FPMATH_MODES)[number];
+  /** What the f32 factors of matmuls and convolutions may be rounded to, and stored in. Default: `strict`. */
+  readonly fpmath?: FpmathMode;
 }
 
 /** Bounds the work that one op can ask for. */

@@ -1,17 +1,19 @@
 // Adds a problem to the program for each kernel, and the few copies that the layouts could not avoid.
 
-import type { MemoryStorage } from '@tsdnn/core';
+import type { DataType, MemoryStorage } from '@tsdnn/core';
 import {
   axesOf,
   convolutionWeightsLayout,
   denseLayout,
   type Expression,
   type FactorAttributes,
+  foldedWeightsLayout,
   type Layout,
   linear,
   locate,
   lowerConvolution,
   lowerDeconvolution,
+  lowerFoldedConvolution,
   lowerMap,
   lowerMatmul,
   lowerPooling,
@@ -22,6 +24,7 @@ import {
   type ProgramBuffer,
   type ProgramBuilder,
   packingOf,
+  planFolding,
   planWinograd,
   slice,
   type View,
@@ -37,6 +40,7 @@ import { type Constant, isView, type Node } from '../nodes/node.js';
 import { layoutOfView } from '../passes/choose-layouts.js';
 import type { Fusion } from '../passes/fuse.js';
 import type { KernelGroup } from '../passes/kernel-group.js';
+import { mayRoundFactors, type NarrowStorage } from '../passes/narrow-storage.js';
 import type { ConstantStore } from './constant-store.js';
 import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
 import type { Packing } from './packer.js';
@@ -69,7 +73,7 @@ export class ProgramEmitter implements StoredNodes {
     private readonly inputs: readonly ProgramBuffer[],
     private readonly fusion: Fusion,
     private readonly destinations: ReadonlyMap<Node, View>,
-    private readonly allowsBfloats: boolean,
+    private readonly narrow: NarrowStorage,
     private readonly packedInput: (slot: number, packing: Packing) => ProgramBuffer,
   ) {}
 
@@ -87,6 +91,8 @@ export class ProgramEmitter implements StoredNodes {
     if (!this.fusion.stored.has(node) || this.fusion.groups.get(node)?.host) return;
     this.program.label = node.label as string;
     this.program.parts = partsOf(this.fusion.groups.get(node)?.members ?? [node]);
+    const anchor = this.fusion.groups.get(node)?.anchor?.node;
+    this.program.fpmath = !anchor || mayRoundFactors(anchor) ? this.narrow.fpmath : 'strict';
     this.places.set(node, this.place(node));
   }
 
@@ -202,6 +208,15 @@ export class ProgramEmitter implements StoredNodes {
       lowerWinograd(program, plan, src, transformed, window, dst, value);
       return;
     }
+    const dtype = this.packedTypeOf(weights, src);
+    const mayFold =
+      !attributes.src && !attributes.weights && this.isPackable(weights) && this.isMultipliedAs(src, dtype);
+    const folding = mayFold && planFolding(program.engine.capabilities, dtype, weights.shape, window);
+    if (folding) {
+      const folded = this.weightsOf(weights, src, (_, shape) => foldedWeightsLayout(folding, shape));
+      lowerFoldedConvolution(program, folding, src, folded, window, dst, value);
+      return;
+    }
     // A grouped convolution loads vectors of channels at every tap, which repays a copy.
     const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
     lowerConvolution(
@@ -220,11 +235,23 @@ export class ProgramEmitter implements StoredNodes {
     return 'constant' in place && coversBuffer(place, place.constant.count);
   }
 
+  /** A GPU rounds an f32 source as it loads it, where a CPU would need a copy. */
+  private isMultipliedAs(src: View, dtype: DataType): boolean {
+    const { fpmath, engine } = this.program;
+    const isRounded = fpmath !== 'strict' && dtype === this.narrow.dtype && engine.capabilities.schedule !== 'vector';
+    return src.dtype === dtype || (src.dtype === 'f32' && isRounded);
+  }
+
+  private packedTypeOf({ dtype }: Node, src: View): DataType {
+    const rounded = this.program.fpmath !== 'strict' && dtype === 'f32' && this.narrow.dtype;
+    return rounded && this.isMultipliedAs(src, rounded) ? rounded : dtype;
+  }
+
   private weightsOf(node: Node, src: View, layoutFor: typeof matmulWeightsLayout, winograd?: WinogradTile): View {
     if (!this.isPackable(node)) return this.viewOf(node);
     const { constant, ...plain } = this.places.get(node) as ConstantPlace;
     const { engine } = this.program;
-    const dtype = this.allowsBfloats && src.dtype === 'bf16' && node.dtype === 'f32' ? 'bf16' : node.dtype;
+    const dtype = this.packedTypeOf(node, src);
     const packed = layoutFor(engine, plain.shape as number[], packingOf(engine, src.dtype, dtype));
     return viewOf(this.formOf(constant, { plain, packed, winograd }), packed);
   }

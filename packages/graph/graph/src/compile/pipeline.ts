@@ -3,7 +3,7 @@ import type { DataType, Engine, MemoryDescriptor } from '@tsdnn/core';
 import {
   denseByteLength,
   denseLayout,
-  type FPMATH_MODES,
+  type FpmathMode,
   forEachPaced,
   fuseAttention,
   type Program,
@@ -26,7 +26,8 @@ import { chooseLayouts } from '../passes/choose-layouts.js';
 import { foldScaleShift } from '../passes/fold-scale-shift.js';
 import { fuse } from '../passes/fuse.js';
 import { mergeCommon } from '../passes/merge-common.js';
-import { cutGroups, narrowSources, skipRoundings } from '../passes/narrow-types.js';
+import { chooseNarrowStorage } from '../passes/narrow-storage.js';
+import { cutGroups, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
 import type { ConstantStore } from './constant-store.js';
@@ -43,7 +44,6 @@ export const REWRITES: readonly Pass[] = [
   moveFactorsPastMatmul,
   moveReshapesBeforeMatmul,
   foldScaleShift,
-  narrowSources,
   batchColumnGroups,
   absorbDecoding,
   moveChannelFactorsToWeights,
@@ -56,7 +56,7 @@ const RESERVED_BUFFERS = 2;
 export interface Settings {
   readonly varyingSizes?: boolean;
   readonly fuse: boolean;
-  readonly fpmath?: (typeof FPMATH_MODES)[number];
+  readonly fpmath?: FpmathMode;
 }
 
 export interface Compiler extends Settings {
@@ -88,7 +88,6 @@ export async function compileNodes(
 ): Promise<Program> {
   const { engine, constants } = compiler;
   const program = new ProgramBuilder(engine);
-  program.fpmath = compiler.fpmath ?? 'strict';
   const declare = (name: string, { dtype, shape }: TensorType, slot: number): View => {
     const descriptor = ports?.descriptors[slot];
     const buffer = program.argument(name, descriptor?.byteLength ?? denseByteLength(dtype, shape));
@@ -100,28 +99,18 @@ export async function compileNodes(
     return program.argument(`packed inputs[${slot}]`, packing.packed.byteLength);
   };
 
-  const target = {
-    capabilities: engine.capabilities,
-    allowsBfloats: compiler.fpmath === 'bf16' || compiler.fpmath === 'any',
-  };
-  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], target);
+  const { capabilities } = engine;
+  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities });
   const { nodes, outputs } = rewritten;
-  const maxSources = engine.capabilities.maxKernelBuffers - RESERVED_BUFFERS;
+  const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
   const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources });
   const deliveries = outputs.map(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );
-  const destinations = chooseLayouts(program, nodes, fusion, deliveries);
+  const narrow = chooseNarrowStorage(nodes, fusion, capabilities, compiler.fpmath ?? 'strict');
+  const destinations = chooseLayouts(program, nodes, fusion, narrow, deliveries);
   try {
-    const emitter = new ProgramEmitter(
-      program,
-      constants,
-      inputBuffers,
-      fusion,
-      destinations,
-      target.allowsBfloats,
-      packedInput,
-    );
+    const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations, narrow, packedInput);
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;

@@ -9,7 +9,7 @@ import {
   MemoryDescriptor,
   UnimplementedError,
 } from '@tsdnn/core';
-import type { FPMATH_MODES } from '@tsdnn/primitives/lowering';
+import type { FpmathMode } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
 import { compileNodes } from '../compile/pipeline.js';
 import type { Node } from '../nodes/node.js';
@@ -30,7 +30,7 @@ import {
   showShape,
 } from './tensor.js';
 
-export type FpmathMode = (typeof FPMATH_MODES)[number];
+export type { FpmathMode };
 
 export interface PartitionCompileOptions {
   /** What the graph left open about some of the inputs and outputs. The type of each is known already. */

@@ -14,6 +14,7 @@ import { piecesOf } from '../nodes/create.js';
 import { isAnchor, isView, type Node, typicalCount } from '../nodes/node.js';
 import type { Fusion } from './fuse.js';
 import type { KernelGroup } from './kernel-group.js';
+import type { NarrowStorage } from './narrow-storage.js';
 import { keepsAxes } from './vector-axes.js';
 
 /** The layout of a view whose source has `layout`, unless it takes a copy. */
@@ -64,6 +65,7 @@ export function chooseLayouts(
   program: ProgramBuilder,
   nodes: readonly Node[],
   { groups, stored }: Fusion,
+  narrow: NarrowStorage,
   outputs: readonly (readonly [Node, View])[],
 ): Map<Node, View> {
   const natural = new Map<Node, Layout>();
@@ -79,12 +81,15 @@ export function chooseLayouts(
   const destinations = new Map<Node, View>();
   const offer = (node: Node, view: View | undefined): void => {
     const group = groups.get(node);
-    if (view && !destinations.has(node) && (!group || canWrite(group, view))) destinations.set(node, view);
+    const wouldRound = node.dtype === 'f32' && view?.dtype === narrow.dtype && !narrow.nodes.has(node);
+    if (view && !wouldRound && !destinations.has(node) && (!group || canWrite(group, view)))
+      destinations.set(node, view);
   };
   for (const [node, view] of outputs) offer(node, view);
   for (const node of nodes.toReversed()) {
     if (!stored.has(node)) continue;
-    const { op, inputs, dtype, shape } = node;
+    const { op, inputs, shape } = node;
+    const dtype = (narrow.nodes.has(node) && narrow.dtype) || node.dtype;
     const isWritten = groups.has(node) || op.kind === 'concat' || op.kind === 'lowered' || needsCopy.has(node);
     if (isWritten && !destinations.has(node))
       destinations.set(node, program.temporary(dtype, shape, orderOf(layoutOf(node))));

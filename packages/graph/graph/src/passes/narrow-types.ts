@@ -1,8 +1,8 @@
-// Decides which tensors are stored in 16 bits, and spells out the dequantisation that no contraction took.
+// Drops the roundings to 16 bits that gain nothing, and spells out the dequantisation that no contraction took.
 import type { Capabilities, DataType } from '@tsdnn/core';
-import { dotProductOf, isDepthwise } from '@tsdnn/primitives/lowering';
-import { cast, createNode } from '../nodes/create.js';
-import { isContraction, isView, type Node } from '../nodes/node.js';
+import { dotProductOf } from '@tsdnn/primitives/lowering';
+import { createNode } from '../nodes/create.js';
+import { isContraction, type Node } from '../nodes/node.js';
 import { byGroups, isDecoder } from '../nodes/quantization.js';
 import { isHalf } from '../nodes/types.js';
 import { viewsOver, withViews } from '../nodes/views.js';
@@ -30,24 +30,6 @@ export function skipRoundings(nodes: readonly Node[], { capabilities }: PassCont
     const isUseful = factors.has(node) && multipliesIn(capabilities, rounded.dtype) && !isAttentionWeights(exact);
     const isStored = isUseful || ![...views, rounded].every(hasOneUse);
     return !isStored || isDecoder(viewsOver(exact).source) ? withViews(exact, views) : undefined;
-  };
-}
-
-/** Where `fpmath` allows it and the device has the dot products, the sources of contractions are stored as bf16. */
-export function narrowSources(nodes: readonly Node[], { capabilities, allowsBfloats, outputs }: PassContext): Rule {
-  if (!allowsBfloats || !dotProductOf(capabilities, 'bf16', 'bf16')) return () => undefined;
-  const takesDotProducts = (node: Node): boolean => {
-    if (!isContraction(node)) return false;
-    const weights = node.inputs[1];
-    return (
-      viewsOver(weights).source.op.kind === 'constant' && (node.op.kind === 'matmul' || !isDepthwise(weights.shape))
-    );
-  };
-  const sources = new Set(nodes.filter(takesDotProducts).map(({ inputs }) => viewsOver(inputs[0]).source));
-  for (const output of outputs) sources.delete(viewsOver(output).source);
-  return (node) => {
-    const isComputed = node.inputs.length > 0 && !isView(node) && !isDecoder(node);
-    return sources.has(node) && isComputed ? cast(cast(node, 'bf16'), 'f32') : undefined;
   };
 }
 

@@ -8,8 +8,6 @@ export type Rule = (node: Node, hasOneUse: (input: Node) => boolean) => Node | u
 
 export interface Target {
   readonly capabilities: Capabilities;
-  /** Whether floats may be rounded to bf16 before they are multiplied. */
-  readonly allowsBfloats: boolean;
 }
 
 export interface PassContext extends Target {

@@ -16,7 +16,7 @@ export function withModelOptions(command: Command): Command {
   return command
     .option('--engine <name>', 'auto, or an engine that tsdnn devices lists', 'auto')
     .option('--threads <count>', 'the threads of the cpu or wasm engine (default: one for each processor)', toCount)
-    .option('--fpmath <mode>', 'bf16 lets products round their f32 factors (default: strict)')
+    .option('--fpmath <mode>', 'f16, bf16 or tf32 lets products round their f32 factors (default: strict)')
     .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
     .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect);
 }
