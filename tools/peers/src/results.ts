@@ -15,6 +15,8 @@ export interface Measurement {
 export interface Row {
   readonly ours?: Measurement;
   readonly peer?: Measurement;
+  /** A third side, which shows what the hardware allows. */
+  readonly yardstick?: Measurement;
   readonly operations?: number;
   /** Why this row makes the race fail. */
   readonly failure?: string;

@@ -7,7 +7,7 @@ import { ONEDNN_VERSION } from '../onednn/install.js';
 import { OnednnSide } from '../onednn/side.js';
 import { type Column, RATE_COLUMNS, Results, TIME_COLUMNS } from '../results.js';
 import type { Settings } from '../settings.js';
-import { type Admission, racePrimitives, readCases } from './primitives.js';
+import { type Admission, type PrimitivePeer, racePrimitives, readCases } from './primitives.js';
 
 export const ONEDNN_NAME = `oneDNN ${ONEDNN_VERSION}`;
 export const ONEDNN_COLUMNS: readonly Column[] = [...TIME_COLUMNS, ...RATE_COLUMNS];
@@ -24,12 +24,13 @@ export async function raceOnednnCases(
   settings: Settings,
   results: Results,
   admits?: Admission,
+  yardstick?: PrimitivePeer,
 ): Promise<void> {
   await using side = new OnednnSide(settings);
   // It never runs anything here: it only tells which arguments a problem has.
   await using engine = await openEngine('cpu', { threads: 1 });
   const load = (problem: Problem): Promise<string> => side.loadProblem(problem, patterns(engine, problem));
-  await racePrimitives(cases, { side, load }, settings, results, admits);
+  await racePrimitives(cases, { side, load }, settings, results, admits, yardstick);
 }
 
 /** The values that tsdnn's side is timed on. */

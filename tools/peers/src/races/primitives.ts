@@ -32,6 +32,7 @@ export async function racePrimitives(
   settings: Settings,
   results: Results,
   admits: Admission = () => true,
+  yardstick?: PrimitivePeer,
 ): Promise<void> {
   await using ours = new Side(nodeProgram('tsdnn-primitive', settings));
   for (const { problem, reproducer, lacking } of cases) {
@@ -41,12 +42,15 @@ export async function racePrimitives(
       const ourImplementation = await ours.load(JSON.stringify(reproducer));
       const peerImplementation = await peer.load(problem);
       if (!admits({ implementation: peerImplementation })) return undefined;
-      const [ourTime, peerTime] = await race([ours, peer.side], settings);
+      await yardstick?.load(problem);
+      const sides = [ours, peer.side, ...(yardstick ? [yardstick.side] : [])];
+      const [ourTime, peerTime, yardstickTime] = await race(sides, settings);
       if (!admits({ milliseconds: peerTime })) return undefined;
       return {
         operations: problem.operations,
         ours: { milliseconds: ourTime, implementation: ourImplementation },
         peer: { milliseconds: peerTime, implementation: peerImplementation },
+        ...(yardstick && { yardstick: { milliseconds: yardstickTime } }),
       };
     });
   }

@@ -1,5 +1,6 @@
 // The CPU's speed targets.
 import { productSections } from './products.js';
+import { STREAM_SECTIONS } from './streams.js';
 import { runSuite, type SuiteSettings } from './suite.js';
 
 export interface CpuSuiteSettings extends SuiteSettings {
@@ -10,5 +11,5 @@ export interface CpuSuiteSettings extends SuiteSettings {
 export function runCpuSuite(settings: CpuSuiteSettings): Promise<number> {
   const { benchdnn } = settings;
   if (!benchdnn) console.error('Without --benchdnn, convolution, matmul and inner product are left out');
-  return runSuite([...(benchdnn ? productSections(benchdnn) : [])], settings);
+  return runSuite([...(benchdnn ? productSections(benchdnn) : []), ...STREAM_SECTIONS], settings);
 }
