@@ -1,7 +1,6 @@
 // The entry point of the CPU addon. src/addon.ts declares what it exports.
 #include "tsdnn/addon.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
@@ -42,17 +41,10 @@ void DescribeProcessor(Napi::Object machine) {
 void DescribeProcessor(Napi::Object) {}
 #endif
 
-size_t CountAllowedProcessors() {
-  // Enough for 8,192 processors, the most that Linux supports.
-  cpu_set_t sets[8];
-  if (sched_getaffinity(0, sizeof sets, sets) != 0) return std::max(1u, std::thread::hardware_concurrency());
-  return CPU_COUNT_S(sizeof sets, sets);
-}
-
 Napi::Value Describe(const Napi::CallbackInfo& info) {
   auto machine = Napi::Object::New(info.Env());
   DescribeProcessor(machine);
-  machine["allowedProcessors"] = CountAllowedProcessors();
+  machine["allowedProcessors"] = Affinity().Count();
 #ifdef _SC_LEVEL1_DCACHE_SIZE
   machine["level1Bytes"] = sysconf(_SC_LEVEL1_DCACHE_SIZE);
   machine["level2Bytes"] = sysconf(_SC_LEVEL2_CACHE_SIZE);

@@ -27,30 +27,37 @@ class alignas(kCacheLine) Bell {
   }
 
   // For work that spinning threads see by themselves. Unlike Ring, it writes no cache line that they watch.
-  // A sequentially consistent write or fence must come between offering the work and this.
-  void WakeSleepers() {
-    if (has_sleepers_.load()) Ring();
+  // A sequentially consistent write or fence must come between offering the work and this. Returns whether any slept.
+  bool WakeSleepers() {
+    if (!has_sleepers_.load()) return false;
+    Ring();
+    return true;
   }
 
-  // Returns when the bell has rung or `has_work()`. `is_urgent()` says whether a run is under way, whose next launch
-  // is then about to come.
-  void Wait(uint32_t seen, auto has_work, auto is_urgent) {
+  // Returns true when the bell has rung or `has_work()`, and false when it is time to sleep. `is_urgent()` says
+  // whether the next launch is about to come. `on_return()` is called whenever others may have had the processor.
+  bool Spin(uint32_t seen, auto has_work, auto is_urgent, auto on_return) {
     const auto is_due = [&] { return has_work() || count() != seen; };
     std::optional<Clock::time_point> deadline;
     do {
       for (int spin = 0; spin < kPausesBetweenYields && is_urgent(); spin++) {
-        if (is_due()) return;
+        if (is_due()) return true;
         Pause();
       }
-      if (is_due()) return;
+      if (is_due()) return true;
       if (!deadline) deadline = Clock::now() + kSpinTime;
       // Gives the core to whoever needs it, above all JavaScript after a run, without the cost of a wake-up.
       std::this_thread::yield();
+      on_return();
     } while (Clock::now() < *deadline);
+    return false;
+  }
+
+  void Sleep(uint32_t seen, auto has_work) {
     std::unique_lock lock(mutex_);
     rung_.wait(lock, [&] {
       has_sleepers_.store(true);
-      return is_due();
+      return has_work() || count() != seen;
     });
   }
 

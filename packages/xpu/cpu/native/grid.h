@@ -123,9 +123,10 @@ class Grid {
 
   void RunGroups(uint64_t begin, uint64_t end, std::byte* local_memory) const {
     if (begin == end) return;
-    uint64_t x = begin % width_;
-    uint64_t y = begin / width_ % height_;
-    uint64_t z = begin / width_ / height_;
+    const uint64_t line = begin < width_ ? 0 : begin / width_;
+    uint64_t x = begin - line * width_;
+    uint64_t z = line < height_ ? 0 : line / height_;
+    uint64_t y = line - z * height_;
     for (uint64_t group = begin; group < end; group++) {
       entry_(arguments_, x, y, z, local_memory + local_memory_offset_);
       if (++x < width_) continue;

@@ -9,6 +9,7 @@
 
 #include "bell.h"
 #include "grid.h"
+#include "places.h"
 
 namespace tsdnn::cpu {
 
@@ -31,7 +32,7 @@ struct Job {
 // without holding the rest up. The public methods are for the JavaScript thread.
 class Pool {
  public:
-  Pool(size_t threads, size_t local_memory_bytes) : grid_(threads), seats_(threads) {
+  Pool(size_t threads, size_t local_memory_bytes) : grid_(threads), places_(threads), seats_(threads) {
     // One more for the JavaScript thread.
     for (size_t seat = 0; seat <= threads; seat++) local_memory_.emplace_back(local_memory_bytes, kHugePage);
     try {
@@ -54,6 +55,7 @@ class Pool {
     const bool was_busy = std::exchange(is_busy_, true);
     lock.unlock();
     if (!was_busy) {
+      is_caller_seated_.store(false, std::memory_order_relaxed);
       needs_start_.store(true);
       // One thread wakes the rest with its first launch. By then the caller has usually left its core; woken now,
       // two of them would be put on one core, and stay there for a scheduler tick.
@@ -72,15 +74,19 @@ class Pool {
       }
       return;
     }
+    if (!is_caller_seated_.load(std::memory_order_relaxed)) is_caller_seated_.store(true, std::memory_order_relaxed);
     is_caller_running_.store(true, std::memory_order_relaxed);
+    places_.Take(0);
     Begin(plan, arguments, caller_bell_);
     Advance(local_memory);
     while (true) {
       const uint32_t seen = caller_bell_.count();
       while (grid_.Work(0, local_memory, is_stopping_)) Advance(local_memory);
       if (!is_caller_running_.load(std::memory_order_acquire)) return;
-      caller_bell_.Wait(
-          seen, [this] { return grid_.HasWorkFor(0); }, [] { return true; });
+      const auto has_work = [this] { return grid_.HasWorkFor(0); };
+      if (!caller_bell_.Spin(
+              seen, has_work, [] { return true; }, [] {}))
+        caller_bell_.Sleep(seen, has_work);
     }
   }
 
@@ -88,15 +94,22 @@ class Pool {
   void Serve(size_t seat) {
     pthread_setname_np(pthread_self(), "tsdnn-cpu");
     Bell& bell = seat == 0 ? first_seat_bell_ : helpers_bell_;
-    const auto is_needed = [this, seat] { return is_pool_running_.load() || (seat != 0 && is_caller_running_.load()); };
+    const auto is_needed = [this, seat] { return is_pool_running_.load() || (seat != 0 && is_caller_seated_.load()); };
     const auto has_work = [&] { return needs_start_.load() || (is_needed() && grid_.HasWorkFor(seat)); };
+    const auto is_seated = [this, seat] { return seat != 0 || !is_caller_seated_.load(std::memory_order_relaxed); };
+    const auto keep_apart = [&] {
+      if (is_seated()) places_.TakeOwn(seat);
+    };
     std::byte* local_memory = local_memory_[seat].data();
     while (true) {
       const uint32_t seen = bell.count();
       if (is_stopping_.load()) return;
       if (needs_start_.load() && needs_start_.exchange(false) && TakeJob()) Advance(local_memory);
       while (grid_.Work(seat, local_memory, is_stopping_)) Advance(local_memory);
-      bell.Wait(seen, has_work, is_needed);
+      if (bell.Spin(seen, has_work, is_needed, keep_apart)) continue;
+      if (is_seated()) places_.Leave(seat);
+      bell.Sleep(seen, has_work);
+      keep_apart();
     }
   }
 
@@ -119,8 +132,9 @@ class Pool {
       if (groups > 1 && seats_ > 1) {
         Bell& first_seat = *first_seat_;
         grid_.Deal();
-        helpers_bell_.WakeSleepers();
         first_seat.WakeSleepers();
+        // A thread that wakes on this processor can move away only once it runs.
+        if (helpers_bell_.WakeSleepers()) std::this_thread::yield();
         return;
       }
       grid_.RunAlone(local_memory);
@@ -180,6 +194,7 @@ class Pool {
   }
 
   Grid grid_;
+  Places places_;
   // The threads of the other seats, the first seat's own thread, and the JavaScript thread in its place.
   Bell helpers_bell_;
   Bell first_seat_bell_;
@@ -190,13 +205,15 @@ class Pool {
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> needs_start_ = false;
   std::atomic<bool> is_pool_running_ = false;
-  std::atomic<bool> is_caller_running_ = false;
+  // Whether the last run was the JavaScript thread's, whose next one may then follow within nanoseconds.
+  std::atomic<bool> is_caller_seated_ = false;
 
   // What is left of the run under way. It belongs to the thread in Advance.
   alignas(2 * kCacheLine) std::span<const Launch> launches_;
   const RunArguments* arguments_ = nullptr;
   Bell* first_seat_ = nullptr;
   Job job_;
+  std::atomic<bool> is_caller_running_ = false;
 
   std::mutex mutex_;
   std::deque<Job> jobs_;

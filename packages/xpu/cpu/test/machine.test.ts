@@ -121,6 +121,15 @@ describe('the pool', () => {
     expect(inspectPoolThreads()).toEqual([]);
   });
 
+  it('leaves no thread pinned after keeping them apart', async () => {
+    await using engine = await openCpuEngine({ threads: 2 });
+    const { plan } = await recordReport(engine, engine.allocate(0));
+    for (let run = 0; run < 50; run++) await Promise.all([engine.stream.run(plan, { buffers: [] }), setTimeout(1)]);
+    const allowedOf = (id: string) =>
+      /^Cpus_allowed:.*/m.exec(readFileSync(`/proc/self/task/${id}/status`, 'utf8'))?.[0];
+    await expect.poll(() => new Set(readdirSync('/proc/self/task').map(allowedOf)).size).toBe(1);
+  });
+
   it('leaves a short plan to the calling thread', async () => {
     await using engine = await openCpuEngine({ threads: 2 });
     const { plan } = await recordReport(engine, engine.allocate(0), 150);
