@@ -14,7 +14,12 @@ interface Owners {
   count: number;
 }
 
+let lastSerial = 0;
+
 export class Memory extends BaseResource {
+  /** No other memory has this number, so one can be recognised without being kept alive. */
+  readonly serial: number = ++lastSerial;
+
   private constructor(
     readonly descriptor: MemoryDescriptor,
     readonly storage: MemoryStorage,

@@ -125,7 +125,7 @@ const INVALID: readonly Case[] = [
     'launches[0].buffers[1].offset',
     (scene) => scene.record({ buffers: [{ slot: 0 }, scene.at(20)] }),
   ],
-  ['a storage for a plan', 'plan', (scene) => scene.run({}, scene.binding.storage)],
+  ['a storage for a plan', 'plan', (scene) => scene.run({}, scene.binding.storage as never)],
   ["another engine's plan", 'plan', (scene) => scene.run({}, scene.other.engine.record({ launches: [] }))],
   ['an unbound slot', 'buffers', (scene) => scene.run({ buffers: [scene.binding] })],
   ['an unbound size', 'sizes', (scene) => scene.run({ sizes: undefined })],

@@ -40,6 +40,22 @@ export function describePlans(subject: Subject): void {
       expect((await rig.download(buffers[0])).slice(0, length)).toEqual(expected);
     });
 
+    it('repeats a bound plan, until something of the engine is disposed', async () => {
+      const { rig } = subject;
+      const { stream } = rig.engine;
+      const values = scatteredIntegers(8);
+      const buffers = [await rig.upload(values), await rig.poisoned(values.length)];
+      const launches = [0, 1].map((from) => rig.step({ slot: 1 - from }, { slot: from }, values.length, 7));
+      using plan = rig.engine.record({ launches, estimatedMicroseconds });
+      const bound = plan.bind({ buffers });
+      for (let run = 0; run < 3; run++) stream.runBound(bound);
+      expect(await rig.download(buffers[0])).toEqual(values.map((value) => applySteps(value, 6, 7)));
+      buffers[1].storage.dispose();
+      expect(bound.isCurrent).toBe(false);
+      expect(() => stream.runBound(bound)).toThrow(/bind the plan again/);
+      expect(() => stream.runBound({ isCurrent: true })).toThrow(/expected a bound plan/);
+    });
+
     it('binds other buffers, offsets and sizes in each run', async () => {
       const { rig } = subject;
       const values = scatteredIntegers(16);

@@ -135,7 +135,7 @@ export interface Backend<Own extends Handles = Handles> {
   createQueue(): Own['queue'];
   /**
    * Runs `command` after the queue's earlier ones. Returns nothing if it has ended by then.
-   * If this throws, the command's event fails and the queue goes on.
+   * If this throws, the command's event fails and the queue goes on. A run may come again as the same object.
    */
   submit(queue: Own['queue'], command: Command<Own>): Completion | undefined;
   /**

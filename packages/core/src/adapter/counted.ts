@@ -39,6 +39,8 @@ export interface Claim {
 export class Owner {
   static readonly #finaliser = new FinalizationRegistry<[Owner, Claim]>(([owner, claim]) => owner.drop(claim));
   readonly #claims = new Set<Claim>();
+  /** Changes whenever a claim is dropped or moved. While it stands, what was checked to be alive still is. */
+  revision = 0;
 
   /** Takes over `share` until `drop`, `dropAll`, or the collection of `wrapper`. */
   adopt(wrapper: object, share: Share): Claim {
@@ -49,7 +51,17 @@ export class Owner {
   }
 
   drop(claim: Claim): void {
-    if (this.#claims.delete(claim)) claim.share.release();
+    if (!this.#claims.delete(claim)) return;
+    this.revision++;
+    claim.share.release();
+  }
+
+  /** Takes over `share` in place of the claim's. */
+  move(claim: Claim, share: Share): void {
+    const old = claim.share;
+    claim.share = share;
+    this.revision++;
+    old.release();
   }
 
   dropAll(): void {

@@ -14,8 +14,6 @@ export class Failure {
 export class CommandEvent<Result> implements Event<Result> {
   /** While the command is held back on the host: resolves when it has been submitted or has failed. */
   held: Promise<void> | undefined;
-  /** Unset if the command ended as it was submitted. */
-  completion: Completion | undefined;
   #failure: Failure | undefined;
   #promise: Promise<Result> | undefined;
 
@@ -23,6 +21,8 @@ export class CommandEvent<Result> implements Event<Result> {
   constructor(
     public queue: Queue,
     private readonly result: Result,
+    /** Unset if the command ended as it was submitted. */
+    public completion?: Completion,
   ) {}
 
   /** Set if the command never reached the device. */

@@ -1,11 +1,20 @@
 // Checks a plan once, when it is recorded, and works out the few checks that are left for each run.
 import { checkArrayLength, checkInteger, checkNumber, checkObject } from '../checks.js';
 import type { Engine } from '../contracts/engine.js';
-import type { Launch, Plan, PlanArguments, PlanBuffer, PlanDescription, Quantity } from '../contracts/plan.js';
+import type {
+  BoundPlan,
+  Launch,
+  Plan,
+  PlanArguments,
+  PlanBuffer,
+  PlanDescription,
+  Quantity,
+} from '../contracts/plan.js';
 import type { Event } from '../contracts/stream.js';
-import { InvalidArgumentError } from '../errors.js';
+import { DisposedError, InvalidArgumentError } from '../errors.js';
 import type { Allocation } from './allocator.js';
 import { type BackendBuffer, type BackendLaunch, type BackendPlan, resolveQuantity } from './backend.js';
+import { EngineBoundPlan } from './bound-plan.js';
 import type { Counted, Owner, Share } from './counted.js';
 import { EngineKernel } from './kernel.js';
 import { checkGroupSize } from './kernel-code.js';
@@ -197,5 +206,10 @@ export class EnginePlan extends EngineResource<Counted> implements Plan {
     readonly checked: CheckedPlan,
   ) {
     super(engine, owner, held);
+  }
+
+  bind(planArguments: PlanArguments): BoundPlan {
+    if (this.disposed) throw new DisposedError('plan');
+    return new EngineBoundPlan(this.owner, this.held, this.checked, planArguments);
   }
 }

@@ -28,9 +28,7 @@ export abstract class EngineResource<Held extends Share> extends BaseResource {
   }
 
   protected replaceHeld(held: Held): void {
-    const old = this.held;
-    this.#claim.share = held;
-    old.release();
+    this.owner.move(this.#claim, held);
   }
 
   protected release(): void {

@@ -34,6 +34,23 @@ export class Scheduler {
 
   constructor(private readonly lanes: Lanes) {}
 
+  /** Whether nothing on the host holds later commands back. */
+  get isClear(): boolean {
+    return this.#backlog === undefined;
+  }
+
+  /** The short way, for a command without dependencies while `isClear`. */
+  submit<Result>(work: Work, result: Result): CommandEvent<Result> {
+    try {
+      const queue = this.lanes.choose(NO_DEPENDENCIES);
+      return new CommandEvent(queue, result, queue.submit(work));
+    } catch (error) {
+      const event = new CommandEvent(this.lanes.first, result);
+      report(event, new Failure(error), this.#failures);
+      return event;
+    }
+  }
+
   enqueue<Result>(request: Request<Result>, runAlone?: RunAlone): CommandEvent<Result> {
     const event = new CommandEvent(this.lanes.first, request.result);
     const waits: Promise<void>[] = [];
@@ -126,7 +143,10 @@ function report(event: CommandEvent<unknown>, failure: Failure | undefined, fail
 
 /** Returns a copy, since the caller may change the list while the command is held back. */
 export function checkDependencies(waitFor: Dependencies | undefined): Dependencies {
-  if (waitFor === undefined) return NO_DEPENDENCIES;
+  return waitFor === undefined ? NO_DEPENDENCIES : copyDependencies(waitFor);
+}
+
+function copyDependencies(waitFor: Dependencies): Dependencies {
   return Array.from(checkArrayLength('waitFor', waitFor), (dependency, index) => {
     if (typeof dependency?.then === 'function') return dependency;
     throw new InvalidArgumentError(

@@ -1,11 +1,12 @@
 // A stream's public methods: each checks its arguments and hands a command to the scheduler.
 import { checkInteger, checkNativeHandle, describeValue } from '../checks.js';
 import type { Kernel, KernelArgument, ThreadRange } from '../contracts/kernel.js';
-import type { Plan, PlanArguments } from '../contracts/plan.js';
+import type { BoundPlan, Plan, PlanArguments } from '../contracts/plan.js';
 import type { Binding } from '../contracts/storage.js';
 import type { CommandTiming, Dependencies, Event, NativeEvent, Stream, StreamOrder } from '../contracts/stream.js';
 import { DisposedError, InvalidArgumentError, OutOfMemoryError } from '../errors.js';
 import type { Command, Completion } from './backend.js';
+import { EngineBoundPlan } from './bound-plan.js';
 import type { Counted } from './counted.js';
 import type { CommandEvent } from './event.js';
 import { EngineKernel } from './kernel.js';
@@ -13,16 +14,21 @@ import type { Lanes } from './lanes.js';
 import { interopOf } from './open-backend.js';
 import { describeLaunch } from './parallel-for.js';
 import { fillPattern } from './pattern.js';
-import { EnginePlan } from './plan.js';
+import { type CheckedPlan, EnginePlan } from './plan.js';
 import { Profiler } from './profiler.js';
 import { checkResource, EngineResource } from './resources.js';
-import { checkDependencies, Scheduler } from './scheduler.js';
+import { checkDependencies, type Request, Scheduler } from './scheduler.js';
 import { type CheckedBinding, checkBinding } from './storage.js';
+
+interface Profile {
+  readonly profiler: Profiler;
+  readonly events: CommandEvent<unknown>[];
+}
 
 export class EngineStream extends EngineResource<Lanes> implements Stream {
   readonly order: StreamOrder = this.held.isInOrder ? 'in-order' : 'out-of-order';
   readonly #scheduler = new Scheduler(this.held);
-  #profile: { readonly profiler: Profiler; readonly events: CommandEvent<unknown>[] } | undefined;
+  #profile: Profile | undefined;
 
   write(destination: Binding, data: ArrayBufferView, waitFor?: Dependencies): Event {
     const bytes = viewBytes(data);
@@ -60,8 +66,18 @@ export class EngineStream extends EngineResource<Lanes> implements Stream {
   run(given: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event {
     this.#checkAlive();
     const plan = checkResource('plan', given, this.engine, EnginePlan, 'a plan');
-    const { buffers, sizes } = plan.checked.checkArguments(planArguments);
-    return this.#enqueue({ kind: 'run', plan: plan.held.value, buffers, sizes }, buffers, waitFor, undefined, plan);
+    return this.runBound(plan.bind(planArguments), waitFor);
+  }
+
+  runBound(bound: BoundPlan, waitFor?: Dependencies): Event {
+    this.#checkAlive();
+    if (!(bound instanceof EngineBoundPlan && bound.owner === this.owner)) {
+      throw new InvalidArgumentError('bound', `expected a bound plan of this engine, got ${describeValue(bound)}`);
+    }
+    if (!bound.isCurrent) {
+      throw new InvalidArgumentError('bound', 'expected one that is current; bind the plan again');
+    }
+    return this.#enqueue(bound.command, bound.bindings, waitFor, undefined, bound);
   }
 
   parallelFor(
@@ -139,20 +155,22 @@ export class EngineStream extends EngineResource<Lanes> implements Stream {
     bindings: readonly CheckedBinding[],
     waitFor: Dependencies | undefined,
     result: Result,
-    plan?: EnginePlan,
+    plan?: EngineBoundPlan,
   ): Event<Result> {
     let dependencies = checkDependencies(waitFor);
-    for (const { share } of bindings) {
-      const { pendingWrite } = share;
-      if (pendingWrite) dependencies = [...dependencies, pendingWrite];
+    for (let at = 0; at < bindings.length; at++) {
+      const { pendingWrite } = bindings[at].share;
+      if (pendingWrite) dependencies = dependencies.concat(pendingWrite);
     }
-    if (plan?.checked.hasPendingWrites) dependencies = [...dependencies, ...plan.checked.pendingWrites()];
+    if (plan?.checked.hasPendingWrites) dependencies = dependencies.concat(plan.checked.pendingWrites());
+    const scheduler = this.#scheduler;
+    if (dependencies.length === 0 && !this.#profile && scheduler.isClear) return scheduler.submit(work, result);
     const request = { work, bindings, plan: plan?.held, dependencies, result };
-    if (!this.#profile) return this.#scheduler.enqueue(request);
-    const { profiler, events } = this.#profile;
-    const event = this.#scheduler.enqueue(request, (copy) =>
-      profiler.time(copy as Command, this.held.first, plan?.checked),
-    );
+    return this.#profile ? this.#time(request, this.#profile, plan?.checked) : scheduler.enqueue(request);
+  }
+
+  #time<Result>(request: Request<Result>, { profiler, events }: Profile, plan: CheckedPlan | undefined): Event<Result> {
+    const event = this.#scheduler.enqueue(request, (copy) => profiler.time(copy as Command, this.held.first, plan));
     events.push(event);
     return event;
   }

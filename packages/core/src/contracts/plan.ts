@@ -32,6 +32,14 @@ export interface PlanDescription {
 /** It keeps its kernels and storages alive, and holds no state of a run: any number of runs may overlap. */
 export interface Plan extends Resource {
   readonly engine: Engine;
+  /** Checks the arguments now, for any number of runs with `Stream.runBound`. */
+  bind(planArguments: PlanArguments): BoundPlan;
+}
+
+/** A plan with checked arguments. It keeps none of them alive, and needs no disposing. */
+export interface BoundPlan {
+  /** It can run until any resource of the engine is disposed or gets another handle. Then bind the plan again. */
+  readonly isCurrent: boolean;
 }
 
 export interface PlanArguments {

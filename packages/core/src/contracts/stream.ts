@@ -2,7 +2,7 @@
 import type { Resource } from '../resource.js';
 import type { Engine } from './engine.js';
 import type { Kernel, KernelArgument, ThreadRange } from './kernel.js';
-import type { Plan, PlanArguments } from './plan.js';
+import type { BoundPlan, Plan, PlanArguments } from './plan.js';
 import type { Binding } from './storage.js';
 
 /**
@@ -68,6 +68,8 @@ export interface Stream extends Resource {
   fill(destination: Binding, pattern: number | ArrayBufferView, byteLength: number, waitFor?: Dependencies): Event;
   /** Checks that each buffer starts inside its storage. How far a kernel reaches is for its generator to check. */
   run(plan: Plan, planArguments: PlanArguments, waitFor?: Dependencies): Event;
+  /** The same without those checks, which makes it the quickest way to repeat a tiny run. */
+  runBound(bound: BoundPlan, waitFor?: Dependencies): Event;
   /** One launch, with checked arguments. The range is whole groups, and each binding has the engine's alignment. */
   parallelFor(
     kernel: Kernel,

@@ -40,8 +40,10 @@ export function createNativeEngine(
   return createEngine(new NativeBackend(name, device, capabilities, native));
 }
 
-/** The values before the buffers in the argument of `NativeDevice.run`. */
+/** The values before the buffers in the block of `NativeDevice.run`. */
 const RUN_HEADER_LENGTH = 4;
+
+type RunCommand = Command<NativeHandles> & { kind: 'run' };
 
 class NativeBackend implements Backend<NativeHandles> {
   readonly memoryKinds: readonly MemoryKind[];
@@ -51,7 +53,9 @@ class NativeBackend implements Backend<NativeHandles> {
   readonly queueInterop?: QueueInterop<NativeHandles>;
   readonly timer?: Timer<NativeHandles>;
   readonly binaryOf?: (kernel: number) => Promise<Uint8Array>;
-  #runValues = new Float64Array(0);
+  #runBlock = new Float64Array(0);
+  /** The run that the block holds. */
+  #packed: RunCommand | undefined;
 
   constructor(
     readonly name: string,
@@ -97,7 +101,10 @@ class NativeBackend implements Backend<NativeHandles> {
   }
 
   submit(queue: number, command: Command<NativeHandles>): Completion | undefined {
-    return completionOf(this.native, queue, this.#start(queue, command));
+    if (command.kind !== 'run') return completionOf(this.native, queue, this.#transfer(queue, command));
+    if (command !== this.#packed) this.#pack(command);
+    this.#runBlock[0] = queue;
+    return completionOf(this.native, queue, this.native.run(this.#runBlock));
   }
 
   follow(queue: number, leader: number): void {
@@ -114,10 +121,8 @@ class NativeBackend implements Backend<NativeHandles> {
     if (openDevices.size === 0) process.off('exit', prepareForExit);
   }
 
-  #start(queue: number, command: Command<NativeHandles>): Ticket {
+  #transfer(queue: number, command: Exclude<Command<NativeHandles>, RunCommand>): Ticket {
     switch (command.kind) {
-      case 'run':
-        return this.native.run(this.#packRun(queue, command));
       case 'write':
         return this.native.write(queue, command.destination.storage, command.destination.offset, command.bytes);
       case 'read':
@@ -133,12 +138,13 @@ class NativeBackend implements Backend<NativeHandles> {
     }
   }
 
-  #packRun(queue: number, { plan, buffers, sizes }: Command<NativeHandles> & { kind: 'run' }): Float64Array {
+  /** Writes all but the queue. */
+  #pack(command: RunCommand): void {
+    const { plan, buffers, sizes } = command;
     const length = RUN_HEADER_LENGTH + 2 * buffers.length + sizes.length;
-    if (this.#runValues.length < length) this.#runValues = new Float64Array(length);
-    const values = this.#runValues;
-    let next = 0;
-    values[next++] = queue;
+    if (this.#runBlock.length < length) this.#runBlock = new Float64Array(length);
+    const values = this.#runBlock;
+    let next = 1;
     values[next++] = plan;
     values[next++] = buffers.length;
     values[next++] = sizes.length;
@@ -147,12 +153,16 @@ class NativeBackend implements Backend<NativeHandles> {
       values[next++] = offset;
     }
     for (const size of sizes) values[next++] = size;
-    return values;
+    this.#packed = command;
   }
 }
 
 function completionOf(native: NativeDevice, queue: number, ticket: Ticket): Completion | undefined {
-  if (ticket === ENDED) return undefined;
+  return ticket === ENDED ? undefined : inFlight(native, queue, ticket);
+}
+
+/** Apart from `completionOf`, which would otherwise allocate these closures' scope in every call. */
+function inFlight(native: NativeDevice, queue: number, ticket: Ticket): Completion {
   return {
     hasEnded: () => native.hasEnded(queue, ticket),
     wait: () => native.wait(queue, ticket),

@@ -52,8 +52,8 @@ export interface NativeDevice {
   read(queue: number, storage: number, offset: number, bytes: Uint8Array): Ticket;
   copy(queue: number, to: number, toOffset: number, from: number, fromOffset: number, byteLength: number): Ticket;
   fill(queue: number, storage: number, offset: number, byte: number, byteLength: number): Ticket;
-  /** The queue, the plan, the counts of buffers and of sizes, each buffer's storage and offset, and the sizes. */
-  run(values: Float64Array): Ticket;
+  /** The block has the queue, the plan, the counts of buffers and sizes, each storage and offset, and the sizes. */
+  run(block: Float64Array): Ticket;
   follow(queue: number, leader: number): void;
   hasEnded(queue: number, ticket: Ticket): boolean;
   errorOf(queue: number, ticket: Ticket): Error | undefined;

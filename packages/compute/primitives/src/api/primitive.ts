@@ -4,6 +4,7 @@ import {
   checkHostTensor,
   checkObject,
   checkOwner,
+  type Dependencies,
   DisposedError,
   describeValue,
   type Engine,
@@ -14,10 +15,12 @@ import {
   Memory,
   type MemoryDescriptor,
   type Shape,
+  type Stream,
 } from '@tsdnn/core';
 import { withLocalCopy } from './foreign.js';
 import { findOverwritten, type Usage, withSnapshots } from './overlap.js';
 import type { PostOpName } from './post-ops.js';
+import { RecentCalls } from './recent-calls.js';
 import type { RuntimeSizes } from './runtime-sizes.js';
 import type { ProgramLease } from './shared-program.js';
 import { checkShapeIs } from './tensors.js';
@@ -73,6 +76,7 @@ export class Primitive<
   readonly outputs: readonly string[];
   private readonly written: readonly string[];
   private readonly usage: Usage;
+  private readonly recentCalls = new RecentCalls();
 
   constructor(
     private readonly lease: ProgramLease,
@@ -91,21 +95,11 @@ export class Primitive<
 
   /** Enqueues the work. Each memory has the layout in `descriptors`. */
   execute(memories: Arguments<Name | Output, OptionalName | OptionalOutput, Memory>, options?: EnqueueOptions): Event {
-    this.checkNames(memories);
     const given = memories as Readonly<Record<string, Memory>>;
-    const sized = this.contract.runtime?.resolve((name) => given[name]?.descriptor?.shape);
-    const checked = this.usage.names.map((name) =>
-      this.checkMemory(name, given[name], sized?.descriptors[name] ?? this.descriptors[name]),
-    );
-    const { stream = this.engine.stream, waitFor } = options ?? {};
-    checkOwner('stream', stream, this.engine);
-    if (this.contract.takesForeignSource && given.src.engine !== this.engine) {
-      return withLocalCopy(this.engine, given.src, waitFor, (src, arrival) =>
-        this.execute({ ...memories, src }, { stream, waitFor: arrival }),
-      );
-    }
-    if (!this.log) return this.enqueue(checked, sized?.sizes, { stream, waitFor });
-    return this.log.timeExecution(stream, checked[0], () => this.enqueue(checked, sized?.sizes, { stream, waitFor }));
+    if (this.wasDisposed) throw new DisposedError('primitive');
+    const stream = options?.stream === undefined ? this.engine.stream : options.stream;
+    const repeated = stream?.engine === this.engine ? this.recentCalls.find(given, stream) : undefined;
+    return repeated ? repeated.run(stream, options?.waitFor) : this.checkAndExecute(given, stream, options?.waitFor);
   }
 
   /** The layouts of all arguments, where sizes come at execution and some arguments have these shapes. */
@@ -157,15 +151,32 @@ export class Primitive<
     this.lease.release();
   }
 
-  private enqueue(
-    memories: readonly Memory[],
-    sizes: readonly number[] | undefined,
-    options: Parameters<typeof withSnapshots>[2],
-  ): Event {
+  private checkAndExecute(given: Readonly<Record<string, Memory>>, stream: Stream, waitFor?: Dependencies): Event {
+    this.checkNames(given);
+    const { usage, log } = this;
+    const sized = this.contract.runtime?.resolve((name) => given[name]?.descriptor?.shape);
+    const checked = usage.names.map((name) =>
+      this.checkMemory(name, given[name], sized?.descriptors[name] ?? this.descriptors[name]),
+    );
+    checkOwner('stream', stream, this.engine);
+    if (this.contract.takesForeignSource && given.src.engine !== this.engine) {
+      return withLocalCopy(this.engine, given.src, waitFor, (src, arrival) =>
+        this.checkAndExecute({ ...given, src }, stream, arrival),
+      );
+    }
     const { program } = this.lease;
-    const overwritten = findOverwritten(this.usage, memories);
-    if (overwritten.length === 0) return program.run(memories, sizes, options);
-    return withSnapshots(memories, overwritten, options, (bindings, after) => program.run(bindings, sizes, after));
+    const enqueue = (): Event => {
+      const overwritten = findOverwritten(usage, checked);
+      if (overwritten.length > 0) {
+        return withSnapshots(checked, overwritten, { stream, waitFor }, (bindings, after) =>
+          program.run(bindings, sized?.sizes, after),
+        );
+      }
+      const bound = program.bind(checked, sized?.sizes, stream);
+      if (!log) this.recentCalls.add(given, usage.names, checked, bound);
+      return bound.run(stream, waitFor);
+    };
+    return log ? log.timeExecution(stream, checked[0], enqueue) : enqueue();
   }
 
   private async runAndRead(inputs: object, wanted: readonly string[]): Promise<Required<HostTensor>[]> {

@@ -14,14 +14,15 @@ import {
   type Plan,
   type PlanBuffer,
   type Quantity,
+  type Stream,
 } from '@tsdnn/core';
 import type { LaunchDetails } from '../families/context.js';
 import type { Extent, SizeSymbol } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import type { ProgramBuffer } from '../problem/view.js';
 import { type Lifetime, planArena, separateArenas } from './arena.js';
-import { ScratchPool } from './scratch-pool.js';
-import { StatusEvent } from './status-event.js';
+import { BoundProgram, STATUS_BYTES } from './bound-program.js';
+import { type Scratch, ScratchPool } from './scratch-pool.js';
 import type { LaunchInfo } from './workload.js';
 
 export interface ProgramArgument {
@@ -52,7 +53,6 @@ interface ScratchLayout {
   readonly arenaBytes: readonly number[];
 }
 
-const STATUS_BYTES = 4;
 const NO_SIZES: readonly number[] = [];
 
 export class Program extends BaseResource {
@@ -142,26 +142,35 @@ export class Program extends BaseResource {
     { stream = this.engine.stream, waitFor }: EnqueueOptions = {},
     ownArenas?: readonly Binding[],
   ): Event {
+    return this.bind(buffers, sizes, stream, ownArenas).run(stream, waitFor);
+  }
+
+  /** The checks of `run`, for a run on `stream` that follows at once, and for its repetitions. */
+  bind(
+    buffers: readonly Binding[],
+    sizes: readonly number[] | undefined,
+    stream: Stream,
+    ownArenas?: readonly Binding[],
+  ): BoundProgram {
     if (this.disposed) throw new DisposedError('program');
     checkOwner('stream', stream, this.engine);
-    const { plan, planSizes, argumentBytes, arenaBytes } = this.size(sizes);
+    const { plan, planSizes, argumentBytes, arenaBytes } = this.size(sizes ?? NO_SIZES);
     for (let slot = 0; slot < argumentBytes.length; slot++) this.checkBuffer(buffers[slot], slot, argumentBytes[slot]);
-    if (this.temporaries.size === 0) return stream.run(plan, { buffers, sizes: planSizes }, waitFor);
+    if (this.temporaries.size === 0) return new BoundProgram(plan.bind({ buffers, sizes: planSizes }));
 
-    const enqueue = (arenas: readonly Binding[]): Event => {
-      const planArguments = { buffers: buffers.slice(0, argumentBytes.length), sizes: planSizes };
-      planArguments.buffers.push(...arenas);
-      if (!this.reportsFaults) return stream.run(plan, planArguments, waitFor);
-      const [status] = arenas;
-      // The run comes after the fill, even out of order, and fails with it; so the last event ends after both.
-      const cleared = stream.fill(status, 0, STATUS_BYTES, waitFor);
-      const run = stream.run(plan, planArguments, [cleared]);
-      return new StatusEvent(stream.read(status, STATUS_BYTES, [run]), this.launches);
-    };
-    if (ownArenas) return enqueue(ownArenas);
-    if (this.programArguments.at(-1)?.isArena) return enqueue([buffers[argumentBytes.length - 1]]);
-    this.pool ??= ScratchPool.join(this.engine);
-    return this.pool.lend(stream, arenaBytes, (arenas) => enqueue(arenas.map((storage) => ({ storage }))));
+    let arenas = ownArenas ?? (this.programArguments.at(-1)?.isArena ? [buffers[argumentBytes.length - 1]] : undefined);
+    let scratch: Scratch | undefined;
+    if (!arenas) {
+      this.pool ??= ScratchPool.join(this.engine);
+      scratch = this.pool.find(stream, arenaBytes);
+      arenas = scratch.arenas.map((storage) => ({ storage }));
+    }
+    const bound = plan.bind({ buffers: buffers.slice(0, argumentBytes.length).concat(arenas), sizes: planSizes });
+    return new BoundProgram(
+      bound,
+      scratch,
+      this.reportsFaults ? { word: arenas[0], launches: this.launches } : undefined,
+    );
   }
 
   /** Stops holding on to the engine's scratch memory, until the next run. */

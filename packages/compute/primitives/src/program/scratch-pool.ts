@@ -1,15 +1,31 @@
 // Scratch arenas, shared by all of an engine's programs. Runs that may overlap get different ones.
 import type { Engine, Event, MemoryStorage, Stream } from '@tsdnn/core';
 
-interface Scratch {
-  readonly arenas: MemoryStorage[];
-  /** Of the last run that used it. */
-  stream: WeakRef<Stream>;
-  /** The runs that may still use it. The last does not tell for all, since a run that fails ends at once. */
-  readonly runs: Event<unknown>[];
-}
-
 const pools = new WeakMap<Engine, ScratchPool>();
+
+export class Scratch {
+  readonly arenas: MemoryStorage[] = [];
+  /** That of the last run that was left in flight. It is weak so that a forgotten stream can be freed. */
+  private stream: WeakRef<Stream> | undefined;
+  /** The runs that may still use it. The last does not tell for all, since a run that fails ends at once. */
+  private readonly runs: Event<unknown>[] = [];
+
+  /** The next run of an in-order stream can share with its last. */
+  isFreeFor(stream: Stream): boolean {
+    const { runs } = this;
+    if (runs.length === 0) return true;
+    return (stream.order === 'in-order' && this.stream?.deref() === stream) || runs.every((run) => run.ended);
+  }
+
+  /** It is in use until `event` of `stream` has ended. */
+  lendUntil(stream: Stream, event: Event<unknown>): void {
+    const { runs } = this;
+    while (runs.length > 0 && runs[0].ended) runs.shift();
+    if (event.ended) return;
+    if (this.stream?.deref() !== stream) this.stream = new WeakRef(stream);
+    runs.push(event);
+  }
+}
 
 export class ScratchPool {
   private scratches: Scratch[] = [];
@@ -31,21 +47,11 @@ export class ScratchPool {
     this.scratches = [];
   }
 
-  /**
-   * Lends arenas to the commands that `enqueue` puts on `stream`, until the event that it returns has ended. There
-   * may be more than were asked for.
-   */
-  lend<Last extends Event<unknown>>(
-    stream: Stream,
-    byteLengths: readonly number[],
-    enqueue: (arenas: readonly MemoryStorage[]) => Last,
-  ): Last {
-    // The next run of an in-order stream can share with its last.
-    let scratch =
-      this.scratches.find((candidate) => candidate.stream.deref() === stream && stream.order === 'in-order') ??
-      this.scratches.find(({ runs }) => runs.every((run) => run.ended));
+  /** One that is free for the next commands of `stream`. It may have more and larger arenas than were asked for. */
+  find(stream: Stream, byteLengths: readonly number[]): Scratch {
+    let scratch = this.scratches.find((candidate) => candidate.isFreeFor(stream));
     if (!scratch) {
-      scratch = { arenas: [], stream: new WeakRef(stream), runs: [] };
+      scratch = new Scratch();
       this.scratches.push(scratch);
     }
     const { arenas } = scratch;
@@ -55,10 +61,6 @@ export class ScratchPool {
       arenas[at]?.dispose();
       arenas[at] = larger;
     }
-    if (scratch.stream.deref() !== stream) scratch.stream = new WeakRef(stream);
-    const event = enqueue(arenas);
-    while (scratch.runs[0]?.ended) scratch.runs.shift();
-    scratch.runs.push(event);
-    return event;
+    return scratch;
   }
 }

@@ -81,6 +81,7 @@ class Session : public std::enable_shared_from_this<Session> {
     ReturnTargets();
     const auto* storage = handles_.Find<Storage>(handle);
     const int64_t byte_length = storage ? (*storage)->byte_length : 0;
+    arguments_.buffers.clear();
     handles_.Remove(handle);
     Napi::MemoryManagement::AdjustExternalMemory(info.Env(), -byte_length);
     return {};
@@ -114,11 +115,13 @@ class Session : public std::enable_shared_from_this<Session> {
     const auto& plan = handles_.Get<Plan>(take());
     arguments_.buffers.resize(take());
     arguments_.sizes.resize(take());
-    for (Binding& buffer : arguments_.buffers) buffer = {handles_.Get<Storage>(take()), static_cast<size_t>(take())};
+    for (Binding& buffer : arguments_.buffers) {
+      // Assigning the storage of the last run again touches no count.
+      buffer.storage = handles_.Get<Storage>(take());
+      buffer.offset = take();
+    }
     for (int64_t& size : arguments_.sizes) size = take();
-    const Ticket ticket = queue.Run(plan, arguments_);
-    arguments_.buffers.clear();
-    return Number(info, ticket);
+    return Number(info, queue.Run(plan, arguments_));
   }
 
   Napi::Value Follow(Arguments info) {
@@ -226,6 +229,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::list<Target> targets_;
   std::unique_ptr<Device> device_;
   Handles handles_;
+  // Those of the last run, until anything is freed.
   RunArguments arguments_;
   TaskPool loaders_;
 };
