@@ -21,7 +21,7 @@ const HALVES = [
 function dotKernel(operation, lanes) {
   const k = new KernelBuilder('dot');
   const [a, b] = [k.buffer('s32', 'read'), k.buffer('s32', 'read')];
-  const sums = k.buffer(operation === 'dotBytes' ? 's32' : 'f32', 'write');
+  const sums = k.buffer(operation === 'dotBfloats' ? 'f32' : 's32', 'write');
   k.loop(0, COUNT, lanes, (at) => {
     const [left, right, sum] = [a, b, sums].map((buffer) => k.load(buffer, at, { lanes }));
     k.store(sums, at, k.dot(operation, left, right, sum));
@@ -41,6 +41,36 @@ describeOnEngines((engine) => {
       );
       await runKernel(engine(), dotKernel('dotBytes', lanes), [a, b, sums]);
       expect(sums).toEqual(expected);
+    }
+  });
+
+  it('sums products of 16-bit integers, and wraps around, where it has dot-bytes', async () => {
+    for (const lanes of widths('dot-bytes')) {
+      const [a, b, sums] = [words(1).fill(0x80008000, 0, 1), words(100).fill(0x80008000, 0, 1), words(7)];
+      const [left, right] = [new Int16Array(a.buffer), new Int16Array(b.buffer)];
+      const expected = sums.map((sum, at) => sum + left[2 * at] * right[2 * at] + left[2 * at + 1] * right[2 * at + 1]);
+      await runKernel(engine(), dotKernel('dotShorts', lanes), [a, b, sums]);
+      expect(sums).toEqual(expected);
+    }
+  });
+
+  it('rounds to bf16, into words and under a mask into halves, where it has dot-bfloats', async () => {
+    const values = [1 + 2 ** -8, 1 + 3 * 2 ** -8, -3.4e38, -(2 ** -130), Number.NaN];
+    const expected = laneList(COUNT).map((at) => [0x3f80, 0x3f82, 0xff80, 0x8000, 0x7fc0][at % values.length]);
+    for (const lanes of widths('dot-bfloats')) {
+      const k = new KernelBuilder('round');
+      const [source, ...targets] = [
+        k.buffer('f32', 'read'),
+        ...['s32', 'u16', 'u16'].map((of) => k.buffer(of, 'write')),
+      ];
+      k.loop(0, COUNT, lanes, (at) => {
+        const rounded = k.roundBfloat(k.load(source, at, { lanes }));
+        const masks = [undefined, undefined, k.firstLanes(k.sub(COUNT - 3, at), lanes)];
+        for (const [which, target] of targets.entries()) k.store(target, at, rounded, { mask: masks[which] });
+      });
+      const results = [new Int32Array(COUNT), new Uint16Array(COUNT), new Uint16Array(COUNT).fill(7)];
+      await runKernel(engine(), k.finish(), [Float32Array.from(expected, (_, at) => values[at % 5]), ...results]);
+      expect(results.map((result) => [...result])).toEqual([expected, expected, [...expected.slice(0, -3), 7, 7, 7]]);
     }
   });
 

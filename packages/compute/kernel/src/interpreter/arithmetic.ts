@@ -57,10 +57,16 @@ const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64'
     ...BITWISE,
     mul: Math.imul,
     dotBytes,
+    dotShorts: (a, b, c) => c + (a >> 16) * (b >> 16) + ((a << 16) >> 16) * ((b << 16) >> 16),
     dotBfloats,
     widenHalf: (a) => floatOfBits(widenHalf(a & 0xffff)),
   },
-  f32: { ...FLOATS, ...SPECIAL_FLOATS, fma: fusedMultiplyAdd },
+  f32: {
+    ...FLOATS,
+    ...SPECIAL_FLOATS,
+    fma: fusedMultiplyAdd,
+    roundBfloat: (a) => narrowToBfloat(bitsOfFloat(withoutSubnormals(a))),
+  },
   f64: { ...FLOATS, fma: (a, b, c) => a * b + c },
   index: {
     ...ORDERING,

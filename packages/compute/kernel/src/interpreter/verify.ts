@@ -51,7 +51,8 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
 
 function featureOf({ operation, type, buffer }: Value): string | undefined {
   if (type === 'f64') return OPTIONAL_FEATURES.f64;
-  if (operation === 'dotBytes' || operation === 'dotBfloats') return OPTIONAL_FEATURES[operation];
+  if (operation === 'dotBytes' || operation === 'dotShorts') return OPTIONAL_FEATURES.dotBytes;
+  if (operation === 'dotBfloats' || operation === 'roundBfloat') return OPTIONAL_FEATURES.dotBfloats;
   if (isSpecialFloat(operation)) return OPTIONAL_FEATURES.specialFloats;
   return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : undefined;
 }

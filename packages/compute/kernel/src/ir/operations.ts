@@ -76,11 +76,15 @@ export type Operation =
   | 'fma'
   /** Optional. `(a, b, c)` on `s32`: `c` plus the products of the four unsigned bytes of `a` and signed bytes of `b`. */
   | 'dotBytes'
+  /** Optional, with `dotBytes`. `(a, b, c)` on `s32`: `c` plus the products of the two signed halves of `a` and of `b`. */
+  | 'dotShorts'
   /**
    * Optional. `(a, b, c)`: the `f32` `c` plus the products of the two `bf16` in each of the `s32` `a` and `b`, the upper
    * ones first. Each sum is rounded. Subnormal inputs and results may count as zero.
    */
   | 'dotBfloats'
+  /** Optional, with `dotBfloats`. The bits of the `bf16` nearest to an `f32`, as an `s32`. A subnormal counts as zero. */
+  | 'roundBfloat'
   /** Optional. */
   | SpecialFloatOperation
   /** On `f32`. `round` takes ties to even. */

@@ -116,11 +116,15 @@ export class ValueBuilder implements Folder {
     return this.apply('fma', [a, b, c]);
   }
 
-  /** `dotBytes` or `dotBfloats`, with the lanes of `sum`. */
-  dot(operation: 'dotBytes' | 'dotBfloats', a: Input, b: Input, sum: Value): Value {
-    const type = operation === 'dotBytes' ? 's32' : 'f32';
+  /** A dot product within each lane, with the lanes of `sum`. */
+  dot(operation: 'dotBytes' | 'dotShorts' | 'dotBfloats', a: Input, b: Input, sum: Value): Value {
+    const type = operation === 'dotBfloats' ? 'f32' : 's32';
     const words = [a, b].map((word) => this.coerce(word, 's32', sum.lanes));
     return this.instruction(operation, type, sum.lanes, [...words, this.coerce(sum, type, sum.lanes)]);
+  }
+
+  roundBfloat(a: Value): Value {
+    return this.apply('roundBfloat', [a], 's32');
   }
 
   abs(a: Value): Value {

@@ -1,6 +1,6 @@
 // Turns expressions into IR at the points of a tile. All schedules load, compute and store through here.
 import { bitsOf } from '@tsdnn/core';
-import { isFloat, loadedType, type Value } from '@tsdnn/kernel';
+import { isFloat, loadedType, OPTIONAL_FEATURES, type Value } from '@tsdnn/kernel';
 import { decode, encode } from '../math/formats.js';
 import { FUNCTIONS } from '../math/functions.js';
 import type { Access, Lookup } from '../problem/access.js';
@@ -128,8 +128,15 @@ export class Point {
   }
 
   store({ value, target }: Store): void {
+    const { builder, capabilities } = this.tile.context;
     const computed = this.evaluate(value);
-    this.write(target, computed.type === 'bool' ? this.tile.context.builder.convert(computed, 's32') : computed);
+    const roundsAtOnce =
+      target.dtype === 'bf16' &&
+      computed.type === 'f32' &&
+      capabilities.features.includes(OPTIONAL_FEATURES.dotBfloats) &&
+      !onlyMoves(value);
+    if (roundsAtOnce) this.write(target, builder.roundBfloat(computed));
+    else this.write(target, computed.type === 'bool' ? builder.convert(computed, 's32') : computed);
   }
 
   /** Under the vector schedule, a vector's target must be contiguous along the lanes. */
@@ -282,6 +289,11 @@ function startsVectors(linear: Linear, { axis, lanes }: Vectorization, ...others
   return [linear.offset, ...linear.coefficients.with(axis, 0), ...others].every((step) =>
     extent.isMultiple(step, lanes),
   );
+}
+
+/** As a reorder does, which must keep subnormal numbers. */
+function onlyMoves(value: Expression): boolean {
+  return value.kind === 'load' || value.kind === 'convert' || (value.kind === 'apply' && value.name === 'select');
 }
 
 function isProduct(expression: Expression): expression is Extract<Expression, { kind: 'apply' }> {

@@ -25,6 +25,9 @@ function isVectorArithmetic({ operation, type }: Value): boolean {
   if (type !== 'f32' && type !== 's32') return false;
   switch (operation) {
     case 'fma':
+    case 'dotBytes':
+    case 'dotShorts':
+    case 'dotBfloats':
     case 'add':
     case 'sub':
     case 'mul':

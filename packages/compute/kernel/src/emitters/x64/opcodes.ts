@@ -76,6 +76,7 @@ export const LANES = {
   /** The forms 231, 213 and 132, between which any source can be overwritten and any other be in memory. */
   fma: vector('66.0F38 B8: RVMT RMVT', '66.0F38 A8: RTVM RVTM', '66.0F38 98: RTMV RMTV'),
   dotBytes: vector('66.0F38 50: RVMT'),
+  dotShorts: vector('66.0F38 52: RVMT RMVT'),
   sqrt: vector('0F 51: RM'),
   round: vector('66.0F3A 08 ib: RM'),
   compareFloat: vector('0F C2 ib: RVM'),
@@ -156,6 +157,10 @@ export const AVX512 = {
   maskedStoreWords: vector('F3.0F38.N32 33: -mRK'),
   maskedStoreHalves: vector('66.0F3A.N32 1D ib: -mRK'),
   dotBfloats: vector('F3.0F38 52: RVMT RMVT'),
+  /** It leaves them side by side, as the next two store them. */
+  toBfloats: vector('F3.0F38 72: Rm'),
+  storePackedWords: vector('0F.L1.N32 11: -mR'),
+  maskedStorePackedWords: vector('F2.0F.L1.W1.N32 7F: -mRK'),
   storeBytes: vector('F3.0F38.N16 31: -mR'),
   maskedStoreBytes: vector('F3.0F38.N16 31: -mRK'),
   /** It destroys its mask. */

@@ -14,7 +14,7 @@ import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
 import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, type Selector } from './selector.js';
-import { LANES_IN_128_BITS } from './vectors.js';
+import { LANES_IN_128_BITS, packBfloats } from './vectors.js';
 
 /** For `vpshufb`: the low bytes of the four lanes in 128 bits. */
 const LOW_BYTES = 0x0c_08_04_00;
@@ -37,6 +37,10 @@ function write(selector: Selector, access: Value, address: Address, mask?: Value
   if (access.lanes === 1) {
     const opcode = narrow?.storeOne ?? WIDE_STORES[element] ?? LANES.storeLane0;
     selector.emit(opcode, undefined, [address, element === 'f16' ? pack(selector, element, data) : data]);
+  } else if (element === 'u16' && access.operands[1].operation === 'roundBfloat') {
+    const sources = [address, packBfloats(selector, access.operands[1])];
+    if (mask) selector.emit(AVX512.maskedStorePackedWords, undefined, [...sources, selector.register(mask)]);
+    else selector.emit(AVX512.storePackedWords, undefined, sources);
   } else if (narrow && !selector.avx512) storeNarrow(selector, element, address, data, mask);
   else if (!mask) selector.emit(narrow?.store ?? LANES.store, undefined, [address, data]);
   else if (selector.avx512) {

@@ -25,6 +25,7 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
   ['min', LANES.minInteger],
   ['max', LANES.maxInteger],
   ['dotBytes', LANES.dotBytes],
+  ['dotShorts', LANES.dotShorts],
   ['and', LANES.and],
   ['or', LANES.or],
   ['xor', LANES.xor],
@@ -45,6 +46,7 @@ export function selectVector(selector: Selector, value: Value): VirtualRegister 
   const { operation, operands, immediate } = value;
   const opcode = (value.type === 'f32' ? FLOAT_OPCODES : INTEGER_OPCODES).get(operation);
   if (opcode) return selector.arithmetic(opcode, value, immediate);
+  if (operation === 'roundBfloat') return selector.compute(LANES.fromWords, VECTOR, [packBfloats(selector, value)]);
   if (operation === 'select') return blend(selector, value);
   if (operation === 'laneNumbers') return selector.byLane((lane) => lane);
   if (operation === 'swapLanes' && immediate < selector.lanes) return swapLanes(selector, value);
@@ -58,6 +60,11 @@ export function selectVector(selector: Selector, value: Value): VirtualRegister 
     }
   }
   throw unsupported(value);
+}
+
+/** The results of a `roundBfloat`, side by side. A store takes them so, and the widened ones are then dropped. */
+export function packBfloats(selector: Selector, { operands }: Value): VirtualRegister {
+  return selector.compute(AVX512.toBfloats, VECTOR, [selector.register(operands[0])]);
 }
 
 function orderFor(distance: number): number {
