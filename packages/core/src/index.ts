@@ -1,6 +1,7 @@
 export * from './adapter/backend.js';
 export * from './adapter/engine.js';
 export { ordinarySignature, valueBytesOf } from './adapter/parameters.js';
+export { MAX_TENSOR_AXES, MAX_TENSOR_MAPS } from './adapter/tensor-maps.js';
 export * from './checks.js';
 export type * from './contracts/device.js';
 export type * from './contracts/engine.js';

@@ -5,6 +5,7 @@ import type { Defines, KernelCode, KernelSignature } from '../contracts/kernel.j
 import { InvalidArgumentError } from '../errors.js';
 import type { Backend } from './backend.js';
 import { describeParameters } from './parameters.js';
+import { checkTensorMaps } from './tensor-maps.js';
 
 /** Far above what a model needs, and low enough to refuse a runaway generator at once. */
 const MAX_KERNELS = 65_536;
@@ -90,7 +91,11 @@ function checkSignature(
   capabilities: Capabilities,
   lastEntryOffset: number,
 ): KernelSignature {
-  const { name, groupSize, localMemoryBytes, entryOffset } = checkObject(argument, signature);
+  const { name, groupSize, localMemoryBytes, entryOffset, tensorMaps } = checkObject(argument, signature);
+  if (tensorMaps && (signature.parameters || !capabilities.features.includes('bulk-copies'))) {
+    const problem = 'expected none, since they need the feature bulk-copies and a kernel without parameters';
+    throw new InvalidArgumentError(`${argument}.tensorMaps`, problem);
+  }
   if (signature.parameters !== undefined && !FORMATS_WITH_PARAMETERS.includes(format)) {
     throw new InvalidArgumentError(`${argument}.parameters`, `expected none, since ${format} kernels have one form`);
   }
@@ -115,6 +120,8 @@ function checkSignature(
       entryOffset: checkInteger(`${argument}.entryOffset`, entryOffset, 0, lastEntryOffset),
     }),
     ...(parameters && { parameters }),
+    ...(tensorMaps && { tensorMaps: checkTensorMaps(`${argument}.tensorMaps`, tensorMaps, accesses.length, scalars) }),
+    ...(signature.startsEarly === true && capabilities.features.includes('early-starts') && { startsEarly: true }),
   });
 }
 

@@ -62,6 +62,16 @@ inline constexpr int CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
 inline constexpr int CU_JIT_INPUT_PTX = 1;
 inline constexpr int CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
 
+inline constexpr int CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0;
+inline constexpr int CU_TENSOR_MAP_INTERLEAVE_NONE = 0;
+inline constexpr int CU_TENSOR_MAP_SWIZZLE_NONE = 0;
+inline constexpr int CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2;
+inline constexpr int CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0;
+
+inline constexpr int CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6;
+inline constexpr int CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1;
+inline constexpr int CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1;
+
 struct CUuuid {
   unsigned char bytes[16];
 };
@@ -90,6 +100,37 @@ struct CUDA_KERNEL_NODE_PARAMS_v1 {
   unsigned sharedMemBytes;
   void** kernelParams;
   void** extra;
+};
+
+struct CUtensorMap {
+  alignas(128) uint64_t opaque[16];
+};
+
+struct CUlaunchAttribute {
+  int id;
+  char pad[4];
+  // A union, of which only the first integer is used.
+  alignas(8) int value[16];
+};
+
+struct CUlaunchConfig {
+  unsigned gridDimX;
+  unsigned gridDimY;
+  unsigned gridDimZ;
+  unsigned blockDimX;
+  unsigned blockDimY;
+  unsigned blockDimZ;
+  unsigned sharedMemBytes;
+  CUstream hStream;
+  CUlaunchAttribute* attrs;
+  unsigned numAttrs;
+};
+
+struct CUgraphEdgeData {
+  unsigned char from_port;
+  unsigned char to_port;
+  unsigned char type;
+  unsigned char zeros[5];
 };
 
 // Each function's name and parameters. All return a CUresult.
@@ -153,8 +194,15 @@ struct CUDA_KERNEL_NODE_PARAMS_v1 {
   X(cuGraphLaunch, CUgraphExec, CUstream)                                                                       \
   X(cuGraphExecDestroy, CUgraphExec)
 
-// These are null before CUDA 12.4.
-#define TSDNN_CUDA_OPTIONAL_FUNCTIONS(X) X(cuFuncGetParamInfo, CUfunction, size_t, size_t*, size_t*)
+// These may be null before CUDA 12.4.
+#define TSDNN_CUDA_OPTIONAL_FUNCTIONS(X)                                                                           \
+  X(cuFuncGetParamInfo, CUfunction, size_t, size_t*, size_t*)                                                      \
+  X(cuLaunchKernelEx, const CUlaunchConfig*, CUfunction, void**, void**)                                           \
+  X(cuGraphAddDependencies_v2, CUgraph, const CUgraphNode*, const CUgraphNode*, const CUgraphEdgeData*, size_t)    \
+  X(cuTensorMapEncodeTiled, CUtensorMap*, int, uint32_t, void*, const uint64_t*, const uint64_t*, const uint32_t*, \
+    const uint32_t*, int, int, int, int)                                                                           \
+  X(cuTensorMapEncodeIm2col, CUtensorMap*, int, uint32_t, void*, const uint64_t*, const uint64_t*, const int*,     \
+    const int*, uint32_t, uint32_t, const uint32_t*, int, int, int, int)
 
 struct Api {
   Library library{"libcuda.so.1"};

@@ -3,6 +3,7 @@
 
 #include "memory.h"
 #include "module.h"
+#include "tensor_map.h"
 #include "tsdnn/arguments.h"
 
 namespace tsdnn::cuda {
@@ -30,24 +31,36 @@ class Call {
 
   bool IsEmpty() const { return groups_[0] == 0 || groups_[1] == 0 || groups_[2] == 0; }
 
+  bool StartsEarly() const { return kernel().signature.starts_early; }
+
   bool operator==(const Call&) const = default;
 
   // `submit` gets the driver's description of the call, which is valid only meanwhile, and returns a status.
   void Submit(auto submit) {
     std::vector<void*> pointers;
     uint64_t* next = words_.data();
+    const Signature& signature = kernel().signature;
     for (const size_t size : kernel().parameter_sizes) pointers.push_back(std::exchange(next, next + WordsFor(size)));
+    std::vector<CUtensorMap> maps;
+    for (const auto& map : signature.tensor_maps) maps.push_back(EncodeTensorMap(map, words_, signature.buffer_count));
+    for (CUtensorMap& map : maps) pointers.push_back(&map);
     const auto& [x, y, z] = launch_->group_size;
     const CUDA_KERNEL_NODE_PARAMS_v1 description{
         kernel().function, groups_[0],  groups_[1],  groups_[2],
-        unsigned(x),       unsigned(y), unsigned(z), unsigned(kernel().signature.local_memory_bytes),
+        unsigned(x),       unsigned(y), unsigned(z), unsigned(signature.local_memory_bytes),
         pointers.data(),   nullptr};
     const CUresult status = submit(description);
-    if (status != CUDA_SUCCESS) throw StatusError(status, "launch the kernel " + kernel().signature.name);
+    if (status != CUDA_SUCCESS) throw StatusError(status, "launch the kernel " + signature.name);
   }
 
   void Start(CUstream stream) {
-    Submit([stream](const CUDA_KERNEL_NODE_PARAMS_v1& call) {
+    Submit([this, stream](const CUDA_KERNEL_NODE_PARAMS_v1& call) {
+      if (StartsEarly()) {
+        CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {1}};
+        const CUlaunchConfig config{call.gridDimX,  call.gridDimY,       call.gridDimZ, call.blockDimX, call.blockDimY,
+                                    call.blockDimZ, call.sharedMemBytes, stream,        &early,         1};
+        return Cu().cuLaunchKernelEx(&config, call.func, call.kernelParams, nullptr);
+      }
       return Cu().cuLaunchKernel(call.func, call.gridDimX, call.gridDimY, call.gridDimZ, call.blockDimX, call.blockDimY,
                                  call.blockDimZ, call.sharedMemBytes, stream, call.kernelParams, nullptr);
     });

@@ -93,7 +93,7 @@ struct CudaKernel : Kernel {
 
   const std::shared_ptr<const Module> module;
   const Signature signature;
-  // In bytes.
+  // In bytes. The tensor maps follow.
   const std::vector<size_t> parameter_sizes;
   CUfunction function = nullptr;
 
@@ -119,9 +119,11 @@ struct CudaKernel : Kernel {
     std::vector<size_t> found;
     size_t offset = 0, size = 0;
     while (Cu().cuFuncGetParamInfo(function, found.size(), &offset, &size) == CUDA_SUCCESS) found.push_back(size);
-    if (found == parameter_sizes) return;
+    std::vector<size_t> expected = parameter_sizes;
+    expected.resize(expected.size() + signature.tensor_maps.size(), sizeof(CUtensorMap));
+    if (found == expected) return;
     throw Error(kBuildFailed, "the kernel " + signature.name + " takes arguments of " + List(found) +
-                                  " bytes, but its signature makes " + List(parameter_sizes));
+                                  " bytes, but its signature makes " + List(expected));
   }
 
   static std::string List(const std::vector<size_t>& sizes) {

@@ -17,10 +17,14 @@ class Graph {
     for (size_t index = 0; index < launches.size(); index++) {
       calls_[index].Bind(launches[index], run);
       if (calls_[index].IsEmpty()) continue;
+      const bool waits = previous && !calls_[index].StartsEarly();
       calls_[index].Submit([&](const CUDA_KERNEL_NODE_PARAMS_v1& call) {
-        return Cu().cuGraphAddKernelNode(&nodes_[index], graph_.get(), previous ? &previous : nullptr, previous ? 1 : 0,
-                                         &call);
+        return Cu().cuGraphAddKernelNode(&nodes_[index], graph_.get(), waits ? &previous : nullptr, waits, &call);
       });
+      if (previous && !waits) {
+        const CUgraphEdgeData edge{CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, {}};
+        Check(Cu().cuGraphAddDependencies_v2(graph_.get(), &previous, &nodes_[index], &edge, 1), "link two launches");
+      }
       previous = nodes_[index];
     }
     executable_.reset(Get("prepare a graph", Cu().cuGraphInstantiateWithFlags, graph_.get(), 0));

@@ -1,5 +1,5 @@
 // Turns the driver's answers into the device list and capabilities of the engine contract.
-import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import { type DeviceInfo, WARP_UNITS, WARPGROUP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { DeviceFacts } from './addon.js';
 
 export interface CudaDevice {
@@ -12,6 +12,10 @@ export interface CudaDevice {
 /** The generated PTX targets Pascal. */
 const OLDEST_MAJOR_VERSION = 6;
 const AMPERE = 8;
+const HOPPER = 9;
+
+/** CUDA 12.4 has tensor maps, warpgroup products of mixed signs, and graphs whose launches start early. */
+const RECENT_DRIVER = 12_040;
 
 /** What CUDA promises of every allocation. */
 const ALIGNMENT = 256;
@@ -43,6 +47,9 @@ function describeInfo({ uuid, name, driverVersion, memoryBytes }: DeviceFacts, i
 }
 
 function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
+  const isRecent = facts.driverVersion >= RECENT_DRIVER;
+  // Later GPUs do not run the code of this one's own instructions.
+  const hasWarpgroups = isRecent && facts.majorVersion === HOPPER && facts.minorVersion === 0;
   return {
     codeFormat: 'ptx',
     schedule: 'work-group',
@@ -50,7 +57,9 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
       `sm_${facts.majorVersion}${facts.minorVersion}`,
       'f64',
       'wide-vectors',
-      ...(facts.majorVersion >= AMPERE ? ['special-floats'] : []),
+      ...(facts.majorVersion >= AMPERE ? ['special-floats', 'async-copies'] : []),
+      ...(isRecent && facts.majorVersion >= HOPPER ? ['early-starts'] : []),
+      ...(hasWarpgroups ? ['bulk-copies'] : []),
     ],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
@@ -62,5 +71,6 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     maxGroupSize: facts.maxGroupSize,
     subgroupSize: facts.warpSize,
     swappingThreads: facts.warpSize,
+    matrixUnits: [...(hasWarpgroups ? WARPGROUP_UNITS : []), ...(facts.majorVersion >= AMPERE ? WARP_UNITS : [])],
   };
 }

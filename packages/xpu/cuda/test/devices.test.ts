@@ -29,7 +29,7 @@ describe('devices', () => {
         info: { engine: 'cuda:0', id: '00112233445566778899aabbccddeeff', kind: 'gpu', driver: 'CUDA 12.4' },
         capabilities: {
           codeFormat: 'ptx',
-          features: ['sm_86', 'f64', 'wide-vectors', 'special-floats'],
+          features: ['sm_86', 'f64', 'wide-vectors', 'special-floats', 'async-copies'],
           maxGroups: [2 ** 31 - 1, 65_535, 65_534],
         },
       },

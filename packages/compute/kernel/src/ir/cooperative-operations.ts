@@ -9,7 +9,12 @@ export const COOPERATIVE_FEATURES = {
   asyncCopies: 'async-copies',
   /** Tensor maps and boxes, staged and named barriers, `storeBlocks`, `publish` and `setRegisters`. */
   bulkCopies: 'bulk-copies',
+  /** A launch starts while the one before it still runs. */
+  earlyStarts: 'early-starts',
 } as const;
+
+/** What `setRegisters` shares out. */
+export const GROUP_REGISTERS = 65_536;
 
 /** All threads of a unit reach an operation on fragments together, and give the same operands unless it says otherwise. */
 const MATRIX_EFFECTS = [
@@ -65,6 +70,13 @@ const BULK_EFFECTS = [
   'commitBoxes',
   /** Waits until at most the latest `immediate` batches still read local memory. None may when the thread ends. */
   'awaitBoxes',
+  /** `(...coordinates)`: asks for a box of a map without a window in the level 2 cache. Any coordinates are harmless. */
+  'prefetchBox',
+  /**
+   * All threads reach it, in the outermost block, and none touches global memory before it. What comes before may
+   * overlap earlier launches. A kernel without it waits at its start.
+   */
+  'awaitEarlierLaunches',
   /** Asks for tensor map `immediate` ahead of its first use. */
   'prefetchTensorMap',
   /** Shows what the thread has written to local memory, or seen written, to later boxes and asynchronous products. */
@@ -96,6 +108,9 @@ export const COOPERATIVE_EFFECTS = [
   'subgroupBarrier',
 ] as const;
 
+/** These give values, but never move or merge. */
+export const COOPERATIVE_STATE = ['fragment', 'readFragment', 'subgroup', 'isLeader'] as const;
+
 export type CooperativeOperation =
   /** `(index)`: the place `index + immediate` in `buffer`, which is also its value. */
   | 'address'
@@ -103,6 +118,10 @@ export type CooperativeOperation =
   | 'fragment'
   /** `(fragment)`: what `writeFragment` sets. Both need a known layout. */
   | 'readFragment'
+  /** With bulk copies, for a whole subgroup: its number, in a form that compilers know to be the same in its threads. */
+  | 'subgroup'
+  /** Likewise: true in one of its threads, and always the same one. */
+  | 'isLeader'
   | (typeof COOPERATIVE_EFFECTS)[number];
 
 export interface BlockMove {
@@ -119,11 +138,13 @@ export interface FactorLayouts {
 
 export type Detail = Fragment | TileLayout | BlockMove | FactorLayouts;
 
-const ALL: ReadonlySet<string> = new Set(['address', 'fragment', 'readFragment', ...COOPERATIVE_EFFECTS]);
+const ALL: ReadonlySet<string> = new Set(['address', ...COOPERATIVE_STATE, ...COOPERATIVE_EFFECTS]);
 
 const FEATURES: ReadonlyMap<string, string> = new Map([
   ...COPY_EFFECTS.map((operation) => [operation, COOPERATIVE_FEATURES.asyncCopies] as const),
-  ...[...BULK_EFFECTS, 'storeBlocks'].map((operation) => [operation, COOPERATIVE_FEATURES.bulkCopies] as const),
+  ...[...BULK_EFFECTS, 'storeBlocks', 'subgroup', 'isLeader'].map(
+    (operation) => [operation, COOPERATIVE_FEATURES.bulkCopies] as const,
+  ),
 ]);
 
 export function isCooperative(operation: string): operation is CooperativeOperation {

@@ -1,5 +1,6 @@
 // Builds the copies that run beside a kernel's threads, and the barriers that tell when they have ended.
 import { InvalidArgumentError, type TensorMap } from '@tsdnn/core';
+import { BLOCK_THREADS } from './fragments.js';
 import type { KernelBuilder } from './kernel-builder.js';
 import type { GlobalBuffer, LocalBuffer, Value } from './kernel-function.js';
 import { ELEMENT_BYTES } from './operations.js';
@@ -49,6 +50,10 @@ export class CopyBuilder {
     shifts: readonly Input[] = [],
   ): void {
     this.builder.cooperate('loadBox', [target, barrier, ...this.indices([...coordinates, ...shifts])], map);
+  }
+
+  prefetchBox(map: number, coordinates: readonly Input[]): void {
+    this.builder.cooperate('prefetchBox', this.indices(coordinates), map);
   }
 
   /** No coordinate is negative. */
@@ -102,9 +107,26 @@ export class CopyBuilder {
     this.builder.cooperate('signal', this.indices([name]), threads);
   }
 
-  /** Each thread starts with an equal share of 65,536 registers, and the group's total must not grow. */
+  /** Each thread starts with an equal share of `GROUP_REGISTERS`, and the group's total must not grow. */
   setRegisters(count: number): void {
     this.builder.cooperate('setRegisters', [], count);
+  }
+
+  awaitEarlierLaunches(): void {
+    this.builder.cooperate('awaitEarlierLaunches', []);
+  }
+
+  /** Branch on this to give subgroups their roles. */
+  subgroup(): Value {
+    const subgroup = this.builder.cooperate('subgroup', [], 0, undefined, 'index');
+    subgroup.minimum = 0;
+    subgroup.maximum = Math.ceil(this.builder.groupSize[0] / BLOCK_THREADS) - 1;
+    return subgroup;
+  }
+
+  /** Boxes start soonest in a branch on this. */
+  isLeader(): Value {
+    return this.builder.cooperate('isLeader', []);
   }
 
   private indices(inputs: readonly Input[]): Value[] {

@@ -1,5 +1,5 @@
 // The operations of the IR, with their meaning. Every emitter and the interpreter follow this file.
-import { COOPERATIVE_EFFECTS, type CooperativeOperation } from './cooperative-operations.js';
+import { COOPERATIVE_EFFECTS, COOPERATIVE_STATE, type CooperativeOperation } from './cooperative-operations.js';
 
 /**
  * - `index` is an integer for addresses and loop counters, as wide as the kernel's `indexBits`. It never overflows.
@@ -174,8 +174,7 @@ const STATEFUL: ReadonlySet<Operation> = new Set([
   'variable',
   'read',
   'swapThreads',
-  'fragment',
-  'readFragment',
+  ...COOPERATIVE_STATE,
 ]);
 
 /** Whether the operation matters even when nothing uses its result. */

@@ -9,7 +9,7 @@ namespace tsdnn {
 template <typename Decode>
 auto DecodeArray(Napi::Value value, Decode decode) {
   const auto array = value.As<Napi::Array>();
-  const uint32_t length = array.Length();
+  const uint32_t length = value.IsUndefined() ? 0 : array.Length();
   std::vector<decltype(decode(value))> items;
   items.reserve(length);
   for (uint32_t index = 0; index < length; index++) items.push_back(decode(array.Get(index)));
@@ -40,6 +40,29 @@ inline Parameter DecodeParameter(Napi::Value value) {
   return {value.As<Napi::String>().Utf8Value() == "local" ? Parameter::kLocalMemory : Parameter::kBuffer, 0};
 }
 
+inline Quantity DecodeTensorSize(Napi::Value value) {
+  if (value.IsNumber()) return {ToInteger(value), false};
+  return {ToInteger(value.As<Napi::Object>().Get("scalar")), true};
+}
+
+inline WindowAxis DecodeWindowAxis(Napi::Value value) {
+  const auto axis = value.As<Napi::Object>();
+  return {ToInteger(axis.Get("first")), ToInteger(axis.Get("overhang")), ToInteger(axis.Get("step"))};
+}
+
+inline TensorMap DecodeTensorMap(Napi::Value value) {
+  const auto map = value.As<Napi::Object>();
+  return {
+      .buffer = DecodeSize(map.Get("buffer")),
+      .element_bytes = DecodeSize(map.Get("elementBytes")),
+      .offset = DecodeTensorSize(map.Get("offset")),
+      .sizes = DecodeArray(map.Get("sizes"), DecodeTensorSize),
+      .strides = DecodeArray(map.Get("strides"), DecodeTensorSize),
+      .box = DecodeArray(map.Get("box"), DecodeSize),
+      .window = DecodeArray(map.Get("window"), DecodeWindowAxis),
+  };
+}
+
 inline Signature DecodeSignature(Napi::Value value) {
   const auto signature = value.As<Napi::Object>();
   const Napi::Value parameters = signature.Get("parameters");
@@ -51,6 +74,8 @@ inline Signature DecodeSignature(Napi::Value value) {
       .local_memory_bytes = DecodeSize(signature.Get("localMemoryBytes")),
       .entry_offset = DecodeSize(signature.Get("entryOffset")),
       .parameters = parameters.IsUndefined() ? std::nullopt : std::optional(DecodeArray(parameters, DecodeParameter)),
+      .tensor_maps = DecodeArray(signature.Get("tensorMaps"), DecodeTensorMap),
+      .starts_early = signature.Get("startsEarly").ToBoolean(),
   };
 }
 

@@ -60,25 +60,6 @@ struct Parameter {
   size_t value_bytes;
 };
 
-struct Signature {
-  std::string name;
-  size_t buffer_count;
-  size_t scalar_count;
-  std::array<size_t, 3> group_size;
-  size_t local_memory_bytes;
-  size_t entry_offset;
-  // Set if the kernel does not follow its format's convention. See arguments.h.
-  std::optional<std::vector<Parameter>> parameters;
-};
-
-struct Code {
-  // The device's own code format, one of its other formats, or "binary".
-  std::string format;
-  // Source text or bytes, by the format.
-  std::string body;
-  std::vector<Signature> kernels;
-};
-
 // What one run binds.
 struct RunArguments {
   std::vector<Binding> buffers;
@@ -91,6 +72,41 @@ struct Quantity {
   // The number itself, or the index of a size.
   int64_t value;
   bool is_size;
+};
+
+struct WindowAxis {
+  int64_t first, overhang, step;
+};
+
+// Its quantities count among the kernel's scalars, not the sizes of a run.
+struct TensorMap {
+  size_t buffer;
+  size_t element_bytes;
+  Quantity offset;
+  std::vector<Quantity> sizes, strides;
+  std::vector<size_t> box;
+  std::vector<WindowAxis> window;
+};
+
+struct Signature {
+  std::string name;
+  size_t buffer_count;
+  size_t scalar_count;
+  std::array<size_t, 3> group_size;
+  size_t local_memory_bytes;
+  size_t entry_offset;
+  // Set if the kernel does not follow its format's convention. See arguments.h.
+  std::optional<std::vector<Parameter>> parameters;
+  std::vector<TensorMap> tensor_maps = {};
+  bool starts_early = false;
+};
+
+struct Code {
+  // The device's own code format, one of its other formats, or "binary".
+  std::string format;
+  // Source text or bytes, by the format.
+  std::string body;
+  std::vector<Signature> kernels;
 };
 
 struct PlanBuffer {

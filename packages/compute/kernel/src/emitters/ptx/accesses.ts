@@ -97,8 +97,13 @@ function split(assembly: Assembly, access: Value): Piece[] {
   });
 }
 
+/** Takes an `address`. */
+export function addressOperand(assembly: Assembly, address: Value): string {
+  return `[${locate(assembly, address).join('+')}]`;
+}
+
 /** The address of the first lane, before a gather's offsets. */
-function locate(assembly: Assembly, access: Value): [register: string, displacement: number] {
+export function locate(assembly: Assembly, access: Value): [register: string, displacement: number] {
   const buffer = access.buffer as KernelBuffer;
   const [index] = access.operands;
   const elementBytes = ELEMENT_BYTES[buffer.element];

@@ -60,7 +60,7 @@ const AXIS_NAMES = 'xyz';
 
 const LAST_WARP_LANE = 31;
 /** The mask may name threads that a small group lacks. */
-const WHOLE_WARP = '0xffffffff';
+export const WHOLE_WARP = '0xffffffff';
 
 export function scalarName(position: number): string {
   return `scalar${position}`;

@@ -22,6 +22,7 @@ const floatBits = new DataView(new ArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
 /** PTX computes on scalars, so a value is one operand for each lane: a register or an immediate. */
 export class Assembly {
   readonly indexType: 's32' | 's64';
+  readonly signature: KernelFunction['signature'];
   /** The registers that hold one half of a loaded word. */
   readonly halves = new Map<string, { readonly word: string; readonly isHigh: boolean }>();
   private readonly lines: string[] = [];
@@ -30,6 +31,7 @@ export class Assembly {
 
   constructor(kernel: KernelFunction) {
     this.indexType = kernel.indexBits === 32 ? 's32' : 's64';
+    this.signature = kernel.signature;
   }
 
   typeOf(type: ScalarType): PtxType {

@@ -1,8 +1,11 @@
 // Walks a kernel's blocks, and turns its loops and branches into labels and jumps.
+import { isCooperative } from '../../ir/cooperative-operations.js';
 import type { Block, Value } from '../../ir/kernel-function.js';
 import { emitLoad, emitStore } from './accesses.js';
 import { emitArithmetic } from './arithmetic.js';
 import type { Assembly } from './assembly.js';
+import { emitCopyInstruction } from './copies.js';
+import { emitMatrixInstruction } from './matrices.js';
 
 export function emitBlock(assembly: Assembly, block: Block = []): void {
   for (const instruction of block) emitInstruction(assembly, instruction);
@@ -32,8 +35,12 @@ function emitInstruction(assembly: Assembly, instruction: Value): void {
     case 'barrier':
       assembly.append('bar.sync', 0);
       break;
+    case 'address':
+      // Those who take it fold it into their own instruction.
+      break;
     default:
-      emitArithmetic(assembly, instruction);
+      if (!isCooperative(instruction.operation)) emitArithmetic(assembly, instruction);
+      else if (!emitMatrixInstruction(assembly, instruction)) emitCopyInstruction(assembly, instruction);
   }
 }
 

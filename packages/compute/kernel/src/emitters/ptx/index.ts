@@ -1,15 +1,24 @@
 // The PTX emitter: a kernel's header, parameters and memory, around its instructions.
 import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
-import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
-import { OPTIONAL_FEATURES } from '../../ir/operations.js';
+import { COOPERATIVE_FEATURES } from '../../ir/cooperative-operations.js';
+import { bufferName, type KernelFunction, walk } from '../../ir/kernel-function.js';
+import { SWIZZLE_ALIGNMENT } from '../../ir/local-tiles.js';
+import { isPure, OPTIONAL_FEATURES, type Operation } from '../../ir/operations.js';
 import { baseRegister } from './accesses.js';
 import { scalarName } from './arithmetic.js';
 import { Assembly } from './assembly.js';
 import { emitBlock } from './blocks.js';
+import { emitEarlyStart, tensorMapName } from './copies.js';
 
-/** Drivers take any older PTX and compile it for their own GPU, so this asks for no more than Pascal and CUDA 9. */
-const HEADER = ['.version 6.0', '.target sm_60', '.address_size 64'];
-const AMPERE_HEADER = ['.version 7.0', '.target sm_80', '.address_size 64'];
+/** Drivers take any older PTX and compile it for their own GPU, so a kernel asks for the least that has its features. */
+const TARGETS = [
+  { feature: COOPERATIVE_FEATURES.bulkCopies, version: '8.4', target: 'sm_90a' },
+  { feature: COOPERATIVE_FEATURES.earlyStarts, version: '7.8', target: 'sm_90' },
+  { feature: OPTIONAL_FEATURES.specialFloats, version: '7.0', target: 'sm_80' },
+];
+const OLDEST_TARGET = { version: '6.0', target: 'sm_60' };
+
+const TENSOR_MAP_BYTES = 128;
 
 /** Keeps a kernel's name clear of its parameters' names. */
 const NAME_PREFIX = 'tsdnn_';
@@ -21,19 +30,39 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
   if (capabilities.schedule !== 'work-group') {
     throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
   }
-  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const { features } = capabilities;
+  const { version, target } = TARGETS.find(({ feature }) => features.includes(feature)) ?? OLDEST_TARGET;
+  const startsEarly = features.includes(COOPERATIVE_FEATURES.earlyStarts);
+  const signature = {
+    ...kernel.signature,
+    name: NAME_PREFIX + kernel.signature.name,
+    ...(startsEarly && { startsEarly }),
+  };
   const parameters = [
     ...kernel.buffers.map((buffer) => `.u64 ${bufferName(buffer)}`),
     ...Array.from({ length: signature.scalars }, (_, position) => `.s64 ${scalarName(position)}`),
+    ...(signature.tensorMaps ?? []).map(
+      (_, position) => `.align 64 .b8 ${tensorMapName(position)}[${TENSOR_MAP_BYTES}]`,
+    ),
   ];
   const assembly = new Assembly(kernel);
   emitBases(assembly, kernel);
-  emitBlock(assembly, kernel.body);
+  const operations = new Set<Operation>();
+  walk(kernel.body, ({ operation }) => operations.add(operation));
+  // The arithmetic at a kernel's start overlaps the launch before it.
+  const firstAccess = kernel.body.findIndex(({ operation }) => !isPure(operation));
+  emitBlock(assembly, kernel.body.slice(0, firstAccess));
+  if (startsEarly && !operations.has('awaitEarlierLaunches')) emitEarlyStart(assembly);
+  emitBlock(assembly, kernel.body.slice(firstAccess));
   const lines = [
-    ...(capabilities.features.includes(OPTIONAL_FEATURES.specialFloats) ? AMPERE_HEADER : HEADER),
-    ...(kernel.locals.length > 0 ? [`.extern .shared .align 64 .b8 ${LOCAL_MEMORY}[];`] : []),
+    `.version ${version}`,
+    `.target ${target}`,
+    '.address_size 64',
+    ...(kernel.locals.length > 0 ? [`.extern .shared .align ${SWIZZLE_ALIGNMENT} .b8 ${LOCAL_MEMORY}[];`] : []),
     `.visible .entry ${signature.name}(${parameters.map((parameter) => `\n    .param ${parameter}`).join(',')})`,
-    `.reqntid ${signature.groupSize.join(', ')} {`,
+    `.reqntid ${signature.groupSize.join(', ')}`,
+    // Only a limit that the compiler knows can be changed.
+    operations.has('setRegisters') ? '.minnctapersm 1 {' : '{',
     ...assembly.finish(),
     '  ret;',
     '}\n',
@@ -41,7 +70,12 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
   return { format: 'ptx', kernels: [signature], source: lines.join('\n') };
 }
 
-function emitBases(assembly: Assembly, { buffers, locals }: KernelFunction): void {
+function emitBases(assembly: Assembly, { buffers, locals, signature }: KernelFunction): void {
+  for (const position of (signature.tensorMaps ?? []).keys()) {
+    const name = tensorMapName(position);
+    assembly.append('.reg .u64', `%${name}`);
+    assembly.append('cvta.param.u64', `%${name}`, assembly.compute('s64', 'mov.u64', name));
+  }
   for (const buffer of buffers) {
     const generic = assembly.compute('s64', 'ld.param.u64', `[${bufferName(buffer)}]`);
     assembly.append('.reg .u64', baseRegister(buffer));
