@@ -1,10 +1,13 @@
 // What speed depends on in the PTX, and that NVIDIA's assembler takes all of it. The suites of operations, memory and
 // control check its meaning, where there is a GPU.
 import { spawnSync } from 'node:child_process';
+import { WARP_UNITS, WARPGROUP_UNITS } from '@tsdnn/core';
 import { expect, it } from 'vitest';
 import { describeIfInstalled } from '../../../../tools/test/installed.js';
 import { emit, KernelBuilder, type KernelFunction, PASSES } from '../src/index.js';
 import { imitateCapabilities } from '../src/interpreter/capabilities.js';
+import { blockTranspose, maskedCopies, windowCopy } from './copy-kernels.js';
+import { pipelinedProduct, stagedProduct } from './matrix-kernels.js';
 import { randomKernel } from './random-kernel.js';
 
 const PTX = { ...imitateCapabilities({ schedule: 'work-group' }), codeFormat: 'ptx' } as const;
@@ -29,14 +32,15 @@ it('emits vector accesses, predicates, only the lanes of a pattern, and no divis
     ".version 6.0
     .target sm_60
     .address_size 64
-    .extern .shared .align 64 .b8 local_memory[];
+    .extern .shared .align 1024 .b8 local_memory[];
     .visible .entry tsdnn_sums(
         .param .u64 global0,
         .param .u64 global1,
         .param .s64 scalar0)
-    .reqntid 64, 1, 1 {
+    .reqntid 64, 1, 1
+    {
       .reg .pred %p<3>;
-      .reg .s32 %r<7>;
+      .reg .b32 %r<7>;
       .reg .s64 %rd<4>;
       .reg .f32 %f<6>;
       .reg .pred %true, %false;
@@ -89,6 +93,32 @@ describeIfInstalled(
   'ptxas',
   "NVIDIA's CUDA toolkit",
   () => {
+    it('assembles the cooperative operations', () => {
+      const imitated = imitateCapabilities({ schedule: 'work-group', matrixUnits: 'warpgroup' });
+      const hopper = { ...imitated, codeFormat: 'ptx', features: [...imitated.features, 'early-starts'] } as const;
+      const products = [...WARPGROUP_UNITS, ...WARP_UNITS].map((unit, at) => {
+        const shape = { columns: 32, terms: unit.terms, lineBytes: 32, runsAlongSum: at % 4 !== 1 };
+        return stagedProduct({
+          ...shape,
+          unit,
+          types: [unit.types[0], unit.types.at(-1) ?? 'u8'],
+          leftInRegisters: at % 2 === 0,
+        });
+      });
+      const [unit] = WARPGROUP_UNITS;
+      for (const kernel of [
+        ...products,
+        pipelinedProduct(unit),
+        maskedCopies(8, 3),
+        windowCopy([0, 0, 0], [1, 1]),
+        blockTranspose(unit, 9),
+      ]) {
+        const options = { input: emit(kernel, hopper).source as string, encoding: 'utf8' } as const;
+        const result = spawnSync('ptxas', ['-arch=sm_90a', '-o', '/dev/null', '-'], options);
+        expect(result, kernel.signature.name).toMatchObject({ status: 0, stderr: '' });
+      }
+    });
+
     it('assembles random kernels', () => {
       for (let seed = 0; seed < 12; seed++) {
         const { kernel } = randomKernel({ seed, lanes: seed % 2 ? 2 : 4, threads: 5, passes: seed % 3 ? PASSES : [] });

@@ -8,6 +8,7 @@ import {
   InvalidArgumentError,
 } from '@tsdnn/core';
 import { OPTIONAL_FEATURES } from '../ir/operations.js';
+import { MATRIX_DEVICE_KINDS, MATRIX_DEVICES, type MatrixDevice } from './cooperation/devices.js';
 
 interface CommonOptions {
   readonly computeUnits?: number;
@@ -33,6 +34,8 @@ export interface WorkGroupOptions extends CommonOptions {
   readonly maxGroupSize?: number;
   readonly subgroupSize?: number;
   readonly swappingThreads?: number;
+  /** The kind of its matrix units, which also brings the copies of such a device. Default: none. */
+  readonly matrixUnits?: MatrixDevice;
 }
 
 export type InterpreterOptions = VectorOptions | WorkGroupOptions;
@@ -57,7 +60,10 @@ const FIXED = {
 export function imitateCapabilities(options: InterpreterOptions): Capabilities {
   const { schedule = 'vector' } = checkObject('options', options);
   if (checkChoice('options.schedule', schedule, ['vector', 'work-group']) === 'work-group') {
-    const { hasFeatures, ...settings } = overrideDefaults(options, {
+    const { matrixUnits: kind, ...others } = options as WorkGroupOptions;
+    const device =
+      kind === undefined ? undefined : MATRIX_DEVICES[checkChoice('options.matrixUnits', kind, MATRIX_DEVICE_KINDS)];
+    const { hasFeatures, ...settings } = overrideDefaults(others, {
       hasFeatures: false,
       computeUnits: 132,
       localMemoryBytes: 48 * KIB,
@@ -65,11 +71,13 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
       maxGroupSize: 1024,
       subgroupSize: 32,
       swappingThreads: 1,
+      ...device?.defaults,
     });
     return {
       ...FIXED,
       ...settings,
-      features: hasFeatures ? [f64, wideVectors, specialFloats] : [f64],
+      features: [f64, ...(hasFeatures ? [wideVectors, specialFloats] : []), ...(device?.features ?? [])],
+      ...(device && { matrixUnits: device.units }),
       schedule: 'work-group',
       maxGroups: [MAX_GROUPS, MAX_OUTER_GROUPS, MAX_OUTER_GROUPS],
     };

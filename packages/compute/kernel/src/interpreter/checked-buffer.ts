@@ -2,6 +2,7 @@
 import { bufferName, type GlobalBuffer, type KernelBuffer, type Value } from '../ir/kernel-function.js';
 import { ELEMENT_BYTES } from '../ir/operations.js';
 import { AccessHistory, hasOthers } from './access-history.js';
+import type { Actor } from './cooperation/ordered-buffer.js';
 import { narrowToHalf, widenHalf } from './floats.js';
 import type { Cells, Check, Group } from './group.js';
 
@@ -25,6 +26,7 @@ const ARRAY_TYPES = {
 
 export class CheckedBuffer {
   private readonly elements: Cells;
+  private readonly bytes: Uint8Array;
   private readonly length: number;
   private readonly isReadOnly: boolean;
   /** For local memory: which elements this group has written. */
@@ -46,6 +48,7 @@ export class CheckedBuffer {
     const start = offset - (offset % elementBytes);
     this.length = Math.floor((storage.byteLength - offset) / elementBytes);
     this.elements = new ARRAY_TYPES[buffer.element](storage, start, this.length);
+    this.bytes = new Uint8Array(storage, start);
     this.isReadOnly = buffer.space === 'global' && !buffer.writable;
     this.written = buffer.space === 'local' ? new Uint8Array(this.length) : undefined;
     this.firstCell = start / (history?.cellBytes ?? elementBytes);
@@ -66,11 +69,7 @@ export class CheckedBuffer {
   }
 
   read(access: Value, thread: number, position: number): number | bigint {
-    this.checkBounds(access, thread, position);
-    if (this.written?.[position] === 0) {
-      this.fail('uninitialized', access, thread, position, 'is read, but this group never wrote it');
-    }
-    if (this.history) this.recordRead(this.history, access, thread, position);
+    this.checkRead(access, thread, position);
     return this.buffer.element === 'f16' ? widenHalf(Number(this.elements[position])) : this.elements[position];
   }
 
@@ -79,7 +78,24 @@ export class CheckedBuffer {
     const before = this.elements[position];
     this.elements[position] = this.buffer.element === 'f16' ? narrowToHalf(Number(value)) : value;
     if (this.written) this.written[position] = 1;
-    if (this.history) this.recordWrite(this.history, access, thread, position, before !== this.elements[position]);
+    this.watchWrite(access, thread, position, before !== this.elements[position]);
+  }
+
+  /** `byte` counts from the buffer's start. The result is a view. */
+  readBytes(access: Value, actor: Actor, byte: number, length: number, alignment: number = length): Uint8Array {
+    const [first, end] = this.positionsOf(access, actor, byte, length, alignment);
+    for (let position = first; position < end; position++) this.checkRead(access, actor.thread, position, actor);
+    return this.bytes.subarray(byte, byte + length);
+  }
+
+  writeBytes(access: Value, actor: Actor, byte: number, bytes: Uint8Array, alignment: number = bytes.length): void {
+    const [first, end] = this.positionsOf(access, actor, byte, bytes.length, alignment);
+    for (let position = first; position < end; position++) {
+      this.checkBounds(access, actor.thread, position);
+      if (this.written) this.written[position] = 1;
+      this.watchWrite(access, actor.thread, position, true, actor);
+    }
+    this.bytes.set(bytes, byte);
   }
 
   /** For local memory. */
@@ -93,12 +109,35 @@ export class CheckedBuffer {
     this.history?.clear();
   }
 
+  private positionsOf(
+    access: Value,
+    { thread }: Actor,
+    byte: number,
+    length: number,
+    alignment: number,
+  ): [number, number] {
+    const elementBytes = ELEMENT_BYTES[this.buffer.element];
+    const first = Math.floor(byte / elementBytes);
+    this.checkAlignment(access, thread, first, Math.max(1, alignment / elementBytes));
+    return [first, (byte + length) / elementBytes];
+  }
+
+  private checkRead(access: Value, thread: number, position: number, actor?: Actor): void {
+    this.checkBounds(access, thread, position);
+    if (this.written?.[position] === 0) {
+      this.fail('uninitialized', access, thread, position, 'is read, but this group never wrote it');
+    }
+    this.watchRead(access, thread, position, actor);
+  }
+
   private checkBounds(access: Value, thread: number, position: number): void {
     if (position >= 0 && position < this.length) return;
     this.fail('out-of-bounds', access, thread, position, `is out of bounds: the buffer has ${this.length} elements`);
   }
 
-  private recordRead(history: AccessHistory, access: Value, thread: number, position: number): void {
+  protected watchRead(access: Value, thread: number, position: number, _actor?: Actor): void {
+    const { history } = this;
+    if (!history) return;
     const identity = this.group.identify(thread);
     const first = this.firstCell + position * this.cellsPerElement;
     for (let cell = first; cell < first + this.cellsPerElement; cell++) {
@@ -110,7 +149,9 @@ export class CheckedBuffer {
     }
   }
 
-  private recordWrite(history: AccessHistory, access: Value, thread: number, position: number, changes: boolean): void {
+  protected watchWrite(access: Value, thread: number, position: number, changes: boolean, _actor?: Actor): void {
+    const { history } = this;
+    if (!history) return;
     const identity = this.group.identify(thread);
     const first = this.firstCell + position * this.cellsPerElement;
     for (let cell = first; cell < first + this.cellsPerElement; cell++) {
@@ -128,7 +169,7 @@ export class CheckedBuffer {
     this.fail('race', access, thread, position, `is in a race with a ${rival} by ${other}`);
   }
 
-  private fail(check: Check, access: Value, thread: number, position: number, problem: string): never {
+  protected fail(check: Check, access: Value, thread: number, position: number, problem: string): never {
     this.group.fail(check, access, thread, `${bufferName(this.buffer)}[${position}] ${problem}`);
   }
 }

@@ -4,6 +4,7 @@ import { DeviceError } from '@tsdnn/core';
 import type { KernelFunction, Value } from '../ir/kernel-function.js';
 import type { ScalarType } from '../ir/operations.js';
 import { printInstruction } from '../ir/print-kernel.js';
+import type { Rest } from './waiting.js';
 
 export type Check =
   | 'out-of-bounds'
@@ -30,7 +31,7 @@ export class KernelFaultError extends DeviceError {
 export type Threads = readonly number[];
 
 /** One instruction, ready to run. */
-export type Step = (threads: Threads) => void;
+export type Step = (threads: Threads) => Rest;
 
 /** A typed array of any kind. Those of `s64` hold `bigint`. */
 export interface Cells<Cell = number | bigint> {

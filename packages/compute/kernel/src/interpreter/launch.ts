@@ -1,5 +1,6 @@
 // Runs one launch of a kernel: turns its instructions into steps, and takes each group through them.
 import type { Capabilities } from '@tsdnn/core';
+import { isCooperative } from '../ir/cooperative-operations.js';
 import {
   type Block,
   type KernelBuffer,
@@ -7,10 +8,14 @@ import {
   laneList,
   maskOf,
   type Value,
+  walk,
 } from '../ir/kernel-function.js';
 import { type BufferArgument, bindGlobalBuffers, type CheckedBuffer, createLocalBuffers } from './checked-buffer.js';
+import { Cooperation } from './cooperation/cooperation.js';
+import { cooperativeSteps } from './cooperation/steps.js';
 import { Group, type Step, type Threads } from './group.js';
 import { divisionCheck, rangeCheck, valueStep } from './value-steps.js';
+import { andThen, type Rest, together, type Waiting } from './waiting.js';
 
 export interface LaunchArguments {
   readonly buffers: readonly BufferArgument[];
@@ -22,33 +27,66 @@ export interface LaunchArguments {
 /** `kernel` has passed `verifyKernel`. Throws a `KernelFaultError` at the first broken rule. */
 export function launch(kernel: KernelFunction, schedule: Capabilities['schedule'], given: LaunchArguments): void {
   const group = new Group(kernel, given.scalars, given.groups);
-  const buffers = { global: bindGlobalBuffers(group, given.buffers), local: createLocalBuffers(group) };
-  const run = new StepCompiler(group, buffers, schedule === 'work-group').block(kernel.body);
+  const global = bindGlobalBuffers(group, given.buffers);
+  const shared = cooperates(kernel) ? new Cooperation(group, global) : undefined;
+  const buffers = { global, local: shared?.locals ?? createLocalBuffers(group) };
+  const run = new StepCompiler(group, buffers, schedule === 'work-group', shared).block(kernel.body);
+  // The threads of each matrix unit keep their own pace, so that one may wait for another.
+  const teamSize = shared?.ordering.unitThreads ?? group.size;
   const threads = laneList(group.size);
+  const teams = laneList(Math.ceil(group.size / teamSize)).map((team) =>
+    threads.slice(team * teamSize, (team + 1) * teamSize),
+  );
   const [x, y, z] = given.groups;
   for (; group.number < x * y * z; group.number++) {
     for (const local of buffers.local) local.startGroup();
-    run(threads);
+    for (const start of shared?.atStart ?? []) start();
+    for (let rest = teams.map(run).reduce(together); rest; ) {
+      const before = rest;
+      rest = rest.resume();
+      if (rest === before)
+        group.fail('divergent-barrier', before.instruction, before.thread, 'all threads wait for ever');
+    }
+    for (const check of shared?.atEnd ?? []) check();
   }
 }
 
+function cooperates({ body }: KernelFunction): boolean {
+  let found = false;
+  walk(body, ({ operation }) => {
+    found ||= isCooperative(operation);
+  });
+  return found;
+}
+
 class StepCompiler {
+  private readonly cooperative: ((instruction: Value) => Step) | undefined;
+
   constructor(
     private readonly group: Group,
     private readonly buffers: Readonly<Record<KernelBuffer['space'], readonly CheckedBuffer[]>>,
     private readonly alignsVectors: boolean,
-  ) {}
+    private readonly shared: Cooperation | undefined,
+  ) {
+    this.cooperative = shared && cooperativeSteps(shared);
+  }
 
   /** Unlike other steps, the result may be given no threads. */
   block(block: Block = []): Step {
     const steps = block.flatMap((instruction) => this.steps(instruction));
-    return (threads) => {
-      if (threads.length > 0) for (const step of steps) step(threads);
+    const runFrom = (first: number, threads: Threads): Rest => {
+      for (let at = first; at < steps.length; at++) {
+        const rest = steps[at](threads);
+        if (rest) return andThen(rest, runFrom.bind(undefined, at + 1, threads));
+      }
     };
+    return (threads) => (threads.length > 0 ? runFrom(0, threads) : undefined);
   }
 
   private steps(instruction: Value): Step[] {
     const { operation, type } = instruction;
+    if (this.cooperative && (isCooperative(operation) || operation === 'barrier'))
+      return [this.cooperative(instruction)];
     switch (operation) {
       case 'load':
       case 'gather':
@@ -108,13 +146,21 @@ class StepCompiler {
     const checkCounters = rangeCheck(this.group, loop);
     const body = this.block(loop.body);
     const goesOn = (thread: number): boolean => counters[thread] < ends[thread];
+    const advance = (inside: Threads): Threads => {
+      for (const thread of inside) counters[thread] += loop.immediate;
+      return narrow(inside, goesOn);
+    };
+    const resume = (waiting: Waiting, inside: Threads): Waiting => andThen(waiting, () => iterate(advance(inside)));
+    const iterate = (threads: Threads): Rest => {
+      for (let inside = threads; inside.length > 0; inside = advance(inside)) {
+        checkCounters(inside);
+        const rest = body(inside);
+        if (rest) return resume(rest, inside);
+      }
+    };
     return (threads) => {
       for (const thread of threads) counters[thread] = starts[thread];
-      for (let inside = narrow(threads, goesOn); inside.length > 0; inside = narrow(inside, goesOn)) {
-        checkCounters(inside);
-        body(inside);
-        for (const thread of inside) counters[thread] += loop.immediate;
-      }
+      return iterate(narrow(threads, goesOn));
     };
   }
 
@@ -122,16 +168,17 @@ class StepCompiler {
     const conditions = this.group.numbers(operands[0]);
     const [whenTrue, whenFalse] = [this.block(body), this.block(otherwise)];
     return (threads) => {
-      whenTrue(narrow(threads, (thread) => conditions[thread] !== 0));
-      if (otherwise) whenFalse(narrow(threads, (thread) => conditions[thread] === 0));
+      const rest = whenTrue(narrow(threads, (thread) => conditions[thread] !== 0));
+      return otherwise ? together(rest, whenFalse(narrow(threads, (thread) => conditions[thread] === 0))) : rest;
     };
   }
 
-  /** Checks that all threads reach `instruction`. */
+  /** Checks that all threads reach `instruction`, or whole subgroups in a kernel with cooperative operations. */
   private meeting(instruction: Value): Step {
-    const { group } = this;
+    const { group, shared } = this;
     return (threads) => {
-      if (threads.length < group.size) {
+      if (shared) shared.leaders(instruction, threads);
+      else if (threads.length < group.size) {
         const absent = laneList(group.size).findIndex((thread) => threads[thread] !== thread);
         const problem = `only ${threads.length} of ${group.size} threads reach a ${instruction.operation}, and this one does not`;
         group.fail('divergent-barrier', instruction, absent, problem);

@@ -1,9 +1,11 @@
 // The rules of the IR that can be checked without running a kernel, and that the builder leaves unchecked for speed.
 import { BuildError, type Capabilities } from '@tsdnn/core';
+import { cooperativeFeatureOf, isCooperative } from '../ir/cooperative-operations.js';
 import type { Block, KernelFunction, Value } from '../ir/kernel-function.js';
 import { ELEMENT_BYTES, hasEffect, isSpecialFloat, OPTIONAL_FEATURES } from '../ir/operations.js';
 import { printInstruction, printType } from '../ir/print-kernel.js';
 import { evaluatorOf } from './arithmetic.js';
+import { findCooperativeProblem } from './cooperation/verify.js';
 
 const WORK_GROUP_LANES = [2, 4];
 const WIDE_LANES = [2, 4, 8, 16];
@@ -27,6 +29,7 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
     if (!fitsSchedule(instruction, isVectorSchedule)) return 'the vector schedule has no such instruction';
     const feature = featureOf(instruction);
     if (feature && !capabilities.features.includes(feature)) return `the device lacks the feature ${feature}`;
+    if (isCooperative(instruction.operation)) return findCooperativeProblem(instruction, capabilities);
     if (!hasValidImmediate(instruction, swapping)) return `the immediate ${instruction.immediate} is out of range`;
     if (hasValidTypes(instruction)) return undefined;
     return `${instruction.operation} does not take ${instruction.operands.map(printType).join(', ')}`;
@@ -54,7 +57,7 @@ function featureOf({ operation, type, buffer }: Value): string | undefined {
   if (operation === 'dotBytes' || operation === 'dotShorts') return OPTIONAL_FEATURES.dotBytes;
   if (operation === 'dotBfloats' || operation === 'roundBfloat') return OPTIONAL_FEATURES.dotBfloats;
   if (isSpecialFloat(operation)) return OPTIONAL_FEATURES.specialFloats;
-  return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : undefined;
+  return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : cooperativeFeatureOf(operation);
 }
 
 function usesVariablesRightly({ operation, operands }: Value): boolean {

@@ -104,7 +104,7 @@ export const COOPERATIVE_EFFECTS = [
   ...MATRIX_EFFECTS,
   ...COPY_EFFECTS,
   ...BULK_EFFECTS,
-  /** A `barrier` among the threads of one subgroup, on a device with a matrix unit of a known layout. */
+  /** A `barrier` among the threads of one subgroup, on a device with a matrix unit of the `quads` layout. */
   'subgroupBarrier',
 ] as const;
 

@@ -124,7 +124,7 @@ export type Operation =
   | 'swapLanes'
   /**
    * In a group that is one line of threads, thread `i` gets the `f32` or `s32` of thread `i ^ immediate`. All of them
-   * must reach it. `immediate` is a power of two, below the group's size and the capability `swappingThreads`.
+   * must reach it, or with matrix units all of a subgroup. `immediate` is a power of two, below the group's size and the capability `swappingThreads`.
    */
   | 'swapThreads'
   /** The `s32` vector 0, 1, 2… */

@@ -71,7 +71,10 @@ export class Assembly {
   finish(): string[] {
     const declarations = (Object.keys(REGISTER_PREFIXES) as PtxType[])
       .filter((type) => this.registerCounts[type] > 0)
-      .map((type) => `  .reg .${type} ${REGISTER_PREFIXES[type]}<${this.registerCounts[type]}>;`);
+      // Only untyped words may hold packed factors.
+      .map(
+        (type) => `  .reg .${type === 's32' ? 'b32' : type} ${REGISTER_PREFIXES[type]}<${this.registerCounts[type]}>;`,
+      );
     return [
       ...declarations,
       `  .reg .pred ${TRUE}, ${FALSE};`,
