@@ -188,6 +188,9 @@ importers:
       '@biomejs/biome':
         specifier: ^2.6.12
         version: 2.6.12
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@changesets/cli':
         specifier: ^2.31.1
         version: 2.31.1(@types/node@20.19.43)
@@ -200,6 +203,9 @@ importers:
       fast-check:
         specifier: ^4.3.0
         version: 4.11.1
+      onnx-buf:
+        specifier: 1.20.0-1
+        version: 1.20.0-1
       tsup:
         specifier: 8.5.1
         version: 8.5.1(postcss@8.5.35)(supports-color@7.2.0)(tsx@4.23.18)(typescript@5.9.3)(yaml@2.9.1)
@@ -448,9 +454,6 @@ importers:
         specifier: ^0.6.2
         version: 0.6.2(supports-color@7.2.0)
     devDependencies:
-      '@bufbuild/protobuf':
-        specifier: ^2.17.0
-        version: 2.17.0
       '@dagrejs/dagre':
         specifier: ^3.1.5
         version: 3.1.5
@@ -463,9 +466,6 @@ importers:
       npyjs:
         specifier: ^1.2.0
         version: 1.2.0
-      onnx-buf:
-        specifier: 1.20.0-1
-        version: 1.20.0-1
       vite:
         specifier: ^8.4.6
         version: 8.4.6(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.18)(yaml@2.9.1)
@@ -633,6 +633,9 @@ importers:
       marked:
         specifier: ^18.4.5
         version: 18.4.5
+      webgpu:
+        specifier: 0.6.2
+        version: 0.6.2(supports-color@7.2.0)
 
   tools/peers:
     dependencies:
