@@ -158,3 +158,30 @@ export function unpack(builder: ValueBuilder, dtype: DataType, word: Value, fiel
   }
   return decode(builder, dtype, moved);
 }
+
+/**
+ * `unpack` of a narrow integer, less `zeroPoint`, as an exact `f32`. With a constant `field` it takes a mask and a
+ * subtraction: the mask leaves the element where it is, under an exponent that makes its last bit worth 1.
+ */
+export function unpackCentered(
+  builder: ValueBuilder,
+  dtype: DataType,
+  word: Value,
+  field: Value,
+  zeroPoint: Value,
+): Value {
+  if (field.constant === undefined) {
+    return builder.convert(builder.sub(unpack(builder, dtype, word, field), zeroPoint), 'f32');
+  }
+  const bits = bitsOf(dtype);
+  const [least] = INTEGER_RANGES[dtype] as readonly [number, number];
+  const ones = 2 ** bits - 1;
+  const unsigned = least === 0 ? word : builder.xor(word, ((2 ** WORD_BITS - 1) / ones) * -least);
+  // Only the lower half of a word lies within the fraction.
+  const position = (field.constant * bits) % (WORD_BITS / 2);
+  const half = position === field.constant * bits ? unsigned : builder.shiftRight(unsigned, WORD_BITS / 2);
+  const exponent = FRACTION_BITS - position;
+  const raised = builder.and(builder.or(half, INFINITY), ((BIAS + exponent) << FRACTION_BITS) | (ones << position));
+  const base = builder.add(builder.convert(zeroPoint, 'f32'), 2 ** exponent - least);
+  return builder.sub(builder.bitcast(raised, 'f32'), base);
+}

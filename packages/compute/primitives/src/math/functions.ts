@@ -1,7 +1,7 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
 import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
-import { encode, unpack } from './formats.js';
+import { encode, unpack, unpackCentered } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
 import { erf, exp, expm1, gelu, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
 import * as trigonometric from './trigonometric.js';
@@ -180,6 +180,9 @@ const ON_BITS = {
   encode: float(8, (builder, [x], _alpha, _beta, format) => encode(builder, format as DataType, x)),
   unpack: onWords(2, (builder, [word, field], _alpha, _beta, format) =>
     unpack(builder, format as DataType, word, field),
+  ),
+  unpackCentered: onWords(2, (builder, [word, field, zeroPoint], _alpha, _beta, format) =>
+    unpackCentered(builder, format as DataType, word, field, zeroPoint),
   ),
   /** The low `beta` bits, moved up by `alpha`. */
   place: onWords(2, (builder, [x], alpha, beta) => builder.shiftLeft(builder.and(x, 2 ** beta - 1), alpha)),

@@ -138,6 +138,16 @@ export function unpacked(word: Expression, field: Expression | number, format: D
   return { ...apply('unpack', [word, field]), type: scalarTypeOf(format), format } as Expression;
 }
 
+/** The same for a format of integers, less the s32 `zeroPoint`, as an f32. */
+export function unpackedCentered(
+  word: Expression,
+  field: Expression,
+  zeroPoint: Expression | number,
+  format: DataType,
+): Expression {
+  return { ...apply('unpackCentered', [word, field, zeroPoint]), type: 'f32', format } as Expression;
+}
+
 export function childrenOf(expression: Expression): readonly Expression[] {
   switch (expression.kind) {
     case 'apply':

@@ -1,6 +1,6 @@
 // Adds a problem to the program for each kernel, and the few copies that the layouts could not avoid.
 
-import type { DataType, MemoryStorage } from '@tsdnn/core';
+import { type DataType, MemoryDescriptor, type MemoryStorage } from '@tsdnn/core';
 import {
   axesOf,
   convolutionWeightsLayout,
@@ -170,7 +170,7 @@ export class ProgramEmitter implements StoredNodes {
     }
     const [ofSource, ofWeights] = (('parameters' in op && op.parameters) || []).map((positions) =>
       (positions.scales ?? positions.zeroPoints)
-        ? mapQuantization(positions, (at) => this.viewOf(inputs[at]))
+        ? mapQuantization(positions, (at) => this.parameterOf(inputs[at], op.kind === 'matmul'))
         : undefined,
     );
     const attributes = { src: ofSource, weights: ofWeights };
@@ -245,6 +245,15 @@ export class ProgramEmitter implements StoredNodes {
   private packedTypeOf({ dtype }: Node, src: View): DataType {
     const rounded = this.program.fpmath !== 'strict' && dtype === 'f32' && this.narrow.dtype;
     return rounded && this.isMultipliedAs(src, rounded) ? rounded : dtype;
+  }
+
+  /** A matrix's scales for groups often run along the sum, and would be gathered for each vector of columns. */
+  private parameterOf(node: Node, isOfMatrix: boolean): View {
+    const { dtype, shape, strides } = this.places.get(node) as Place;
+    if (!isOfMatrix || shape.at(-1) === 1 || strides.at(-1) === 1 || !this.isPackable(node)) return this.viewOf(node);
+    const { constant, ...plain } = this.places.get(node) as ConstantPlace;
+    const packed = MemoryDescriptor.from({ shape: shape as number[], dtype });
+    return viewOf(this.formOf(constant, { plain, packed }), packed);
   }
 
   private weightsOf(node: Node, src: View, layoutFor: typeof matmulWeightsLayout, winograd?: WinogradTile): View {

@@ -2,6 +2,7 @@
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { decodingCostOf } from './contract-decoding.js';
 import { lanesOf, type RowTiling, rowTileCount, taskTarget } from './grid.js';
 import { evenTiles, interiorOf, type Segment, tileCount, wholeTiles } from './segments.js';
 
@@ -91,8 +92,12 @@ function tileCycles(rows: number, vectors: number, { vectorBytes }: VectorCapabi
 }
 
 /** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
-function rowsThatFit(vectors: number, { vectorRegisters, loadsComeFirst }: VectorCapabilities): number {
-  const room = vectorRegisters - vectors;
+function rowsThatFit(
+  vectors: number,
+  decoding: number,
+  { vectorRegisters, loadsComeFirst }: VectorCapabilities,
+): number {
+  const room = vectorRegisters - vectors * (1 + decoding);
   return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
 }
 
@@ -101,10 +106,15 @@ function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabi
   const axis = rowAxes[rowAxes.length - 1];
   const interior = interiorOf(problem.left.bounds, axis, spaceOf(problem));
   const columnVectors = extent.ceilDivide(problem.axes[axis + 1].size, lanesOf(capabilities));
+  const decoding = decodingCostOf(problem);
   let best: RegisterTiling | undefined;
   let leastCycles = Infinity;
-  for (let vectors = 1; vectors <= Math.min(MOST_VECTORS, extent.range(columnVectors)[1]); vectors++) {
-    const largest = Math.min(MOST_ROWS, rowsThatFit(vectors, capabilities));
+  for (
+    let vectors = 1;
+    vectors <= Math.min(MOST_VECTORS, decoding.mostVectors, extent.range(columnVectors)[1]);
+    vectors++
+  ) {
+    const largest = Math.min(MOST_ROWS, rowsThatFit(vectors, decoding.registers, capabilities));
     if (largest < 1) break;
     const segments = evenTiles(problem.axes[axis].size, largest, interior);
     const columns = wholeTiles(columnVectors, vectors);
@@ -112,7 +122,7 @@ function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabi
     for (const row of segments) {
       for (const column of columns) {
         const tiles = extent.typical(row.count) * extent.typical(column.count);
-        cycles += tiles * tileCycles(row.size, column.size, capabilities);
+        cycles += tiles * (tileCycles(row.size, column.size, capabilities) + column.size * decoding.cycles);
       }
     }
     if (cycles >= leastCycles) continue;

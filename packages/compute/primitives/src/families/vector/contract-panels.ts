@@ -9,6 +9,7 @@ import type { KernelContext } from '../context.js';
 import { factorAt, factorTypeOf } from '../products.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import type { Blocking } from './contract-blocking.js';
+import { isInWords, prefetchParameter, prefetchRun } from './contract-decoding.js';
 import { type Range, vectorMasks } from './grid.js';
 import { forEachTap } from './taps.js';
 import { isTransposable, loadTransposed } from './transpose.js';
@@ -60,19 +61,32 @@ export class RightFactor {
     if (!problem.rightValue) return (origin) => read(origin).map((loaded) => context.builder.convert(loaded, type));
     return (origin) => {
       const points = this.pointsAt(place, origin);
+      if (problem.panels && isInWords(problem) && origin.at(-1)?.constant === 0) this.prefetchWords(place, origin);
       return read(origin).map((loaded, at) => factorAt(context.builder, points[at], loaded, problem.rightValue, type));
     };
   }
 
   /** Loads the scales and zero points that stay the same along `axes`. Loads in the loops then merge with these. */
   preload(place: PanelPlace, origin: readonly Value[], axes: readonly number[]): void {
-    const { problem } = this;
+    const { context, problem } = this;
     if (!problem.rightValue || axes.some((axis) => extent.range(problem.axes[axis].size)[0] < 1)) return;
     const fixed = nodesOf([problem.rightValue]).filter(
       (node) =>
         node.kind === 'load' && linearsOf(node).every((of) => axes.every((axis) => of.coefficients[axis] === 0)),
     );
     for (const point of this.pointsAt(place, origin)) for (const node of fixed) point.evaluate(node);
+    if (axes.length === axesWith(problem, 'reduced').length) return;
+    for (const node of fixed)
+      if (node.kind === 'load') prefetchParameter(context, node.access, origin, this.vector, place.vectors);
+  }
+
+  /** A word lasts for many steps, so a tile can afford to ask for all of the next tile's, in the order of memory. */
+  private prefetchWords({ origin: start, firstVector, vectors }: PanelPlace, origin: readonly Value[]): void {
+    const { context, problem, vector } = this;
+    const { builder } = context;
+    const done = builder.sub(this.packedPosition(origin, firstVector), this.packedPosition(start, firstVector));
+    const next = this.packedPosition(start, builder.add(firstVector, vectors));
+    prefetchRun(context, problem.right, builder.add(next, builder.mul(done, vectors)), vectors * vector.lanes);
   }
 
   private pointsAt(place: PanelPlace, origin: readonly Value[]): Point[] {

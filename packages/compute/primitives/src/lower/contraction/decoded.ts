@@ -1,14 +1,23 @@
 // Contractions that multiply one element at a time, and decode their weights on the way.
 import { bitsOf, type DataType } from '@tsdnn/core';
 import { locate, perWordOf } from '../../problem/access.js';
-import { convert, position, RESULT, resultOf, scalarTypeOf, unpacked } from '../../problem/expression.js';
+import {
+  convert,
+  type Expression,
+  position,
+  RESULT,
+  resultOf,
+  scalarTypeOf,
+  unpacked,
+  unpackedCentered,
+} from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { compose, identityIndices, type Linear, linear } from '../../problem/linear.js';
 import { type Axis, axesWith, rewriteStores, spaceOf } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
-import { dequantize, mapQuantization, parameterAt, regroup } from '../quantization.js';
+import { dequantize, mapQuantization, parameterAt, type Quantization, regroup } from '../quantization.js';
 import { readableWeights, wordsOf } from '../weights.js';
 import { axisOf, type Contraction, isConcrete, type Operand, packedCopy, storesOf } from './operands.js';
 
@@ -44,14 +53,14 @@ export function addDecoded(program: ProgramBuilder, contraction: Contraction, su
   const right = locate(view, space, words ? indices.with(along, word) : indices);
 
   const loaded = resultOf(scalarTypeOf(view.dtype));
-  const element = words ? unpacked(loaded, convert(position(linear(rank, { [field]: 1 })), 's32'), dtype) : loaded;
   const parameters = mapQuantization(weights, (parameter) => {
     const wanted = groupSize > 1 ? shape.with(along, groups) : shape;
     const counts = parameter.shape.map((count, axis) => (count === 1 ? 1 : wanted[axis]));
     const own = groupSize > 1 ? indices.with(along, linear(rank, { [group]: 1 })) : indices;
     return parameterAt(regroup(program, parameter, counts), space, own);
   });
-  const rightValue = dequantize(element, parameters);
+  const place = convert(position(linear(rank, { [field]: 1 })), 's32');
+  const rightValue = words ? decodeField(loaded, place, dtype, parameters, sumType) : dequantize(loaded, parameters);
 
   // The last word may hold fewer terms, and past them a convolution's source has the channels of its next group.
   const left = locate(src.view, space, moved(src.indices));
@@ -68,6 +77,19 @@ export function addDecoded(program: ProgramBuilder, contraction: Contraction, su
     ...(rightValue !== loaded && { rightValue }),
     stores: isCut ? rewriteStores(stores, Rewriter.into(rank, coordinates)) : stores,
   });
+}
+
+/** What element number `field` of a word stands for. */
+function decodeField(
+  word: Expression,
+  field: Expression,
+  dtype: DataType,
+  { scales, zeroPoints }: Quantization<Expression>,
+  sumType: 'f32' | 's32',
+): Expression {
+  const isInteger = scalarTypeOf(dtype) === 's32';
+  if (sumType === 's32' || !isInteger) return dequantize(unpacked(word, field, dtype), { scales, zeroPoints });
+  return dequantize(unpackedCentered(word, field, zeroPoints ? convert(zeroPoints, 's32') : 0, dtype), { scales });
 }
 
 /** What the weights stand for, with their columns contiguous. It is their product with 1, in which nothing is summed. */
