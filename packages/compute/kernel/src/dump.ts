@@ -9,6 +9,10 @@ const SETTING = 'TSDNN_DUMP_KERNELS';
 /** Enough to keep millions of kernels apart. */
 const HASH_DIGITS = 12;
 
+export function isDumping(): boolean {
+  return Boolean(globalThis.process?.env?.[SETTING]);
+}
+
 /**
  * Writes the listing at once, so that it exists even if the emitter fails, and returns what writes the code beside it.
  * Returns nothing if no dump is asked for.

@@ -13,3 +13,4 @@ export * from './ir/value-builder.js';
 export * from './kernel-cache.js';
 export { PASSES, type Pass } from './passes/optimize.js';
 export { KernelBlob, loadKernels, saveKernels } from './persistence/blob.js';
+export { stampOf, ValueCache } from './persistence/value-cache.js';

@@ -1,4 +1,5 @@
 // The entry point for tiers that build their own fused programs on the kernel families, as the graph does.
+export { stampOf, type ValueCache } from '@tsdnn/kernel';
 export * from './api/overlap.js';
 export * from './lower/attention/fuse.js';
 export * from './lower/bands.js';
@@ -44,6 +45,7 @@ export { accessesOf } from './problem/pipeline.js';
 export * from './problem/problem.js';
 export * from './problem/rewriter.js';
 export * from './problem/view.js';
+export { type ImageTaker, imageCacheFor, type ProgramImage, restoreProgram } from './program/image.js';
 export * from './program/pacing.js';
 export * from './program/program.js';
 export * from './program/program-builder.js';

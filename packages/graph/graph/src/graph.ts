@@ -17,6 +17,7 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import { FPMATH_MODES, type FpmathMode } from '@tsdnn/primitives/lowering';
+import { type GraphOrigin, planCacheFor } from './compile/stored-plans.js';
 import {
   ancestorsOf,
   type Block,
@@ -151,8 +152,11 @@ export class Graph {
     this.#outputs.set(name, this.#checkValue(`output ${checkName(name, this.#outputs)}`, value));
   }
 
-  /** If no input has a size that varies, this also makes the plan. The graph may be changed or dropped afterwards. */
-  async compile(engine: Engine, options: CompileOptions = {}): Promise<CompiledGraph> {
+  /**
+   * If no input has a size that varies, this also makes the plan. The graph may be changed or dropped afterwards.
+   * An importer that gives an `origin` has the plans kept on disk.
+   */
+  async compile(engine: Engine, options: CompileOptions = {}, origin?: GraphOrigin): Promise<CompiledGraph> {
     checkOptions('options', options, ['fuse', 'varyingSizes', 'fpmath']);
     const fuse = attribute.flag()('options.fuse', options.fuse ?? true);
     const varyingSizes = attribute.flag()('options.varyingSizes', options.varyingSizes);
@@ -169,7 +173,9 @@ export class Graph {
       ops: [...this.#ops],
       outputs: Array.from(this.#outputs, ([name, value]) => ({ name, value })),
     };
-    return compileGraph(checkEngine('engine', engine), description, { fuse, varyingSizes, fpmath });
+    checkEngine('engine', engine);
+    const settings = { fuse, varyingSizes, fpmath };
+    return compileGraph(engine, description, { ...settings, cache: origin && planCacheFor(engine, origin, settings) });
   }
 
   #addTyped(

@@ -125,11 +125,16 @@ async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Mode
   const files: DiskFile[] = [];
   let model: Model | undefined;
   try {
-    await loadExternalData(file.tensors, opened, externalData, engine.device.memoryBytes, options, files);
+    const { memoryBytes } = engine.device;
+    const stamps = [
+      opened.stamp,
+      ...(await loadExternalData(file.tensors, opened, externalData, memoryBytes, options, files)),
+    ];
+    const origin = stamps.includes(undefined) ? undefined : { module: import.meta.url, stamp: stamps.join() };
     report(options, { stage: 'compile', done: 0, total: 1 });
     const { graph, outputs } = importGraph(file);
     const varyingSizes = options.varyingSizes ?? readsSequences(file);
-    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }), outputs, files);
+    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }, origin), outputs, files);
     report(options, { stage: 'compile', done: 1, total: 1 });
     return model;
   } catch (cause) {

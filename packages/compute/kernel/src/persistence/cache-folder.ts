@@ -12,7 +12,7 @@ const DEFAULT_MAX_BYTES = 256 * 2 ** 20;
 const SLACK = 1 / 8;
 
 /** Entries, and those that a process left half written. Nothing else in the folder is ever removed. */
-const OWN_FILE = /^[0-9a-f]{64}\.kernel(\.[0-9a-f-]{36})?$/;
+const OWN_FILE = /^([0-9a-f]{16}|[0-9a-f]{64})\.kernel(\.[0-9a-f-]+)?$/;
 
 const WRITABLE_BY_OTHERS = 0o022;
 
@@ -39,7 +39,7 @@ export class CacheFolder {
     return folder ? new CacheFolder(folder, maxBytes) : undefined;
   }
 
-  /** `key` is a digest in hexadecimal. */
+  /** `key` is a digest of 16 or 64 hexadecimal digits. */
   async read(key: string): Promise<Uint8Array | undefined> {
     const path = this.pathOf(`${key}.kernel`);
     try {
@@ -54,10 +54,15 @@ export class CacheFolder {
     }
   }
 
-  /** Calls `make` only if the folder can be used. Readers see the whole entry or none. */
   async write(key: string, make: () => Promise<Uint8Array>): Promise<void> {
+    await this.put(key, make);
+    await this.trimIfDue();
+  }
+
+  /** Calls `make` only if the folder can be used. Readers see the whole entry or none. */
+  async put(key: string, make: () => Promise<Uint8Array>): Promise<void> {
     const path = this.pathOf(`${key}.kernel`);
-    const partial = `${path}.${crypto.randomUUID()}`;
+    const partial = `${path}.${process.pid}-${Math.random().toString(16).slice(2)}`;
     try {
       await this.files.mkdir(this.folder, { recursive: true, mode: 0o700 });
       if (!isPrivate(await this.files.stat(this.folder))) return;
@@ -67,8 +72,10 @@ export class CacheFolder {
       this.room -= bytes.length;
     } catch {
       await this.files.unlink(partial).catch(ignore);
-      return;
     }
+  }
+
+  async trimIfDue(): Promise<void> {
     if (this.room >= 0) return;
     this.room = SLACK * this.maxBytes;
     this.trimming = this.trimming.then(() => this.trim()).catch(ignore);

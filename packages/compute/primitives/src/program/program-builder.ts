@@ -15,10 +15,10 @@ import type { Routine } from '../problem/routine.js';
 import { simplify } from '../problem/simplify.js';
 import { withStorableValues } from '../problem/stored-values.js';
 import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
-import { counterOf, type Loop, unroll } from './loops.js';
+import { type ImageTaker, recordProgram, takeImage } from './image.js';
+import { counterOf, type Loop } from './loops.js';
 import { forEachPaced } from './pacing.js';
-import { Program, type ProgramArgument, type Step } from './program.js';
-import { withTables } from './tables.js';
+import type { Program, ProgramArgument, Step } from './program.js';
 import { workloadOf } from './workload.js';
 
 /** One kernel of the program. */
@@ -189,18 +189,16 @@ export class ProgramBuilder {
   }
 
   /** `cacheBlob` is what `saveKernels` gave for the same program. */
-  async compile(cacheBlob?: Uint8Array): Promise<Program> {
+  async compile(cacheBlob?: Uint8Array, imageTaker?: ImageTaker): Promise<Program> {
     const blob = cacheBlob === undefined ? undefined : await KernelBlob.read(this.engine, cacheBlob, 'cacheBlob');
     return this.withKernels(blob, async (steps, leases) => {
       if (blob && (await Promise.all(leases.map(({ code }) => blob.holds(code)))).includes(false)) {
         throw new InvalidArgumentError('cacheBlob', 'expected a blob of this problem, made by this version of tsdnn');
       }
-      const nests = this.kernels.map(({ loops }) => loops);
-      return withTables(
-        this.engine,
-        steps,
-        (bound) => new Program(this.engine, this.programArguments, unroll(bound, nests)),
-      );
+      const outline = { programArguments: this.programArguments, steps, nests: this.kernels.map(({ loops }) => loops) };
+      const codes = leases.map(({ code }) => code);
+      if (imageTaker) takeImage(outline, codes, imageTaker);
+      return recordProgram(this.engine, outline);
     });
   }
 

@@ -1,6 +1,6 @@
 // A graph's constants on the engine, each in the forms that its plans read. Its methods are not called concurrently.
 import type { Engine, MemoryStorage } from '@tsdnn/core';
-import { forEachPaced } from '@tsdnn/primitives/lowering';
+import { forEachPaced, type Program, type ValueCache } from '@tsdnn/primitives/lowering';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
 import { keyOfPacking, Packer, type Packing, type Reorder } from './packer.js';
@@ -30,9 +30,12 @@ export class ConstantStore {
   /** Since the last call of `hold`. */
   private readonly requested = new Set<Form>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly cache?: ValueCache,
+  ) {}
 
-  /** The storage that holds the constant, plain or packed, after the next `fill`. */
+  /** The storage that holds the constant, plain or packed, after the next `fillDuring`. */
   request(constant: Constant, packing?: Packing): MemoryStorage {
     const forms = this.forms.get(constant) ?? new Map<string, Form>();
     this.forms.set(constant, forms);
@@ -47,10 +50,24 @@ export class ConstantStore {
     return form.storage;
   }
 
-  /** Uploads and packs what was requested. */
-  async fill(): Promise<void> {
+  /** What was requested in each of `storages`. */
+  formsIn(storages: readonly MemoryStorage[]): Pick<Form, 'constant' | 'packing'>[] {
+    const forms = new Map(Array.from(this.requested, (form) => [form.storage, form]));
+    return storages.map((storage) => forms.get(storage) as Form);
+  }
+
+  /** The engine uploads and packs what was requested, while this thread makes the program that reads it. */
+  async fillDuring(compile: () => Promise<Program>): Promise<Program> {
+    const [filled, compiled] = await Promise.allSettled([this.fill(), compile()]);
+    if (compiled.status === 'rejected') throw compiled.reason;
+    if (filled.status === 'fulfilled') return compiled.value;
+    compiled.value.dispose();
+    throw filled.reason;
+  }
+
+  private async fill(): Promise<void> {
     const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
-    const packer = new Packer(this.engine);
+    const packer = new Packer(this.engine, this.cache?.root);
     try {
       for (const { constant } of pending) if (!constant.source) constant.bytes ??= await this.recover(constant, packer);
       const preparing: (Promise<Reorder> | undefined)[] = [];
@@ -66,7 +83,7 @@ export class ConstantStore {
     for (const form of pending) form.isFilled = true;
   }
 
-  /** After a `fill`. The small ones stay, since passes read them, and so do those that no form can give back. */
+  /** After they are filled. The small ones stay, since passes read them, and so do those that no form can give back. */
   dropHostCopies(): void {
     for (const constant of this.forms.keys()) {
       const { bytes, count } = constant;

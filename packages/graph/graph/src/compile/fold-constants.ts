@@ -1,6 +1,6 @@
 // Runs the ops that depend on no input, once and on the engine, and puts constants in their place.
 import { type Engine, Memory } from '@tsdnn/core';
-import { denseLayout } from '@tsdnn/primitives/lowering';
+import { denseLayout, type ValueCache } from '@tsdnn/primitives/lowering';
 import { ancestorsOf, type GraphDescription, removeDeadOps, type Value } from '../description.js';
 import { coversBuffer } from '../nodes/coordinates.js';
 import { constantNode, literalOf } from '../nodes/create.js';
@@ -9,7 +9,7 @@ import { isComputable } from '../ops/computable.js';
 import { layoutOfView } from '../passes/choose-layouts.js';
 import { ConstantStore } from './constant-store.js';
 import { lowerOps } from './lower-ops.js';
-import { compileNodes } from './pipeline.js';
+import { compileOrRestore } from './stored-plans.js';
 
 /** Whether a plan has the node for nothing: it is known, or is a constant that is only rearranged or repeated. */
 function isFree(node: Node): boolean {
@@ -22,12 +22,14 @@ function isFree(node: Node): boolean {
 }
 
 /** A store of its own lets the sources go afterwards. */
-async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]> {
+async function evaluate(engine: Engine, nodes: readonly Node[], cache: ValueCache | undefined): Promise<Node[]> {
   if (nodes.length === 0) return [];
-  const constants = new ConstantStore(engine);
+  const constants = new ConstantStore(engine, cache);
   const results: Memory[] = [];
   try {
-    using program = await compileNodes({ engine, constants, fuse: true }, [], nodes);
+    const lower = async (): Promise<{ inputs: []; outputs: readonly Node[] }> => ({ inputs: [], outputs: nodes });
+    using program = (await compileOrRestore({ engine, constants, fuse: true, cache }, 'constants', nodes, lower))
+      .program;
     for (const { dtype, shape } of nodes) results.push(Memory.create(engine, { dtype, shape: shape as number[] }));
     await program.run(results);
     const arrays = await Promise.all(results.map((result) => result.read()));
@@ -38,7 +40,12 @@ async function evaluate(engine: Engine, nodes: readonly Node[]): Promise<Node[]>
   }
 }
 
-export async function foldConstants(engine: Engine, graph: GraphDescription): Promise<GraphDescription> {
+/** `cache` is for this call alone. */
+export async function foldConstants(
+  engine: Engine,
+  graph: GraphDescription,
+  cache?: ValueCache,
+): Promise<GraphDescription> {
   const fixed = new Set<Value | undefined>([undefined, ...graph.constants.keys()]);
   const deferred = new Set<Value | undefined>();
   // What only the engine can compute must be there before an op whose shape it decides is folded, in a later round.
@@ -75,10 +82,10 @@ export async function foldConstants(engine: Engine, graph: GraphDescription): Pr
 
   const costly = [...nodes.keys()].filter((at) => !isFree(nodes[at]));
   const costlyNodes = costly.map((at) => nodes[at]);
-  const computed = await evaluate(engine, costlyNodes);
+  const computed = await evaluate(engine, costlyNodes, cache);
   for (const [position, at] of costly.entries()) nodes[at] = computed[position];
   for (const { op } of sortNodes(nodes)) if (op.kind === 'constant') op.constant.shared = true;
   const constants = new Map([...graph.constants, ...values.map((value, at) => [value, nodes[at]] as const)]);
   const folded = removeDeadOps({ ...graph, constants, ops: remainingOps });
-  return needsAnotherRound ? foldConstants(engine, folded) : folded;
+  return needsAnotherRound ? foldConstants(engine, folded, cache?.within('next round')) : folded;
 }

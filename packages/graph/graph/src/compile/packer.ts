@@ -23,8 +23,11 @@ import {
   type Permutation,
   type Program,
   ProgramBuilder,
+  type ProgramImage,
   permutationTypeOf,
   planPermutation,
+  restoreProgram,
+  type ValueCache,
   viewOf,
   type WinogradTile,
 } from '@tsdnn/primitives/lowering';
@@ -64,7 +67,10 @@ export class Packer {
   /** Layers of one shape share them. */
   private readonly permutations = new Map<string, Pick<Permutation, 'sizes'> & { readonly storage: MemoryStorage }>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly cache?: ValueCache,
+  ) {}
 
   prepare(packing: Packing, direction: Direction): Promise<Reorder> {
     const { plain, packed, winograd } = packing;
@@ -118,7 +124,7 @@ export class Packer {
     const plainShape = winograd ? plain.shape.toSpliced(1, 2, shape[2], shape[1]) : shape;
     const from = denseLayout(plain.dtype, plainShape, orderOf(plain));
     const [to, count] = blockedLayout(packed, shape);
-    const key = `${direction} ${from.dtype} ${to.dtype} ${shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
+    const key = `${direction} ${from.dtype} ${to.dtype} ${shape} ${from.shape} ${from.strides} ${to.strides} ${JSON.stringify(to.blocks)}`;
     const program = await this.programFor(key, (builder) => {
       const views = [
         viewOf(builder.argument('plain', denseByteLength(from.dtype, from.shape)), from),
@@ -132,13 +138,21 @@ export class Packer {
   }
 
   private programFor(key: string, lower: (builder: ProgramBuilder) => void): Promise<Program> {
-    let compiling = this.programs.get(key);
-    if (!compiling) {
-      const builder = new ProgramBuilder(this.engine);
-      lower(builder);
-      compiling = builder.compile();
-      this.programs.set(key, compiling);
-    }
+    const compiling = this.programs.get(key) ?? this.compile(key, lower);
+    this.programs.set(key, compiling);
     return compiling;
+  }
+
+  private async compile(key: string, lower: (builder: ProgramBuilder) => void): Promise<Program> {
+    const { engine, cache } = this;
+    let image = cache && (await cache.read<ProgramImage>(key));
+    if (image) return restoreProgram(engine, image);
+    const builder = new ProgramBuilder(engine);
+    lower(builder);
+    const program = await builder.compile(undefined, (taken) => {
+      image = taken;
+    });
+    await cache?.write(key, image);
+    return program;
   }
 }

@@ -6,9 +6,11 @@ import {
   type FpmathMode,
   forEachPaced,
   fuseAttention,
+  type ImageTaker,
   type Program,
   type ProgramBuffer,
   ProgramBuilder,
+  type ValueCache,
   type View,
   viewOf,
 } from '@tsdnn/primitives/lowering';
@@ -57,11 +59,14 @@ export interface Settings {
   readonly varyingSizes?: boolean;
   readonly fuse: boolean;
   readonly fpmath?: FpmathMode;
+  /** Where the graph's plans are kept for later processes. */
+  readonly cache?: ValueCache;
 }
 
 export interface Compiler extends Settings {
   readonly engine: Engine;
   readonly constants: ConstantStore;
+  readonly takeImage?: ImageTaker;
 }
 
 export interface TensorType {
@@ -119,12 +124,7 @@ export async function compileNodes(
     }
     if (compiler.fuse) fuseAttention(program);
     ports?.inspect(program);
-    // The engine packs the weights while this thread generates the kernels.
-    const [filled, compiled] = await Promise.allSettled([constants.fill(), program.compile()]);
-    if (compiled.status === 'rejected') throw compiled.reason;
-    if (filled.status === 'fulfilled') return compiled.value;
-    compiled.value.dispose();
-    throw filled.reason;
+    return await constants.fillDuring(() => program.compile(undefined, compiler.takeImage));
   } finally {
     constants.tidy();
   }

@@ -8,9 +8,9 @@ import type { Settings } from './pipeline.js';
 export async function prepareGraph(
   engine: Engine,
   graph: GraphDescription,
-  { fuse }: Settings,
+  { fuse, cache }: Settings,
 ): Promise<GraphDescription> {
-  const folded = await foldConstants(engine, removeDeadOps(graph));
+  const folded = await foldConstants(engine, removeDeadOps(graph), cache);
   const merged = fuse ? mergeSiblings(folded) : folded;
-  return merged === folded ? folded : foldConstants(engine, merged);
+  return merged === folded ? folded : foldConstants(engine, merged, cache?.within('merged'));
 }

@@ -83,7 +83,7 @@ export class Executable extends BaseResource {
     this.#signature = new Signature(engine, graph);
     const [inputs, outputs] = [graph.inputs, graph.outputs].map((ports) => ports.map(({ name }) => name));
     this.#naming = { inputs, outputs, ops: graph.ops.map(nameOp) };
-    this.#constants = new ConstantStore(engine);
+    this.#constants = new ConstantStore(engine, settings.cache);
     this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, graph, this.#signature);
   }
 

@@ -3,7 +3,8 @@ import { InvalidArgumentError, OutOfMemoryError, UnimplementedError } from '@tsd
 import { type Extent, extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
 import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
-import { type Compiler, compileNodes, type TensorType } from '../compile/pipeline.js';
+import type { Compiler, TensorType } from '../compile/pipeline.js';
+import { compileOrRestore } from '../compile/stored-plans.js';
 import type { GraphDescription } from '../description.js';
 import { constantNode, createNode } from '../nodes/create.js';
 import type { Request, Signature } from './signature.js';
@@ -120,8 +121,11 @@ export class PlanCache {
       );
       return createNode({ kind: 'input', slot }, [], dtype, sizes);
     });
-    const outputs = await lowerOps(compiler.engine, graph, inputs);
-    const program = await compileNodes(compiler, inputs, outputs);
+    const name = `plan ${JSON.stringify(symbols)} ${fixedKey}`;
+    const { program, outputs } = await compileOrRestore(compiler, name, [...graph.constants.values()], async () => ({
+      inputs,
+      outputs: await lowerOps(compiler.engine, graph, inputs),
+    }));
     compiler.constants.dropHostCopies();
     const releaseConstants = compiler.constants.hold();
     return {
@@ -129,7 +133,7 @@ export class PlanCache {
       fixedKey,
       program,
       releaseConstants,
-      outputs: outputs.map(({ dtype, shape }) => ({ dtype, shape })),
+      outputs,
     };
   }
 }

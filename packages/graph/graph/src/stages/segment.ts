@@ -39,6 +39,8 @@ export interface StageContext {
   readonly fixed: Pick<GraphDescription, 'constants' | 'ops'>;
   /** Those of the graph's inputs, as messages show them. */
   readonly names: ReadonlyMap<Value, string>;
+  /** How many have been made. Their order tells them apart on disk. */
+  segments: number;
 }
 
 export interface RunContext {
@@ -51,6 +53,7 @@ export class Segment {
   private readonly graph: GraphDescription;
   private readonly deciding: ReadonlySet<Value>;
   private readonly inputNames: readonly string[];
+  private readonly position: number;
   private readonly executables = new Map<string, Promise<Executable>>();
 
   constructor(
@@ -60,6 +63,7 @@ export class Segment {
     readonly outputs: readonly Value[],
   ) {
     const { constants, ops: fixedOps } = context.fixed;
+    this.position = context.segments++;
     const named = outputs.map((value, at) => ({ name: String(at), value }));
     this.graph = removeDeadOps({ inputs: [], constants, ops: [...fixedOps, ...ops], outputs: named });
     this.deciding = shapeDecidingValues(this.graph);
@@ -93,7 +97,8 @@ export class Segment {
       return { name: this.inputNames[at], dtype: value.dtype, shape, value };
     });
     const constants = new Map(Array.from(graph.constants, ([value, node]) => [value, withOwnConstant(node)]));
-    const compiling = Executable.create(context.engine, { ...graph, inputs, constants }, context.settings);
+    const settings = { ...context.settings, cache: context.settings.cache?.within(`stage ${this.position} ${key}`) };
+    const compiling = Executable.create(context.engine, { ...graph, inputs, constants }, settings);
     this.executables.set(key, compiling);
     compiling.catch(() => this.executables.delete(key));
     return compiling;

@@ -25,6 +25,7 @@ export async function compileGraph(
     settings,
     fixed: { constants: graph.constants, ops: splitter.fixedOps },
     names: new Map(graph.inputs.map(({ value, name }) => [value, name])),
+    segments: 0,
   };
   const outputs = graph.outputs.map(({ value }) => value);
   return new StagedExecutable(engine, graph, new Sequence(context, splitter, inputs, graph.ops, outputs));

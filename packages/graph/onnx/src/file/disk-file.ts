@@ -3,6 +3,7 @@
 import type { BigIntStats } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { InvalidModelError, UnavailableError } from '@tsdnn/core';
+import { stampOf } from '@tsdnn/primitives/lowering';
 
 /** The most that one system call reads. */
 const MAX_READ_BYTES = 2 ** 30;
@@ -18,12 +19,15 @@ export class DiskFile {
   private static readonly finaliser = new FinalizationRegistry<FileHandle>(closeQuietly);
 
   readonly byteLength: number;
+  /** It changes with the contents. */
+  readonly stamp: string | undefined;
 
   private constructor(
     private readonly handle: FileHandle,
-    readonly status: BigIntStats,
+    private readonly status: BigIntStats,
   ) {
     this.byteLength = Number(status.size);
+    this.stamp = stampOf(status);
     DiskFile.finaliser.register(this, handle, this);
   }
 

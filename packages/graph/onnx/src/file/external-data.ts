@@ -84,7 +84,7 @@ function sourceIn(file: DiskFile, start: number, location: string, modelName: st
 
 /**
  * Fills in the `rawData` or `source` of the external tensors, which together may take `maxBytes`. It adds the files
- * that the sources read to `openFiles`, for the caller to close.
+ * that the sources read to `openFiles`, for the caller to close, and gives the stamps of all files.
  */
 export async function loadExternalData(
   tensors: readonly TensorProto[],
@@ -93,7 +93,7 @@ export async function loadExternalData(
   maxBytes: number,
   watch: Watch,
   openFiles: DiskFile[],
-): Promise<void> {
+): Promise<DataFile['stamp'][]> {
   const byLocation = new Map<string, Reference[]>();
   let total = 0;
   for (const tensor of tensors) {
@@ -107,6 +107,7 @@ export async function loadExternalData(
   if (total > maxBytes) {
     throw new OutOfMemoryError(`${source.name} has ${total} bytes of weights, and the device only ${maxBytes}`);
   }
+  const stamps: DataFile['stamp'][] = [];
   let done = 0;
   const count = (references: readonly Reference[]): void => {
     for (const { byteLength } of references) done += byteLength;
@@ -116,6 +117,7 @@ export async function loadExternalData(
     let file: DataFile | undefined;
     try {
       file = await open(location, source, given);
+      stamps.push(file.stamp);
       await checkLength(file, references);
       const mayStayOpen = openFiles.length < MAX_OPEN_FILES && references.some((reference) => reference.isLarge);
       const kept = mayStayOpen && file instanceof DiskFile ? file : undefined;
@@ -139,4 +141,5 @@ export async function loadExternalData(
       if (file instanceof DiskFile && !openFiles.includes(file)) await file.close();
     }
   }
+  return stamps;
 }

@@ -11,11 +11,13 @@ export interface DataFile {
   readonly byteLength: number;
   /** Whether its progress was reported as it arrived. */
   readonly isDownloaded?: boolean;
+  /** If present, it changes with the contents. */
+  readonly stamp?: string;
   /** The range is inside the file. Nobody else holds the result. */
   read(offset: number, byteLength: number): Promise<Uint8Array>;
 }
 
-export interface OpenedSource {
+export interface OpenedSource extends Pick<DataFile, 'stamp'> {
   /** As messages call the model. */
   readonly name: string;
   /** Nobody else holds them. */
@@ -100,7 +102,12 @@ async function openPath(given: string, watch: Watch): Promise<OpenedSource> {
     if (file.byteLength > MAX_MODEL_BYTES)
       throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');
     report(watch, { stage: 'model', done: 0, total: file.byteLength });
-    return { name: describeValue(path.basename(given)), bytes: await file.read(0, file.byteLength), openBeside };
+    return {
+      name: describeValue(path.basename(given)),
+      bytes: await file.read(0, file.byteLength),
+      stamp: file.stamp,
+      openBeside,
+    };
   } finally {
     await file.close();
   }

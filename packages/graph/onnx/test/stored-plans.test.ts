@@ -1,0 +1,87 @@
+// Plans that one load leaves on disk for the next.
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { ProgramBuilder } from '@tsdnn/primitives/lowering';
+import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
+import { type LoadOnnxOptions, loadOnnx } from '../src/index.js';
+import { floats, longs, modelBytes, nodeProto, tensorProto, valueInfo } from './support.js';
+
+const root = mkdtempSync(join(tmpdir(), 'tsdnn-plans-'));
+let folder: string;
+beforeEach(() => {
+  folder = mkdtempSync(join(root, 'cache-'));
+  vi.stubEnv('TSDNN_CACHE_DIR', folder);
+});
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+});
+afterAll(() => rmSync(root, { recursive: true }));
+
+/** It has packed, folded and looked-up constants, and with `isStaged` a shape that depends on data. */
+async function save(isStaged = false, path = join(mkdtempSync(join(root, 'model-')), 'model.onnx')): Promise<string> {
+  const node = [
+    nodeProto('Tanh', ['table'], ['folded']),
+    nodeProto('Gather', ['folded', 'ids'], ['rows']),
+    nodeProto('MatMul', ['rows', 'w'], ['product']),
+    nodeProto('Mul', ['product', 'scale'], ['y']),
+    ...(isStaged ? [nodeProto('NonZero', ['ids'], ['places']), nodeProto('Gather', ['y', 'places'], ['z'])] : []),
+  ];
+  const initializer = Object.entries({ table: floats([9, 100]), w: floats([100, 90]), scale: floats([]) });
+  const input = [valueInfo('ids', longs([]), ['length'])];
+  const output = [{ name: isStaged ? 'z' : 'y' }];
+  writeFileSync(
+    path,
+    modelBytes({ input, node, output, initializer: initializer.map((pair) => tensorProto(...pair)) }),
+  );
+  // The plans of a file that is being written are not kept.
+  await setTimeout(50);
+  return path;
+}
+
+describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
+  /** With a new engine, as another process would have. */
+  async function load(path: string, ids = [3, 0, 8], options: Partial<LoadOnnxOptions> = {}) {
+    await using engine = await open();
+    const compile = vi.spyOn(ProgramBuilder.prototype, 'compile').mockClear();
+    using model = await loadOnnx(path, { engine, ...options });
+    const inputs = { ids: longs(ids) };
+    const results = { outputs: await model.run(inputs), kernels: await model.kernels(inputs) };
+    return { results, hasCompiled: compile.mock.calls.length > 0 };
+  }
+
+  it.each([false, true])('compiles nothing the second time, and gives the same bits (staged: %s)', async (isStaged) => {
+    const path = await save(isStaged);
+    const first = await load(path);
+    expect(first.hasCompiled).toBe(true);
+    expect(await load(path)).toEqual({ results: first.results, hasCompiled: false });
+    await expect(load(path, [3, 9, 8])).rejects.toThrow('an index in the data is outside its tensor');
+  });
+
+  it('serves a whole class of sizes', async () => {
+    const path = await save();
+    await load(path, [1, 2, 3], { varyingSizes: true });
+    const restored = await load(path, [4, 5, 6, 7], { varyingSizes: true });
+    vi.stubEnv('TSDNN_CACHE_DIR', 'off');
+    expect(restored).toEqual({ ...(await load(path, [4, 5, 6, 7], { varyingSizes: true })), hasCompiled: false });
+  });
+
+  it('compiles again for other sizes, options or contents, and for a damaged entry', async () => {
+    const path = await save();
+    const { results } = await load(path);
+    expect((await load(path, [1, 2])).hasCompiled).toBe(true);
+    expect((await load(path, undefined, { fuse: false })).hasCompiled).toBe(true);
+    for (const name of readdirSync(folder)) {
+      const bytes = readFileSync(join(folder, name));
+      bytes[bytes.length >> 1] ^= 1;
+      writeFileSync(join(folder, name), bytes);
+    }
+    expect(await load(path)).toEqual({ results, hasCompiled: true });
+    const changed = await load(await save(false, path));
+    expect(changed.hasCompiled).toBe(true);
+    expect(changed.results.outputs).not.toEqual(results.outputs);
+  });
+});
