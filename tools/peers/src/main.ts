@@ -12,6 +12,8 @@ import { type ReplaySettings, timeReplay } from './replay.js';
 import { INSTRUCTION_SETS, type NodeSideKind, PROVIDERS } from './settings.js';
 import { serve } from './sides/serve.js';
 import { runCpuSuite } from './suite/cpu.js';
+import { loadSection } from './suite/loads.js';
+import { runSuite, type SuiteSettings } from './suite/suite.js';
 
 const COULD_NOT_RUN = 2;
 
@@ -101,6 +103,12 @@ raceCommand('onnx', 'cpu', raceOnnx)
   .argument('<models...>', 'each FILE.onnx[:INPUT=1x3x48x320,…]')
   .addOption(new Option('--provider <name>', "ONNX Runtime's provider").choices(PROVIDERS).default('cpu'))
   .option('--check-only', 'check agreement without racing');
+
+peerCommand('loads', 'cpu', (models, settings: SuiteSettings) => runSuite([loadSection(models)], settings))
+  .description("the time to a model's first result in a new process, and its peak memory, against ONNX Runtime")
+  .argument('<models...>', 'each FILE.onnx[:INPUT=1x3x48x320,…]')
+  .option('--rounds <count>', 'processes of each kind for a model', positiveInteger, 5)
+  .option('--json', 'print JSON in place of the table');
 
 raceCommand('torch', 'auto', raceTorch)
   .description("benchdnn's problems and resnet50 against PyTorch in strict f32")

@@ -56,7 +56,9 @@ type CheckedRequest = Required<ModelRequest>;
 async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promise<Row> {
   // The reference has a process of its own, which also brings the model's files into the page cache for both sides.
   const expected = await referenceOutputs(request, settings);
-  await using ourSide = new Side(nodeProgram('tsdnn-model', settings));
+  // A plan from the disk would make this a later load, which `loads` reports apart.
+  const env = /^(cpu|wasm)/.test(settings.engine) ? { TSDNN_CACHE_DIR: 'off' } : undefined;
+  await using ourSide = new Side({ ...nodeProgram('tsdnn-model', settings), env });
   const ours = await measureFirstRun(ourSide, request, expected);
   await using peerSide = new Side(nodeProgram('onnxruntime', settings));
   const peer = await measureFirstRun(peerSide, request, expected);
