@@ -144,3 +144,15 @@ it('refuses scales that do not divide their tensor', async () => {
     /scales: expected one element, or sizes that divide those of 2x6/,
   );
 });
+
+it('needs no zero point for bytes that start at -128', async () => {
+  const build = (t: TypedGraph) => {
+    const { value, expected } = t.tensor([8, 16], 'f32', false, { min: -1, max: 5 });
+    const parameters = [1 / 64, t.graph.constant({ shape: [], data: Int8Array.of(-128) })];
+    const bytes = t.graph.op('quantize', [value, ...parameters], { dtype: 's8', roundFirst: true });
+    const data = Float64Array.from(expected.data, (element) => reference.roundTo('u8', element * 64) / 64);
+    const src = { value: t.graph.op('dequantize', [bytes, ...parameters]), expected: { ...expected, data } };
+    return t.matmul(src, t.dequantized([16, 16], 's8', [1, 16], true, false));
+  };
+  expect(await check(engine(), 1e-6, build)).toBe('map contract');
+});

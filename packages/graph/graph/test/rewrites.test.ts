@@ -19,7 +19,7 @@ const tanhGate = (x: Node, cubic: number) => {
 
 /** Each function that is left, with its parameters or its known operand. */
 async function functionsOf(build: Build): Promise<string> {
-  const target = { capabilities: engine().capabilities, allowsBfloats: false };
+  const target = { capabilities: engine().capabilities };
   const { nodes } = await rewrite([build(createNode({ kind: 'input', slot: 0 }, [], 'f32', [3, 2]))], REWRITES, target);
   const steps = nodes.flatMap(({ op, inputs }) => {
     if (op.kind !== 'map') return [];

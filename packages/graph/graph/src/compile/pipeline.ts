@@ -32,6 +32,7 @@ import { chooseNarrowStorage } from '../passes/narrow-storage.js';
 import { cutGroups, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
+import { unsignBytes } from '../passes/unsign-bytes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
 import type { Packing } from './packer.js';
@@ -40,6 +41,7 @@ import type { Packing } from './packer.js';
 export const REWRITES: readonly Pass[] = [
   mergeCommon,
   skipRoundings,
+  unsignBytes,
   cheapenArithmetic,
   recognizeActivations,
   absorbPadding,

@@ -1,6 +1,6 @@
-// The dot product of bytes takes one unsigned and one signed factor, and knows no zero points. So, over the terms that
-// lie inside the source, Σ (a - za)(w - zw) is computed as Σ a(w + shift) - (zw + shift) Σ a - za Σ (w - zw), where
-// the shift gives the weights the sign that the source lacks. The last two sums are small problems of their own.
+// Neither a CPU's dot product of bytes nor a matrix unit knows zero points. So, over the terms that lie inside the
+// source, Σ (a - za)(w - zw) is computed as Σ a(w + shift) - (zw + shift) Σ a - za Σ (w - zw). The dot product takes one
+// unsigned and one signed factor, which the shift provides. The last two sums are small problems of their own.
 import { temporaryOver } from '../../families/split.js';
 import { locate } from '../../problem/access.js';
 import {
@@ -24,10 +24,10 @@ const ONES = 0x01010101;
 const SIGN_BITS = 0x80808080;
 const SIGN_SHIFT = 128;
 
-/** `problem` is the contraction in words. */
+/** `problem` is the contraction in words, or in bytes with the arithmetic `integers`. */
 export function addByteProducts(program: ProgramBuilder, contraction: Contraction, problem: ContractProblem): void {
   const [isSigned, hasSignedWeights] = [contraction.src, contraction.weights].map(({ view }) => view.dtype === 's8');
-  const shift = isSigned !== hasSignedWeights ? 0 : isSigned ? SIGN_SHIFT : -SIGN_SHIFT;
+  const shift = problem.arithmetic || isSigned !== hasSignedWeights ? 0 : isSigned ? SIGN_SHIFT : -SIGN_SHIFT;
   const [srcZero, weightsZero] = [contraction.src, contraction.weights].map(
     (operand) => parametersOf(program, contraction, operand).zeroPoints,
   );
@@ -48,7 +48,7 @@ export function addByteProducts(program: ProgramBuilder, contraction: Contractio
   }
   program.add({
     ...problem,
-    arithmetic: isSigned ? 'signedBytes' : 'unsignedBytes',
+    arithmetic: problem.arithmetic ?? (isSigned ? 'signedBytes' : 'unsignedBytes'),
     ...(shift !== 0 && { rightValue: apply('flip', [INTEGER_RESULT], SIGN_BITS) }),
     stores: storesOf(problem, sum),
   });
@@ -77,7 +77,7 @@ function addSums(
 
 function sumSource(program: ProgramBuilder, problem: ContractProblem, isSigned: boolean): Expression {
   const word = load(problem.left);
-  const term = apply('dotBytes', isSigned ? [ONES, word] : [word, ONES]);
+  const term = problem.arithmetic ? convert(word, 's32') : apply('dotBytes', isSigned ? [ONES, word] : [word, ONES]);
   return addSums(program, problem, axesWith(problem, 'kept', 'row'), axesWith(problem, 'reduced'), term);
 }
 
@@ -97,8 +97,10 @@ function sumWeights(
   program.add({
     ...problem,
     axes,
-    left: locate(program.table(Int32Array.of(ONES)), spaceOf({ axes }), [linear(axes.length, {})]),
-    arithmetic: areSigned ? 'unsignedBytes' : 'signedBytes',
+    left: locate(program.table(Int32Array.of(problem.arithmetic ? 1 : ONES)), spaceOf({ axes }), [
+      linear(axes.length, {}),
+    ]),
+    arithmetic: problem.arithmetic ?? (areSigned ? 'unsignedBytes' : 'signedBytes'),
     stores: [{ value, target }],
   });
   if (problem.left.bounds.length === 0) return load(target);

@@ -20,6 +20,7 @@ import {
   typicalRows,
   variesAlongSum,
 } from './operands.js';
+import { addUnitProducts, suitsByteUnits } from './unit-products.js';
 
 /** With this many rows, weights that are costly to decode are better decoded once, into a copy. */
 const ROWS_WORTH_A_COPY = 192;
@@ -33,6 +34,7 @@ export function addContraction(program: ProgramBuilder, given: Contraction): voi
   const { src } = contraction;
   if (program.float === 'f64') addFloatSums(program, contraction);
   else if (suitsDotProducts(program.engine.capabilities, contraction)) addDotProducts(program, contraction);
+  else if (suitsByteUnits(program.engine.capabilities, contraction)) addUnitProducts(program, contraction);
   else if (hasIntegerSums(contraction)) {
     const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
     addDecoded(program, { ...contraction, src: centered }, 's32');
