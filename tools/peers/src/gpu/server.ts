@@ -1,6 +1,15 @@
 // tsdnn's side of the GPU suite. All tensors stay on the device.
-import { summarize } from '@tsdnn/bench';
-import { arrayTypeOf, Memory, type Plan, type Resource } from '@tsdnn/core';
+import { type RunBatch, summarize } from '@tsdnn/bench';
+import {
+  arrayTypeOf,
+  type BoundPlan,
+  type Engine,
+  Memory,
+  type Plan,
+  type PlanArguments,
+  type PlanDescription,
+  type Resource,
+} from '@tsdnn/core';
 import { decode } from '@tsdnn/reference';
 import { loadOnnx, openEngine } from 'tsdnn';
 import type { Settings } from '../settings.js';
@@ -8,31 +17,30 @@ import type { Server } from '../side.js';
 import { graphOf } from './graphs.js';
 import { type CheckedAnswer, type CheckedRequest, readSource } from './requests.js';
 
+interface Replay extends PlanDescription, PlanArguments {}
+
 export async function checkedServer(settings: Settings): Promise<Server> {
   const engine = await openEngine(settings.engine);
+  const lastRun = watchRuns(engine);
   const held: Resource[] = [];
-  let request: CheckedRequest;
-  let run: () => Promise<Memory>;
+  let runBatch: RunBatch;
 
-  // As in the peer's CUDA graph, a recording holds its kernels several times over.
-  const record = engine.record.bind(engine);
-  engine.record = ({ launches }): Plan => record({ launches: new Array(request.repeats).fill(launches).flat() });
-
-  async function millisecondsOf(count: number): Promise<number> {
-    const start = performance.now();
-    // With two runs in flight the device is never idle, and few outputs are alive.
-    const lanes = [Math.ceil(count / 2), Math.floor(count / 2)].map(async (runs) => {
-      for (let done = 0; done < runs; done++) (await run()).dispose();
-    });
-    await Promise.all(lanes);
-    return (performance.now() - start) / count;
+  /** As in the peer's CUDA graph, the recording holds its kernels several times over, and keeps its output. */
+  function replaying({ launches, buffers, sizes }: Replay, repeats: number): RunBatch {
+    const plan = engine.record({ launches: new Array(repeats).fill(launches).flat() });
+    held.push(plan);
+    return async (count) => {
+      const start = performance.now();
+      for (let run = 0; run < count; run++) engine.stream.run(plan, { buffers, sizes });
+      await engine.stream.finish();
+      return (performance.now() - start) / count;
+    };
   }
 
   return {
     async load(description): Promise<string> {
       for (const resource of held.splice(0)) resource.dispose();
-      request = JSON.parse(description);
-      const { work, sources, samples } = request;
+      const { work, sources, samples, repeats }: CheckedRequest = JSON.parse(description);
       const model = await (work.kind === 'network'
         ? loadOnnx(work.path, { engine, fpmath: 'f16' })
         : graphOf(work, sources).compile(engine));
@@ -42,26 +50,52 @@ export async function checkedServer(settings: Settings): Promise<Server> {
         .map(({ data, ...type }) => Memory.create(engine, type, data));
       held.push(model, ...memories);
       const inputs = Object.fromEntries(model.inputs.map(({ name }, at) => [name, memories[at]]));
-      run = async (): Promise<Memory> => Object.values(await model.run(inputs, { outputs: 'device' }))[0];
+      const run = async (): Promise<Memory> => Object.values(await model.run(inputs, { outputs: 'device' }))[0];
 
-      using output = await run();
-      const { dtype } = output.descriptor;
-      const all = await output.read();
-      const picked = new (arrayTypeOf(dtype))(samples.length);
-      for (const [at, position] of samples.entries()) picked[at] = all[position];
       const { length } = await model.kernels(inputs);
+      const output = await run();
+      held.push(output);
+      runBatch = work.kind === 'network' ? awaiting(run) : replaying(lastRun(), repeats);
       const implementation = length === 1 ? 'one kernel' : `${length} kernels`;
-      return JSON.stringify({
-        implementation,
-        result: Array.from(decode(dtype, picked), String),
-      } satisfies CheckedAnswer);
+      return JSON.stringify({ implementation, result: await sampleOf(output, samples) } satisfies CheckedAnswer);
     },
-
-    async runBatch(count): Promise<number> {
-      if (request.work.kind !== 'network') return millisecondsOf(count);
-      const times: number[] = [];
-      while (times.length < count) times.push(await millisecondsOf(1));
-      return summarize(times).median;
-    },
+    runBatch: (count) => runBatch(count),
   };
+}
+
+/** Gives a function that tells the launches and arguments of the plan that was bound last, for a run. */
+function watchRuns(engine: Engine): () => Replay {
+  const record = engine.record.bind(engine);
+  let latest: Replay;
+  engine.record = (description): Plan => {
+    const plan = record(description);
+    const bind = plan.bind.bind(plan);
+    plan.bind = (planArguments): BoundPlan => {
+      latest = { ...description, ...planArguments };
+      return bind(planArguments);
+    };
+    return plan;
+  };
+  return () => latest;
+}
+
+/** The median of whole runs as a user makes them, each with a new output. */
+function awaiting(run: () => Promise<Memory>): RunBatch {
+  return async (count) => {
+    const times: number[] = [];
+    while (times.length < count) {
+      const start = performance.now();
+      (await run()).dispose();
+      times.push(performance.now() - start);
+    }
+    return summarize(times).median;
+  };
+}
+
+async function sampleOf(output: Memory, positions: readonly number[]): Promise<string[]> {
+  const { dtype } = output.descriptor;
+  const all = await output.read();
+  const picked = new (arrayTypeOf(dtype))(positions.length);
+  for (const [at, position] of positions.entries()) picked[at] = all[position];
+  return Array.from(decode(dtype, picked), String);
 }
