@@ -1,10 +1,10 @@
-// The table of engines in Node. A new adapter is one entry here.
+// The table of engines in Node. A new adapter is one entry here. Each is imported when it is first asked for, since
+// all of them together would add a tenth to the time of a program that runs one small model.
 import { listCpuDevices, openCpuEngine } from '@tsdnn/cpu';
-import { listCudaDevices, openCudaEngine } from '@tsdnn/cuda';
-import { listOclDevices, openOclEngine } from '@tsdnn/ocl';
-import { backends, listSyclDevices, openSyclEngine } from '@tsdnn/sycl';
-import { listZeDevices, openZeEngine } from '@tsdnn/ze';
+import type { BackendName } from '@tsdnn/sycl';
 import { type Adapter, WASM, WEBGPU } from './portable-adapters.js';
+
+const SYCL_BACKENDS: readonly BackendName[] = ['ze', 'cuda', 'ocl'];
 
 /** Where two adapters would both do, `auto` prefers the earlier. */
 export const ADAPTERS: readonly Adapter[] = [
@@ -15,17 +15,38 @@ export const ADAPTERS: readonly Adapter[] = [
     open: (index, options) => openCpuEngine({ ...options, index }),
   },
   WASM,
-  { name: 'cuda', isHost: false, listDevices: listCudaDevices, open: (index) => openCudaEngine({ index }) },
-  { name: 'ocl', isHost: false, listDevices: listOclDevices, open: (index) => openOclEngine({ index }) },
-  { name: 'ze', isHost: false, listDevices: listZeDevices, open: (index) => openZeEngine({ index }) },
+  {
+    name: 'cuda',
+    isHost: false,
+    listDevices: async () => (await import('@tsdnn/cuda')).listCudaDevices(),
+    open: async (index) => (await import('@tsdnn/cuda')).openCudaEngine({ index }),
+  },
+  {
+    name: 'ocl',
+    isHost: false,
+    listDevices: async () => (await import('@tsdnn/ocl')).listOclDevices(),
+    open: async (index) => (await import('@tsdnn/ocl')).openOclEngine({ index }),
+  },
+  {
+    name: 'ze',
+    isHost: false,
+    listDevices: async () => (await import('@tsdnn/ze')).listZeDevices(),
+    open: async (index) => (await import('@tsdnn/ze')).openZeEngine({ index }),
+  },
   WEBGPU,
-  ...backends.map((backend) => ({
+  ...SYCL_BACKENDS.map((backend) => ({
     name: `sycl:${backend}`,
     isHost: false,
     isLayer: true,
-    listDevices: () => listSyclDevices(backend),
-    open: (index: number) => openSyclEngine({ backend, index }),
+    listDevices: async () => (await import('@tsdnn/sycl')).listSyclDevices(backend),
+    open: async (index: number) => (await import('@tsdnn/sycl')).openSyclEngine({ backend, index }),
   })),
-  // Its devices are those of the three above.
-  { name: 'sycl', isHost: false, isLayer: true, listDevices: () => [], open: (index) => openSyclEngine({ index }) },
+  {
+    name: 'sycl',
+    isHost: false,
+    isLayer: true,
+    // Its devices are those of the three above.
+    listDevices: () => [],
+    open: async (index) => (await import('@tsdnn/sycl')).openSyclEngine({ index }),
+  },
 ];

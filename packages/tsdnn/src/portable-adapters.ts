@@ -1,7 +1,6 @@
 // What an entry in a table of engines is, and the two entries that serve browsers as well as Node.
 import type { DeviceInfo, Engine } from '@tsdnn/core';
 import type { CpuEngineOptions } from '@tsdnn/cpu';
-import { listWasmDevices, openWasmEngine } from '@tsdnn/wasm';
 import { listWebGpuDevices, openWebGpuEngine } from '@tsdnn/webgpu';
 
 /** For `cpu`, and `threads` for `wasm` too. The others check and then ignore them, so one call serves any engine. */
@@ -21,8 +20,8 @@ export interface Adapter {
 export const WASM: Adapter = {
   name: 'wasm',
   isHost: true,
-  listDevices: listWasmDevices,
-  open: (index, { threads }) => openWasmEngine({ index, threads }),
+  listDevices: async () => (await import('@tsdnn/wasm')).listWasmDevices(),
+  open: async (index, { threads }) => (await import('@tsdnn/wasm')).openWasmEngine({ index, threads }),
 };
 
 export const WEBGPU: Adapter = {
