@@ -30,6 +30,7 @@ export * from './lower/statistics.js';
 export { dotProductOf, packingOf } from './lower/weights.js';
 export * from './lower/weights-gradient.js';
 export * from './lower/window.js';
+export { lowerWinogradWeights, winogradWeightsLayout } from './lower/winograd/filters.js';
 export * from './lower/winograd/lower.js';
 export * from './lower/winograd/plan.js';
 export type { WinogradTile } from './lower/winograd/transforms.js';

@@ -1,45 +1,121 @@
 import { type Memory, MemoryDescriptor } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect, test } from 'vitest';
+import { describeConvolution } from '../src/index.js';
+import { MOST_BYTE_CHANNELS } from '../src/lower/winograd/bytes.js';
 import * as lowering from '../src/lowering.js';
-import { cases } from './arbitraries.js';
+import { cases, type Draw } from './arbitraries.js';
 import { download, onEveryEngine, upload } from './check.js';
+import { checkTyped, runTyped, tensorOf } from './check-typed.js';
 
-const convolutions = cases((draw) => {
+function drawConvolution(draw: Draw, taps: number, tile: number, inputs: number) {
   const [padding, paddingEnd] = [0, 1].map(() => [draw.pick([0, 1, 1, 2]), draw.pick([0, 1, 1, 2])]);
-  const sizes = [draw.size(14), draw.size(14)].map((size) => size + 2);
-  const window = { kernel: [3, 3], strides: [1, 1], dilations: [1, 1], padding, paddingEnd };
-  const [batch, inputs, outputs] = [draw.integer(1, 2), draw.size(40), draw.size(40)];
-  const block = draw.chance(0.5) ? ([draw.integer(1, 3), draw.integer(1, 4)] as const) : undefined;
+  const sizes = [draw.size(12), draw.size(12)].map((size) => size + taps - 1);
+  const window = { kernel: [taps, taps], strides: [1, 1], dilations: [1, 1], padding, paddingEnd };
+  const [batch, outputs] = [draw.integer(1, 3), draw.size(40) + 1];
+  const block = [draw.integer(1, 2), draw.integer(1, 3), draw.integer(1, 4)] as const;
   return {
     window,
-    plan: { tile: draw.pick([2, 4] as const), block },
+    plan: { tile, ...draw.pick([{}, { block }, { outputs: draw.pick([16, 32]) }]) },
+    isPacked: draw.chance(0.7),
     src: { shape: [batch, inputs, ...sizes], tag: draw.pick(['nhwc', 'nhwc', 'nchw']) },
-    weights: { shape: [1, outputs, inputs, 3, 3] },
+    weights: { shape: [1, outputs, inputs, taps, taps], tag: draw.pick(['x', 'adecb']) },
     dst: { shape: [batch, outputs, ...lowering.windowCounts(sizes, window)], tag: draw.pick(['nhwc', 'nhwc', 'nchw']) },
   };
+}
+
+const floatCases = cases((draw) => {
+  const taps = draw.pick([3, 3, 5]);
+  const dtype = draw.pick(['f32', 'f32', 'bf16', 'f16'] as const);
+  return { ...drawConvolution(draw, taps, draw.integer(2, 9 - taps), draw.size(24)), dtypes: [dtype, dtype, 'f32'] };
 });
 
-onEveryEngine(({ engine, forAll }) => {
-  test('Winograd convolution with a residual agrees with the reference', () =>
-    forAll(25, convolutions, async ({ window, plan, ...tensors }) => {
-      const [src, weights, dst] = Object.values(tensors).map((options) => MemoryDescriptor.from(options));
-      const descriptors = [src, weights, dst, dst, lowering.winogradWeightsLayout(engine(), plan.tile, weights.shape)];
-      const builder = new lowering.ProgramBuilder(engine());
-      const views = descriptors.map((layout) => lowering.viewOf(builder.argument('tensor', layout.byteLength), layout));
-      const value = lowering.apply('add', [lowering.RESULT, lowering.read(views[2], dst.shape)]);
-      const usable = builder.schedule.generatePipeline ? plan : { tile: plan.tile };
-      lowering.lowerWinogradWeights(builder, plan.tile, views[1], views[4]);
-      lowering.lowerWinograd(builder, usable, views[0], views[4], window, views[3], value);
-      using program = await builder.compile();
+const byteCases = cases((draw) => ({
+  ...drawConvolution(draw, 3, 4, 2 * draw.size(20)),
+  dtypes: [draw.pick(['u8', 's8']), 's8', 's32'],
+}));
 
-      const inputs = [src, weights, dst].map(({ shape }, seed) => reference.randomTensor(shape, { seed }));
-      const memories: Memory[] = descriptors.map((layout, at) => upload(engine(), layout, inputs[at]));
-      await program.run(memories);
-      const sum = reference.convolution({ ...window, src: inputs[0], weights: inputs[1] });
-      const expected = reference.withPostOps(sum, [{ kind: 'binary', algorithm: 'add', src1: inputs[2] }]);
-      expect(reference.relativeL2((await download(memories[3])).data, reference.evaluate(expected).data)).toBeLessThan(
-        2e-6,
-      );
+onEveryEngine(({ engine, forAll }) => {
+  const isCpu = () => engine().capabilities.schedule === 'vector';
+  const hasBytes = () => engine().capabilities.features.includes('dot-bytes');
+
+  /** The relative L2 error of the convolution plus a residual. */
+  async function errorOf({ window, plan, isPacked, dtypes: given, ...tensors }) {
+    const dtypes = isCpu() ? given : ['f32', 'f32', 'f32'];
+    const [src, plain, dst] = Object.values(tensors).map((own, at) =>
+      MemoryDescriptor.from({ ...own, dtype: dtypes[at] }),
+    );
+    const packed = lowering.convolutionWeightsLayout(
+      engine(),
+      plain.shape,
+      lowering.packingOf(engine(), src.dtype, plain.dtype),
+    );
+    const descriptors = [src, isPacked ? packed : plain, MemoryDescriptor.from(tensors.dst), dst];
+    const builder = new lowering.ProgramBuilder(engine());
+    const views = descriptors.map((layout) => lowering.viewOf(builder.argument('tensor', layout.byteLength), layout));
+    const value = lowering.apply('add', [lowering.RESULT, lowering.read(views[2], dst.shape)]);
+    lowering.lowerWinograd(builder, isCpu() ? plan : { tile: plan.tile }, views[0], views[1], window, views[3], value);
+    using program = await builder.compile();
+
+    const inputs = [src, plain].map(({ shape, dtype }, seed) => reference.randomValues(shape, dtype, { seed }));
+    inputs.push(reference.randomValues(dst.shape, 's4', { seed: 2 }));
+    const memories: Memory[] = descriptors.map((layout, at) => upload(engine(), layout, inputs[at]));
+    await program.run(memories);
+    const sum = reference.convolution({ ...window, src: inputs[0], weights: inputs[1] });
+    const expected = reference.withPostOps(sum, [{ kind: 'binary', algorithm: 'add', src1: inputs[2] }]);
+    return reference.relativeL2((await download(memories[3])).data, reference.evaluate(expected).data);
+  }
+
+  test('Winograd convolution of floats agrees with the reference, in every tile and kind of block', () =>
+    forAll(20, floatCases, async (one) => {
+      expect(await errorOf(one)).toBeLessThan(5e-6);
+    }));
+
+  test('Winograd convolution of bytes is exact, where it has dot-bytes', () =>
+    forAll(hasBytes() ? 12 : 1, byteCases, async (one) => {
+      if (hasBytes()) expect(await errorOf(one)).toBe(0);
+    }));
+
+  test('a convolution of bytes is exact where its transforms and its sums are largest', async () => {
+    for (const [dtype, least, most] of hasBytes()
+      ? ([
+          ['u8', 0, 255],
+          ['s8', -128, 127],
+        ] as const)
+      : []) {
+      const channels = 2 * Math.floor(MOST_BYTE_CHANNELS / 2);
+      const [srcShape, weightsShape] = [
+        [3, channels, 6, 6],
+        [2, channels, 3, 3],
+      ];
+      // In the first two images, the pixels have the signs of the input transform's first row, and their opposites.
+      const pixels = Array.from({ length: 3 * channels * 36 }, (_, at) => {
+        const [image, row, column] = [Math.floor(at / (channels * 36)), Math.floor(at / 6) % 6, at % 6];
+        return image === 2 || ((row ^ column) & 2) >> 1 === image ? most : least;
+      });
+      const taps = Array.from({ length: 2 * channels * 9 }, (_, at) => (at < channels * 9 ? -128 : 127));
+      const given = { src: tensorOf(srcShape, pixels), weights: tensorOf(weightsShape, taps) };
+      const described = describeConvolution(engine(), {
+        src: { shape: srcShape, dtype, tag: 'any' },
+        weights: { shape: weightsShape, dtype: 's8', tag: 'any' },
+        dst: { dtype: 's32' },
+        algorithm: 'winograd',
+      });
+      expect(described.implementation).toMatch(/:map\+(pipeline|map)/);
+      const { dst } = await runTyped(described, given);
+      expect(dst.data).toEqual(reference.evaluate(reference.convolution(given)).data);
+    }
+  });
+
+  test('a convolution of bytes by Winograd takes scales, a bias and post-ops', () =>
+    checkTyped(engine(), describeConvolution, reference.convolution, {
+      src: { shape: [1, 6, 7, 9], dtype: 'u8', tag: 'any' },
+      weights: { shape: [19, 6, 3, 3], dtype: 's8', tag: 'any' },
+      bias: { shape: [19] },
+      dst: { dtype: 'f32' },
+      padding: [1, 1],
+      scales: { src: { mask: 0 }, weights: { mask: 1 } },
+      postOps: [{ kind: 'eltwise', algorithm: 'relu' }],
+      algorithm: 'winograd',
     }));
 });

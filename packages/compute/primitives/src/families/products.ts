@@ -36,6 +36,8 @@ export function multiplyAdd(
       return builder.dot('dotBytes', left, right, sum);
     case 'signedBytes':
       return builder.dot('dotBytes', right, left, sum);
+    case 'shorts':
+      return builder.dot('dotShorts', left, right, sum);
     case 'bfloats':
       return builder.dot('dotBfloats', left, right, sum);
     default:

@@ -1,7 +1,7 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
 import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
-import { encode, unpack, unpackCentered } from './formats.js';
+import { encode, spreadBytes, unpack, unpackCentered } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
 import { erf, exp, expm1, gelu, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
 import * as trigonometric from './trigonometric.js';
@@ -186,6 +186,12 @@ const ON_BITS = {
   ),
   /** The low `beta` bits, moved up by `alpha`. */
   place: onWords(2, (builder, [x], alpha, beta) => builder.shiftLeft(builder.and(x, 2 ** beta - 1), alpha)),
+  /** Bytes number `2 * half` and the next as `low + 2¹⁶ * high`, a form in which sums act on both. */
+  spreadBytes: onWords(4, (builder, [word, half], _alpha, _beta, format) =>
+    spreadBytes(builder, format as DataType, word, half),
+  ),
+  /** `x * 2 ** alpha`, rounded down. */
+  shift: onWords(1, (builder, [x], alpha) => (alpha < 0 ? builder.shiftRight(x, -alpha) : builder.shiftLeft(x, alpha))),
   /** Flips the bits that are set in `alpha`. */
   flip: onWords(1, (builder, [x], alpha) => builder.xor(x, alpha)),
   /** An f32 in [0, 1), from an index and the two words of a seed. */

@@ -7,6 +7,7 @@ import type { Extent, SizeSymbol } from './extent.js';
 import * as extent from './extent.js';
 import { type Problem, sourcesOf } from './problem.js';
 import type { Routine } from './routine.js';
+import type { View } from './view.js';
 
 export interface Pipeline {
   readonly family: 'pipeline';
@@ -14,6 +15,8 @@ export interface Pipeline {
   readonly blocks: readonly Extent[];
   /** The work of one block. Their offsets, and the limits of their bounds, may be affine in the block's position. */
   readonly stages: readonly Problem[];
+  /** A hint: runs of the stages' memory, each view being [runs, length], to prefetch during a block's contractions. */
+  readonly upcoming?: readonly View[];
 }
 
 /** What one kernel does. */

@@ -52,9 +52,10 @@ export interface Panels {
 
 /**
  * `integers` multiplies and adds in s32. The others are dot products of the words that both factors load as: of bytes,
- * with the left ones unsigned or signed and the right ones the opposite, or of bf16. They need a device's features.
+ * with the left ones unsigned or signed and the right ones the opposite, of 16-bit integers, or of bf16.
+ * They need a device's features.
  */
-export type Arithmetic = 'integers' | 'unsignedBytes' | 'signedBytes' | 'bfloats';
+export type Arithmetic = 'integers' | 'unsignedBytes' | 'signedBytes' | 'shorts' | 'bfloats';
 
 export const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 

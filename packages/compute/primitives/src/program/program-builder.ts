@@ -152,16 +152,21 @@ export class ProgramBuilder {
    * Makes one kernel of the problems that `addStages` adds, which do the work of the block at `position`. The
    * temporaries that it makes are the block's own, and must fit local memory. For the vector schedule only.
    */
-  addPipeline(blocks: readonly Extent[], addStages: (position: readonly Extent[]) => void): void {
+  addPipeline(
+    blocks: readonly Extent[],
+    addStages: (position: readonly Extent[]) => void,
+    upcomingAt?: (position: readonly Extent[]) => View[],
+  ): void {
     const stages: Problem[] = [];
+    const position = blockSymbols(blocks).map(extent.symbolic);
     this.stages = stages;
     try {
-      addStages(blockSymbols(blocks).map(extent.symbolic));
+      addStages(position);
     } finally {
       this.stages = undefined;
     }
     this.kernels.push({
-      work: { family: 'pipeline', blocks, stages },
+      work: { family: 'pipeline', blocks, stages, upcoming: upcomingAt?.(position) },
       label: this.label,
       parts: this.parts,
       loops: this.loops,

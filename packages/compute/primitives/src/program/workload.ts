@@ -18,7 +18,13 @@ import {
 import type { ProgramBuffer } from '../problem/view.js';
 
 /** The multiply-adds in one step of a contraction. */
-const TERMS: Readonly<Record<Arithmetic, number>> = { integers: 1, bfloats: 2, signedBytes: 4, unsignedBytes: 4 };
+const TERMS: Readonly<Record<Arithmetic, number>> = {
+  integers: 1,
+  bfloats: 2,
+  shorts: 2,
+  signedBytes: 4,
+  unsignedBytes: 4,
+};
 
 /** By buffer, the bits that each access touches. */
 type Traffic = ReadonlyMap<ProgramBuffer, readonly Extent[]>;

@@ -199,12 +199,9 @@ export class ProgramEmitter implements StoredNodes {
       this.isPackable(weights) &&
       planWinograd(program.engine.capabilities, weights.shape, window, dst.shape);
     if (plan) {
-      const transformed = this.weightsOf(
-        weights,
-        src,
-        (engine, shape) => winogradWeightsLayout(engine, plan.tile, shape),
-        plan.tile,
-      );
+      const transformed = plan.outputs
+        ? this.weightsOf(weights, src, convolutionWeightsLayout)
+        : this.weightsOf(weights, src, (engine, shape) => winogradWeightsLayout(engine, plan.tile, shape), plan.tile);
       lowerWinograd(program, plan, src, transformed, window, dst, value);
       return;
     }

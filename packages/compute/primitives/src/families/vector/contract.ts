@@ -1,6 +1,6 @@
 // Contractions on a CPU. A task goes through its block in passes along the sum; in each pass, panel by panel; and for
 // each panel, through its row tiles, whose sums stay in registers.
-import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import { resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
@@ -10,6 +10,7 @@ import { factorTypeOf, multiplyAdd } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
+import { lineElementsOf, prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
 import {
   forEachRowTile,
   lanesOf,
@@ -20,6 +21,7 @@ import {
   vectorMasks,
   zeroOrigin,
 } from './grid.js';
+import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
 
@@ -32,8 +34,6 @@ const LONGEST_UNROLLED_SUM = 4;
 
 /** A tile that touches padding gets code for each tap, without the rows that fall outside, up to this many taps. */
 const MOST_UNROLLED_TAPS = 11;
-
-const CACHE_LINE_BYTES = 64;
 
 /** One register tile in one pass. */
 interface TileWork {
@@ -56,6 +56,8 @@ export class ContractKernel {
   private readonly rowAxis: number;
   private readonly innermost: number;
   private readonly loopSteps: number;
+  /** Whether the left factor comes from beyond the level 2 cache, in one pass. */
+  private readonly streamsRows: boolean;
   /** The sums of all the task's tiles, between passes. */
   private readonly partials: LocalBuffer | undefined;
 
@@ -73,6 +75,8 @@ export class ContractKernel {
     this.innermost = problem.axes.length - 1;
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
     this.loopSteps = capabilities.loadsComeFirst ? 1 : Math.min(MOST_LOOP_STEPS, steps);
+    this.streamsRows =
+      depth === undefined && extent.typical(problem.left.buffer.byteLength) > capabilities.level2Bytes / 2;
     const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
     this.partials = depth === undefined ? undefined : this.context.builder.local(sumTypeOf(problem), sums);
   }
@@ -94,19 +98,31 @@ export class ContractKernel {
       const columnRange = share(context, columnTiles, columnBlocks, columnBlock);
       const { depth } = blocking;
       if (depth === undefined) {
-        this.runPass(origin, rowRange, columnRange, [context.extent(0), size]);
+        this.runPass(batch, origin, rowRange, columnRange, [context.extent(0), size]);
         return;
       }
       builder.loop(0, builder.max(size, 1), depth, (step) => {
-        this.runPass(origin, rowRange, columnRange, [step, builder.min(builder.add(step, depth), size)]);
+        this.runPass(batch, origin, rowRange, columnRange, [step, builder.min(builder.add(step, depth), size)]);
       });
     });
     return context;
   }
 
-  private runPass(batchOrigin: readonly Value[], rowRange: Range, columnRange: Range, steps: Range): void {
+  private runPass(
+    batch: Value,
+    batchOrigin: readonly Value[],
+    rowRange: Range,
+    columnRange: Range,
+    steps: Range,
+  ): void {
     const { context, problem, blocking, vector } = this;
     const { builder } = context;
+    const counts = [
+      sizeOf(problem, axesWith(problem, 'kept')),
+      tileCount(blocking.columns),
+      rowTileCount(problem, blocking.rowTiling),
+    ];
+    const [batches, columnTiles, rowTiles] = counts.map(extent.typical);
     forEachTile(context, blocking.columns, ...columnRange, (column) => {
       const panelOrigin = batchOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
       const panel: PanelPlace = { origin: panelOrigin, firstVector: column.start, vectors: column.size, steps };
@@ -116,6 +132,11 @@ export class ContractKernel {
       forEachRowTile(context, problem, blocking.rowTiling, panelOrigin, rowRange, (origin, row) => {
         const rowNumber = builder.max(builder.sub(row.number, rowRange[0]), 0);
         const number = builder.add(before, rowNumber);
+        if (context instanceof PipelineContext) {
+          const panels = builder.add(builder.mul(batch, columnTiles), column.number);
+          const among = builder.add(builder.mul(panels, rowTiles), row.number);
+          prefetchUpcoming(context, among, batches * columnTiles * rowTiles);
+        }
         this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel });
       });
     });
@@ -182,7 +203,10 @@ export class ContractKernel {
       beforeLoop: (origin: readonly Value[], axes: readonly number[]) => this.right.preload(work.panel, origin, axes),
     };
     forEachTap(context, problem, work.origin, loops, (origins, assumed) => {
-      if (origins.length === this.loopSteps) this.prefetchNextPanel(work, origins[0]);
+      if (origins.length === this.loopSteps) {
+        this.prefetchNextPanel(work, origins[0]);
+        if (this.streamsRows) prefetchNextRows(context, problem, rowAxis, origins[0], [work.rows, origins.length]);
+      }
       const totals = sums.map((sum) => builder.read(sum));
       for (const origin of origins) {
         const right = work.read(origin);
@@ -226,7 +250,7 @@ export class ContractKernel {
   private prefetchNextPanel({ panel, rowNumber, nextPanel }: TileWork, origin: readonly Value[]): void {
     const { context, problem, blocking, vector } = this;
     const { builder } = context;
-    const lineElements = (8 * CACHE_LINE_BYTES) / bitsOf(problem.right.dtype);
+    const lineElements = lineElementsOf(problem.right.dtype);
     const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
     if (!nextPanel || !problem.panels || blocking.rowBlockTiles < blocking.vectors) return;
     const partsPerVector = Math.min(

@@ -10,7 +10,7 @@ export class PipelineContext extends KernelContext {
   private positions: (readonly [SizeSymbol, Value])[] = [];
 
   constructor(
-    private readonly pipeline: Pipeline,
+    readonly pipeline: Pipeline,
     capabilities: VectorCapabilities,
   ) {
     super(pipeline, capabilities, 'pipeline');

@@ -1,61 +1,30 @@
-// A 3x3 convolution by Winograd's method: transform tiles of the input, multiply them by the transformed weights
-// in one batch of matrix products, and transform back. It needs up to four times fewer multiplications.
-import type { Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
+// A convolution by Winograd's method: transform tiles of the input, multiply them by the transformed weights in one
+// batch of matrix products, and transform back. It needs several times fewer multiplications.
 import { locate } from '../../problem/access.js';
-import { type Expression, load, RESULT } from '../../problem/expression.js';
+import { apply, convert, type Expression, INTEGER_RESULT, load, loadFloat, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../problem/linear.js';
-import type { View } from '../../problem/view.js';
+import { channelsLast, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import type { FactorAttributes } from '../contraction/operands.js';
 import { withChannelsLast } from '../convolution.js';
 import { axesOf, storeAt } from '../elementwise.js';
-import { lowerMatmul, matmulWeightsLayout } from '../matmul.js';
-import { unblock } from '../reorder.js';
+import { lowerMatmul } from '../matmul.js';
+import { parameterAt } from '../quantization.js';
+import { lowerReorder } from '../reorder.js';
+import { isByte, readableWeights } from '../weights.js';
 import type { Window } from '../window.js';
+import { asShorts, BYTE_TRANSFORMS, bytePair, channelPairs, exactResult } from './bytes.js';
+import { PLANE_GAP, transformableWeights, transformedWeights } from './filters.js';
 import type { WinogradPlan } from './plan.js';
-import {
-  TAPS,
-  transformFilter,
-  transformInput,
-  transformOutput,
-  transformSquare,
-  type WinogradTile,
-} from './transforms.js';
+import { floatTransforms, type Transforms, transformSquare } from './transforms.js';
 
-/** Planes that are a power of two apart would compete for the same cache sets. */
-const PLANE_GAP = 16;
+/** The transforms' space is [image, row, column, channel], in tiles. */
+const [IMAGE, ROW, COLUMN, CHANNEL, RANK] = [0, 1, 2, 3, 4];
 
-function sideOf(tile: WinogradTile): number {
-  return tile + TAPS - 1;
-}
-
-/** For weights of shape [1, O, I, 3, 3]: a packed [I, O] matrix for each point of a transformed tile. */
-export function winogradWeightsLayout(
-  engine: Engine,
-  tile: WinogradTile,
-  [, outputs, inputs]: Shape,
-): MemoryDescriptor {
-  return matmulWeightsLayout(engine, [sideOf(tile) ** 2, inputs, outputs]);
-}
-
-/** `weights` has no blocks, and `transformed` has the layout above. */
-export function lowerWinogradWeights(
-  program: ProgramBuilder,
-  tile: WinogradTile,
-  weights: View,
-  transformed: View,
-): void {
-  const { physical, coordinates } = unblock(transformed);
-  const space = physical.shape.with(0, 1);
-  const fixed = (value: number): Linear => linear(space.length, {}, value);
-  const values = transformSquare(transformFilter, tile, TAPS, (row, column) =>
-    load(locate(weights, space, [fixed(0), coordinates[2], coordinates[1], fixed(row), fixed(column)])),
-  );
-  const own = identityIndices(space.length);
-  const stores = values.map((value, point) => ({ value, target: locate(physical, space, own.with(0, fixed(point))) }));
-  program.add({ family: 'map', axes: axesOf(space), stores });
-}
+/** A smaller tensor lies in some cache, from which the transforms' own loads fetch it in time. */
+const NEAR_BYTES = 4 * 2 ** 20;
 
 /** Some of the tiles: how many images, rows and columns of them, and the first along each. */
 interface Region {
@@ -63,90 +32,206 @@ interface Region {
   readonly starts: readonly Extent[];
 }
 
-/** As `lowerConvolution`, for a problem that `planWinograd` took, with weights from `lowerWinogradWeights`. */
+/** Whether the factors have no zero points, and no scales but those that can multiply each channel of the result. */
+export function suitsWinograd({ src, weights }: FactorAttributes): boolean {
+  const isSame = (scales: View | undefined, except?: number): boolean =>
+    scales?.shape.every((size, axis) => size === 1 || axis === except) ?? true;
+  return !src?.zeroPoints && !weights?.zeroPoints && isSame(src?.scales) && isSame(weights?.scales, 1);
+}
+
+/**
+ * As `lowerConvolution`, for a problem that `planWinograd` took. `weights` are those of the convolution, or else, with
+ * three axes, those from `lowerWinogradWeights`.
+ */
 export function lowerWinograd(
   program: ProgramBuilder,
-  { tile, block }: WinogradPlan,
-  given: View,
+  { tile, block, outputs: blockOutputs }: WinogradPlan,
+  src: View,
   weights: View,
   window: Window,
   dst: View,
   value: Expression = RESULT,
+  attributes: FactorAttributes = {},
 ): void {
-  const src = withChannelsLast(program, given);
+  const stages = new Stages(program, tile, src, window, dst, value, attributes);
   const [batch, outputs, ...sizes] = dst.shape.map(extent.concrete);
-  const all = [batch, ...sizes.map((size) => Math.ceil(size / tile))];
+  const all: Region = { counts: [batch, ...sizes.map((size) => Math.ceil(size / tile))], starts: [0, 0, 0] };
+  const isTransformed = weights.shape.length === 3;
+  const given = isTransformed ? weights : transformableWeights(program, weights);
 
-  const lowerRegion = (region: Region): void => {
-    const tiles = planes(program, tile, region, extent.concrete(src.shape[1]));
-    const products = planes(program, tile, region, outputs);
-    addInputTransform(program, tile, region, src, window, tiles);
-    lowerMatmul(program, tiles, weights, products);
-    addOutputTransform(program, tile, region, products, dst, value);
-  };
-  if (!block) {
-    lowerRegion({ counts: all, starts: [0, 0, 0] });
+  if (blockOutputs) {
+    const tiles = stages.transformInput(all);
+    program.addPipeline([Math.ceil(outputs / blockOutputs)], ([part]) => {
+      const firstPanel = extent.multiply(part, blockOutputs / program.schedule.panelWidth);
+      const products = stages.multiply(tiles, transformedWeights(program, tile, given, blockOutputs, firstPanel));
+      stages.transformOutput(all, products, extent.multiply(part, blockOutputs));
+    });
     return;
   }
-  const counts = [1, ...block];
-  program.addPipeline(
-    all.map((total, axis) => Math.ceil(total / counts[axis])),
-    (position) => lowerRegion({ counts, starts: position.map((at, axis) => extent.multiply(at, counts[axis])) }),
+  const filters = isTransformed ? given : transformedWeights(program, tile, given);
+  const lowerRegion = (region: Region): void =>
+    stages.transformOutput(region, stages.multiply(stages.transformInput(region), filters), 0);
+  if (!block) {
+    lowerRegion(all);
+    return;
+  }
+  const blocks = all.counts.map((total, axis) => Math.ceil(total / block[axis]));
+  const fastest = Math.max(
+    IMAGE,
+    blocks.findLastIndex((count) => count > 1),
   );
-}
-
-/** A [point, tile, channel] temporary. */
-function planes(program: ProgramBuilder, tile: WinogradTile, { counts }: Region, channels: number): View {
-  const [points, tiles] = [sideOf(tile) ** 2, extent.concrete(extent.product(counts))];
-  const storage = program.temporary('f32', [points, tiles * channels + PLANE_GAP]);
-  return { ...storage, shape: [points, tiles, channels], strides: [storage.strides[0], channels, 1] };
-}
-
-/** The transforms' space is [image, row, column, channel], in tiles. These index one point of the planes in it. */
-function planeIndices({ counts: [, rows, columns] }: Region, point: number): Linear[] {
-  return [linear(4, {}, point), linear(4, { 0: rows * columns, 1: columns, 2: 1 }), linear(4, { 3: 1 })];
-}
-
-/** These index an [N, C, H, W] tensor, at `shifts` from each tile's corner. */
-function pixelIndices(tile: WinogradTile, { starts }: Region, shifts: readonly Extent[]): Linear[] {
-  const pixels = shifts.map((shift, axis) =>
-    linear(4, { [1 + axis]: tile }, extent.add(extent.multiply(starts[1 + axis], tile), shift)),
-  );
-  return [linear(4, { 0: 1 }, starts[0]), linear(4, { 3: 1 }), ...pixels];
-}
-
-function addInputTransform(
-  program: ProgramBuilder,
-  tile: WinogradTile,
-  region: Region,
-  src: View,
-  { padding }: Window,
-  tiles: View,
-): void {
-  const space = [...region.counts, src.shape[1]];
-  const values = transformSquare(transformInput, tile, sideOf(tile), (...steps) => {
-    const shifts = steps.map((step, axis) => extent.subtract(step, padding[axis]));
-    return load(locate(src, space, pixelIndices(tile, region, shifts)));
+  const regionAt = (position: readonly Extent[]): Region => ({
+    counts: block,
+    starts: position.map((at, axis) => extent.multiply(at, block[axis])),
   });
-  const stores = values.map((value, point) => ({ value, target: locate(tiles, space, planeIndices(region, point)) }));
-  program.add({ family: 'map', axes: axesOf(space), stores });
+  program.addPipeline(
+    blocks,
+    (position) => lowerRegion(regionAt(position)),
+    (position) => stages.upcoming(regionAt(position), fastest),
+  );
 }
 
-function addOutputTransform(
-  program: ProgramBuilder,
-  tile: WinogradTile,
-  region: Region,
-  products: View,
-  dst: View,
-  value: Expression,
-): void {
-  const space = [...region.counts, dst.shape[1]];
-  const side = sideOf(tile);
-  const results = transformSquare(transformOutput, tile, side, (row, column) =>
-    load(locate(products, space, planeIndices(region, row * side + column))),
-  );
-  const stores = results.map((result, at) =>
-    storeAt(dst, value, space, pixelIndices(tile, region, [Math.floor(at / tile), at % tile]), result),
-  );
-  program.add({ family: 'map', axes: axesOf(space), stores });
+class Stages {
+  private readonly side: number;
+  private readonly transforms: Transforms;
+  private readonly isExact: boolean;
+  /** With its channels last, and bytes in pairs. */
+  private readonly source: View;
+
+  constructor(
+    private readonly program: ProgramBuilder,
+    private readonly tile: number,
+    private readonly src: View,
+    private readonly window: Window,
+    private readonly dst: View,
+    private readonly value: Expression,
+    private readonly attributes: FactorAttributes,
+  ) {
+    const [taps] = window.kernel;
+    this.side = tile + taps - 1;
+    this.isExact = isByte(src.dtype);
+    this.transforms = this.isExact ? BYTE_TRANSFORMS : floatTransforms(tile, taps);
+    this.source = this.isExact ? inPairs(program, src) : withChannelsLast(program, src);
+  }
+
+  transformInput(region: Region): View {
+    const { source, isExact } = this;
+    const space = [...region.counts, source.shape[1]];
+    const tiles = this.planes(extent.product(region.counts), source.shape[1]);
+    const values = transformSquare(this.transforms.input, this.side, (...steps) => {
+      const shifts = steps.map((step, axis) => extent.subtract(step, this.window.padding[axis]));
+      const access = locate(source, space, this.pixelIndices(region, 0, shifts));
+      return isExact ? bytePair(load({ ...access, isRaw: true }), 0, this.src.dtype) : loadFloat(access);
+    });
+    const stores = values.map((value, point) => ({
+      value: isExact ? asShorts(value) : value,
+      target: locate(tiles, space, planeIndices(region, point)),
+    }));
+    this.program.add({ family: 'map', axes: axesOf(space), stores });
+    return tiles;
+  }
+
+  /** What the block after `region`, along `axis`, will read, and what `region` will write. */
+  upcoming({ counts, starts }: Region, axis: number): View[] {
+    const { tile, window } = this;
+    const runsOf = (
+      view: View,
+      [image, ...tiles]: readonly Extent[],
+      margin: number,
+      padding: readonly Extent[],
+    ): View => {
+      const [imageStride, , ...strides] = view.strides;
+      const corner = tiles.map((at, own) =>
+        extent.multiply(extent.subtract(extent.multiply(at, tile), padding[own]), strides[own]),
+      );
+      const offset = [extent.multiply(image, imageStride), ...corner].reduce(extent.add, view.offset);
+      const [height, width] = [ROW, COLUMN].map((own) => counts[own] * tile + margin);
+      return axis === COLUMN
+        ? { ...view, offset, shape: [height, extent.multiply(strides[1], width)], strides: [strides[0], 1] }
+        : { ...view, offset, shape: [counts[IMAGE], extent.multiply(strides[0], height)], strides: [imageStride, 1] };
+    };
+    const next = starts.with(axis, extent.add(starts[axis], counts[axis]));
+    const written = this.dst.strides[1] === 1 ? [runsOf(this.dst, starts, 0, [0, 0])] : [];
+    const views = [runsOf(this.source, next, this.side - tile, window.padding), ...written];
+    return views.filter(({ buffer }) => extent.typical(buffer.byteLength) > NEAR_BYTES);
+  }
+
+  multiply(tiles: View, filters: View): View {
+    const { program } = this;
+    const products = this.planes(tiles.shape[1], filters.shape[2]);
+    if (!this.isExact) {
+      lowerMatmul(program, tiles, filters, products);
+      return products;
+    }
+    const space = [...products.shape, tiles.shape[2]];
+    const [point, row, column, step] = identityIndices(space.length);
+    const { view, panels } = readableWeights(program, filters, 2);
+    program.add({
+      family: 'contract',
+      axes: (['kept', 'row', 'column', 'reduced'] as const).map((role, axis) => ({ size: space[axis], role })),
+      left: locate(tiles, space, [point, row, step]),
+      right: locate(view, space, [point, step, column]),
+      panels,
+      arithmetic: 'shorts',
+      stores: [{ value: INTEGER_RESULT, target: locate(products, space, [point, row, column]) }],
+    });
+    return products;
+  }
+
+  transformOutput(region: Region, products: View, firstChannel: Extent): void {
+    const { side, tile, attributes } = this;
+    const space = [...region.counts, products.shape[2]];
+    const results = transformSquare(this.transforms.output, side, (row, column) =>
+      load(locate(products, space, planeIndices(region, row * side + column))),
+    );
+    const channel = linear(RANK, { [CHANNEL]: 1 }, firstChannel);
+    const scales = [attributes.src?.scales, attributes.weights?.scales].flatMap((view) =>
+      view
+        ? [
+            parameterAt(
+              view,
+              space,
+              view.shape.map(() => channel),
+            ),
+          ]
+        : [],
+    );
+    const scale = scales.length > 1 ? apply('mul', scales) : scales.at(0);
+    const stores = results.map((result, at) => {
+      const sum = this.isExact ? convert(exactResult(result), 'f32') : result;
+      const indices = this.pixelIndices(region, firstChannel, [Math.floor(at / tile), at % tile]);
+      return storeAt(this.dst, this.value, space, indices, scale ? apply('mul', [sum, scale]) : sum);
+    });
+    this.program.add({ family: 'map', axes: axesOf(space), stores });
+  }
+
+  /** A [point, tile, channel] temporary. */
+  private planes(tiles: Extent, channels: Extent): View {
+    const points = this.side ** 2;
+    const plane = extent.add(extent.multiply(tiles, channels), PLANE_GAP);
+    const storage = this.program.temporary(this.isExact ? 's32' : 'f32', [points, plane]);
+    return { ...storage, shape: [points, tiles, channels], strides: [plane, channels, 1] };
+  }
+
+  /** These index an [N, C, H, W] tensor, at `shifts` from each tile's corner. */
+  private pixelIndices({ starts }: Region, firstChannel: Extent, shifts: readonly Extent[]): Linear[] {
+    const pixels = shifts.map((shift, axis) =>
+      linear(RANK, { [ROW + axis]: this.tile }, extent.add(extent.multiply(starts[ROW + axis], this.tile), shift)),
+    );
+    return [linear(RANK, { [IMAGE]: 1 }, starts[IMAGE]), linear(RANK, { [CHANNEL]: 1 }, firstChannel), ...pixels];
+  }
+}
+
+/** These index one point of the planes. */
+function planeIndices({ counts: [, rows, columns] }: Region, point: number): Linear[] {
+  const tile = linear(RANK, { [IMAGE]: rows * columns, [ROW]: columns, [COLUMN]: 1 });
+  return [linear(RANK, {}, point), tile, linear(RANK, { [CHANNEL]: 1 })];
+}
+
+function inPairs(program: ProgramBuilder, src: View): View {
+  const pairs = src.strides[1] === 1 ? channelPairs(src) : undefined;
+  if (pairs) return pairs;
+  const copy = program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
+  lowerReorder(program, src, copy);
+  return channelPairs(copy) as View;
 }

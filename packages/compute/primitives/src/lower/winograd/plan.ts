@@ -1,127 +1,116 @@
 // Decides whether a convolution is faster by Winograd's method, with which tile, and in which blocks.
-import type { Capabilities, VectorCapabilities } from '@tsdnn/core';
+import type { Capabilities, DataType, VectorCapabilities } from '@tsdnn/core';
 import type { Extent } from '../../problem/extent.js';
+import { dotProductOf } from '../weights.js';
 import type { Window } from '../window.js';
-import { TAPS, type WinogradTile, winogradTiles } from './transforms.js';
+import { BYTE_TAPS, BYTE_TILE, MOST_BYTE_CHANNELS } from './bytes.js';
+import { directCycles, type Geometry, winogradCycles } from './cost.js';
+import { EVALUATIONS, type WinogradTile } from './transforms.js';
 
-/** It rounds worse and its weights are larger, so it must promise a clear gain. */
-const LARGEST_TIME_RATIO = 0.85;
+/** It rounds worse and takes more memory, so it must promise a clear gain. */
+const LARGEST_TIME_RATIO = 0.9;
 
-/** For one core. A model's weights come from main memory; transformed tiles that miss level 2 come from nearer. */
-const MULTIPLY_ADDS_PER_CYCLE = 2;
-const WEIGHT_BYTES_PER_CYCLE = 5;
-const SHARED_CACHE_BYTES_PER_CYCLE = 16;
-const TRANSFORM_CYCLES_PER_VECTOR = 4;
+/** The relative L2 error of an f32 sum of random terms is about this, times the root of their number. */
+const ERROR_OF_SUM = 2e-8;
+/** The transforms' own rounding counts as so many more terms. */
+const TERMS_OF_TRANSFORMS = 24;
+const LARGEST_ERROR = 8e-6;
 
-/** Prefetching overlaps arithmetic with fetching, all but this part of the shorter. */
-const UNHIDDEN_PART = 0.3;
+/** Weights that are kept transformed are read from memory, and larger tiles make them larger. */
+const LARGEST_PREPARED_SIDE = 6;
 
-/** A register tile with fewer rows waits for its operands. */
-const FULL_SPEED_ROWS = 6;
+const KERNEL_SIZES = [3, 5];
+const FLOAT_TYPES: readonly DataType[] = ['f32', 'bf16', 'f16'];
 
-/** What a thread's share of the last-level cache can be relied on to hold, in level 2 caches. */
-const SHARED_CACHE_RATIO = 4;
+/** Larger blocks fit no cache, and more rows gain a product nothing. */
+const MOST_BLOCK_TILES = 128;
+const MOST_BLOCK_VECTORS = 4;
 
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
-
+/** With neither kind of block, each stage is a kernel over everything. */
 export interface WinogradPlan {
   readonly tile: WinogradTile;
-  /** The rows and columns of tiles in a block of a pipeline. Without it, each stage is a kernel over all tiles. */
-  readonly block?: readonly [rows: number, columns: number];
+  /** The tiles in a block of a pipeline that transforms its own part of the input. */
+  readonly block?: readonly [images: number, rows: number, columns: number];
+  /** The output channels, in whole panels, in a block of a pipeline that transforms its own part of the weights. */
+  readonly outputs?: number;
 }
 
-interface Geometry {
-  readonly batch: number;
-  readonly height: number;
-  readonly width: number;
-  readonly inputs: number;
-  readonly outputs: number;
+export interface WinogradRequest {
+  /** Of the source and the weights. Default: f32. */
+  readonly dtypes?: readonly [src: DataType, weights: DataType];
+  /** Whether every plan transforms the weights in each run. Otherwise only one with `outputs` does. */
+  readonly transformsWeights?: boolean;
+  /** Whether to give a plan even where the direct method is better. */
+  readonly isDemanded?: boolean;
 }
 
-/**
- * `weights` is [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Gives nothing where the method does not apply, nor,
- * unless it `isDemanded`, where the direct one is better.
- */
+/** `weights` is [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Gives nothing where the method does not apply or pay. */
 export function planWinograd(
   capabilities: Capabilities,
   weights: readonly Extent[],
   window: Window,
   dst: readonly Extent[],
-  isDemanded = false,
+  { dtypes = ['f32', 'f32'], transformsWeights = false, isDemanded = false }: WinogradRequest = {},
 ): WinogradPlan | undefined {
-  const isPlain3x3 =
+  const [taps] = window.kernel;
+  const isDenseSquare =
     window.kernel.length === 2 &&
-    window.kernel.every((size, axis) => size === TAPS && window.strides[axis] === 1 && window.dilations[axis] === 1);
+    window.kernel.every((size, axis) => size === taps && window.strides[axis] === 1 && window.dilations[axis] === 1);
   const isFixed = [...weights, ...dst].every((size) => typeof size === 'number' && size > 0);
-  if (!isPlain3x3 || !isFixed || weights[0] !== 1) return undefined;
-  if (capabilities.schedule !== 'vector') return isDemanded ? { tile: winogradTiles[0] } : undefined;
+  if (!isDenseSquare || !KERNEL_SIZES.includes(taps) || !isFixed || weights[0] !== 1) return undefined;
+  if (capabilities.schedule !== 'vector') {
+    return isDemanded && dtypes.every((dtype) => dtype === 'f32') ? { tile: 2 } : undefined;
+  }
   const [batch, outputs, height, width] = dst as number[];
-  const geometry = { batch, height, width, inputs: weights[2] as number, outputs };
+  const product = dotProductOf(capabilities, ...dtypes);
+  const geometry = { batch, height, width, inputs: weights[2] as number, outputs, taps, product, transformsWeights };
 
   let best: WinogradPlan | undefined;
   let leastCycles = isDemanded ? Infinity : LARGEST_TIME_RATIO * directCycles(capabilities, geometry);
-  for (const tile of winogradTiles) {
-    const blocks = partSizes(Math.ceil(height / tile)).flatMap((rows) =>
-      partSizes(Math.ceil(width / tile)).map((columns) => [rows, columns] as const),
-    );
-    for (const block of [undefined, ...blocks]) {
-      const cycles = winogradCycles(capabilities, geometry, { tile, block });
-      if (cycles < leastCycles) [best, leastCycles] = [{ tile, block }, cycles];
+  for (const tile of usableTiles(geometry, dtypes)) {
+    for (const plan of plansWith(tile, geometry, capabilities)) {
+      const cycles = winogradCycles(capabilities, geometry, plan);
+      if (cycles < leastCycles) [best, leastCycles] = [plan, cycles];
     }
   }
   return best;
 }
 
-/** Blocks are at most this many tiles a side: larger ones fit no cache. */
-const LARGEST_BLOCK_SIDE = 32;
-
-/** The sizes that come from cutting `total` into nearly equal parts. */
-function partSizes(total: number): number[] {
-  const limits = Array.from({ length: Math.min(total, LARGEST_BLOCK_SIDE) }, (_, at) => at + 1);
-  return [...new Set(limits.map((limit) => Math.ceil(total / Math.ceil(total / limit))))];
+function usableTiles(geometry: Geometry, dtypes: readonly DataType[]): WinogradTile[] {
+  const { inputs, outputs, taps, product } = geometry;
+  if (product === 'bytes') {
+    const fits = taps === BYTE_TAPS && dtypes[1] === 's8' && inputs % 2 === 0 && inputs <= MOST_BYTE_CHANNELS;
+    return fits && outputs > 1 ? [BYTE_TILE] : [];
+  }
+  if (!dtypes.every((dtype) => FLOAT_TYPES.includes(dtype))) return [];
+  const error = ERROR_OF_SUM * Math.sqrt(inputs + TERMS_OF_TRANSFORMS);
+  return [...EVALUATIONS]
+    .filter(([side, { growth }]) => side > taps && growth * error <= LARGEST_ERROR)
+    .map(([side]) => side - taps + 1);
 }
 
-function overlapped(first: number, second: number): number {
-  return Math.max(first, second) + UNHIDDEN_PART * Math.min(first, second);
-}
-
-function vectorsOf(channels: number, { vectorBytes }: VectorCapabilities): number {
-  return Math.ceil((channels * FLOAT_BYTES) / vectorBytes);
-}
-
-/** The cycles of all threads together. */
-function directCycles(capabilities: VectorCapabilities, { batch, height, width, inputs, outputs }: Geometry): number {
-  // Taps that fall in the padding are skipped.
-  const terms = batch * Math.max(1, TAPS * height - 2) * Math.max(1, TAPS * width - 2) * inputs;
-  const weightBytes = TAPS * TAPS * inputs * outputs * FLOAT_BYTES;
-  const arithmetic = (terms * vectorsOf(outputs, capabilities)) / MULTIPLY_ADDS_PER_CYCLE;
-  return overlapped(arithmetic, weightBytes / WEIGHT_BYTES_PER_CYCLE);
-}
-
-function winogradCycles(capabilities: VectorCapabilities, geometry: Geometry, { tile, block }: WinogradPlan): number {
-  const { computeUnits: threads, level2Bytes, localMemoryBytes } = capabilities;
-  const { batch, inputs, outputs } = geometry;
+/** A block grows along the columns, then the rows, then the images, so that its pixels lie together. */
+function plansWith(tile: WinogradTile, geometry: Geometry, { vectorBytes }: VectorCapabilities): WinogradPlan[] {
   const [rows, columns] = [geometry.height, geometry.width].map((size) => Math.ceil(size / tile));
-  const tiles = block ? block[0] * block[1] : batch * rows * columns;
-  const blocks = block ? batch * Math.ceil(rows / block[0]) * Math.ceil(columns / block[1]) : 1;
-  const points = (tile + TAPS - 1) ** 2;
-  const vectors = points * tiles * (vectorsOf(inputs, capabilities) + vectorsOf(outputs, capabilities));
-  const tileBytes = vectors * capabilities.vectorBytes;
-  const weightBytes = points * inputs * outputs * FLOAT_BYTES;
-  if (block && tileBytes > localMemoryBytes / 2) return Infinity;
+  const blocks: WinogradPlan['block'][] = [
+    ...partSizes(columns, MOST_BLOCK_TILES).map((count) => [1, 1, count] as const),
+    ...partSizes(rows, MOST_BLOCK_TILES / columns).map((count) => [1, count, columns] as const),
+    ...partSizes(geometry.batch, MOST_BLOCK_TILES / (rows * columns)).map((count) => [count, rows, columns] as const),
+  ];
+  const isTooLarge = !geometry.transformsWeights && tile + geometry.taps - 1 > LARGEST_PREPARED_SIDE;
+  const lanes = vectorBytes / Float32Array.BYTES_PER_ELEMENT;
+  const widths = Array.from({ length: MOST_BLOCK_VECTORS }, (_, at) => (at + 1) * lanes);
+  return [
+    ...(isTooLarge ? [] : [{ tile }, ...blocks.map((block) => ({ tile, block }))]),
+    ...widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ tile, outputs })),
+  ];
+}
 
-  const products = points * Math.max(tiles, FULL_SPEED_ROWS) * inputs * vectorsOf(outputs, capabilities);
-  const arithmetic = products / MULTIPLY_ADDS_PER_CYCLE;
-  const fetching = (bytes: number, footprint: number): number =>
-    bytes /
-    (footprint <= level2Bytes * SHARED_CACHE_RATIO * threads ? SHARED_CACHE_BYTES_PER_CYCLE : WEIGHT_BYTES_PER_CYCLE);
-  const first = overlapped(arithmetic, weightBytes / WEIGHT_BYTES_PER_CYCLE);
-  const transforms = vectors * TRANSFORM_CYCLES_PER_VECTOR;
-  if (!block) return first + transforms + fetching(2 * tileBytes, tileBytes);
-
-  // Every thread reads all the weights, once for each of its blocks.
-  const missed = Math.max(0, 1 - level2Bytes / 2 / tileBytes);
-  const later = overlapped(arithmetic, fetching(weightBytes, weightBytes));
-  const rounds = Math.ceil(blocks / threads);
-  return threads * (first + (rounds - 1) * later + rounds * (transforms + missed * fetching(2 * tileBytes, tileBytes)));
+/** The sizes up to `largest` that come from cutting `total` into nearly equal parts. */
+function partSizes(total: number, largest: number): number[] {
+  const sizes: number[] = [];
+  for (let limit = Math.min(total, Math.floor(largest)); limit >= 1; limit = sizes[0] - 1) {
+    sizes.unshift(Math.ceil(total / Math.ceil(total / limit)));
+  }
+  return sizes;
 }

@@ -1,18 +1,33 @@
-// Winograd's F(m, 3) along one axis: m outputs of a 3-tap filter from m + 2 products. The filter and the input are
-// evaluated at 0, at pairs of opposite points, and at infinity; the pairs let each transform share half its sums.
+// Winograd's F(m, r) along one axis: m outputs of a filter of r taps from m + r - 1 products. The filter and the input
+// are evaluated at 0, at pairs of opposite points, and at infinity if one is left; the pairs let each transform share
+// half its sums.
 import { apply, type Expression } from '../../problem/expression.js';
 
-/** The outputs along each side of a tile. Past 4, f32 loses too many digits. */
-export const winogradTiles = [2, 4] as const;
+/** The outputs along each side of a tile. */
+export type WinogradTile = number;
 
-export type WinogradTile = (typeof winogradTiles)[number];
+export type Transform = (values: readonly Expression[]) => Expression[];
 
-/** Exact in binary, and close to 1 in both directions, which rounds several times better than the textbook 1 and 2. */
-const POINTS: Readonly<Record<WinogradTile, readonly number[]>> = { 2: [1], 4: [5 / 8, 3 / 2] };
+export interface Transforms {
+  /** From m + r - 1 inputs, and from r taps, to the factors of as many products. */
+  readonly input: Transform;
+  readonly filter: Transform;
+  /** From the products to m outputs. */
+  readonly output: Transform;
+}
 
-export const TAPS = 3;
-
-export type Transform = (tile: WinogradTile, values: readonly Expression[]) => Expression[];
+/**
+ * By the number of products: the points, exact in binary, that round best, and how many times larger the error of a
+ * square tile is than that of the sum of its products.
+ */
+export const EVALUATIONS: ReadonlyMap<number, { readonly points: readonly number[]; readonly growth: number }> =
+  new Map([
+    [4, { points: [1], growth: 1.7 }],
+    [5, { points: [3 / 4, 5 / 2], growth: 2.7 }],
+    [6, { points: [5 / 8, 3 / 2], growth: 5.4 }],
+    [7, { points: [9 / 16, 9 / 8, 3], growth: 10 }],
+    [8, { points: [1 / 2, 1, 2], growth: 21 }],
+  ]);
 
 /** Σ weight * value. A weight of 1 leads, and the other terms become multiply-adds. */
 function combination(terms: readonly (readonly [weight: number, value: Expression])[]): Expression {
@@ -42,60 +57,56 @@ function vanishingAt(points: readonly number[]): number[] {
   return [0, ...rest].map((lower, power) => lower - points[0] ** 2 * (rest[power] ?? 0));
 }
 
-/** From m + 2 inputs, in the order 0, each point and its opposite, infinity. */
-export const transformInput: Transform = (tile, inputs) => {
-  const everyOther = (roots: readonly number[], first: number): Expression =>
-    combination(vanishingAt(roots).map((weight, at) => [weight, inputs[first + 2 * at]]));
-  const points = POINTS[tile];
-  const pairs = points.flatMap((point) => {
-    const others = points.filter((other) => other !== point);
-    return atOppositePoints(everyOther(others, 2), everyOther(others, 1), point);
-  });
-  return [everyOther(points, 0), ...pairs, everyOther(points, 1)];
-};
-
-/** From 3 taps. They carry the divisions of the interpolation, as they are transformed only once. */
-export const transformFilter: Transform = (tile, taps) => {
-  const finite = [0, ...POINTS[tile].flatMap((point) => [point, -point])];
-  const values = finite.map((point) => {
-    const scale = finite.reduce((product, other) => (other === point ? product : product / (point - other)), 1);
-    const used = point === 0 ? taps.slice(0, 1) : taps;
-    return combination(used.map((tap, power) => [scale * point ** power, tap]));
-  });
-  return [...values, taps[TAPS - 1]];
-};
-
-/** From m + 2 products to m outputs. */
-export const transformOutput: Transform = (tile, products) => {
-  const points = POINTS[tile];
-  const sumsAndDifferences = points.map((_, pair) =>
-    atOppositePoints(products[1 + 2 * pair], products[2 + 2 * pair], 1),
-  );
-  return Array.from({ length: tile }, (_, power) => {
-    const terms = points.map((point, pair) => [point ** power, sumsAndDifferences[pair][power % 2]] as const);
-    const ends = [...(power === 0 ? [products[0]] : []), ...(power === tile - 1 ? [products[tile + 1]] : [])];
-    return combination([...ends.map((end) => [1, end] as const), ...terms]);
-  });
-};
+/** The products come in the order 0, each point and its opposite, infinity. */
+export function floatTransforms(tile: WinogradTile, taps: number): Transforms {
+  const side = tile + taps - 1;
+  const points = EVALUATIONS.get(side)?.points as readonly number[];
+  const hasInfinity = side % 2 === 0;
+  return {
+    input(inputs): Expression[] {
+      const everyOther = (roots: readonly number[], first: number): Expression =>
+        combination(vanishingAt(roots).map((weight, at) => [weight, inputs[first + 2 * at]]));
+      const pairs = points.flatMap((point) => {
+        const others = points.filter((other) => other !== point);
+        return atOppositePoints(everyOther(others, 2), everyOther(others, 1), point);
+      });
+      return [everyOther(points, 0), ...pairs, ...(hasInfinity ? [everyOther(points, 1)] : [])];
+    },
+    // The filter carries the divisions of the interpolation.
+    filter(values): Expression[] {
+      const finite = [0, ...points.flatMap((point) => [point, -point])];
+      const scaleAt = (point: number): number =>
+        finite.reduce((product, other) => (other === point ? product : product / (point - other)), 1);
+      const pairs = points.flatMap((point) => {
+        const terms = values.map((tap, power) => [scaleAt(point) * point ** power, tap] as const);
+        const [even, odd] = [0, 1].map((parity) => combination(terms.filter((_, power) => power % 2 === parity)));
+        return atOppositePoints(even, odd, 1);
+      });
+      return [combination([[scaleAt(0), values[0]]]), ...pairs, ...(hasInfinity ? values.slice(-1) : [])];
+    },
+    output(products): Expression[] {
+      const sumsAndDifferences = points.map((_, pair) =>
+        atOppositePoints(products[1 + 2 * pair], products[2 + 2 * pair], 1),
+      );
+      return Array.from({ length: tile }, (_, power) => {
+        const terms = points.map((point, pair) => [point ** power, sumsAndDifferences[pair][power % 2]] as const);
+        const ends = [
+          ...(power === 0 ? [products[0]] : []),
+          ...(hasInfinity && power === tile - 1 ? products.slice(-1) : []),
+        ];
+        return combination([...ends.map((end) => [1, end] as const), ...terms]);
+      });
+    },
+  };
+}
 
 /** Applies a transform down the columns and then along the rows of a square, and gives the result row by row. */
 export function transformSquare(
   transform: Transform,
-  tile: WinogradTile,
   side: number,
   at: (row: number, column: number) => Expression,
 ): Expression[] {
   const steps = [...Array(side).keys()];
-  const columns = steps.map((column) =>
-    transform(
-      tile,
-      steps.map((row) => at(row, column)),
-    ),
-  );
-  return columns[0].flatMap((_, row) =>
-    transform(
-      tile,
-      columns.map((column) => column[row]),
-    ),
-  );
+  const columns = steps.map((column) => transform(steps.map((row) => at(row, column))));
+  return columns[0].flatMap((_, row) => transform(columns.map((column) => column[row])));
 }

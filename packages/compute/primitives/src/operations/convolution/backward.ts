@@ -87,7 +87,7 @@ function describeBackwardData(kind: Kind, engine: Engine, options: ConvolutionBa
     engine,
     kind === 'convolution' ? 'deconvolution' : 'convolution',
     { ...forward, weightsShape: exchange.map((axis) => forward.weightsShape[axis]), dstShape: diffSrc.shape },
-    [diffDst, given, diffSrc],
+    [diffDst.dtype, given.dtype],
   );
   const weights = given.isAny ? sweep.weightsLayout().permute(exchange).reshape(given.shape) : given;
 

@@ -43,8 +43,7 @@ function defineForward(kind: Kind, engine: Engine, options: ConvolutionOptions):
   const geometry = checkGeometry(kind, options, ['src', src], ['weights', given]);
   const dstTag = src.shape[1] === 1 && options.dst?.tag === 'any' ? 'axb' : plainTag(src);
   const dst = checkDestination(options.dst, geometry.dstShape, dstTag);
-  const isScaled = options.scales?.src !== undefined || options.scales?.weights !== undefined;
-  const sweep = new Sweep(engine, kind, isScaled ? { ...geometry, algorithm: 'direct' } : geometry, [src, given, dst]);
+  const sweep = new Sweep(engine, kind, geometry, [src.dtype, given.dtype]);
   const weights = given.isAny ? sweep.weightsLayout().reshape(given.shape) : given;
   const bias =
     options.bias === undefined ? undefined : checkShapeIs('bias', checkSource('bias', options.bias), [dst.shape[1]]);

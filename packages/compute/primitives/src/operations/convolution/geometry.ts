@@ -1,6 +1,7 @@
 // What every direction of convolution and deconvolution checks, and the one sweep that each of them comes down to.
 import {
   checkChoice,
+  type DataType,
   type Engine,
   formatShape,
   InvalidArgumentError,
@@ -9,16 +10,16 @@ import {
 } from '@tsdnn/core';
 import { checkRank } from '../../api/tensors.js';
 import type { FactorAttributes } from '../../lower/contraction/operands.js';
-import { convolutionWeightsLayout, lowerConvolution, tapMajorLayout } from '../../lower/convolution.js';
+import { convolutionWeightsLayout, lowerConvolution } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { withoutBlocks } from '../../lower/reorder.js';
-import { packingOf } from '../../lower/weights.js';
+import { isByte, packingOf } from '../../lower/weights.js';
 import type { Window } from '../../lower/window.js';
-import { lowerWinograd, lowerWinogradWeights, winogradWeightsLayout } from '../../lower/winograd/lower.js';
-import { planWinograd, type WinogradPlan } from '../../lower/winograd/plan.js';
+import { lowerWinograd, suitsWinograd } from '../../lower/winograd/lower.js';
+import { planWinograd } from '../../lower/winograd/plan.js';
 import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { slice, type View, viewOf, withUnitAxes } from '../../problem/view.js';
+import { slice, type View, withUnitAxes } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { checkWindow, WINDOW_OPTIONS, WINDOW_RANKS, type WindowOptions } from '../window-options.js';
 
@@ -32,9 +33,6 @@ export interface GeometryOptions extends WindowOptions {
 }
 
 export const GEOMETRY_OPTIONS = ['algorithm', ...WINDOW_OPTIONS] as const;
-
-/** Each run transforms the weights anew, which takes about as long as the method saves on this many pixels. */
-const PIXELS_WORTH_WINOGRAD = 1024;
 
 export type Kind = 'convolution' | 'deconvolution';
 
@@ -81,28 +79,17 @@ export function withGroups(weights: View, { weightsShape }: Geometry): View {
 
 /** A convolution or a deconvolution with its method chosen. The gradient of the source of one is the other. */
 export class Sweep {
-  private readonly winograd: WinogradPlan | undefined;
-
-  /** `tensors` are its source, weights and destination. Winograd's transforms are exact enough only for f32. */
+  /** `dtypes` are those of its source and weights. */
   constructor(
     private readonly engine: Engine,
     private readonly kind: Kind,
     private readonly geometry: Geometry,
-    private readonly tensors: readonly MemoryDescriptor[],
-  ) {
-    const { algorithm, window, weightsShape, dstShape } = geometry;
-    const pixels = extent.typical(extent.product(dstShape.with(1, 1)));
-    const isWanted = algorithm === 'winograd' || (algorithm === 'auto' && pixels >= PIXELS_WORTH_WINOGRAD);
-    if (!isWanted || tensors.some(({ dtype }) => dtype !== 'f32')) return;
-    this.winograd = planWinograd(engine.capabilities, weightsShape, window, dstShape, algorithm === 'winograd');
-  }
+    private readonly dtypes: readonly [src: DataType, weights: DataType],
+  ) {}
 
-  /** What the tag `any` gives, with an axis for the groups. */
+  /** What the tag `any` gives, with an axis for the groups. It is the same for every method. */
   weightsLayout(): MemoryDescriptor {
-    const { weightsShape } = this.geometry;
-    if (this.winograd) return tapMajorLayout(weightsShape);
-    const [src, weights] = this.tensors;
-    return convolutionWeightsLayout(this.engine, weightsShape, packingOf(this.engine, src.dtype, weights.dtype));
+    return convolutionWeightsLayout(this.engine, this.geometry.weightsShape, packingOf(this.engine, ...this.dtypes));
   }
 
   /** The arguments are as for `lowerConvolution`. */
@@ -112,34 +99,35 @@ export class Sweep {
     weights: View,
     dst: View,
     value: Expression,
-    attributes?: FactorAttributes,
+    attributes: FactorAttributes = {},
   ): void {
-    const { kind, winograd } = this;
-    const { window, weightsShape } = this.geometry;
-    if (!winograd) {
-      (kind === 'convolution' ? lowerConvolution : lowerDeconvolution)(
-        program,
-        src,
-        weights,
-        window,
-        dst,
-        value,
-        attributes,
-      );
-      return;
+    const { kind } = this;
+    const { algorithm, window } = this.geometry;
+    // On bytes, Winograd's method gives the very bits of the direct one.
+    const isAllowed = (algorithm !== 'direct' || isByte(src.dtype)) && program.float === 'f32';
+    const request = {
+      dtypes: [src.dtype, weights.dtype],
+      transformsWeights: true,
+      isDemanded: algorithm === 'winograd',
+    } as const;
+    const plan =
+      isAllowed &&
+      suitsWinograd(attributes) &&
+      planWinograd(this.engine.capabilities, weights.shape, window, dst.shape, request);
+    if (plan) {
+      const [filter, dense] = kind === 'convolution' ? [weights, window] : asConvolution(program, weights, window);
+      lowerWinograd(program, plan, src, filter, dense, dst, value, attributes);
+    } else {
+      const lowerDirectly = kind === 'convolution' ? lowerConvolution : lowerDeconvolution;
+      lowerDirectly(program, src, weights, window, dst, value, attributes);
     }
-    const layout = winogradWeightsLayout(this.engine, winograd.tile, weightsShape);
-    const transformed = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
-    const plain = withoutBlocks(program, weights);
-    const [filter, dense] = kind === 'convolution' ? [plain, window] : asConvolution(plain, window);
-    lowerWinogradWeights(program, winograd.tile, filter, transformed);
-    lowerWinograd(program, winograd, src, transformed, dense, dst, value);
   }
 }
 
 /** With strides and dilations of 1, a deconvolution is a convolution with its kernel turned around. */
-function asConvolution(weights: View, window: Window): [weights: View, window: Window] {
+function asConvolution(program: ProgramBuilder, given: View, window: Window): [weights: View, window: Window] {
   const { kernel } = window;
+  const weights = given.blocks.some(({ axis }) => axis >= 3) ? withoutBlocks(program, given) : given;
   const turned = kernel.reduce((view, taps, axis) => slice(view, 3 + axis, taps - 1, taps, -1), weights);
   const [padding, paddingEnd] = [window.padding, window.paddingEnd].map((sizes) =>
     sizes.map((size, axis) => extent.subtract(kernel[axis] - 1, size)),
