@@ -14,6 +14,7 @@ export * from './data-type.js';
 export * from './errors.js';
 export * from './format-tag.js';
 export * from './host-tensor.js';
+export * from './intel-units.js';
 export * from './memory.js';
 export * from './memory-descriptor.js';
 export * from './nvidia-units.js';

@@ -88,10 +88,32 @@ const PROBLEMS: readonly Problem[] = [
   },
 ];
 
+function narrowMatmul(
+  types: readonly DataType[],
+  order: readonly number[],
+  fpmath: lower.FpmathMode = 'strict',
+): Problem {
+  return (program, tensor) => {
+    program.fpmath = fpmath;
+    const [src, weights] = [tensor([symbolic(1000), 80], undefined, types[0]), tensor([80, 48], order, types[1])];
+    lower.lowerMatmul(program, src, weights, tensor([symbolic(1000), 48]), lower.RESULT);
+  };
+}
+
+/** For devices with matrix units: each type of factor, and weights that run either way. */
+export const MATRIX_PROBLEMS: readonly Problem[] = [
+  narrowMatmul(['f16', 'f16'], [0, 1]),
+  narrowMatmul(['bf16', 'bf16'], [1, 0]),
+  narrowMatmul(['u8', 's8'], [0, 1]),
+  narrowMatmul(['s8', 's8'], [1, 0]),
+  narrowMatmul(['f32', 'f32'], [0, 1], 'tf32'),
+];
+
 /** Compiles each problem for `engine`, and runs it on buffers with no byte to spare. Returns the kernels' names. */
-export async function runSample(engine: Engine): Promise<string[]> {
+export async function runSample(engine: Engine, problems?: readonly Problem[]): Promise<string[]> {
   const names: string[] = [];
-  for (const problem of engine.capabilities.features.includes('f64') ? [...PROBLEMS, DOUBLES] : PROBLEMS) {
+  for (const problem of problems ??
+    (engine.capabilities.features.includes('f64') ? [...PROBLEMS, DOUBLES] : PROBLEMS)) {
     const builder = new lower.ProgramBuilder(engine);
     const byteLengths: number[] = [];
     problem(builder, (shape, order, dtype = 'f32') => {

@@ -4,14 +4,14 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type CodeFormat, dataTypes } from '@tsdnn/core';
+import { type Capabilities, type CodeFormat, dataTypes, type Engine } from '@tsdnn/core';
 import { emit, type KernelFunction } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { elementTypeOf } from '@tsdnn/primitives/lowering';
 import { afterAll, describe, expect, it, vi } from 'vitest';
 import { describeIfInstalled } from '../../test/installed.js';
 import { buildRareOperations } from '../src/rare-operations.js';
-import { runSample } from '../src/sample.js';
+import { MATRIX_PROBLEMS, runSample } from '../src/sample.js';
 import { listVariants } from '../src/variants.js';
 
 const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
@@ -29,29 +29,51 @@ const SPILL_WARNING = /^warning: kernel .* spilled around \d+$/gm;
 /** The tightest limits among the Intel GPUs below. */
 const DEVICE = { computeUnits: 6, maxGroupSize: 512, subgroupSize: 16, localMemoryBytes: 65_536 };
 
-const engine = await openInterpreterEngine({ schedule: 'work-group', ...DEVICE });
-const load = vi.spyOn(engine, 'load');
-await runSample(engine);
-await engine.load(emit(buildRareOperations(), engine.capabilities));
-const kernels = load.mock.calls.flatMap(([code]) => ('functions' in code ? (code.functions as KernelFunction[]) : []));
+interface Sample {
+  readonly capabilities: Capabilities;
+  readonly kernels: readonly KernelFunction[];
+}
+
+async function sampleOf(options: object, run: (engine: Engine) => Promise<unknown>): Promise<Sample> {
+  await using engine = await openInterpreterEngine({ schedule: 'work-group', ...options });
+  const load = vi.spyOn(engine, 'load');
+  await run(engine);
+  const kernels = load.mock.calls.flatMap(([code]) =>
+    'functions' in code ? (code.functions as KernelFunction[]) : [],
+  );
+  return { capabilities: engine.capabilities, kernels };
+}
+
+const plain = await sampleOf(DEVICE, async (engine) => {
+  await runSample(engine);
+  await engine.load(emit(buildRareOperations(), engine.capabilities));
+});
+const onUnits = (matrixUnits: string) => sampleOf({ matrixUnits }, (engine) => runSample(engine, MATRIX_PROBLEMS));
+const INTEL_UNITS: Record<string, Sample> = { dg2: await onUnits('eight-columns'), pvc: await onUnits('columns') };
+const NVIDIA_UNITS: Record<string, Sample> = { sm_80: await onUnits('warp'), sm_90a: await onUnits('warpgroup') };
+const { kernels } = plain;
 const variants = listVariants();
 const scratch = mkdtempSync(join(tmpdir(), 'tsdnn-kernel-checks-'));
 
-afterAll(() => {
-  engine.dispose();
-  rmSync(scratch, { recursive: true });
-});
+afterAll(() => rmSync(scratch, { recursive: true }));
 
 function uncovered(names: readonly string[]) {
   return variants.filter((variant) => !names.some((name) => variant.test(name)));
 }
 
+function namesOf(...samples: Sample[]) {
+  return samples.flatMap((sample) => sample.kernels.map(({ signature }) => signature.name));
+}
+
 /** Returns the file of each kernel. Of Intel's GPUs below, only Ponte Vecchio has f64. */
-function writeKernels(codeFormat: CodeFormat & keyof typeof EXTENSIONS, hasDoubles = true) {
-  const chosen = kernels.filter(({ buffers }) => hasDoubles || buffers.every(({ element }) => element !== 'f64'));
+function writeKernels(sample: Sample, codeFormat: CodeFormat & keyof typeof EXTENSIONS, hasDoubles = true) {
+  const chosen = sample.kernels.filter(
+    ({ buffers }) => hasDoubles || buffers.every(({ element }) => element !== 'f64'),
+  );
+  const folder = mkdtempSync(join(scratch, codeFormat));
   return chosen.map((kernel, at) => {
-    const code = emit(kernel, { ...engine.capabilities, codeFormat });
-    const file = join(scratch, `${kernel.signature.name}-${at}.${EXTENSIONS[codeFormat]}`);
+    const code = emit(kernel, { ...sample.capabilities, codeFormat });
+    const file = join(folder, `${kernel.signature.name}-${at}.${EXTENSIONS[codeFormat]}`);
     writeFileSync(file, 'source' in code ? code.source : (code as { bytes: Uint8Array }).bytes);
     return file;
   });
@@ -65,7 +87,7 @@ function run(program: string, parameters: readonly string[]) {
 describe('the sample', () => {
   it('has every variant of every family', () => {
     expect(variants.map(String)).toContain('/^reduce_columns$/');
-    expect(uncovered(kernels.map(({ signature }) => signature.name))).toEqual([]);
+    expect(uncovered(namesOf(plain, ...Object.values(NVIDIA_UNITS)))).toEqual([]);
   });
 
   it('has every element type and both widths of an index', () => {
@@ -77,8 +99,14 @@ describe('the sample', () => {
 
 describeIfInstalled('spirv-val', "Debian's spirv-tools", () => {
   it('is valid SPIR-V for OpenCL', () => {
-    for (const file of writeKernels('spirv')) {
+    for (const file of writeKernels(plain, 'spirv')) {
       expect(run('spirv-val', ['--target-env', 'opencl1.2', file]), file).toEqual({ status: 0, output: '' });
+    }
+  });
+
+  it.each(Object.keys(INTEL_UNITS))('is valid SPIR-V 1.1 with the matrix units of %s', (device) => {
+    for (const file of writeKernels(INTEL_UNITS[device], 'spirv')) {
+      expect(run('spirv-val', ['--target-env', 'spv1.1', file]), file).toEqual({ status: 0, output: '' });
     }
   });
 });
@@ -87,7 +115,8 @@ describeIfInstalled('ocloc', "Debian's intel-opencl-icd", () => {
   describe.each(['tgllp', 'dg2', 'pvc'])('for %s', (device) => {
     it.each(['spirv', 'opencl-c'] as const)('compiles %s', (format) => {
       const options = format === 'spirv' ? ['-spirv_input'] : ['-options', '-cl-std=CL1.2'];
-      for (const file of writeKernels(format, device === 'pvc')) {
+      const samples = [plain, INTEL_UNITS[device] ?? []].flat();
+      for (const file of samples.flatMap((sample) => writeKernels(sample, format, device === 'pvc'))) {
         const folder = `${file}-${device}`;
         const result = run('ocloc', ['compile', '-device', device, '-file', file, '-out_dir', folder, ...options]);
         // It can print an error and still exit with 0.
@@ -114,7 +143,7 @@ describeIfInstalled(OCLGRIND_DRIVER, "Debian's oclgrind", () => {
     expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
     const ran = JSON.parse(stdout);
     expect(ran.device).toMatch(/Oclgrind/);
-    expect(uncovered(ran.kernels)).toEqual([]);
+    expect(uncovered(ran.kernels)).toEqual(uncovered(namesOf(plain)));
   });
 
   it('would report an overrun', () => {
@@ -126,9 +155,9 @@ describeIfInstalled(
   'ptxas',
   "NVIDIA's CUDA toolkit",
   () => {
-    it('assembles for the H100', () => {
-      for (const file of writeKernels('ptx')) {
-        expect(run('ptxas', ['-arch=sm_90', file, '-o', `${file}.cubin`]), file).toEqual({ status: 0, output: '' });
+    it.each(Object.entries({ sm_90: plain, ...NVIDIA_UNITS }))('assembles for %s', (target, sample) => {
+      for (const file of writeKernels(sample, 'ptx')) {
+        expect(run('ptxas', [`-arch=${target}`, file, '-o', `${file}.cubin`]), file).toEqual({ status: 0, output: '' });
       }
     });
   },

@@ -1,8 +1,11 @@
 // Problems for the tests of the work-group schedule, each with its reference, and the means to run them.
-import type { Engine, MemoryDescriptor } from '@tsdnn/core';
+import type { DataType, Engine, MemoryDescriptor, WorkGroupCapabilities } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect } from 'vitest';
 import type { Schedule } from '../src/families/schedule.js';
+import { workloadOf } from '../src/families/work-group/contract/cost.js';
+import { plansFor } from '../src/families/work-group/contract/plans.js';
+import { workGroupSchedule } from '../src/families/work-group/schedule.js';
 import * as lower from '../src/lowering.js';
 
 const { extent } = lower;
@@ -37,21 +40,34 @@ function offsetsOf({ shape, strides }: lower.View, sizes: readonly number[]): nu
   );
 }
 
+/** Integers take their whole range. */
+function valuesOf(shape: readonly number[], dtype: DataType, seed: number): reference.Tensor {
+  if (dtype === 'f32') return reference.randomTensor(shape, { seed });
+  const { isInteger, min, max } = reference.formatOf(dtype);
+  return reference.randomValues(shape, dtype, { seed, ...(isInteger && { min, max }) });
+}
+
 export interface CheckOptions {
   /** The values of the symbols, for each run of the one program. */
   readonly runs?: readonly (readonly number[])[];
   readonly schedule?: Schedule;
+  /** Of the first tensors that the case declares. The others are `f32`. */
+  readonly types?: readonly DataType[];
+  /** With it, the inputs have no more digits than `bf16`, so that rounding them changes nothing. */
+  readonly fpmath?: lower.FpmathMode;
 }
 
 /** Runs a case into a poisoned output and compares it with its reference. Returns the names of the kernels. */
-export async function check(engine: Engine, build: Case, { runs = [[]], schedule }: CheckOptions = {}) {
-  const builder = Object.assign(new lower.ProgramBuilder(engine), schedule && { schedule });
+export async function check(engine: Engine, build: Case, options: CheckOptions = {}) {
+  const { runs = [[]], schedule, types = [], fpmath = 'strict' } = options;
+  const builder = Object.assign(new lower.ProgramBuilder(engine), { fpmath }, schedule && { schedule });
   const views: lower.View[] = [];
   const values = new Map<lower.View, reference.Tensor>();
   let output!: lower.View;
   const declare = (shape: Shape, order?: Order) => {
-    const buffer = builder.argument(`tensor${views.length}`, lower.denseByteLength('f32', shape));
-    views.push(lower.viewOf(buffer, lower.denseLayout('f32', shape, order)));
+    const dtype = types[views.length] ?? 'f32';
+    const buffer = builder.argument(`tensor${views.length}`, lower.denseByteLength(dtype, shape));
+    views.push(lower.viewOf(buffer, lower.denseLayout(dtype, shape, order)));
     return views[views.length - 1];
   };
   const expected = build({
@@ -68,10 +84,11 @@ export async function check(engine: Engine, build: Case, { runs = [[]], schedule
   for (const sizes of runs) {
     const shapeOf = (view: lower.View) => view.shape.map((size) => extent.evaluate(size, sizes));
     const buffers = views.map((view, seed) => {
-      const tensor = reference.randomTensor(shapeOf(view), { seed });
-      const stored = new Float32Array(tensor.data.length).fill(Number.NaN);
+      const tensor = valuesOf(shapeOf(view), fpmath !== 'strict' && view.dtype === 'f32' ? 'bf16' : view.dtype, seed);
+      const placed = new Float32Array(tensor.data.length).fill(Number.NaN);
       if (view !== output)
-        for (const [at, offset] of offsetsOf(view, sizes).entries()) stored[offset] = tensor.data[at];
+        for (const [at, offset] of offsetsOf(view, sizes).entries()) placed[offset] = tensor.data[at];
+      const stored = reference.encode(view.dtype, placed);
       values.set(view, tensor);
       const storage = engine.allocate(stored.byteLength);
       engine.stream.write({ storage }, stored);
@@ -85,6 +102,25 @@ export async function check(engine: Engine, build: Case, { runs = [[]], schedule
     for (const { storage } of buffers) storage.dispose();
   }
   return program.launches.map((launch) => launch.kernel);
+}
+
+function packingFor({ engine }: lower.ProgramBuilder, src: lower.View, weights: lower.View) {
+  return lower.packingOf(engine, src.dtype, weights.dtype);
+}
+
+/** Runs contractions whole, under the plan numbered `choice` rather than the fastest. */
+export function withPlan(engine: Engine, choice: number, overrides: Partial<WorkGroupCapabilities> = {}): Schedule {
+  const capabilities = { ...(engine.capabilities as WorkGroupCapabilities), ...overrides };
+  const usual = workGroupSchedule(capabilities);
+  return {
+    ...usual,
+    split: () => undefined,
+    generate(problem) {
+      if (problem.family !== 'contract') return usual.generate(problem);
+      const plans = plansFor(workloadOf(problem), capabilities);
+      return plans[choice % plans.length].generate();
+    },
+  };
 }
 
 function packed(program: lower.ProgramBuilder, weights: lower.View, layout: MemoryDescriptor): lower.View {
@@ -109,7 +145,15 @@ export function matmul(m: lower.Extent, n: lower.Extent, k: lower.Extent, option
     const [src, weights] = [input([batch, m, k], orderOf('src')), input([batch, k, n], orderOf('weights'))];
     const [bias, dst] = [input([1, 1, n]), output([batch, m, n], orderOf('dst'))];
     const given = packs
-      ? packed(program, weights, lower.matmulWeightsLayout(program.engine, weights.shape.map(extent.concrete)))
+      ? packed(
+          program,
+          weights,
+          lower.matmulWeightsLayout(
+            program.engine,
+            weights.shape.map(extent.concrete),
+            packingFor(program, src, weights),
+          ),
+        )
       : weights;
     const biased = lower.apply('add', [lower.RESULT, lower.read(bias, dst.shape)]);
     lower.lowerMatmul(program, src, given, dst, lower.apply(activation, [biased]));
@@ -144,7 +188,7 @@ export function convolution(
     const [src, weights] = [input([batch, groups * inputs, ...image], order), input(weightsShape)];
     const dst = output([batch, groups * outputs, ...lower.windowCounts(image, window)], order);
     const residual = input(dst.shape, order);
-    const layout = lower.convolutionWeightsLayout(program.engine, weightsShape);
+    const layout = lower.convolutionWeightsLayout(program.engine, weightsShape, packingFor(program, src, weights));
     const value = lower.apply('add', [lower.RESULT, lower.read(residual, dst.shape)]);
     lower.lowerConvolution(
       program,

@@ -1,15 +1,10 @@
 // Takes the work-group schedule down each of its paths, under the interpreter's bounds, alignment and race checks.
-import type { Engine, WorkGroupCapabilities } from '@tsdnn/core';
+import type { Engine } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
-import type { Schedule } from '../src/families/schedule.js';
-import { factorsOf } from '../src/families/work-group/contract/factors.js';
-import { generateContract } from '../src/families/work-group/contract/kernel.js';
-import { tilingsFor } from '../src/families/work-group/contract/tiling.js';
-import { workGroupSchedule } from '../src/families/work-group/schedule.js';
 import {
   type Case,
   check,
@@ -21,6 +16,7 @@ import {
   reduction,
   softmax,
   symbol,
+  withPlan,
 } from './work-group-cases.js';
 
 const imitate = (name: string, options = {}) => ({
@@ -90,20 +86,6 @@ const CONTRACTIONS = [
   convolution([1, 5, 6], [1, 12, 8, 3]),
 ];
 
-/** Runs contractions whole, under the tiling numbered `choice` rather than the fastest. */
-function withTiling(capabilities: WorkGroupCapabilities, choice: number): Schedule {
-  const usual = workGroupSchedule(capabilities);
-  return {
-    ...usual,
-    split: () => undefined,
-    generate(problem) {
-      if (problem.family !== 'contract') return usual.generate(problem);
-      const tilings = tilingsFor(factorsOf(problem), capabilities);
-      return generateContract(problem, capabilities, tilings[choice % tilings.length]);
-    },
-  };
-}
-
 describe.each(engines)('the work-group schedule on $name', ({ open }) => {
   let engine: Engine;
   beforeAll(async () => {
@@ -122,7 +104,7 @@ describe.each(engines)('the work-group schedule on $name', ({ open }) => {
   it('contracts under any tiling', { timeout: 60_000 }, async () => {
     const property = fc.asyncProperty(fc.constantFrom(...CONTRACTIONS), fc.nat(), async (contraction, choice) => {
       KernelCache.of(engine).reset();
-      await check(engine, contraction, { schedule: withTiling(engine.capabilities as WorkGroupCapabilities, choice) });
+      await check(engine, contraction, { schedule: withPlan(engine, choice) });
     });
     await fc.assert(property, { seed: 1, numRuns: 12, endOnFailure: true });
   });

@@ -23,14 +23,23 @@ const ALIGNMENT = 256;
 /** Parameters may take 4 KiB, at 8 bytes each, and half of that is left to scalars. */
 const MAX_KERNEL_BUFFERS = 256;
 
-/** Leaves out the GPUs that are too old. */
-export function describeDevices(list: readonly DeviceFacts[]): CudaDevice[] {
+/** The generations for which kernels differ, by their major version. */
+export const ARCHITECTURES = { sm_60: OLDEST_MAJOR_VERSION, sm_80: AMPERE, sm_90: HOPPER } as const;
+
+export type CudaArchitecture = keyof typeof ARCHITECTURES;
+
+/** Leaves out the GPUs that are too old. Those after `newest` get its capabilities. */
+export function describeDevices(list: readonly DeviceFacts[], newest?: CudaArchitecture): CudaDevice[] {
   return list
     .filter(({ majorVersion }) => majorVersion >= OLDEST_MAJOR_VERSION)
     .map((facts, index) => ({
       device: facts.device,
       info: describeInfo(facts, index),
-      capabilities: describeCapabilities(facts),
+      capabilities: describeCapabilities(
+        newest && facts.majorVersion > ARCHITECTURES[newest]
+          ? { ...facts, majorVersion: ARCHITECTURES[newest], minorVersion: 0 }
+          : facts,
+      ),
     }));
 }
 

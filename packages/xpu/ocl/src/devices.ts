@@ -1,5 +1,5 @@
 // Turns a driver's answers into the device list and capabilities of the engine contract.
-import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import { type DeviceInfo, WARP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { DeviceFacts, OclMemory } from './addon.js';
 
 export interface OclDevice {
@@ -75,7 +75,7 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     features: [
       ...facts.extensions.split(' ').flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
       'wide-vectors',
-      ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats'] : []),
+      ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats', 'async-copies'] : []),
     ],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,
@@ -86,6 +86,6 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     slowCompilation: true,
     maxGroupSize: facts.maxGroupSize,
     subgroupSize: Math.min(facts.warpSize || preferred, facts.maxGroupSize),
-    ...(takesPtx && { swappingThreads: facts.warpSize }),
+    ...(takesPtx && { swappingThreads: facts.warpSize, matrixUnits: WARP_UNITS }),
   };
 }

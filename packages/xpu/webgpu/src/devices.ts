@@ -1,5 +1,6 @@
 // Turns what WebGPU tells of a device into the description and capabilities of the engine contract.
-import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import type { DeviceInfo, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
+import { MATRIX_FEATURE } from './matrix-units.js';
 
 /** Kernels address a storage with signed 32-bit integers. */
 const MAX_STORAGE_BYTES = 2 ** 31;
@@ -25,7 +26,12 @@ const COMPUTE_UNITS: readonly (readonly [RegExp, number])[] = [
 ];
 const OTHER_COMPUTE_UNITS = 4;
 
-export const WANTED_FEATURES: readonly GPUFeatureName[] = ['shader-f16', 'subgroups', 'timestamp-query'];
+export const WANTED_FEATURES: readonly GPUFeatureName[] = [
+  'shader-f16',
+  'subgroups',
+  'timestamp-query',
+  MATRIX_FEATURE,
+];
 
 /** A device gets low defaults for these, unless it asks for what its adapter has. */
 export const WANTED_LIMITS = [
@@ -77,6 +83,7 @@ export function storageLimitOf({ limits }: Pick<GPUDevice, 'limits'>): number {
 export function describeCapabilities(
   { adapterInfo, features, limits }: GPUDevice,
   hasExactHalves: boolean,
+  matrixUnits: readonly MatrixUnit[] = [],
 ): WorkGroupCapabilities {
   const { subgroupMinSize = 1, subgroupMaxSize = USUAL_SUBGROUP_SIZE } = adapterInfo;
   const groups = limits.maxComputeWorkgroupsPerDimension;
@@ -101,5 +108,6 @@ export function describeCapabilities(
     subgroupSize: Math.min(subgroupMaxSize, USUAL_SUBGROUP_SIZE),
     compactKernels: isSoftware(adapterInfo),
     swappingThreads: features.has('subgroups') ? subgroupMinSize : 1,
+    matrixUnits,
   };
 }

@@ -13,12 +13,19 @@ import { WebGpuBackend } from './backend.js';
 import { describeCapabilities, describeInfo, idOf, WANTED_FEATURES, WANTED_LIMITS } from './devices.js';
 import { findGpu } from './gpu.js';
 import { convertsHalvesExactly } from './half-floats.js';
+import { findMatrixUnits } from './matrix-units.js';
 
 export interface WebGpuEngineOptions {
   /** In the list of `listWebGpuDevices`. Default: 0. */
   readonly index?: number;
   /** A device of your own, instead of an index. The engine keeps to its limits and features, and never destroys it. */
   readonly device?: GPUDevice;
+}
+
+interface OpenDevice {
+  readonly device: GPUDevice;
+  /** In Node, only the adapter's own lists its subgroup matrices. */
+  readonly adapterInfo: GPUAdapterInfo;
 }
 
 /** WebGPU has no list of adapters. These requests find a machine's fast GPU and its frugal one. */
@@ -38,9 +45,10 @@ export async function openWebGpuEngine(options: WebGpuEngineOptions = {}): Promi
   checkOptions('options', options, ['index', 'device']);
   const index = checkInteger('index', options.index ?? 0);
   const isBorrowed = options.device !== undefined;
-  const device = isBorrowed ? checkDevice(options) : await requestDevice(index);
+  const { device, adapterInfo } = isBorrowed ? checkDevice(options) : await requestDevice(index);
   const info = describeInfo(device.adapterInfo, index);
-  const capabilities = describeCapabilities(device, await hasExactHalves(device, info));
+  const matrixUnits = await findMatrixUnits(device, adapterInfo);
+  const capabilities = describeCapabilities(device, await hasExactHalves(device, info), matrixUnits);
   return createEngine(new WebGpuBackend(device, info, capabilities, isBorrowed));
 }
 
@@ -50,9 +58,9 @@ async function hasExactHalves(device: GPUDevice, info: DeviceInfo): Promise<bool
   return await convertsHalvesExactly(engine);
 }
 
-function checkDevice({ device, index }: WebGpuEngineOptions): GPUDevice {
+function checkDevice({ device, index }: WebGpuEngineOptions): OpenDevice {
   if (index !== undefined) throw new InvalidArgumentError('index', 'expected either an index or a device, got both');
-  if (typeof device?.createComputePipelineAsync === 'function') return device;
+  if (typeof device?.createComputePipelineAsync === 'function') return { device, adapterInfo: device.adapterInfo };
   throw new InvalidArgumentError('device', `expected a GPUDevice, got ${describeValue(device)}`);
 }
 
@@ -68,7 +76,7 @@ async function findAdapters(preferences: readonly GPUPowerPreference[]): Promise
   throw new UnavailableError('WebGPU found no adapter: there is no GPU, or its driver is missing or blocked');
 }
 
-async function requestDevice(index: number): Promise<GPUDevice> {
+async function requestDevice(index: number): Promise<OpenDevice> {
   const adapters = await findAdapters(PREFERENCES.slice(0, index + 1));
   if (index >= adapters.length) {
     const names = adapters
@@ -78,10 +86,11 @@ async function requestDevice(index: number): Promise<GPUDevice> {
   }
   const adapter = adapters[index];
   try {
-    return await adapter.requestDevice({
+    const device = await adapter.requestDevice({
       requiredFeatures: WANTED_FEATURES.filter((feature) => adapter.features.has(feature)),
       requiredLimits: Object.fromEntries(WANTED_LIMITS.map((limit) => [limit, adapter.limits[limit]])),
     });
+    return { device, adapterInfo: adapter.info };
   } catch (cause) {
     throw new UnavailableError(`webgpu:${index} did not open: ${cause}`, { cause });
   }

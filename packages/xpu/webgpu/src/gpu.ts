@@ -5,11 +5,16 @@ import { UnavailableError } from '@tsdnn/core';
 const PACKAGE = 'webgpu';
 
 /** Bounds checks stay on, as in a browser. */
-const DAWN_OPTIONS = [
+const DAWN_FEATURES = [
   // Kernels write local memory before they read it.
-  'enable-dawn-features=disable_workgroup_init',
-  'disable-dawn-features=timestamp_quantization',
+  'disable_workgroup_init',
+  // Subgroup matrices are experimental, and need the other two under Vulkan.
+  'allow_unsafe_apis',
+  'use_vulkan_memory_model',
+  'vulkan_enable_f16_on_nvidia',
 ];
+
+const DAWN_OPTIONS = [`enable-dawn-features=${DAWN_FEATURES.join()}`, 'disable-dawn-features=timestamp_quantization'];
 
 const VULKAN_DRIVER_VARIABLES = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES', 'VK_ADD_DRIVER_FILES'];
 

@@ -14,7 +14,7 @@ import {
 } from './fragments.js';
 import type { KernelBuilder } from './kernel-builder.js';
 import { laneList, type Value } from './kernel-function.js';
-import { type LocalTile, layoutOf, tileIndex } from './local-tiles.js';
+import { type LocalTile, layoutOf, PIECE_BYTES, tileIndex } from './local-tiles.js';
 import { ELEMENT_BYTES } from './operations.js';
 import type { Input } from './value-builder.js';
 
@@ -76,8 +76,7 @@ export class MatrixBuilder {
 
   /**
    * Fills a factor. Lines in memory are multiples of 16 bytes. Where the tile does not run along the sum, the buffer's
-   * elements must be as wide as the factor's, except for 16-bit `quads`. They always must for an `opaque` unit, and for
-   * a 16-bit register of `columns`.
+   * elements must be as wide as the factor's, except for 16-bit `quads` and for an `opaque` unit.
    */
   load(fragment: Value, part: TilePart): void {
     const { layout } = this.unit;
@@ -86,6 +85,8 @@ export class MatrixBuilder {
       this.builder.cooperate('loadFragment', [fragment, this.addressOf(part)], 0, layoutOf(tile));
     } else if (layout === 'quads' && (tile.runsAlongSum || MATRIX_ELEMENT_BYTES[tile.element] === 2)) {
       this.loadBlocks(fragment, part);
+    } else if (layout === 'columns' && tile.runsAlongSum && tile.buffer.element === 's32') {
+      this.loadColumnWords(fragment, part);
     } else this.loadRegisters(fragment, part);
   }
 
@@ -183,6 +184,25 @@ export class MatrixBuilder {
       side: builder.add(side, builder.add(builder.add(firstRow, line), tile.runsAlongSum ? own : 0)),
       term: builder.add(term, builder.add(position, tile.runsAlongSum ? 0 : own)),
     });
+  }
+
+  /** A thread's right factor is a run of words. A register of its left one is a word, or a half that its neighbour leaves. */
+  private loadColumnWords(fragment: Value, { tile, side, term }: TilePart): void {
+    const { builder } = this;
+    const described = fragmentOf(fragment);
+    const lanes = described.role === 'right' ? PIECE_BYTES / ELEMENT_BYTES.s32 : 1;
+    const bits = 8 * perRegisterOf(described) * MATRIX_ELEMENT_BYTES[tile.element];
+    const isOdd = builder.eq(builder.rem(this.thread, 2), 1);
+    for (let first = 0; first < registersOf(described); first += lanes) {
+      const [line, position] = this.placeOf(fragment, first);
+      const index = this.indexOf({ tile, side: builder.add(side, line), term: builder.add(term, position) });
+      const words = builder.load(tile.buffer, index, { lanes });
+      for (const lane of laneList(lanes)) {
+        const word = builder.extract(words, lane);
+        const own = bits === 32 ? word : builder.select(isOdd, builder.shiftRight(word, bits), word);
+        this.write(fragment, first + lane, own);
+      }
+    }
   }
 
   private loadRegisters(fragment: Value, { tile, side, term }: TilePart): void {

@@ -243,7 +243,8 @@ export class Point {
     return offsets.length === 0 ? undefined : offsets.reduce((sum, offset) => builder.add(sum, offset));
   }
 
-  private locate(access: Access, isUniform: boolean): { index: Value; mask: Value } {
+  /** The first lane's element in its buffer, and which lanes may be touched. */
+  locate(access: Access, isUniform = false): { index: Value; mask: Value } {
     const { context } = this.tile;
     const { builder } = context;
     let index = this.tile.position(access.address, this.shifts);
@@ -285,7 +286,7 @@ export function isAligned({ address, lookups }: Access, vector: Vectorization): 
 }
 
 /** Whether `linear` is a multiple of the lanes at the start of every vector, and `others` are too. */
-function startsVectors(linear: Linear, { axis, lanes }: Vectorization, ...others: Extent[]): boolean {
+export function startsVectors(linear: Linear, { axis, lanes }: Vectorization, ...others: Extent[]): boolean {
   return [linear.offset, ...linear.coefficients.with(axis, 0), ...others].every((step) =>
     extent.isMultiple(step, lanes),
   );

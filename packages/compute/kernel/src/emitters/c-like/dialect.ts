@@ -1,5 +1,5 @@
 // What differs between the languages that the C-like printer writes.
-import type { KernelBuffer } from '../../ir/kernel-function.js';
+import type { KernelBuffer, Value } from '../../ir/kernel-function.js';
 import type { Operation, ScalarType, SpecialFloatOperation } from '../../ir/operations.js';
 
 export interface ValueType {
@@ -51,6 +51,11 @@ export interface Dialect {
   swapThreads?(value: string, distance: number, type: ValueType): string;
   /** On scalars. Absent where the language's devices do not offer them. */
   readonly special?: (operation: SpecialFloatOperation, operands: readonly string[]) => string;
+  /**
+   * For a cooperative operation: the expression of a `readFragment`, the declaration of a `fragment` called `name`, or
+   * else a statement. The text of an address is its index.
+   */
+  cooperate(instruction: Value, operands: readonly string[], name: string): string;
   /** Given a `guard`, it touches memory only if the guard's condition holds. */
   load(place: Place, guard?: Guard): string;
   store(place: Place, value: string): string;

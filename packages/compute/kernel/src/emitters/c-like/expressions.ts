@@ -100,6 +100,8 @@ export function printExpression(dialect: Dialect, instruction: Value, operands: 
       return byLane((lane) => dialect.binary(instruction.operands[0], '<', dialect.literal('index', lane), a));
     case 'lanePattern':
       return byLane((lane) => dialect.literal('bool', Number(patternHasLane(instruction, lane))));
+    case 'address':
+      return immediate === 0 ? a : dialect.binary(instruction, '+', a, dialect.literal('index', immediate));
     case 'read':
       return a;
     default:

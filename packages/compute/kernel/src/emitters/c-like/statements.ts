@@ -1,4 +1,5 @@
 // Prints the body of a kernel in a C-like language: declarations, control flow, and which values need no name.
+import { isCooperative } from '../../ir/cooperative-operations.js';
 import { type Block, type KernelFunction, type Value, walk } from '../../ir/kernel-function.js';
 import { hasEffect } from '../../ir/operations.js';
 import { printLoad, printStore } from './accesses.js';
@@ -94,8 +95,13 @@ class StatementPrinter {
       case 'barrier':
         this.line(`${dialect.barrier};`);
         break;
+      case 'readFragment':
+        this.define(instruction, dialect.cooperate(instruction, operands, nameOf(instruction)));
+        break;
       default:
-        this.define(instruction, printExpression(dialect, instruction, operands));
+        if (isCooperative(instruction.operation) && instruction.operation !== 'address') {
+          this.line(`${dialect.cooperate(instruction, operands, nameOf(instruction))};`);
+        } else this.define(instruction, printExpression(dialect, instruction, operands));
     }
   }
 

@@ -1,5 +1,5 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
-import { bufferName, type KernelBuffer, laneList } from '../../ir/kernel-function.js';
+import { bufferName, type KernelBuffer, laneList, type Value } from '../../ir/kernel-function.js';
 import {
   ELEMENT_BYTES,
   type ElementType,
@@ -10,6 +10,7 @@ import {
 } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
 import { printLane } from '../c-like/expressions.js';
+import { printCooperative } from './fragments.js';
 import { Helpers, withLanes } from './helpers.js';
 
 export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
@@ -43,7 +44,10 @@ export class OpenClDialect implements Dialect {
   readonly special = (operation: SpecialFloatOperation, operands: readonly string[]): string =>
     `${this.helpers.special(operation)}(${operands.join(', ')})`;
 
-  constructor(private readonly indexType: 's32' | 's64') {}
+  constructor(
+    private readonly indexType: 's32' | 's64',
+    private readonly hasIntelUnits: boolean,
+  ) {}
 
   literal(type: ScalarType, value: number): string {
     if (type === 'bool') return value ? 'true' : 'false';
@@ -100,6 +104,10 @@ export class OpenClDialect implements Dialect {
       type,
       laneList(type.lanes).map((lane) => swap(printLane(value, lane))),
     );
+  }
+
+  cooperate(instruction: Value, operands: readonly string[], name: string): string {
+    return printCooperative(this.helpers, this.hasIntelUnits, instruction, operands, name);
   }
 
   load(place: Place, guard?: Guard): string {

@@ -24,8 +24,12 @@ export class Helpers {
     return [...this.functions.values()];
   }
 
+  declare(name: string, text: string): void {
+    this.functions.set(name, text);
+  }
+
   define(result: string, name: string, parameters: string, body: string): string {
-    this.functions.set(name, `static inline ${result} ${name}(${parameters}) { ${body} }`);
+    this.declare(name, `static inline ${result} ${name}(${parameters}) { ${body} }`);
     return name;
   }
 

@@ -3,6 +3,7 @@ import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn
 import { bufferName, type GlobalBuffer, type KernelFunction, type LocalBuffer } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';
 import { ELEMENT_NAMES, OpenClDialect, pointerType, scalarName } from './dialect.js';
+import { requiredSubgroupSize } from './intel-products.js';
 
 /** Keeps a kernel named `select` or `dot` clear of the built-in functions. */
 export const NAME_PREFIX = 'tsdnn_';
@@ -19,13 +20,15 @@ export function emitOpenClC(kernel: KernelFunction, capabilities: Capabilities):
     ...kernel.buffers.map(printBufferParameters),
     ...Array.from({ length: signature.scalars }, (_, position) => `long ${scalarName(position)}`),
   ];
-  const dialect = new OpenClDialect(kernel.indexBits === 32 ? 's32' : 's64');
+  const subgroupSize = requiredSubgroupSize(kernel);
+  const dialect = new OpenClDialect(kernel.indexBits === 32 ? 's32' : 's64', subgroupSize !== undefined);
   const statements = printStatements(kernel, dialect);
   const lines = [
     // Only `fma` fuses: a `mul` and an `add` round twice, as on every other device.
     '#pragma OPENCL FP_CONTRACT OFF',
     ...dialect.helpers.definitions,
     `kernel __attribute__((reqd_work_group_size(${signature.groupSize.join(', ')})))`,
+    ...(subgroupSize ? [`__attribute__((intel_reqd_sub_group_size(${subgroupSize})))`] : []),
     `void ${signature.name}(${parameters.map((parameter) => `\n    ${parameter}`).join(',') || 'void'}) {`,
     ...kernel.locals.map(printLocal),
     ...kernel.buffers.map(printPointer),

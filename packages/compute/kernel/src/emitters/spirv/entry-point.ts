@@ -2,6 +2,7 @@
 import type { KernelSignature } from '@tsdnn/core';
 import type { GlobalBuffer, KernelBuffer, KernelFunction, LocalBuffer } from '../../ir/kernel-function.js';
 import { VECTOR_ALIGNMENT } from '../opencl-c/index.js';
+import { requiredSubgroupSize } from '../opencl-c/intel-products.js';
 import { bufferPointerType } from './accesses.js';
 import {
   AddressingModel,
@@ -16,6 +17,7 @@ import {
   MemoryModel,
   Op,
   StorageClass,
+  SubgroupCapability,
 } from './enumerants.js';
 import { type FunctionWriter, scalarOf } from './function-writer.js';
 import { type Id, stringWords } from './module-writer.js';
@@ -46,6 +48,12 @@ export function writeEntryPoint(writer: FunctionWriter, kernel: KernelFunction, 
   module.write('entryPoint', Op.ExecutionMode, entry, ExecutionMode.LocalSize, ...kernel.signature.groupSize);
   // Only `fma` fuses: a `mul` and an `add` round twice, as on every other device.
   module.write('entryPoint', Op.ExecutionMode, entry, ExecutionMode.ContractionOff);
+  const subgroupSize = requiredSubgroupSize(kernel);
+  if (subgroupSize) {
+    module.minorVersion = 1;
+    for (const capability of Object.values(SubgroupCapability)) module.write('capabilities', Op.Capability, capability);
+    module.write('entryPoint', Op.ExecutionMode, entry, ExecutionMode.SubgroupSize, subgroupSize);
+  }
 
   const pointers = new Map<KernelBuffer, Id>();
   for (const buffer of [...kernel.buffers, ...kernel.locals]) {

@@ -22,6 +22,7 @@ export const Op = {
   Function: 54,
   FunctionParameter: 55,
   FunctionEnd: 56,
+  FunctionCall: 57,
   Variable: 59,
   Load: 61,
   Store: 62,
@@ -76,10 +77,12 @@ export const OpenClStd = { fabs: 23, floor: 25, fma: 26, rint: 53, sqrt: 61 } as
 export const Capability = { Addresses: 4, Linkage: 5, Kernel: 6, Int64: 11, Int16: 22, Int8: 39 } as const;
 /** Declared only by kernels that use the type. */
 export const FLOAT64_CAPABILITY = 10;
+/** Declared only by kernels with fragments. The second is of SPIR-V 1.1, as is the mode `SubgroupSize`. */
+export const SubgroupCapability = { Vector16: 7, SubgroupDispatch: 58 } as const;
 export const AddressingModel = { Physical64: 2 } as const;
 export const MemoryModel = { OpenCL: 2 } as const;
 export const ExecutionModel = { Kernel: 6 } as const;
-export const ExecutionMode = { LocalSize: 17, ContractionOff: 31 } as const;
+export const ExecutionMode = { LocalSize: 17, ContractionOff: 31, SubgroupSize: 35 } as const;
 export const StorageClass = { Input: 1, Workgroup: 4, CrossWorkgroup: 5, Function: 7 } as const;
 export const Decoration = {
   BuiltIn: 11,
@@ -92,7 +95,7 @@ export const Decoration = {
 export const BuiltIn = { WorkgroupId: 26, LocalInvocationId: 27 } as const;
 export const FunctionParameterAttribute = { NoAlias: 4, NoWrite: 6 } as const;
 export const LinkageType = { Import: 1 } as const;
-export const Scope = { Workgroup: 2 } as const;
+export const Scope = { Workgroup: 2, Subgroup: 3 } as const;
 export const FunctionControl = { None: 0 } as const;
 export const MemoryAccess = { Aligned: 0x2 } as const;
 export const MemorySemantics = { SequentiallyConsistent: 0x10, WorkgroupMemory: 0x100 } as const;

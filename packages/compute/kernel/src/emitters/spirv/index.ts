@@ -1,20 +1,17 @@
 // The SPIR-V emitter, for the kernel flavour with physical addresses that Level Zero takes: statements and control flow.
 import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+import { isCooperative } from '../../ir/cooperative-operations.js';
 import type { Block, KernelBuffer, KernelFunction, Value } from '../../ir/kernel-function.js';
 import { NAME_PREFIX } from '../opencl-c/index.js';
 import { Access } from './accesses.js';
 import { type KernelInputs, POSITION, writeEntryPoint } from './entry-point.js';
 import { MemorySemantics, Op, Scope } from './enumerants.js';
 import { writeExpression } from './expressions.js';
+import { FragmentWriter } from './fragments.js';
 import { FunctionWriter, scalarOf } from './function-writer.js';
 import type { Id } from './module-writer.js';
 
-/** Who waits, among whom memory is ordered, and how. */
-const BARRIER_OPERANDS = [
-  Scope.Workgroup,
-  Scope.Workgroup,
-  MemorySemantics.SequentiallyConsistent | MemorySemantics.WorkgroupMemory,
-];
+const BARRIER_SEMANTICS = MemorySemantics.SequentiallyConsistent | MemorySemantics.WorkgroupMemory;
 
 export function emitSpirv(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   if (capabilities.schedule !== 'work-group') {
@@ -29,10 +26,14 @@ export function emitSpirv(kernel: KernelFunction, capabilities: Capabilities): K
 }
 
 class StatementWriter {
+  private readonly fragments: FragmentWriter;
+
   constructor(
     private readonly writer: FunctionWriter,
     private readonly inputs: KernelInputs,
-  ) {}
+  ) {
+    this.fragments = new FragmentWriter(writer);
+  }
 
   block(block: Block = []): void {
     for (const instruction of block) this.instruction(instruction);
@@ -58,10 +59,16 @@ class StatementWriter {
         writer.branch(writer.idOf(operands[0]), () => this.block(body), otherwise && (() => this.block(otherwise)));
         break;
       case 'barrier':
-        writer.perform(Op.ControlBarrier, ...BARRIER_OPERANDS.map((value) => writer.constant(scalarOf('s32'), value)));
+      case 'subgroupBarrier': {
+        const scope = instruction.operation === 'barrier' ? Scope.Workgroup : Scope.Subgroup;
+        // Who waits, among whom memory is ordered, and how.
+        const words = [scope, scope, BARRIER_SEMANTICS].map((value) => writer.constant(scalarOf('s32'), value));
+        writer.perform(Op.ControlBarrier, ...words);
         break;
+      }
       default:
-        writer.bind(instruction, this.value(instruction));
+        if (isCooperative(instruction.operation)) this.fragments.write(instruction);
+        else writer.bind(instruction, this.value(instruction));
     }
   }
 

@@ -19,6 +19,7 @@ const SECTIONS = [
   'entryPoint',
   'decorations',
   'declarations',
+  'imports',
   'functionStart',
   'body',
 ] as const;
@@ -26,6 +27,8 @@ const SECTIONS = [
 export type Section = (typeof SECTIONS)[number];
 
 export class ModuleWriter {
+  /** After the 1 of the major version. */
+  minorVersion = 0;
   private lastId = 0;
   private readonly sections = Object.fromEntries(SECTIONS.map((name) => [name, [] as number[]]));
   private readonly declared = new Map<string, Id>();
@@ -58,7 +61,7 @@ export class ModuleWriter {
   }
 
   finish(): Uint8Array {
-    const header = [MAGIC_NUMBER, VERSION, GENERATOR, this.lastId + 1, 0];
+    const header = [MAGIC_NUMBER, VERSION | (this.minorVersion << 8), GENERATOR, this.lastId + 1, 0];
     const bytes = new ByteBuffer();
     for (const words of [header, ...Object.values(this.sections)]) for (const word of words) bytes.word(word);
     return bytes.finish();

@@ -1,6 +1,8 @@
 // WGSL as a dialect of the C-like printer.
+import type { Value } from '../../ir/kernel-function.js';
 import type { ScalarType } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
+import { printMatrixOperation } from './matrices.js';
 import type { KernelMemory } from './memory.js';
 import { ARGUMENTS, type Prelude } from './prelude.js';
 import { typeName, withLanes } from './types.js';
@@ -78,6 +80,13 @@ export class WgslDialect implements Dialect {
   swapThreads(value: string, distance: number): string {
     this.prelude.enable('subgroups');
     return `subgroupShuffleXor(${value}, ${distance}u)`;
+  }
+
+  cooperate(instruction: Value, operands: readonly string[], name: string): string {
+    const texts = instruction.operands.map(({ operation }, at) =>
+      operation === 'address' ? this.convert({ type: 's32', lanes: 1 }, 'index', operands[at]) : operands[at],
+    );
+    return printMatrixOperation(this.prelude, this.memory, instruction, texts, name);
   }
 
   load(place: Place, guard?: Guard): string {

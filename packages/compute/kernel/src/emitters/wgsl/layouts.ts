@@ -143,7 +143,11 @@ export function chooseLayouts(
     [...kernel.buffers, ...kernel.locals].map((buffer) => [buffer, { access: Infinity, store: Infinity }]),
   );
   walk(kernel.body, (access) => {
-    const found = access.buffer && access.operation !== 'prefetch' && narrowest.get(access.buffer);
+    const found =
+      access.buffer &&
+      access.operation !== 'prefetch' &&
+      access.operation !== 'address' &&
+      narrowest.get(access.buffer);
     if (!found) return;
     const lanes = access.operation === 'gather' || (maskOf(access)?.lanes ?? 1) > 1 ? 1 : access.lanes;
     found.access = Math.min(found.access, lanes);

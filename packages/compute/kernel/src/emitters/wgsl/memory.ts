@@ -72,6 +72,13 @@ export class KernelMemory {
     });
   }
 
+  /** The array, offset and stride by which a subgroup matrix finds its lines. Both numbers count the array's cells. */
+  linesAt(buffer: KernelBuffer, index: string, lineBytes: number): string[] {
+    const { cellBytes } = this.layoutOf(buffer);
+    const offset = `u32(${index}) / ${cellBytes / ELEMENT_BYTES[buffer.element]}u`;
+    return [`&${bufferName(buffer)}`, offset, `${lineBytes / cellBytes}u`];
+  }
+
   private layoutOf(buffer: KernelBuffer): BufferLayout {
     return this.layouts.get(buffer) as BufferLayout;
   }

@@ -10,12 +10,16 @@ const SMALLEST_NORMAL = 2 ** -126;
 export const ARGUMENTS = 'launch';
 
 export class Prelude {
-  private readonly extensions = new Set<string>();
+  private readonly directives = new Set<string>();
   private readonly functions = new Map<string, string>();
   private readonly constants = new Map<string, string>();
 
   enable(extension: string): void {
-    this.extensions.add(extension);
+    this.directives.add(`enable ${extension};`);
+  }
+
+  silence(diagnostic: string): void {
+    this.directives.add(`diagnostic(off, ${diagnostic});`);
   }
 
   /** `define` gives the function's text after its name, and is asked only once. */
@@ -39,7 +43,7 @@ export class Prelude {
   }
 
   printDirectives(): string[] {
-    return Array.from(this.extensions, (extension) => `enable ${extension};`);
+    return [...this.directives];
   }
 
   printFunctions(): string[] {

@@ -1,10 +1,10 @@
 // The kinds of device with matrix units that the interpreter imitates.
-import { type FactorType, type MatrixUnit, WARP_UNITS, WARPGROUP_UNITS } from '@tsdnn/core';
+import { type FactorType, listIntelUnits, type MatrixUnit, WARP_UNITS, WARPGROUP_UNITS } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES } from '../../ir/cooperative-operations.js';
 import { OPTIONAL_FEATURES } from '../../ir/operations.js';
 
-/** An H100, an A100, WebGPU's subgroup matrices, and an Intel GPU. */
-export const MATRIX_DEVICE_KINDS = ['warpgroup', 'warp', 'opaque', 'columns'] as const;
+/** An H100, an A100, WebGPU's subgroup matrices, and Intel's GPUs with subgroups from 16 and from 8 threads. */
+export const MATRIX_DEVICE_KINDS = ['warpgroup', 'warp', 'opaque', 'columns', 'eight-columns'] as const;
 
 export type MatrixDevice = (typeof MATRIX_DEVICE_KINDS)[number];
 
@@ -22,15 +22,14 @@ interface Imitation {
 const KIB = 1024;
 const { asyncCopies, bulkCopies } = COOPERATIVE_FEATURES;
 
-function unitOf(
-  layout: MatrixUnit['layout'],
-  threads: number,
-  rows: number,
-  types: FactorType[],
-  terms: number,
-): MatrixUnit {
-  const mixesTypes = layout !== 'opaque';
-  return { types, mixesTypes, threads, rows, terms, columns: 16, maxColumns: 16, layout, isAsynchronous: false };
+function opaqueUnit(types: FactorType[], terms: number): MatrixUnit {
+  const shape = { threads: 32, rows: 16, terms, columns: 16, maxColumns: 16 };
+  return { types, mixesTypes: false, ...shape, layout: 'opaque', isAsynchronous: false };
+}
+
+function intelDevice(threads: number): Imitation {
+  const defaults = { localMemoryBytes: 64 * KIB, subgroupSize: 16, swappingThreads: 1 };
+  return { units: listIntelUnits([threads]), features: [], defaults };
 }
 
 export const MATRIX_DEVICES: Readonly<Record<MatrixDevice, Imitation>> = {
@@ -45,17 +44,10 @@ export const MATRIX_DEVICES: Readonly<Record<MatrixDevice, Imitation>> = {
     defaults: { localMemoryBytes: 163 * KIB, hasFeatures: true, swappingThreads: 32 },
   },
   opaque: {
-    units: [unitOf('opaque', 32, 16, ['f16'], 16), unitOf('opaque', 32, 16, ['s8', 'u8'], 32)],
+    units: [opaqueUnit(['f16'], 16), opaqueUnit(['s8', 'u8'], 32)],
     features: [OPTIONAL_FEATURES.f16],
     defaults: { swappingThreads: 32 },
   },
-  columns: {
-    units: [
-      unitOf('columns', 16, 8, ['f16'], 16),
-      unitOf('columns', 16, 8, ['bf16'], 16),
-      unitOf('columns', 16, 8, ['s8', 'u8'], 32),
-    ],
-    features: [],
-    defaults: { localMemoryBytes: 64 * KIB, subgroupSize: 16, swappingThreads: 1 },
-  },
+  columns: intelDevice(16),
+  'eight-columns': intelDevice(8),
 };

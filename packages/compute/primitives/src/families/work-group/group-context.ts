@@ -13,6 +13,12 @@ export interface Place {
   readonly inside?: Value;
 }
 
+/** Some threads that share out a piece of work, and this one's number among them. */
+export interface Workers {
+  readonly thread: Value;
+  readonly threads: number;
+}
+
 export class GroupContext<Own extends Problem | Attention = Problem> extends KernelContext {
   readonly thread: Value;
 
@@ -43,9 +49,9 @@ export class GroupContext<Own extends Problem | Attention = Problem> extends Ker
    * The thread's `turn`th cell in a grid whose lines have `width` cells, when the threads take its cells in order.
    * `width` is a power of two, so a turn adds only constants.
    */
-  cell(turn: number, width: number): [line: Value, position: Value] {
-    const { builder, thread } = this;
-    const first = turn * this.threads;
+  cell(turn: number, width: number, { thread, threads }: Workers = this): [line: Value, position: Value] {
+    const { builder } = this;
+    const first = turn * threads;
     return [
       builder.add(builder.div(thread, width), Math.floor(first / width)),
       builder.add(builder.rem(thread, width), first % width),

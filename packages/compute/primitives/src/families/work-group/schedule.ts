@@ -3,8 +3,8 @@ import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Schedule } from '../schedule.js';
 import { generateAttention } from './attention/kernel.js';
 import { takesAttention } from './attention/tiling.js';
-import { fastestTiling, workloadOf } from './contract/cost.js';
-import { generateContract } from './contract/kernel.js';
+import { workloadOf } from './contract/cost.js';
+import { plansFor } from './contract/plans.js';
 import { splitContract } from './contract/split.js';
 import { LINE_WORDS } from './device.js';
 import { generateMap } from './map/kernel.js';
@@ -22,9 +22,7 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
     takesAttention: (attention) => takesAttention(attention, capabilities),
     generateAttention: (attention) => generateAttention(attention, capabilities),
     generate(problem) {
-      if (problem.family === 'contract') {
-        return generateContract(problem, capabilities, fastestTiling(workloadOf(problem), capabilities).tiling);
-      }
+      if (problem.family === 'contract') return plansFor(workloadOf(problem), capabilities)[0].generate();
       if (problem.family === 'reduce') return generateReduce(problem, capabilities, planReduce(problem, capabilities));
       const transpose = planTranspose(problem, capabilities);
       return transpose ? generateTranspose(problem, capabilities, transpose) : generateMap(problem, capabilities);

@@ -4,10 +4,11 @@ import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { axesWith, type ContractProblem } from '../../../problem/problem.js';
 import { typicalSize } from '../contiguity.js';
 import { type Factor, factorsOf } from './factors.js';
-import { type Tiling, threadsOf, tilingsFor } from './tiling.js';
+import { type Tiling, threadsOf } from './tiling.js';
 
 /** A contraction's typical sizes. */
 export interface Workload {
+  readonly problem: ContractProblem;
   readonly factors: readonly Factor[];
   readonly batches: number;
   readonly height: number;
@@ -36,24 +37,24 @@ const UNIT_REGISTERS = 65_536;
 /** For addresses and counters. */
 const SPARE_REGISTERS = 24;
 
-/** The three limits combine as a norm of this order: 1 would add them up, and infinity take the largest. */
+/** Limits combine as a norm of this order: 1 would add them up, and infinity take the largest. */
 const OVERLAP = 5.7;
 
 export function workloadOf(problem: ContractProblem): Workload {
   const factors = factorsOf(problem);
   const [height, width] = factors.map(({ side }) => typicalSize(problem, side));
   const batches = typicalSize(problem, axesWith(problem, 'kept'));
-  return { factors, batches, height, width, terms: typicalSize(problem, axesWith(problem, 'reduced')) };
+  return { problem, factors, batches, height, width, terms: typicalSize(problem, axesWith(problem, 'reduced')) };
 }
 
-/** The device must have room for some tiling. */
-export function fastestTiling(
-  workload: Workload,
-  capabilities: WorkGroupCapabilities,
-): { readonly tiling: Tiling; readonly cycles: number } {
-  return tilingsFor(workload.factors, capabilities)
-    .map((tiling) => ({ tiling, cycles: estimateCycles(workload, tiling, capabilities) }))
-    .reduce((best, next) => (next.cycles < best.cycles ? next : best));
+/** The time of some things that go on at once. */
+export function overlapped(cycles: readonly number[]): number {
+  return cycles.reduce((sum, part) => sum + part ** OVERLAP, 0) ** (1 / OVERLAP);
+}
+
+/** The groups for which a compute unit has registers, if each thread needs so many. */
+export function residentGroups(threads: number, registers: number): number {
+  return Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers)));
 }
 
 export function estimateCycles(workload: Workload, tiling: Tiling, capabilities: WorkGroupCapabilities): number {
@@ -73,7 +74,7 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
     registers += loads * vector.lanes;
   });
   const instructions = INSTRUCTIONS.group + steps * step + (slices > 1 ? INSTRUCTIONS.exchange * sums : 0);
-  const waves = Math.ceil(unitGroups / Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers))));
+  const waves = Math.ceil(unitGroups / residentGroups(threads, registers));
 
   const issuing = (unitGroups * threads * instructions) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize);
   const moving =
@@ -81,7 +82,7 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
   const waiting = waves * steps * (LATENCY.step + LATENCY.instruction * step);
   const storing = (waves * LATENCY.result * sums) / slices;
   const compiling = CYCLES_PER_WRITTEN_PRODUCT * (depth / slices) * sums;
-  return (issuing ** OVERLAP + moving ** OVERLAP + waiting ** OVERLAP) ** (1 / OVERLAP) + storing + compiling;
+  return overlapped([issuing, moving, waiting]) + storing + compiling;
 }
 
 /** The second launch, which adds up the sums of a contraction that was cut into `parts`. */

@@ -7,8 +7,8 @@ import { vectorAlong } from '../contiguity.js';
 import { floorPowerOfTwo, WIDEST_LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { type GroupContext, type Place, storeAll } from '../group-context.js';
+import type { Share } from './exchange.js';
 import { type Factor, lastOf } from './factors.js';
-import type { Share } from './sums.js';
 
 /** The scalar instructions that may be written out. A longer epilogue loops over the lines, and compiles sooner. */
 const UNROLLED_COST = 512;

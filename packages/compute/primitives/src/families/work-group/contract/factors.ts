@@ -61,6 +61,6 @@ function packedFactor(problem: ContractProblem, panels: Panels): Factor {
 }
 
 /** What is fused behind the sums has no say in how the factors are loaded. */
-function withoutEpilogue(problem: ContractProblem): ContractProblem {
+export function withoutEpilogue(problem: ContractProblem): ContractProblem {
   return { ...problem, stores: [] };
 }

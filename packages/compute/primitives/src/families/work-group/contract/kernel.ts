@@ -1,13 +1,12 @@
 // Contractions: a group multiplies tiles of both factors out of local memory, while the next ones are on their way.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
-import * as extent from '../../../problem/extent.js';
-import { axesWith, type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
+import { type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
-import { FlatAxes } from '../flat-axes.js';
 import { GroupContext } from '../group-context.js';
 import { storeSums } from './epilogue.js';
 import { factorsOf } from './factors.js';
+import { forEachTile, stepsOf } from './grid.js';
 import { Stage, stagedWords } from './stage.js';
 import { ThreadSums } from './sums.js';
 import { localWords, type Tiling, threadsOf } from './tiling.js';
@@ -21,15 +20,11 @@ export function generateContract(
   const context = new GroupContext(problem, capabilities, `contract_${height}x${width}x${depth}`, threadsOf(tiling));
   const { builder } = context;
   const factors = factorsOf(problem);
-  const lengths = [height, width];
-  const batches = new FlatAxes(problem, axesWith(problem, 'kept'));
-  const grid = [batches.count, ...factors.map(({ side }, at) => new FlatAxes(problem, side).blocks(lengths[at]))];
-  const steps = context.extent(new FlatAxes(problem, axesWith(problem, 'reduced')).blocks(depth));
+  const steps = stepsOf(context, depth);
   const local = builder.local(sumTypeOf(problem), localWords(tiling, factors));
 
-  context.forEachGroup(extent.product(grid), (group) => {
-    const [batchNumber, ...blocks] = context.unflatten(group, grid);
-    const batch = { coordinates: batches.locate(context, batchNumber).coordinates };
+  forEachTile(context, factors, [height, width], (position) => {
+    const { batch, blocks, lengths } = position;
     const stages = factors.map((factor, at) => {
       const tile = { batch, block: blocks[at], length: lengths[at], depth };
       return new Stage(context, factor, tile, local, at === 0 ? 0 : stagedWords(factors[0], height, depth));
@@ -51,7 +46,7 @@ export function generateContract(
       });
       builder.barrier();
     });
-    storeSums(context, factors, { batch, blocks, lengths }, sums.finish(local));
+    storeSums(context, factors, position, sums.finish(local));
   });
   return context.finish();
 }

@@ -1,10 +1,9 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
 import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel';
-import { axesWith } from '../../../problem/problem.js';
 import { factorAt } from '../../products.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
-import { FlatAxes } from '../flat-axes.js';
-import type { GroupContext, Place } from '../group-context.js';
+import type { GroupContext } from '../group-context.js';
+import { FactorTile, type TileSpan } from './factor-tile.js';
 import type { Factor } from './factors.js';
 
 /** Where a thread's vector starts in the tile, counted in vectors along the way that the factor runs. */
@@ -29,28 +28,22 @@ function skewOf({ runsAlongSum, vector }: Factor, depth: number): number {
 }
 
 export class Stage {
-  private readonly side: FlatAxes;
-  private readonly terms: FlatAxes;
-  private readonly sideLanes: number;
-  private readonly termLanes: number;
+  private readonly source: FactorTile;
   private readonly cells: readonly Cell[];
   private readonly registers: readonly Value[];
 
-  /** The tile is number `block` along the side, within `batch`. It lies `offset` words into `local`. */
+  /** The tile lies `offset` words into `local`. */
   constructor(
     private readonly context: GroupContext,
     private readonly factor: Factor,
-    private readonly tile: { batch: Place; block: Value; length: number; depth: number },
+    private readonly tile: TileSpan,
     private readonly local: LocalBuffer,
     private readonly offset: number,
   ) {
-    const { builder, problem, threads } = context;
+    const { builder, threads } = context;
     const { runsAlongSum, vector } = factor;
-    const steps = { [vector.axis]: vector.lanes };
-    this.side = new FlatAxes(problem, factor.side, steps);
-    this.terms = new FlatAxes(problem, axesWith(problem, 'reduced'), steps);
-    [this.sideLanes, this.termLanes] = runsAlongSum ? [1, vector.lanes] : [vector.lanes, 1];
-    const [length, depth] = [tile.length / this.sideLanes, tile.depth / this.termLanes];
+    this.source = new FactorTile(context, factor, tile);
+    const [length, depth] = [tile.length / this.source.sideLanes, tile.depth / this.source.termLanes];
     const [lines, width] = runsAlongSum ? [length, depth] : [depth, length];
     this.cells = Array.from({ length: Math.ceil((lines * width) / threads) }, (_, turn) => {
       const [line, position] = context.cell(turn, width);
@@ -64,17 +57,10 @@ export class Stage {
 
   /** Starts the loads of the tile at `step` along the sum. Terms past the end are zeros. */
   fetch(step: Input): void {
-    const { context, factor, tile } = this;
+    const { context, factor } = this;
     const { builder } = context;
     this.cells.forEach(({ along, term }, at) => {
-      // Points past the end of the side repeat others. Their sums are never stored, so they need no check.
-      const { coordinates } = this.side.locate(context, tile.block, tile.length / this.sideLanes, along);
-      const places = [tile.batch, { coordinates }, this.terms.locate(context, step, tile.depth / this.termLanes, term)];
-      if (factor.panels) {
-        const panel = builder.div(coordinates[factor.side[0]], factor.panels.width);
-        places.push({ coordinates: { [context.problem.axes.length]: panel } });
-      }
-      const point = context.pointAt(places, factor.vector);
+      const point = this.source.pointAt(step, along, term);
       const value = factorAt(builder, point, point.load(factor.access), factor.value, this.registers[at].type);
       builder.write(this.registers[at], value);
     });
@@ -85,9 +71,9 @@ export class Stage {
     const { builder } = this.context;
     this.cells.forEach(({ along, term, isUsed: mask }, at) => {
       const value = builder.read(this.registers[at]);
-      const index = builder.add(this.startOf(term), builder.mul(along, this.sideLanes));
-      const parts = Array.from({ length: this.termLanes }, (_, lane) =>
-        this.termLanes === 1 ? value : builder.extract(value, lane),
+      const index = builder.add(this.startOf(term), builder.mul(along, this.source.sideLanes));
+      const parts = Array.from({ length: this.source.termLanes }, (_, lane) =>
+        this.source.termLanes === 1 ? value : builder.extract(value, lane),
       );
       for (const [lane, part] of parts.entries()) {
         builder.store(this.local, index, part, { mask, offset: lane * this.tile.length });
@@ -98,14 +84,20 @@ export class Stage {
   /** The vector at `along` on the side, for term `firstTerm + term`. `firstTerm` is a multiple of the widest lanes. */
   read(firstTerm: Value, term: number, along: Value): Value {
     const { builder } = this.context;
-    const vectors = builder.add(builder.div(firstTerm, this.termLanes), Math.floor(term / this.termLanes));
+    const vectors = builder.add(
+      builder.div(firstTerm, this.source.termLanes),
+      Math.floor(term / this.source.termLanes),
+    );
     const index = builder.add(this.startOf(vectors), along);
-    return builder.load(this.local, index, { lanes: WIDEST_LANES, offset: (term % this.termLanes) * this.tile.length });
+    return builder.load(this.local, index, {
+      lanes: WIDEST_LANES,
+      offset: (term % this.source.termLanes) * this.tile.length,
+    });
   }
 
   private startOf(termVectors: Value): Value {
     const { builder } = this.context;
-    const pitch = this.termLanes * this.tile.length + skewOf(this.factor, this.tile.depth);
+    const pitch = this.source.termLanes * this.tile.length + skewOf(this.factor, this.tile.depth);
     return builder.add(builder.mul(termVectors, pitch), this.offset);
   }
 }

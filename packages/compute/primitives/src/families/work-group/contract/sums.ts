@@ -1,23 +1,12 @@
-// The sums that a thread keeps in registers. This is the part that a matrix unit would replace.
+// The sums that a thread keeps in registers, on a device or for types without a matrix unit.
 import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
 import { type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
 import { multiplyAdd } from '../../products.js';
 import { WIDEST_LANES } from '../device.js';
 import type { GroupContext } from '../group-context.js';
+import { type Share, shareSums } from './exchange.js';
 import type { Stage } from './stage.js';
 import type { Tiling } from './tiling.js';
-
-/** The finished sums that one thread stores. Positions are within the group's tile. */
-export interface Share {
-  /** For each of its lines, vectors along the tile's width. */
-  readonly vectors: readonly (readonly Value[])[];
-  /** Where each vector of a line starts. */
-  readonly starts: readonly Value[];
-  /** The position of a line along the tile's height. */
-  readonly lineAt: (line: Input) => Value;
-  /** False for the threads that get no share. */
-  readonly isUsed: Value;
-}
 
 /**
  * Threads take a tile's lines in pairs. Local memory serves vectors twice as fast where each thread reads the same one
@@ -75,7 +64,7 @@ export class ThreadSums {
   /** Slices add up their sums in `local`, which must be free, in a fixed order, and share the result out anew. */
   finish(local: LocalBuffer): Share {
     const { context, starts } = this;
-    const { builder, threads } = context;
+    const { builder } = context;
     const { height, width, slices } = this.tiling;
     const own = this.read();
     if (slices === 1) {
@@ -86,20 +75,7 @@ export class ThreadSums {
       for (const [block, sum] of line.entries()) builder.store(local, builder.add(index, starts[block]), sum);
     }
     builder.barrier();
-
-    const linesPerTurn = (threads * WIDEST_LANES) / width;
-    const [first, position] = context.cell(0, width / WIDEST_LANES);
-    const start = builder.mul(position, WIDEST_LANES);
-    const lineAt = (turn: Input): Value => builder.add(builder.rem(first, height), builder.mul(turn, linesPerTurn));
-    const isUsed = builder.lt(first, height);
-    const vectors = Array.from({ length: Math.ceil(height / linesPerTurn) }, (_, turn) => {
-      const index = builder.add(builder.mul(lineAt(turn), width), start);
-      const parts = Array.from({ length: slices }, (_, slice) =>
-        builder.load(local, index, { lanes: WIDEST_LANES, offset: slice * height * width, mask: isUsed }),
-      );
-      return [parts.reduce((sum, part) => builder.add(sum, part))];
-    });
-    return { vectors, starts: [start], lineAt, isUsed };
+    return shareSums(context, { local, type: sumTypeOf(this.problem), slices, height, width, pitch: width });
   }
 
   private read(): Value[][] {

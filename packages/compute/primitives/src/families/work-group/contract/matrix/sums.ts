@@ -1,0 +1,88 @@
+// The sums that a subgroup keeps in the fragments of its matrix unit.
+import { type LocalBuffer, type LocalTile, laneList, MatrixBuilder, sumTypeFor, type Value } from '@tsdnn/kernel';
+import { WORD_BYTES } from '../../device.js';
+import type { GroupContext } from '../../group-context.js';
+import { type Share, shareSums } from '../exchange.js';
+import { fragmentColumns, type MatrixTiling, roundHeight, SUMS_PADDING, type Supply } from './tiling.js';
+
+/** Subgroups take rows of fragments in turn, so that the first few of all make a band of the group's tile. */
+export class SubgroupSums {
+  /** In one step. An even number. */
+  readonly products: number;
+  private readonly matrices: MatrixBuilder;
+  private readonly slice: Value;
+  private readonly rows: readonly Value[];
+  private readonly columns: readonly Value[];
+  private readonly sums: readonly (readonly Value[])[];
+  /** Two sets, for the even and the odd products. Each has the left fragments and the right ones. */
+  private readonly factors: readonly (readonly (readonly Value[])[])[];
+
+  constructor(
+    private readonly context: GroupContext,
+    private readonly supply: Supply,
+    private readonly tiling: MatrixTiling,
+  ) {
+    const { builder } = context;
+    const { unit, transfers } = supply;
+    const { height, width, depth, ownHeight, ownWidth, slices } = tiling;
+    const [down, columns] = [height / ownHeight, fragmentColumns(unit)];
+    const subgroup = builder.div(context.thread, unit.threads);
+    const [slice, row, column] = context.unflatten(subgroup, [slices, down, width / ownWidth]);
+    const matrices = new MatrixBuilder(builder, unit);
+    this.matrices = matrices;
+    this.slice = slice;
+    this.products = depth / slices / unit.terms;
+    this.rows = laneList(ownHeight / unit.rows).map((at) => builder.mul(builder.add(row, at * down), unit.rows));
+    this.columns = laneList(ownWidth / columns).map((at) => builder.add(builder.mul(column, ownWidth), at * columns));
+    this.sums = this.rows.map(() => this.columns.map(() => matrices.sums(columns)));
+    this.factors = laneList(2).map(() => [
+      this.rows.map(() => matrices.left(transfers[0].type)),
+      this.columns.map(() => matrices.right(transfers[1].type, columns)),
+    ]);
+  }
+
+  /** Loads the factors of a product from the tiles of its step. */
+  load(product: number, tiles: readonly LocalTile[]): void {
+    const { builder } = this.context;
+    const term = builder.mul(builder.add(builder.mul(this.slice, this.products), product), this.supply.unit.terms);
+    this.factors[product % 2].forEach((fragments, at) => {
+      for (const [place, side] of [this.rows, this.columns][at].entries()) {
+        this.matrices.load(fragments[place], { tile: tiles[at], side, term });
+      }
+    });
+  }
+
+  multiply(product: number): void {
+    const [lefts, rights] = this.factors[product % 2];
+    for (const [row, line] of this.sums.entries()) {
+      for (const [column, sums] of line.entries()) this.matrices.multiply(sums, lefts[row], rights[column]);
+    }
+  }
+
+  /** Passes the sums through `local` band by band, and gives `store` the thread's share of each. */
+  finish(local: LocalBuffer, store: (share: Share) => void): void {
+    const { context, supply, tiling } = this;
+    const { builder } = context;
+    const { width, slices } = tiling;
+    const [height, pitch] = [roundHeight(tiling, supply), width + SUMS_PADDING];
+    const rounds = tiling.height / height;
+    const rowsPerRound = this.rows.length / rounds;
+    const type = sumTypeFor(supply.transfers[0].type);
+    const start = builder.mul(this.slice, height * pitch);
+    const layout = { element: type, runsAlongSum: true, lineBytes: pitch * WORD_BYTES, isSwizzled: false };
+    const storeBand = (band: number): void => {
+      for (const [at, line] of this.sums.slice(band * rowsPerRound, (band + 1) * rowsPerRound).entries()) {
+        for (const [column, sums] of line.entries()) {
+          this.matrices.store(sums, { ...layout, buffer: local, start }, this.rows[at], this.columns[column]);
+        }
+      }
+    };
+    // Fragments cannot be indexed, so branches choose them, and the epilogue is written out only once.
+    builder.loop(0, rounds, 1, (round) => {
+      builder.barrier();
+      for (const band of laneList(rounds)) builder.if(builder.eq(round, band), () => storeBand(band));
+      builder.barrier();
+      store(shareSums(context, { local, type, slices, height, width, pitch }, builder.mul(round, height)));
+    });
+  }
+}

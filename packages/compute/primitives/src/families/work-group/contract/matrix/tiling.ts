@@ -1,0 +1,157 @@
+// The shapes that a contraction's tiles can have on the matrix units of subgroups.
+import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
+import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel';
+import type { ContractProblem } from '../../../../problem/problem.js';
+import { floorPowerOfTwo, WIDEST_LANES, WORD_BYTES } from '../../device.js';
+import type { Factor } from '../factors.js';
+import { factorTypesFor } from './factor-types.js';
+import { planTransfer, type Transfer, tileLayoutOf } from './transfer.js';
+
+/** A unit, and how it gets the factors for a tile's height and for its width. */
+export interface Supply {
+  readonly unit: MatrixUnit;
+  readonly transfers: readonly Transfer[];
+}
+
+/** Every field but `stages` is a power of two. */
+export interface MatrixTiling {
+  /** The sums of a group. */
+  readonly height: number;
+  readonly width: number;
+  /** The terms of one step. */
+  readonly depth: number;
+  /** The sums of a subgroup. */
+  readonly ownHeight: number;
+  readonly ownWidth: number;
+  /** Sets of subgroups that each have all the group's sums, and take an equal part of each step's terms. */
+  readonly slices: number;
+  /** The steps of a copied factor that local memory holds. */
+  readonly stages: number;
+}
+
+/** Where several would do: the one with the range of `f32` first, and the slowest last. */
+const PREFERRED_TYPES: readonly FactorType[] = ['bf16', 'f16', 'tf32', 's8', 'u8'];
+
+const SIDES = [16, 32, 64, 128, 256];
+const OWN_SIDES = [16, 32, 64];
+const GROUP_SIZES = [128, 256];
+
+/** The products that each subgroup makes in turn in one step. It loads the next one's factors during each. */
+const STEP_PRODUCTS = [2, 4];
+
+const STAGE_COUNTS = [2, 3, 4];
+
+/** A factor that passes through registers is stored while the step before it is read. */
+const REGISTER_STAGES = 2;
+
+/** Half of a thread's registers. It has fewer where subgroups are narrow. */
+const SUMS_PER_SUBGROUP_THREAD = 4;
+
+/** The registers in which a thread can hold factors on their way to local memory. */
+const STAGED_REGISTERS = 48;
+
+/** The vectors of sums that a thread takes through the epilogue at once. */
+const ROUND_VECTORS = 8;
+
+/** These words after each line of sums put the four lines that a subgroup stores together into different banks. */
+export const SUMS_PADDING = 8;
+
+/** Two instructions' right factors come in one load. */
+const WIDE_COLUMNS = 16;
+
+export function supplyFor(
+  problem: ContractProblem,
+  factors: readonly Factor[],
+  capabilities: WorkGroupCapabilities,
+): Supply | undefined {
+  const [choice] = (capabilities.matrixUnits ?? [])
+    .flatMap((unit) => {
+      const types = !unit.isAsynchronous && factorTypesFor(problem, unit);
+      return types ? { unit, types } : [];
+    })
+    .sort((a, b) => PREFERRED_TYPES.indexOf(a.types[0]) - PREFERRED_TYPES.indexOf(b.types[0]));
+  // A CPU that imitates a GPU takes seconds to compile its imitation of a unit.
+  if (!choice || capabilities.compactKernels) return undefined;
+  const { unit } = choice;
+  const types = problem.axes[factors[0].side[0]].role === 'row' ? choice.types : choice.types.toReversed();
+  return { unit, transfers: factors.map((factor, at) => planTransfer(problem, factor, types[at], unit, capabilities)) };
+}
+
+export function fragmentColumns({ columns, maxColumns }: MatrixUnit): number {
+  return Math.max(columns, Math.min(maxColumns, WIDE_COLUMNS));
+}
+
+export function matrixThreadsOf(
+  { height, width, ownHeight, ownWidth, slices }: MatrixTiling,
+  unit: MatrixUnit,
+): number {
+  return (height / ownHeight) * (width / ownWidth) * slices * unit.threads;
+}
+
+export function stagesOf({ method }: Transfer, { stages }: MatrixTiling): number {
+  return method === 'copy' ? stages : REGISTER_STAGES;
+}
+
+/** The registers of a thread that hold factors between `fetch` and `put`. */
+export function stagedRegisters(tiling: MatrixTiling, { unit, transfers }: Supply): number {
+  const words = transfers.map(({ method, type }, at) => {
+    const perElement = { copy: 0, words: MATRIX_ELEMENT_BYTES[type] / WORD_BYTES, elements: 1 }[method];
+    return [tiling.height, tiling.width][at] * tiling.depth * perElement;
+  });
+  return (words[0] + words[1]) / matrixThreadsOf(tiling, unit);
+}
+
+/** The lines of sums that pass through local memory together: some rows of fragments from each subgroup. */
+export function roundHeight(tiling: MatrixTiling, supply: Supply): number {
+  const { height, width, ownHeight, slices } = tiling;
+  const least = (height / ownHeight) * supply.unit.rows;
+  const fitting = stagedBytes(tiling, supply) / WORD_BYTES / slices / (width + SUMS_PADDING);
+  const held = (ROUND_VECTORS * WIDEST_LANES * matrixThreadsOf(tiling, supply.unit)) / width;
+  return Math.max(least, floorPowerOfTwo(Math.min(height, fitting, held)));
+}
+
+/** The factors and the sums use the same bytes in turn. */
+export function localBytes(tiling: MatrixTiling, supply: Supply): number {
+  const sums = tiling.slices * roundHeight(tiling, supply) * (tiling.width + SUMS_PADDING);
+  return Math.max(stagedBytes(tiling, supply), sums * WORD_BYTES);
+}
+
+function stagedBytes(tiling: MatrixTiling, { unit, transfers }: Supply): number {
+  const [first, second] = transfers.map((transfer, at) => {
+    const { byteLength } = tileLayoutOf(transfer, unit, [tiling.height, tiling.width][at], tiling.depth);
+    return stagesOf(transfer, tiling) * byteLength;
+  });
+  return first + second;
+}
+
+function* allTilings(unit: MatrixUnit): Generator<MatrixTiling> {
+  const pairs = (sides: readonly number[]): number[][] => sides.flatMap((first) => sides.map((next) => [first, next]));
+  for (const [ownHeight, ownWidth] of pairs(OWN_SIDES)) {
+    const isEven = Math.max(ownHeight, ownWidth) <= 2 * Math.min(ownHeight, ownWidth);
+    const fits = ownHeight * ownWidth <= SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2;
+    if (!isEven || !fits || ownHeight % unit.rows !== 0 || ownWidth % fragmentColumns(unit) !== 0) continue;
+    for (const [height, width] of pairs(SIDES).filter(([down, across]) => down >= ownHeight && across >= ownWidth)) {
+      const sliceThreads = (height / ownHeight) * (width / ownWidth) * unit.threads;
+      for (const threads of GROUP_SIZES.filter((size) => size >= sliceThreads)) {
+        const slices = threads / sliceThreads;
+        for (const products of STEP_PRODUCTS) {
+          const depth = slices * products * unit.terms;
+          yield* STAGE_COUNTS.map((stages) => ({ height, width, depth, ownHeight, ownWidth, slices, stages }));
+        }
+      }
+    }
+  }
+}
+
+/** The tilings that the device has room for. */
+export function matrixTilingsFor(supply: Supply, capabilities: WorkGroupCapabilities): MatrixTiling[] {
+  const { unit, transfers } = supply;
+  const copies = transfers.some(({ method }) => method === 'copy');
+  return [...allTilings(unit)].filter(
+    (tiling) =>
+      (copies || tiling.stages === REGISTER_STAGES) &&
+      matrixThreadsOf(tiling, unit) <= capabilities.maxGroupSize &&
+      stagedRegisters(tiling, supply) <= STAGED_REGISTERS &&
+      localBytes(tiling, supply) <= capabilities.localMemoryBytes,
+  );
+}

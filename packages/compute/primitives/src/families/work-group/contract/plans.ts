@@ -1,0 +1,43 @@
+// The kernels that could run a contraction, each with the time that its cost model expects.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import type { Generated } from '@tsdnn/kernel';
+import type { LaunchDetails } from '../../context.js';
+import { estimateCycles, type Workload } from './cost.js';
+import { generateContract } from './kernel.js';
+import { estimateMatrixCycles } from './matrix/cost.js';
+import { generateMatrixContract } from './matrix/kernel.js';
+import { matrixTilingsFor, supplyFor } from './matrix/tiling.js';
+import { tilingsFor } from './tiling.js';
+
+export interface ContractPlan {
+  /** What tells it from the others. */
+  readonly tiling: object;
+  /** Of a compute unit. */
+  readonly cycles: number;
+  generate(): Generated<LaunchDetails>;
+}
+
+/** The fastest first. There are none if the device has no room for any tile. */
+export function plansFor(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
+  const onUnits = [...subgroupPlans(workload, capabilities)];
+  return (onUnits.length > 0 ? onUnits : plainPlans(workload, capabilities)).sort((a, b) => a.cycles - b.cycles);
+}
+
+function plainPlans(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
+  return tilingsFor(workload.factors, capabilities).map((tiling) => ({
+    tiling,
+    cycles: estimateCycles(workload, tiling, capabilities),
+    generate: () => generateContract(workload.problem, capabilities, tiling),
+  }));
+}
+
+function subgroupPlans(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
+  const { problem, factors } = workload;
+  const supply = supplyFor(problem, factors, capabilities);
+  if (!supply) return [];
+  return matrixTilingsFor(supply, capabilities).map((tiling) => ({
+    tiling,
+    cycles: estimateMatrixCycles(workload, supply, tiling, capabilities),
+    generate: () => generateMatrixContract(problem, capabilities, supply, tiling),
+  }));
+}
