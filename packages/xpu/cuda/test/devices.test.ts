@@ -36,6 +36,14 @@ describe('devices', () => {
     ]);
   });
 
+  it('get no newer instructions than a cap allows, and none that they lack', () => {
+    const capped = (majorVersion: number, newest: 'sm_60' | 'sm_80') =>
+      describeDevices([{ ...FACTS, majorVersion, minorVersion: 0 }], newest)[0].capabilities;
+    expect(capped(9, 'sm_80')).toEqual(describeDevices([{ ...FACTS, minorVersion: 0 }])[0].capabilities);
+    expect(capped(9, 'sm_60').matrixUnits).toEqual([]);
+    expect(capped(7, 'sm_80').features).toContain('sm_70');
+  });
+
   it('are numbered without those that are too old', () => {
     const devices = describeDevices([5, 6, 3, 9].map((majorVersion, device) => ({ ...FACTS, majorVersion, device })));
     expect(devices.map(({ info, device }) => [info.engine, device])).toEqual([
@@ -59,6 +67,7 @@ describe('devices', () => {
 
   it.each([
     [{ index: 0.5 }, 'index'],
+    [{ maxArchitecture: 'sm_70' }, 'maxArchitecture'],
     [{ threads: 2 }, 'options'],
     [{ native: { queue: 1n } }, 'native'],
     [{ native: { context: 1 } }, 'native.context'],

@@ -57,6 +57,8 @@ Napi::Object Describe(Napi::Env env, cl_device_id device) {
   facts["nvidiaVersion"] = 10 * QueryDevice<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                            QueryDevice<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
   facts["preferredGroupMultiple"] = QueryDevice<size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  const auto subgroup_sizes = QueryList<size_t>(Cl().clGetDeviceInfo, device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  facts["subgroupSizes"] = EncodeArray(env, subgroup_sizes, std::identity());
   facts["handle"] = Napi::BigInt::New(env, ToHandle(device));
   const auto uuid = Query<std::array<char, CL_UUID_SIZE_KHR>>(Cl().clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);
   facts["uuid"] = EncodeBytes(env, {uuid.begin(), uuid.end()});

@@ -88,6 +88,7 @@ inline constexpr cl_uint CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000;
 inline constexpr cl_uint CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001;
 inline constexpr cl_uint CL_DEVICE_WARP_SIZE_NV = 0x4003;
 inline constexpr cl_uint CL_DEVICE_WAVEFRONT_WIDTH_AMD = 0x4043;
+inline constexpr cl_uint CL_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108;
 inline constexpr cl_uint CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL = 0x4190;
 inline constexpr cl_uint CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL = 0x4191;
 inline constexpr cl_uint CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL = 0x4192;

@@ -76,14 +76,16 @@ inline bool Matches(cl_kernel kernel, cl_uint index, Parameter parameter) {
 }
 
 inline void CheckSignature(const ClKernel& kernel) {
-  const auto& [name, buffer_count, scalar_count, group_size, local_bytes, entry, parameters] = kernel.signature;
+  const Signature& signature = kernel.signature;
+  const std::string& name = signature.name;
+  const auto& parameters = signature.parameters;
   Owned<cl_kernel> instance;
   try {
     instance = kernel.Instantiate();
   } catch (const Error& error) {
     throw Error(kBuildFailed, "the program has no usable kernel " + name, error.what());
   }
-  const size_t expected = parameters ? parameters->size() : 2 * buffer_count + scalar_count;
+  const size_t expected = parameters ? parameters->size() : 2 * signature.buffer_count + signature.scalar_count;
   const size_t found = Query<cl_uint>(Cl().clGetKernelInfo, instance.get(), CL_KERNEL_NUM_ARGS);
   if (found != expected) {
     throw Error(kBuildFailed, "the kernel " + name + " takes " + std::to_string(found) +

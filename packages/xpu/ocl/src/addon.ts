@@ -25,6 +25,8 @@ export interface DeviceFacts {
   readonly warpSize: number;
   /** From NVIDIA's extension: 90 for compute capability 9.0. */
   readonly nvidiaVersion: number;
+  /** From Intel's extension. */
+  readonly subgroupSizes: readonly number[];
   /** From OpenCL 3.0. */
   readonly preferredGroupMultiple: number;
   /** The `cl_device_id`. */

@@ -1,5 +1,5 @@
 // Turns a driver's answers into the device list and capabilities of the engine contract.
-import { type DeviceInfo, WARP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
+import { type DeviceInfo, listIntelUnits, WARP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { DeviceFacts, OclMemory } from './addon.js';
 
 export interface OclDevice {
@@ -24,6 +24,8 @@ const MIN_ALIGNMENT = 64;
 
 /** NVIDIA's compiler takes inline PTX, and that of the kernels is for this version on. */
 const AMPERE = 80;
+
+const INTEL_UNITS_EXTENSION = 'cl_intel_subgroup_matrix_multiply_accumulate';
 
 /** Only AMD's GPUs run more threads in step, and their driver says so. Others may merely prefer larger multiples. */
 const USUAL_SUBGROUP_SIZE = 32;
@@ -68,12 +70,13 @@ function describeInfo(facts: DeviceFacts, index: number, id: string): DeviceInfo
 
 function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
   const preferred = Math.min(facts.preferredGroupMultiple || USUAL_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE);
+  const extensions = facts.extensions.split(' ');
   const takesPtx = facts.nvidiaVersion >= AMPERE;
   return {
     codeFormat: 'opencl-c',
     schedule: 'work-group',
     features: [
-      ...facts.extensions.split(' ').flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
+      ...extensions.flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
       'wide-vectors',
       ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats', 'async-copies'] : []),
     ],
@@ -87,5 +90,6 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     maxGroupSize: facts.maxGroupSize,
     subgroupSize: Math.min(facts.warpSize || preferred, facts.maxGroupSize),
     ...(takesPtx && { swappingThreads: facts.warpSize, matrixUnits: WARP_UNITS }),
+    ...(extensions.includes(INTEL_UNITS_EXTENSION) && { matrixUnits: listIntelUnits(facts.subgroupSizes) }),
   };
 }

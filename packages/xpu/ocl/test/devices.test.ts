@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { WARP_UNITS } from '@tsdnn/core';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { DeviceFacts } from '../src/addon.js';
 import { describeDevices } from '../src/devices.js';
@@ -24,6 +25,7 @@ const FACTS: DeviceFacts = {
   maxParameterBytes: 1024,
   warpSize: 0,
   nvidiaVersion: 0,
+  subgroupSizes: [],
   preferredGroupMultiple: 0,
   handle: 1n,
   uuid: new Uint8Array(16),
@@ -55,7 +57,15 @@ describe('devices', () => {
     ],
     [
       { extensions: '', warpSize: 32, nvidiaVersion: 90 },
-      { swappingThreads: 32, features: ['wide-vectors', 'sm_90', 'special-floats'] },
+      {
+        swappingThreads: 32,
+        features: ['wide-vectors', 'sm_90', 'special-floats', 'async-copies'],
+        matrixUnits: WARP_UNITS,
+      },
+    ],
+    [
+      { extensions: 'cl_intel_subgroup_matrix_multiply_accumulate', subgroupSizes: [32, 16] },
+      { matrixUnits: [['f16'], ['bf16'], ['s8', 'u8']].map((types) => ({ types, threads: 16, columns: 16 })) },
     ],
     [{ warpSize: 64, preferredGroupMultiple: 16 }, { subgroupSize: 64 }],
     [{ preferredGroupMultiple: 8 }, { subgroupSize: 8 }],

@@ -29,6 +29,20 @@ std::vector<FoundDevice> FindDevices() {
   return found;
 }
 
+// Asks through Intel's extension ZE_intel_experimental_device_module_dp_properties, which the official headers lack.
+// Other drivers leave a structure alone that they do not know.
+bool HasMatrixUnits(ze_device_handle_t device) {
+  constexpr uint32_t kDotProductProperties = 0x30013, kSystolicFlag = 2;
+  struct {
+    uint32_t stype = kDotProductProperties;
+    void* pNext = nullptr;
+    uint32_t flags = 0;
+  } products;
+  ze_device_module_properties_t properties{};
+  properties.pNext = &products;
+  return Ze().zeDeviceGetModuleProperties(device, &properties) == ZE_RESULT_SUCCESS && (products.flags & kSystolicFlag);
+}
+
 Napi::Object Describe(Napi::Env env, const FoundDevice& found) {
   const auto general = Query(Ze().zeDeviceGetProperties, found.device);
   const auto compute = Query(Ze().zeDeviceGetComputeProperties, found.device);
@@ -53,6 +67,7 @@ Napi::Object Describe(Napi::Env env, const FoundDevice& found) {
   const auto modules = Query(Ze().zeDeviceGetModuleProperties, found.device);
   facts["maxArgumentBytes"] = modules.maxArgumentsSize;
   facts["hasDoubles"] = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
+  facts["hasMatrixUnits"] = HasMatrixUnits(found.device);
   return facts;
 }
 

@@ -23,6 +23,8 @@ export interface DeviceFacts {
   readonly subgroupSizes: readonly number[];
   readonly maxArgumentBytes: number;
   readonly hasDoubles: boolean;
+  /** Drivers from before 2024 do not tell. */
+  readonly hasMatrixUnits: boolean;
 }
 
 interface ZeAddon {

@@ -1,5 +1,5 @@
 // Turns a driver's answers into the device description and capabilities of the engine contract.
-import type { DeviceInfo, WorkGroupCapabilities } from '@tsdnn/core';
+import { type DeviceInfo, listIntelUnits, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { DeviceFacts } from './addon.js';
 
 const INTEL = 0x8086;
@@ -38,5 +38,6 @@ export function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities 
     slowCompilation: true,
     maxGroupSize: facts.maxGroupSize,
     subgroupSize: subgroupSizes.includes(USUAL_SUBGROUP_SIZE) ? USUAL_SUBGROUP_SIZE : Math.max(1, ...subgroupSizes),
+    matrixUnits: facts.hasMatrixUnits ? listIntelUnits(subgroupSizes) : [],
   };
 }

@@ -22,6 +22,7 @@ const FACTS: DeviceFacts = {
   subgroupSizes: [8, 16, 32],
   maxArgumentBytes: 2048,
   hasDoubles: false,
+  hasMatrixUnits: false,
 };
 
 describe('a device', () => {
@@ -39,6 +40,14 @@ describe('a device', () => {
 
   it('allocates no more at once than its driver allows', () => {
     expect(describeCapabilities(FACTS)).toMatchObject({ maxAllocationBytes: 2 ** 32 - 8192, maxKernelBuffers: 64 });
+  });
+
+  it('has matrix units in its smallest subgroups, if its driver says so', () => {
+    expect(describeCapabilities(FACTS).matrixUnits).toEqual([]);
+    expect(describeCapabilities({ ...FACTS, hasMatrixUnits: true }).matrixUnits?.[0]).toMatchObject({
+      threads: 8,
+      columns: 8,
+    });
   });
 
   it.each([
