@@ -1,6 +1,6 @@
 // Builds a kernel from TypeScript: arguments, memory and control flow, on top of the arithmetic.
 import { InvalidArgumentError, type KernelSignature, type TensorMap } from '@tsdnn/core';
-import { splitOffset } from '../passes/fold-constants.js';
+import { constantTermOf, varyingPartOf } from '../passes/fold-constants.js';
 import { PASSES, type Pass } from '../passes/optimize.js';
 import { chooseIndexBits } from '../passes/ranges.js';
 import type { CooperativeOperation, Detail } from './cooperative-operations.js';
@@ -69,21 +69,21 @@ export class KernelBuilder extends ValueBuilder {
   }
 
   load(buffer: KernelBuffer, index: Input, options: AccessOptions = {}): Value {
-    return this.access('load', buffer, index, options.lanes ?? 1, [], options);
+    return this.access('load', buffer, index, options.lanes ?? 1, undefined, options);
   }
 
   gather(buffer: KernelBuffer, index: Input, offsets: Value, options: AccessOptions = {}): Value {
-    return this.access('gather', buffer, index, offsets.lanes, [this.coerce(offsets, 's32', offsets.lanes)], options);
+    return this.access('gather', buffer, index, offsets.lanes, this.coerce(offsets, 's32', offsets.lanes), options);
   }
 
   store(buffer: KernelBuffer, index: Input, value: Input, options: AccessOptions = {}): void {
     if (buffer.space === 'global' && !buffer.writable) throw new InvalidArgumentError('buffer', 'is read-only');
     const lanes = options.lanes ?? (typeof value === 'number' ? 1 : value.lanes);
-    this.access('store', buffer, index, lanes, [this.coerce(value, loadedType(buffer.element), lanes)], options);
+    this.access('store', buffer, index, lanes, this.coerce(value, loadedType(buffer.element), lanes), options);
   }
 
   prefetch(buffer: KernelBuffer, index: Input, offset = 0): void {
-    this.access('prefetch', buffer, index, 1, [], { offset });
+    this.access('prefetch', buffer, index, 1, undefined, { offset });
   }
 
   variable(initial: Value): Value {
@@ -152,8 +152,9 @@ export class KernelBuilder extends ValueBuilder {
 
   /** A place in a buffer, as cooperative operations take it. */
   address(buffer: KernelBuffer, index: Input): Value {
-    const [varying, fixed] = splitOffset(this.coerce(index, 'index'));
-    const address = this.append('address', 'index', 1, [varying ?? this.constant('index', 0)], fixed);
+    const position = this.coerce(index, 'index');
+    const operands = [varyingPartOf(position) ?? this.constant('index', 0)];
+    const address = this.append('address', 'index', 1, operands, constantTermOf(position));
     address.buffer = buffer;
     return address;
   }
@@ -189,7 +190,19 @@ export class KernelBuilder extends ValueBuilder {
       localMemoryBytes,
       ...(this.tensorMaps.length > 0 && { tensorMaps: this.tensorMaps }),
     };
-    return { signature, buffers, locals, body, valueCount, indexBits: chooseIndexBits(body) };
+    let indexBits: KernelFunction['indexBits'] | undefined;
+    return {
+      signature,
+      buffers,
+      locals,
+      body,
+      valueCount,
+      // Machine code never asks.
+      get indexBits(): KernelFunction['indexBits'] {
+        indexBits ??= chooseIndexBits(body);
+        return indexBits;
+      },
+    };
   }
 
   private parameter(operation: Operation, immediate: number, minimum: number, maximum: number): Value {
@@ -206,15 +219,16 @@ export class KernelBuilder extends ValueBuilder {
     buffer: KernelBuffer,
     index: Input,
     lanes: number,
-    rest: Value[],
+    data: Value | undefined,
     { offset = 0, mask }: AccessOptions,
   ): Value {
     const type = loadedType(buffer.element);
     if (mask?.constant === 0) return this.constant(type, 0, lanes);
-    const [varying, fixed] = splitOffset(this.coerce(index, 'index'));
-    const operands = [varying ?? this.constant('index', 0), ...rest];
+    const position = this.coerce(index, 'index');
+    const varying = varyingPartOf(position) ?? this.constant('index', 0);
+    const operands = data ? [varying, data] : [varying];
     if (mask && mask.constant === undefined) operands.push(this.coerce(mask, 'bool', mask.lanes === 1 ? 1 : lanes));
-    const access = this.append(operation, type, lanes, operands, fixed + offset);
+    const access = this.append(operation, type, lanes, operands, constantTermOf(position) + offset);
     access.buffer = buffer;
     return access;
   }

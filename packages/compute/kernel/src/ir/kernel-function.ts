@@ -1,7 +1,7 @@
 // A kernel as a tree of blocks. A value is used only later in its own block, or in the blocks nested there.
 import type { KernelSignature } from '@tsdnn/core';
 import type { Detail } from './cooperative-operations.js';
-import type { ElementType, Operation, ScalarType } from './operations.js';
+import { type ElementType, isPure, type Operation, type ScalarType } from './operations.js';
 
 export interface GlobalBuffer {
   readonly space: 'global';
@@ -39,6 +39,9 @@ export class Value {
   /** Bounds on an `index` or `s64` that hold whatever branches were taken. */
   minimum: number;
   maximum: number;
+  /** The value of a constant. */
+  readonly constant: number | undefined;
+  readonly isPure: boolean;
 
   constructor(
     /** Unique in the kernel and below its `valueCount`, so that arrays can serve as side tables. */
@@ -54,11 +57,8 @@ export class Value {
     // As initialisers, these would make V8 box two doubles for every instruction.
     this.minimum = NO_MINIMUM;
     this.maximum = NO_MAXIMUM;
-  }
-
-  /** The value of a constant. */
-  get constant(): number | undefined {
-    return this.operation === 'constant' ? this.immediate : undefined;
+    this.constant = operation === 'constant' ? immediate : undefined;
+    this.isPure = isPure(operation);
   }
 }
 
@@ -74,7 +74,8 @@ export interface KernelFunction {
 
 /** Visits every instruction in program order, a loop or branch before its contents. */
 export function walk(block: Block, visit: (instruction: Value) => void): void {
-  for (const instruction of block) {
+  for (let at = 0; at < block.length; at++) {
+    const instruction = block[at];
     visit(instruction);
     if (instruction.body) walk(instruction.body, visit);
     if (instruction.otherwise) walk(instruction.otherwise, visit);

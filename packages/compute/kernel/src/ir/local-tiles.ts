@@ -1,5 +1,5 @@
 // Matrices in local memory, and the swizzle that spreads their lines over its banks.
-import { splitOffset } from '../passes/fold-constants.js';
+import { constantTermOf, varyingPartOf } from '../passes/fold-constants.js';
 import { BLOCK_LINES, MATRIX_ELEMENT_BYTES, type MatrixElement } from './fragments.js';
 import type { LocalBuffer, Value } from './kernel-function.js';
 import { ELEMENT_BYTES } from './operations.js';
@@ -76,6 +76,7 @@ export function tileIndex(builder: ValueBuilder, tile: LocalTile, line: Input, p
 
 /** Takes the multiples of `period` out of an index's constant term. */
 function splitMultiples(builder: ValueBuilder, index: Input, period: number): [rest: Value, multiples: number] {
-  const [varying, fixed] = splitOffset(builder.coerce(index, 'index'));
-  return [builder.add(varying ?? 0, fixed % period), Math.floor(fixed / period)];
+  const whole = builder.coerce(index, 'index');
+  const fixed = constantTermOf(whole);
+  return [builder.add(varyingPartOf(whole) ?? 0, fixed % period), Math.floor(fixed / period)];
 }

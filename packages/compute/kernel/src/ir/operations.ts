@@ -176,6 +176,7 @@ const STATEFUL: ReadonlySet<Operation> = new Set([
   'swapThreads',
   ...COOPERATIVE_STATE,
 ]);
+const IMPURE: ReadonlySet<Operation> = new Set([...EFFECTS, ...STATEFUL]);
 
 /** Whether the operation matters even when nothing uses its result. */
 export function hasEffect(operation: Operation): boolean {
@@ -184,7 +185,7 @@ export function hasEffect(operation: Operation): boolean {
 
 /** Whether the result depends on the operands alone. */
 export function isPure(operation: Operation): boolean {
-  return !EFFECTS.has(operation) && !STATEFUL.has(operation);
+  return !IMPURE.has(operation);
 }
 
 /** A signed integer of that many bits lies from minus the limit to just below it. */

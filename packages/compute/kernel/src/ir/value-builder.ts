@@ -18,6 +18,15 @@ export type Input = Value | number;
 /** Map keys treat -0 as 0. */
 const NEGATIVE_ZERO = '-0';
 
+function findConstant(known: readonly Value[], type: ScalarType, lanes: number): Value | undefined {
+  for (let at = 0; at < known.length; at++) if (known[at].type === type && known[at].lanes === lanes) return known[at];
+  return undefined;
+}
+
+function isFloatVector(input: Input): input is Value {
+  return typeof input !== 'number' && input.lanes > 1 && input.type === 'f32' && input.operation !== 'variable';
+}
+
 export class ValueBuilder implements Folder {
   protected block: Block = [];
   protected valueCount = 0;
@@ -36,6 +45,12 @@ export class ValueBuilder implements Folder {
   }
 
   constant(type: ScalarType, value: number, lanes = 1): Value {
+    // Most are asked for many times, and as they were kept. The key 0 also stands for -0.
+    const known = value !== 0 || !isFloat(type) ? this.constants.get(value) : undefined;
+    return (known && findConstant(known, type, lanes)) ?? this.normalConstant(type, value, lanes);
+  }
+
+  private normalConstant(type: ScalarType, value: number, lanes: number): Value {
     const float = type === 'f32' ? Math.fround(value) : value;
     const exact = isFloat(type) ? float : type === 's32' ? value | 0 : Math.trunc(value) + 0;
     if (!isFloat(type) && !(exact >= -LIMIT_64 && exact < LIMIT_64)) {
@@ -43,8 +58,8 @@ export class ValueBuilder implements Folder {
     }
     const key = Object.is(exact, -0) ? NEGATIVE_ZERO : exact;
     const known = this.constants.get(key) ?? [];
-    for (let at = 0; at < known.length; at++)
-      if (known[at].type === type && known[at].lanes === lanes) return known[at];
+    const found = findConstant(known, type, lanes);
+    if (found) return found;
     const constant = this.create('constant', type, lanes, [], exact);
     known.push(constant);
     this.constants.set(key, known);
@@ -82,38 +97,49 @@ export class ValueBuilder implements Folder {
     return this.instruction(operation, resultType ?? type, lanes, operands, immediate);
   }
 
+  /** `apply` for two operands, which most have, without its lists. */
+  private binary(operation: Operation, a: Input, b: Input, resultType?: ScalarType): Value {
+    const type = typeof b !== 'number' ? b.type : typeof a !== 'number' ? a.type : 'index';
+    const lanes = Math.max(typeof a === 'number' ? 1 : a.lanes, typeof b === 'number' ? 1 : b.lanes);
+    const operands = [this.coerce(a, type, lanes), this.coerce(b, type, lanes)];
+    return this.instruction(operation, resultType ?? type, lanes, operands);
+  }
+
   add(a: Input, b: Input): Value {
-    return this.apply('add', [a, b]);
+    return this.binary('add', a, b);
   }
 
   sub(a: Input, b: Input): Value {
-    return this.apply('sub', [a, b]);
+    return this.binary('sub', a, b);
   }
 
   mul(a: Input, b: Input): Value {
-    return this.apply('mul', [a, b]);
+    return this.binary('mul', a, b);
   }
 
   div(a: Input, b: Input): Value {
-    return this.apply('div', [a, b]);
+    return this.binary('div', a, b);
   }
 
   rem(a: Input, b: Input): Value {
-    return this.apply('rem', [a, b]);
+    return this.binary('rem', a, b);
   }
 
   /** With a NaN, gives `b`. */
   min(a: Input, b: Input): Value {
-    return this.apply('min', [a, b]);
+    return this.binary('min', a, b);
   }
 
   /** With a NaN, gives `b`. */
   max(a: Input, b: Input): Value {
-    return this.apply('max', [a, b]);
+    return this.binary('max', a, b);
   }
 
   fma(a: Input, b: Input, c: Input): Value {
-    return this.apply('fma', [a, b, c]);
+    // The bulk of a contraction needs no widening, and nothing folds.
+    const isReady =
+      isFloatVector(a) && isFloatVector(b) && isFloatVector(c) && a.lanes === c.lanes && b.lanes === c.lanes;
+    return isReady ? this.append('fma', 'f32', c.lanes, [a, b, c]) : this.apply('fma', [a, b, c]);
   }
 
   /** A dot product within each lane, with the lanes of `sum`. */
@@ -144,15 +170,15 @@ export class ValueBuilder implements Folder {
   }
 
   and(a: Input, b: Input): Value {
-    return this.apply('and', [a, b]);
+    return this.binary('and', a, b);
   }
 
   or(a: Input, b: Input): Value {
-    return this.apply('or', [a, b]);
+    return this.binary('or', a, b);
   }
 
   xor(a: Input, b: Input): Value {
-    return this.apply('xor', [a, b]);
+    return this.binary('xor', a, b);
   }
 
   not(a: Value): Value {
@@ -168,19 +194,19 @@ export class ValueBuilder implements Folder {
   }
 
   lt(a: Input, b: Input): Value {
-    return this.apply('lt', [a, b], 'bool');
+    return this.binary('lt', a, b, 'bool');
   }
 
   le(a: Input, b: Input): Value {
-    return this.apply('le', [a, b], 'bool');
+    return this.binary('le', a, b, 'bool');
   }
 
   eq(a: Input, b: Input): Value {
-    return this.apply('eq', [a, b], 'bool');
+    return this.binary('eq', a, b, 'bool');
   }
 
   ne(a: Input, b: Input): Value {
-    return this.apply('ne', [a, b], 'bool');
+    return this.binary('ne', a, b, 'bool');
   }
 
   select(condition: Value, a: Input, b: Input): Value {

@@ -78,56 +78,73 @@ function foldLogic(operation: Operation, a: Value, b: Value): Value | undefined 
   return a === b ? a : undefined;
 }
 
-/** Splits an index into a part that varies and a constant term. */
-export function splitOffset(value: Value): [varying: Value | undefined, offset: number] {
-  if (value.constant !== undefined) return [undefined, value.constant];
-  const offset = value.operation === 'add' ? value.operands[1].constant : undefined;
-  return offset === undefined ? [value, 0] : [value.operands[0], offset];
+/** An index less its constant term. Nothing for a constant. */
+export function varyingPartOf(index: Value): Value | undefined {
+  if (index.operation !== 'add') return index.constant === undefined ? index : undefined;
+  return index.operands[1].constant === undefined ? index : index.operands[0];
+}
+
+export function constantTermOf(index: Value): number {
+  return (index.operation === 'add' ? index.operands[1] : index).constant ?? 0;
+}
+
+function make(folder: Folder, operation: Operation, first: Value, second: Value | number): Value {
+  const operand = typeof second === 'number' ? folder.constant('index', second) : second;
+  return folder.instruction(operation, 'index', 1, [first, operand]);
 }
 
 /** Moves constant terms outward, where they end up in an access's offset and cost nothing. */
 function foldIndex(folder: Folder, operation: Operation, a: Value, b: Value): Value | undefined {
-  const number = (value: number): Value => folder.constant('index', value);
-  const truth = (value: boolean): Value => folder.constant('bool', Number(value));
-  const make = (made: Operation, first: Value, second: Value): Value =>
-    folder.instruction(made, 'index', 1, [first, second]);
-  const [left, leftOffset] = splitOffset(a);
-  const [right, rightOffset] = splitOffset(b);
+  const left = varyingPartOf(a);
+  const right = varyingPartOf(b);
+  const leftOffset = constantTermOf(a);
+  const rightOffset = constantTermOf(b);
   // Two constants whose result a JavaScript number cannot hold exactly.
   if (!left && !right) return undefined;
   switch (operation) {
     case 'add':
-      if (!left) return make('add', b, a);
+      if (!left) return make(folder, 'add', b, a);
       if (!right && rightOffset === 0) return a;
       if (leftOffset === 0 && (!right || rightOffset === 0)) return undefined;
-      return make('add', right ? make('add', left, right) : left, number(leftOffset + rightOffset));
+      return make(folder, 'add', right ? make(folder, 'add', left, right) : left, leftOffset + rightOffset);
     case 'sub':
-      if (!right) return make('add', a, number(-rightOffset));
-      return left === right ? number(leftOffset - rightOffset) : undefined;
+      if (!right) return make(folder, 'add', a, 0 - rightOffset);
+      return left === right ? folder.constant('index', leftOffset - rightOffset) : undefined;
     case 'mul':
-      if (!left) return make('mul', b, a);
+      if (!left) return make(folder, 'mul', b, a);
       if (right) return undefined;
       if (rightOffset === 0 || rightOffset === 1) return rightOffset ? a : b;
-      if (leftOffset !== 0) return make('add', make('mul', left, b), number(leftOffset * rightOffset));
+      if (leftOffset !== 0) return make(folder, 'add', make(folder, 'mul', left, b), leftOffset * rightOffset);
       if (a.operation !== 'mul' || a.operands[1].constant === undefined) return undefined;
-      return make('mul', a.operands[0], number(a.operands[1].immediate * rightOffset));
+      return make(folder, 'mul', a.operands[0], a.operands[1].immediate * rightOffset);
+    default:
+      return foldByRanges(folder, operation, a, b);
+  }
+}
+
+function foldByRanges(folder: Folder, operation: Operation, a: Value, b: Value): Value | undefined {
+  const isBelow = a.maximum < b.minimum;
+  const isAtMost = a.maximum <= b.minimum;
+  const isAbove = a.minimum > b.maximum;
+  const isAtLeast = a.minimum >= b.maximum;
+  switch (operation) {
     case 'div':
       if (b.constant === 1) return a;
-      return a.maximum < b.minimum ? number(0) : undefined;
+      return isBelow ? folder.constant('index', 0) : undefined;
     case 'rem':
-      if (b.constant === 1) return number(0);
-      return a.maximum < b.minimum ? a : undefined;
+      if (b.constant === 1) return folder.constant('index', 0);
+      return isBelow ? a : undefined;
     case 'min':
-      return a.maximum <= b.minimum ? a : b.maximum <= a.minimum ? b : undefined;
+      return isAtMost ? a : isAtLeast ? b : undefined;
     case 'max':
-      return a.minimum >= b.maximum ? a : b.minimum >= a.maximum ? b : undefined;
+      return isAtLeast ? a : isAtMost ? b : undefined;
     case 'lt':
-      return a.maximum < b.minimum || a.minimum >= b.maximum ? truth(a.maximum < b.minimum) : undefined;
+      return isBelow || isAtLeast ? folder.constant('bool', Number(isBelow)) : undefined;
     case 'le':
-      return a.maximum <= b.minimum || a.minimum > b.maximum ? truth(a.maximum <= b.minimum) : undefined;
+      return isAtMost || isAbove ? folder.constant('bool', Number(isAtMost)) : undefined;
     case 'eq':
     case 'ne':
-      return a.maximum < b.minimum || a.minimum > b.maximum ? truth(operation === 'ne') : undefined;
+      return isBelow || isAbove ? folder.constant('bool', Number(operation === 'ne')) : undefined;
     default:
       return undefined;
   }

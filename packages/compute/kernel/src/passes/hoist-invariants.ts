@@ -1,6 +1,6 @@
 // Loop-invariant hoisting: a pure instruction moves in front of the outermost loop that its operands allow.
 import type { Block, Value } from '../ir/kernel-function.js';
-import { isFloat, isPure } from '../ir/operations.js';
+import { isFloat } from '../ir/operations.js';
 
 /** A block that is being rebuilt. Its open loop or branch is appended only after its contents were visited. */
 interface Level {
@@ -16,19 +16,27 @@ export function hoistInvariants(body: Block, valueCount: number): Block {
     const depth = levels.length;
     const rebuilt: Block = [];
     levels.push({ rebuilt, isLoopBody });
-    for (const instruction of block) {
+    for (let at = 0; at < block.length; at++) {
+      const instruction = block[at];
       let target = depth;
-      if (canMove(instruction)) {
+      if (instruction.isPure && canMove(instruction)) {
+        const { operands } = instruction;
         target = 0;
-        for (const operand of instruction.operands) target = Math.max(target, depths[operand.id]);
+        for (let next = operands.length - 1; next >= 0 && target < depth; next--) {
+          const needed = depths[operands[next].id];
+          if (needed > target) target = needed;
+        }
         // Leaving a branch without leaving a loop would only add work.
         while (target < depth && !levels[target + 1].isLoopBody) target++;
       }
-      // A loop's counter lives in its body.
-      depths[instruction.id] = instruction.body ? depth + 1 : target;
-      if (instruction.body) instruction.body = visit(instruction.body, instruction.operation === 'loop');
-      if (instruction.otherwise) instruction.otherwise = visit(instruction.otherwise, false);
-      levels[target].rebuilt.push(instruction);
+      depths[instruction.id] = target;
+      if (instruction.body) {
+        // A loop's counter lives in its body.
+        depths[instruction.id] = depth + 1;
+        instruction.body = visit(instruction.body, instruction.operation === 'loop');
+        if (instruction.otherwise) instruction.otherwise = visit(instruction.otherwise, false);
+      }
+      (target === depth ? rebuilt : levels[target].rebuilt).push(instruction);
     }
     levels.pop();
     return rebuilt;
@@ -37,9 +45,8 @@ export function hoistInvariants(body: Block, valueCount: number): Block {
 }
 
 /** An integer division may be valid only where it stands. */
-function canMove({ operation, type, operands }: Value): boolean {
-  if ((operation === 'div' || operation === 'rem') && !isFloat(type)) {
-    return operands[0].minimum >= 0 && operands[1].minimum >= 1;
-  }
-  return isPure(operation);
+function canMove(pure: Value): boolean {
+  const { operation } = pure;
+  if ((operation !== 'div' && operation !== 'rem') || isFloat(pure.type)) return true;
+  return pure.operands[0].minimum >= 0 && pure.operands[1].minimum >= 1;
 }

@@ -1,61 +1,69 @@
 // Common subexpression elimination, over pure instructions and loads from buffers that the kernel never writes.
 import type { Block, Value } from '../ir/kernel-function.js';
-import { isPure } from '../ir/operations.js';
+
+/** Hashes stay small integers, which V8 does not box. */
+const HASH_FACTOR = 37;
+const HASH_MASK = 2 ** 20 - 1;
 
 export function mergeCommonSubexpressions(body: Block, valueCount: number): Block {
-  const replacements = new Array<Value | undefined>(valueCount).fill(undefined);
-  // A hash table of the instructions in scope, chained through `earlier`. The newest of a chain leaves scope first.
-  const bucketMask = 2 ** Math.ceil(Math.log2(valueCount + 1)) - 1;
-  const buckets = new Array<Value | undefined>(bucketMask + 1).fill(undefined);
-  const earlier = new Array<Value | undefined>(valueCount).fill(undefined);
+  return new Merger(valueCount).visit(body);
+}
 
-  const visit = (block: Block): Block => {
+class Merger {
+  private readonly replacements: (Value | undefined)[];
+  /** A hash table of the instructions in scope, chained through `earlier`. The newest of a chain leaves scope first. */
+  private readonly buckets: (Value | undefined)[];
+  private readonly earlier: (Value | undefined)[];
+
+  constructor(valueCount: number) {
+    this.replacements = new Array(valueCount).fill(undefined);
+    this.buckets = new Array(2 << (32 - Math.clz32(valueCount))).fill(undefined);
+    this.earlier = new Array(valueCount).fill(undefined);
+  }
+
+  visit(block: Block): Block {
+    const { replacements, buckets, earlier } = this;
+    const bucketMask = buckets.length - 1;
     const kept: Block = [];
     const filled: number[] = [];
-    for (const instruction of block) {
+    for (let at = 0; at < block.length; at++) {
+      const instruction = block[at];
       const { operands } = instruction;
-      for (let at = 0; at < operands.length; at++) operands[at] = replacements[operands[at].id] ?? operands[at];
-      if (isMergeable(instruction)) {
-        const bucket = hash(instruction) & bucketMask;
+      let hash = (instruction.immediate + instruction.operation.length) & HASH_MASK;
+      for (let next = operands.length - 1; next >= 0; next--) {
+        const replacement = replacements[operands[next].id];
+        if (replacement !== undefined) operands[next] = replacement;
+        hash = (hash * HASH_FACTOR + operands[next].id) & HASH_MASK;
+      }
+      if (instruction.isPure || isStableLoad(instruction)) {
+        const bucket = hash & bucketMask;
         let twin = buckets[bucket];
-        while (twin && !isSame(twin, instruction)) twin = earlier[twin.id];
-        if (twin) {
+        while (twin !== undefined && !isSame(twin, instruction)) twin = earlier[twin.id];
+        if (twin !== undefined) {
           replacements[instruction.id] = twin;
           continue;
         }
         earlier[instruction.id] = buckets[bucket];
         buckets[bucket] = instruction;
         filled.push(bucket);
+      } else if (instruction.body) {
+        instruction.body = this.visit(instruction.body);
+        if (instruction.otherwise) instruction.otherwise = this.visit(instruction.otherwise);
       }
-      if (instruction.body) instruction.body = visit(instruction.body);
-      if (instruction.otherwise) instruction.otherwise = visit(instruction.otherwise);
       kept.push(instruction);
     }
-    for (const bucket of filled) buckets[bucket] = earlier[(buckets[bucket] as Value).id];
+    for (let at = 0; at < filled.length; at++) buckets[filled[at]] = earlier[(buckets[filled[at]] as Value).id];
     return kept;
-  };
-  return visit(body);
+  }
 }
 
-function isMergeable({ operation, buffer }: Value): boolean {
-  if (operation === 'load' || operation === 'gather') return buffer?.space === 'global' && !buffer.writable;
-  return isPure(operation);
-}
-
-function hash({ operation, immediate, operands }: Value): number {
-  let mixed = Math.imul(immediate, 0x9e3779b1) + operation.length;
-  for (const operand of operands) mixed = Math.imul(mixed ^ operand.id, 0x85ebca6b);
-  return mixed ^ (mixed >>> 15);
+function isStableLoad({ operation, buffer }: Value): boolean {
+  return (operation === 'load' || operation === 'gather') && buffer?.space === 'global' && !buffer.writable;
 }
 
 function isSame(a: Value, b: Value): boolean {
-  return (
-    a.operation === b.operation &&
-    a.immediate === b.immediate &&
-    a.type === b.type &&
-    a.lanes === b.lanes &&
-    a.buffer === b.buffer &&
-    a.operands.length === b.operands.length &&
-    a.operands.every((operand, at) => operand === b.operands[at])
-  );
+  const { operands } = a;
+  if (a.immediate !== b.immediate || a.operation !== b.operation || operands.length !== b.operands.length) return false;
+  for (let at = 0; at < operands.length; at++) if (operands[at] !== b.operands[at]) return false;
+  return a.type === b.type && a.lanes === b.lanes && a.buffer === b.buffer;
 }

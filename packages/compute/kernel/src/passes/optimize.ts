@@ -1,4 +1,6 @@
-// The pipeline of passes that every kernel goes through.
+// The pipeline of passes that every kernel goes through. A model's kernels are made before V8 has optimised any of this
+// code, and until then an iterator or a callback costs more than the work on one instruction. So the passes, like the
+// builder and the emitters of machine code, go through instructions and operands by index.
 import type { Block } from '../ir/kernel-function.js';
 import { hoistInvariants } from './hoist-invariants.js';
 import { mergeCommonSubexpressions } from './merge-common.js';

@@ -7,59 +7,75 @@ const EXACT_LIMIT = 2 ** 52;
 
 /** Sets the bounds of a new `index` or `s64` from those of its operands. */
 export function inferRange(value: Value): void {
-  const [minimum, maximum] = rangeOf(value);
-  const isExact = minimum >= -EXACT_LIMIT && maximum <= EXACT_LIMIT;
-  // A constant or a clamp neither rounds nor wraps, so its bounds stand however far out they are.
-  if (isExact || value.operation === 'constant' || value.operation === 'min' || value.operation === 'max') {
-    value.minimum = minimum;
-    value.maximum = maximum;
+  const { operation, operands, immediate } = value;
+  if (operation === 'constant') setRange(value, immediate, immediate);
+  else if (operation === 'select') {
+    const [, b, c] = operands;
+    setExactRange(value, Math.min(b.minimum, c.minimum), Math.max(b.maximum, c.maximum));
+  } else if (operands.length === 2) inferFromPair(value, operands[0], operands[1]);
+  else if (operation === 'address') {
+    setExactRange(value, operands[0].minimum + immediate, operands[0].maximum + immediate);
+  } else if (operation === 'convert') {
+    if (operands[0].type === 's32') setRange(value, -LIMIT_32, LIMIT_32 - 1);
+    else setExactRange(value, operands[0].minimum, operands[0].maximum);
   }
 }
 
-function rangeOf({ operation, operands, immediate }: Value): [number, number] {
-  const [a, b, c] = operands;
-  switch (operation) {
-    case 'constant':
-      return [immediate, immediate];
+/** A constant or a clamp neither rounds nor wraps, so its bounds stand however far out they are. */
+function setRange(value: Value, minimum: number, maximum: number): void {
+  value.minimum = minimum;
+  value.maximum = maximum;
+}
+
+function setExactRange(value: Value, minimum: number, maximum: number): void {
+  if (minimum >= -EXACT_LIMIT && maximum <= EXACT_LIMIT) setRange(value, minimum, maximum);
+}
+
+function inferFromPair(value: Value, a: Value, b: Value): void {
+  switch (value.operation) {
     case 'add':
-      return [a.minimum + b.minimum, a.maximum + b.maximum];
-    case 'address':
-      return [a.minimum + immediate, a.maximum + immediate];
+      setExactRange(value, a.minimum + b.minimum, a.maximum + b.maximum);
+      break;
     case 'sub':
-      return [a.minimum - b.maximum, a.maximum - b.minimum];
+      setExactRange(value, a.minimum - b.maximum, a.maximum - b.minimum);
+      break;
     case 'mul': {
       const corners = [a.minimum * b.minimum, a.minimum * b.maximum, a.maximum * b.minimum, a.maximum * b.maximum];
-      return [Math.min(...corners), Math.max(...corners)];
+      setExactRange(value, Math.min(...corners), Math.max(...corners));
+      break;
     }
     case 'div':
       if (a.type !== 'index') break;
-      return [Math.floor(Math.max(a.minimum, 0) / b.maximum), Math.floor(a.maximum / Math.max(b.minimum, 1))];
+      setExactRange(
+        value,
+        Math.floor(Math.max(a.minimum, 0) / b.maximum),
+        Math.floor(a.maximum / Math.max(b.minimum, 1)),
+      );
+      break;
     case 'rem':
-      if (a.type !== 'index') break;
-      return [0, Math.min(a.maximum, b.maximum - 1)];
+      if (a.type === 'index') setExactRange(value, 0, Math.min(a.maximum, b.maximum - 1));
+      break;
     case 'and':
       // Either operand that is never negative bounds the result.
-      return [0, Math.min(a.minimum < 0 ? Infinity : a.maximum, b.minimum < 0 ? Infinity : b.maximum)];
+      setExactRange(value, 0, Math.min(a.minimum < 0 ? Infinity : a.maximum, b.minimum < 0 ? Infinity : b.maximum));
+      break;
     case 'or':
     case 'xor':
-      if (a.minimum < 0 || b.minimum < 0) break;
-      return [0, a.maximum + b.maximum];
+      if (a.minimum >= 0 && b.minimum >= 0) setExactRange(value, 0, a.maximum + b.maximum);
+      break;
     case 'min':
-      return [Math.min(a.minimum, b.minimum), Math.min(a.maximum, b.maximum)];
+      setRange(value, Math.min(a.minimum, b.minimum), Math.min(a.maximum, b.maximum));
+      break;
     case 'max':
-      return [Math.max(a.minimum, b.minimum), Math.max(a.maximum, b.maximum)];
-    case 'select':
-      return [Math.min(b.minimum, c.minimum), Math.max(b.maximum, c.maximum)];
-    case 'convert':
-      return a.type === 's32' ? [-LIMIT_32, LIMIT_32 - 1] : [a.minimum, a.maximum];
+      setRange(value, Math.max(a.minimum, b.minimum), Math.max(a.maximum, b.maximum));
+      break;
     case 'loop': {
       const last = b.maximum - 1;
       // From a known start, the counter only takes whole steps.
-      const slack = a.minimum === a.maximum ? (last - a.minimum) % immediate : 0;
-      return [a.minimum, Math.max(a.minimum, last - slack)];
+      const slack = a.minimum === a.maximum ? (last - a.minimum) % value.immediate : 0;
+      setExactRange(value, a.minimum, Math.max(a.minimum, last - slack));
     }
   }
-  return [-Infinity, Infinity];
 }
 
 export function chooseIndexBits(body: Block): 32 | 64 {

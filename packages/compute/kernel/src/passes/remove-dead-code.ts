@@ -1,38 +1,63 @@
 // Dead code elimination: what no store depends on goes, with the variables and loops that only fed it.
-import { type Block, type Value, walk } from '../ir/kernel-function.js';
+import type { Block } from '../ir/kernel-function.js';
 import { hasEffect } from '../ir/operations.js';
 
 export function removeDeadCode(body: Block, valueCount: number): Block {
-  const live = new Uint8Array(valueCount);
-  const parents = new Array<Value | undefined>(valueCount).fill(undefined);
-  const writes = new Map<Value, Value[]>();
-  const pending: Value[] = [];
-  const keep = (value: Value | undefined): void => {
-    if (!value || live[value.id]) return;
-    live[value.id] = 1;
-    pending.push(value);
-  };
+  return new DeadCode(valueCount).remove(body);
+}
 
-  walk(body, (instruction) => {
-    const { operation } = instruction;
-    if (instruction.body) {
-      for (const child of instruction.body) parents[child.id] = instruction;
-      for (const child of instruction.otherwise ?? []) parents[child.id] = instruction;
-    } else if (operation === 'variable') writes.set(instruction, []);
-    else if (operation === 'write') writes.get(instruction.operands[0])?.push(instruction);
-    else if (hasEffect(operation)) keep(instruction);
-  });
-  for (let value = pending.pop(); value; value = pending.pop()) {
-    keep(parents[value.id]);
-    for (const operand of value.operands) keep(operand);
-    if (value.operation === 'variable') writes.get(value)?.forEach(keep);
+/** Users come after what they use, so one walk backward finds all that is needed, but for the writes in loops. */
+class DeadCode {
+  private readonly live: Uint8Array;
+  /** The variables of which the walk has passed a write, before it knew of any read. */
+  private readonly skippedWrites: number[] = [];
+
+  constructor(valueCount: number) {
+    this.live = new Uint8Array(valueCount);
   }
 
-  const sweep = (block: Block): Block =>
-    block.filter((instruction) => {
-      if (instruction.body) instruction.body = sweep(instruction.body);
-      if (instruction.otherwise) instruction.otherwise = sweep(instruction.otherwise);
-      return live[instruction.id];
-    });
-  return sweep(body);
+  remove(body: Block): Block {
+    // Everything that a write needs may have been skipped with it, so the walk is then repeated.
+    do {
+      this.skippedWrites.length = 0;
+      this.mark(body);
+    } while (this.skippedWrites.some((variable) => this.live[variable] === 1));
+    return this.sweep(body);
+  }
+
+  /** Returns whether the block has anything that is needed. */
+  private mark(block: Block): boolean {
+    const { live } = this;
+    let isNeeded = false;
+    for (let at = block.length - 1; at >= 0; at--) {
+      const instruction = block[at];
+      const { id, operands } = instruction;
+      if (instruction.body) {
+        if (instruction.otherwise && this.mark(instruction.otherwise)) live[id] = 1;
+        if (this.mark(instruction.body)) live[id] = 1;
+      } else if (live[id] === 0 && !instruction.isPure) {
+        if (instruction.operation !== 'write') live[id] = hasEffect(instruction.operation) ? 1 : 0;
+        else if (live[operands[0].id] === 1) live[id] = 1;
+        else this.skippedWrites.push(operands[0].id);
+      }
+      if (live[id] === 0) continue;
+      isNeeded = true;
+      for (let next = operands.length - 1; next >= 0; next--) live[operands[next].id] = 1;
+    }
+    return isNeeded;
+  }
+
+  private sweep(block: Block): Block {
+    const { live } = this;
+    const kept: Block = [];
+    for (let at = 0; at < block.length; at++) {
+      const instruction = block[at];
+      if (live[instruction.id] === 0) continue;
+      kept.push(instruction);
+      if (!instruction.body) continue;
+      instruction.body = this.sweep(instruction.body);
+      if (instruction.otherwise) instruction.otherwise = this.sweep(instruction.otherwise);
+    }
+    return kept;
+  }
 }

@@ -75,8 +75,17 @@ export function footprintOf(problem: Problem, access: Access): number {
   return Math.min(visited, extent.typical(access.buffer.byteLength));
 }
 
+/** The schedule and the program both ask, and work never changes. */
+const estimates = new WeakMap<Work, number>();
+
 /** A rough time on one CPU core. It decides how finely work is shared out, and whether a plan may run inline. */
-export function estimateMicroseconds(problem: Work): number {
+export function estimateMicroseconds(work: Work): number {
+  const microseconds = estimates.get(work) ?? estimateAnew(work);
+  estimates.set(work, microseconds);
+  return microseconds;
+}
+
+function estimateAnew(problem: Work): number {
   if (problem.family === 'routine') return problem.microseconds;
   if (problem.family === 'attention') {
     const [depth, columns] = spaceOf(problem).slice(-2).map(extent.typical);

@@ -95,9 +95,10 @@ export class KernelContext {
   linear({ offset, coefficients }: Linear, coordinates: readonly Value[]): Value {
     const { builder } = this;
     let sum = this.extent(offset);
-    coefficients.forEach((coefficient, axis) => {
-      if (coefficient !== 0) sum = builder.add(sum, builder.mul(coordinates[axis], this.extent(coefficient)));
-    });
+    for (let axis = 0; axis < coefficients.length; axis++) {
+      if (coefficients[axis] === 0 || coordinates[axis].constant === 0) continue;
+      sum = builder.add(sum, builder.mul(coordinates[axis], this.extent(coefficients[axis])));
+    }
     return sum;
   }
 

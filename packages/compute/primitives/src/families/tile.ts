@@ -54,14 +54,18 @@ export class Tile {
 
   /** The value of `linear` in the first lane of a point. */
   position(linear: Linear, shifts: Shifts): Value {
+    const step = stepOf(linear, shifts);
+    return step === 0 ? this.base(linear) : this.context.builder.add(this.base(linear), this.context.extent(step));
+  }
+
+  /** The same at the origin. */
+  base(linear: Linear): Value {
     let base = this.bases.get(linear);
     if (!base) {
       base = this.context.linear(linear, this.origin);
       this.bases.set(linear, base);
     }
-    let step: Extent = 0;
-    for (const axis in shifts) step = extent.add(step, extent.multiply(linear.coefficients[axis], shifts[axis]));
-    return step === 0 ? base : this.context.builder.add(base, this.context.extent(step));
+    return base;
   }
 
   /** How far `linear` moves from one lane to the next. */
@@ -70,9 +74,19 @@ export class Tile {
   }
 }
 
+/** How far `linear` moves over `shifts`. */
+function stepOf({ coefficients }: Linear, shifts: Shifts): Extent {
+  let step: Extent = 0;
+  for (let axis = 0; axis < coefficients.length; axis++) {
+    if (shifts[axis]) step = extent.add(step, extent.multiply(coefficients[axis], shifts[axis]));
+  }
+  return step;
+}
+
 /** Values that are the same in all lanes stay scalars. */
 export class Point {
-  private readonly values = new Map<Expression, Value>();
+  /** Many points only load. */
+  private values: Map<Expression, Value> | undefined = undefined;
 
   constructor(
     private readonly tile: Tile,
@@ -82,21 +96,34 @@ export class Point {
 
   /** Supplies what the schedule has computed itself: `RESULT`, a reduction, or a load. */
   define(expression: Expression, value: Value): this {
-    const { context } = this.tile;
-    this.values.set(expression, context.builder.convert(value, context.typeOf(expression)));
+    this.keep(expression, value);
     return this;
   }
 
   evaluate(expression: Expression): Value {
-    if (!this.values.has(expression)) this.define(expression, this.compute(expression));
-    return this.values.get(expression) as Value;
+    const { context } = this.tile;
+    if (expression.kind === 'constant') return context.builder.constant(context.typeOf(expression), expression.value);
+    return this.values?.get(expression) ?? this.keep(expression, this.compute(expression));
+  }
+
+  private keep(expression: Expression, value: Value): Value {
+    const { context } = this.tile;
+    const typed =
+      value.type === expression.type && context.float === 'f32'
+        ? value
+        : context.builder.convert(value, context.typeOf(expression));
+    this.values ??= new Map();
+    this.values.set(expression, typed);
+    return typed;
   }
 
   /** Whether the point is within `bounds`. It folds to a constant where the ranges of the origin tell. */
   inside(bounds: readonly Bound[]): Value {
     const { builder } = this.tile.context;
     let holds = builder.constant('bool', 1);
-    for (const bound of bounds) if (!this.tile.assumed.has(bound)) holds = builder.and(holds, this.check(bound));
+    for (let at = 0; at < bounds.length; at++) {
+      if (!this.tile.assumed.has(bounds[at])) holds = builder.and(holds, this.check(bounds[at]));
+    }
     return holds;
   }
 
@@ -112,6 +139,11 @@ export class Point {
     const { context, vector } = this.tile;
     const { builder } = context;
     const step = this.tile.laneStep(access.address);
+    const offset = this.fixedOffset(access);
+    if (offset !== undefined && (step === 0 || this.isContiguous(access)) && bitsOf(access.dtype) !== 4) {
+      const options = { lanes: step === 0 ? 1 : vector.lanes, offset, mask: step === 0 ? undefined : this.limits.mask };
+      return builder.load(context.buffer(access), this.tile.base(access.address), options);
+    }
     const scattered = this.scatteredOffsets(access);
     const isUniform =
       !scattered && step === 0 && access.bounds.every((bound) => this.tile.laneStep(bound.position) === 0);
@@ -159,12 +191,10 @@ export class Point {
     }
   }
 
-  /** `define` gives the result its type. */
+  /** `keep` gives the result its type. */
   private compute(expression: Expression): Value {
     const { builder } = this.tile.context;
     switch (expression.kind) {
-      case 'constant':
-        return builder.constant(this.tile.context.typeOf(expression), expression.value);
       case 'position': {
         const first = builder.convert(this.tile.position(expression.position, this.shifts), expression.type);
         const step = this.tile.laneStep(expression.position);
@@ -179,8 +209,8 @@ export class Point {
       case 'apply': {
         const { name, operands, alpha, beta, format } = expression;
         if (name === 'add' && expression.type === 'f32') {
-          const [first, second] = operands;
-          return isProduct(first) ? this.addTo(this.evaluate(second), first) : this.addTo(this.evaluate(first), second);
+          const product = isProduct(operands[0]) ? 0 : 1;
+          return this.addTo(this.evaluate(operands[1 - product]), operands[product]);
         }
         const values = operands.map((operand) => this.evaluate(operand));
         return FUNCTIONS[name].build(builder, values, alpha, beta, format);
@@ -193,9 +223,9 @@ export class Point {
   /** `sum + term` in one instruction if the term is a product of floats. */
   addTo(sum: Value, term: Expression): Value {
     const { builder } = this.tile.context;
-    if (!isProduct(term) || term.type !== 'f32' || this.values.has(term)) return builder.add(sum, this.evaluate(term));
-    const [first, second = first] = term.operands.map((operand) => this.evaluate(operand));
-    return builder.fma(first, second, sum);
+    if (!isProduct(term) || term.type !== 'f32' || this.values?.has(term)) return builder.add(sum, this.evaluate(term));
+    const { operands } = term;
+    return builder.fma(this.evaluate(operands[0]), this.evaluate(operands[operands.length - 1]), sum);
   }
 
   private check({ position, limit }: Bound): Value {
@@ -207,6 +237,7 @@ export class Point {
     // A GPU checks vectors lane by lane, so it pays to see that none of them straddles an end.
     const isWhole =
       step === 1 && context.capabilities.schedule === 'work-group' && startsVectors(position, vector, limit);
+    if (step === 0 && first.minimum >= 0 && first.maximum < end.minimum) return builder.constant('bool', 1);
     if (step === 0 || isWhole) return builder.and(builder.le(0, first), builder.lt(first, end));
     if (step === 1) {
       const before = builder.firstLanes(builder.mul(first, -1), vector.lanes);
@@ -235,12 +266,23 @@ export class Point {
 
   /** What the lookups that differ from lane to lane add to the address, if there are any. */
   private scatteredOffsets({ lookups }: Access): Value | undefined {
+    if (lookups.length === 0) return undefined;
     const { context } = this.tile;
     const { builder } = context;
     const offsets = lookups
       .filter((lookup) => lookup.clamps && this.evaluate(lookup.index).lanes > 1)
       .map((lookup) => builder.mul(this.clamped(lookup), builder.convert(context.extent(lookup.stride), 's32')));
     return offsets.length === 0 ? undefined : offsets.reduce((sum, offset) => builder.add(sum, offset));
+  }
+
+  /** How far an access that needs no check lies from the tile's first. Most do, and are spared all other work. */
+  private fixedOffset({ address, bounds, lookups }: Access): number | undefined {
+    if (lookups.length > 0 || this.limits.guard) return undefined;
+    for (let at = 0; at < bounds.length; at++) {
+      if (!this.tile.assumed.has(bounds[at]) || this.tile.laneStep(bounds[at].position) !== 0) return undefined;
+    }
+    const step = stepOf(address, this.shifts);
+    return typeof step === 'number' ? step : undefined;
   }
 
   /** The first lane's element in its buffer, and which lanes may be touched. */
@@ -252,7 +294,8 @@ export class Point {
     const guard = this.limits.guard ?? builder.constant('bool', 1);
     // Outside the bounds, an index is computed from zeros, and may be anything.
     const isVisited = mask.lanes === 1 ? builder.and(guard, mask) : guard;
-    for (const lookup of access.lookups) {
+    for (let at = 0; at < access.lookups.length; at++) {
+      const lookup = access.lookups[at];
       if (lookup.clamps) {
         const found = this.clamped(lookup);
         if (found.lanes > 1) continue;

@@ -48,7 +48,7 @@ export class UndecidedError extends Error {
 }
 
 function monomial({ factors }: Term): string {
-  return factors.map((factor) => factor.key).join('*');
+  return factors.length === 1 ? factors[0].key : factors.map((factor) => factor.key).join('*');
 }
 
 function termsOf(extent: Extent): readonly Term[] {
@@ -77,16 +77,32 @@ export function symbolic(symbol: SizeSymbol): Extent {
 }
 
 export function add(a: Extent, b: Extent): Extent {
-  return typeof a === 'number' && typeof b === 'number' ? a + b : fromTerms([...termsOf(a), ...termsOf(b)]);
+  return typeof a === 'number' && typeof b === 'number' ? a + b : addPolynomials(a, b);
+}
+
+function addPolynomials(a: Extent, b: Extent): Extent {
+  return a === 0 ? b : b === 0 ? a : fromTerms([...termsOf(a), ...termsOf(b)]);
 }
 
 export function subtract(a: Extent, b: Extent): Extent {
-  return add(a, multiply(b, -1));
+  return typeof a === 'number' && typeof b === 'number' ? a - b + 0 : add(a, multiply(b, -1));
 }
 
 export function multiply(a: Extent, b: Extent): Extent {
   // Adding 0 turns -0 into 0.
-  if (typeof a === 'number' && typeof b === 'number') return a * b + 0;
+  return typeof a === 'number' && typeof b === 'number' ? a * b + 0 : multiplyPolynomials(a, b);
+}
+
+function scale(extent: SymbolicExtent, factor: number): Extent {
+  if (factor === 0 || factor === 1) return factor === 0 ? 0 : extent;
+  return new SymbolicExtent(
+    extent.terms.map(({ coefficient, factors }) => ({ coefficient: coefficient * factor, factors })),
+  );
+}
+
+function multiplyPolynomials(a: Extent, b: Extent): Extent {
+  if (typeof a === 'number') return scale(b as SymbolicExtent, a);
+  if (typeof b === 'number') return scale(a, b);
   return fromTerms(
     termsOf(a).flatMap((left) =>
       termsOf(b).map((right) => ({
@@ -98,7 +114,9 @@ export function multiply(a: Extent, b: Extent): Extent {
 }
 
 export function product(extents: readonly Extent[]): Extent {
-  return extents.reduce(multiply, 1);
+  let result: Extent = 1;
+  for (let at = 0; at < extents.length; at++) result = multiply(result, extents[at]);
+  return result;
 }
 
 /** `divisor` is positive. */
@@ -148,7 +166,9 @@ export function divideExactly(dividend: Extent, divisor: Extent): Extent | undef
 }
 
 export function isMultiple(extent: Extent, divisor: number): boolean {
-  return termsOf(extent).every((term) => term.coefficient % divisor === 0);
+  return typeof extent === 'number'
+    ? extent % divisor === 0
+    : extent.terms.every((term) => term.coefficient % divisor === 0);
 }
 
 export function greatestCommonDivisor(a: number, b: number): number {
@@ -175,18 +195,26 @@ function evaluateWith(extent: Extent, read: (symbol: SizeSymbol) => number): num
 }
 
 export function evaluate(extent: Extent, sizes: readonly number[]): number {
-  return evaluateWith(extent, (symbol) => sizes[symbol.id]);
+  return typeof extent === 'number' ? extent : evaluateWith(extent, (symbol) => sizes[symbol.id]);
 }
 
 export function typical(extent: Extent): number {
-  return evaluateWith(extent, (symbol) => symbol.typical);
+  return typeof extent === 'number' ? extent : evaluateWith(extent, (symbol) => symbol.typical);
 }
+
+const ranges = new WeakMap<SymbolicExtent, readonly [number, number]>();
 
 /** Bounds that hold in every run. They may be wider than the truth. */
 export function range(extent: Extent): [minimum: number, maximum: number] {
   if (typeof extent === 'number') return [extent, extent];
+  const known = ranges.get(extent) ?? rangeOfTerms(extent.terms);
+  ranges.set(extent, known);
+  return [known[0], known[1]];
+}
+
+function rangeOfTerms(terms: readonly Term[]): [minimum: number, maximum: number] {
   const total: [number, number] = [0, 0];
-  for (const { coefficient, factors } of extent.terms) {
+  for (const { coefficient, factors } of terms) {
     let corners = [coefficient];
     for (const factor of factors) {
       const bounds =
@@ -203,7 +231,8 @@ export function range(extent: Extent): [minimum: number, maximum: number] {
 }
 
 export function symbolsOf(extent: Extent): SizeSymbol[] {
-  return termsOf(extent).flatMap(({ factors }) =>
+  if (typeof extent === 'number') return [];
+  return extent.terms.flatMap(({ factors }) =>
     factors.flatMap((factor) => ('symbol' in factor ? [factor.symbol] : symbolsOf(factor.dividend))),
   );
 }
@@ -221,11 +250,12 @@ export function separate(extent: Extent, symbol: SizeSymbol): [factor: Extent, r
 
 /** Whether `a <= b` provably holds in every run. */
 export function surelyAtMost(a: Extent, b: Extent): boolean {
-  return range(subtract(b, a))[0] >= 0;
+  return typeof a === 'number' && typeof b === 'number' ? a <= b : range(subtract(b, a))[0] >= 0;
 }
 
 /** Whether `a <= b`. Throws `UndecidedError` if runs may differ. */
 export function isAtMost(a: Extent, b: Extent): boolean {
+  if (typeof a === 'number' && typeof b === 'number') return a <= b;
   const difference = subtract(b, a);
   const [least, most] = range(difference);
   if (least < 0 && most >= 0) throw new UndecidedError(symbolsOf(difference));

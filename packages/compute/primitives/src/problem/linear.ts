@@ -16,8 +16,8 @@ export interface Bound {
 
 /** `terms` gives the coefficients that are not zero, by axis. */
 export function linear(rank: number, terms: Readonly<Record<number, Extent>>, offset: Extent = 0): Linear {
-  const coefficients: Extent[] = [];
-  for (let axis = 0; axis < rank; axis++) coefficients.push(terms[axis] ?? 0);
+  const coefficients = new Array<Extent>(rank);
+  for (let axis = 0; axis < rank; axis++) coefficients[axis] = terms[axis] ?? 0;
   return { offset, coefficients };
 }
 
@@ -30,27 +30,31 @@ export function identityIndices(rank: number): Linear[] {
 export function compose(outer: Linear, inner: readonly Linear[], rank: number): Linear {
   let { offset } = outer;
   const coefficients = new Array<Extent>(rank).fill(0);
-  outer.coefficients.forEach((factor, at) => {
-    if (factor === 0) return;
+  for (let at = 0; at < outer.coefficients.length; at++) {
+    const factor = outer.coefficients[at];
+    if (factor === 0) continue;
     offset = extent.add(offset, extent.multiply(factor, inner[at].offset));
-    inner[at].coefficients.forEach((coefficient, axis) => {
-      if (coefficient !== 0) coefficients[axis] = extent.add(coefficients[axis], extent.multiply(factor, coefficient));
-    });
-  });
+    const steps = inner[at].coefficients;
+    for (let axis = 0; axis < steps.length; axis++) {
+      if (steps[axis] !== 0) coefficients[axis] = extent.add(coefficients[axis], extent.multiply(factor, steps[axis]));
+    }
+  }
   return { offset, coefficients };
 }
 
 /** The least and greatest value over a space that is not empty. */
 export function extremes({ offset, coefficients }: Linear, space: readonly Extent[]): [Extent, Extent] {
   const ends: [Extent, Extent] = [offset, offset];
-  coefficients.forEach((coefficient, axis) => {
+  for (let axis = 0; axis < coefficients.length; axis++) {
+    const coefficient = coefficients[axis];
+    if (coefficient === 0) continue;
     const end = extent.isAtMost(0, coefficient) ? 1 : 0;
     ends[end] = extent.add(ends[end], extent.multiply(coefficient, extent.subtract(space[axis], 1)));
-  });
+  }
   return ends;
 }
 
 export function alwaysHolds({ position, limit }: Bound, space: readonly Extent[]): boolean {
-  const [least, most] = extremes(position, space);
-  return extent.surelyAtMost(0, least) && extent.surelyAtMost(extent.add(most, 1), limit);
+  const ends = extremes(position, space);
+  return extent.surelyAtMost(0, ends[0]) && extent.surelyAtMost(extent.add(ends[1], 1), limit);
 }

@@ -89,7 +89,9 @@ export function spaceOf({ axes }: Pick<Problem, 'axes'>): Extent[] {
 
 /** The positions of the axes that have one of `roles`, from outermost to innermost. */
 export function axesWith({ axes }: Pick<Problem, 'axes'>, ...roles: Role[]): number[] {
-  return [...axes.keys()].filter((axis) => roles.includes(axes[axis].role));
+  const found: number[] = [];
+  for (let axis = 0; axis < axes.length; axis++) if (roles.includes(axes[axis].role)) found.push(axis);
+  return found;
 }
 
 /** The number of points along the given axes. */
@@ -104,15 +106,23 @@ export function expressionsOf({
   stores,
   rightValue,
 }: CommonProblem & Pick<ContractProblem, 'rightValue'>): readonly Expression[] {
-  const nodes = walks.get(stores) ?? nodesOf(stores.map((store) => store.value));
-  walks.set(stores, nodes);
+  let nodes = walks.get(stores);
+  if (!nodes) {
+    nodes = nodesOf(stores.map((store) => store.value));
+    walks.set(stores, nodes);
+  }
   return rightValue ? [...nodes, ...nodesOf([rightValue])] : nodes;
 }
 
 /** Everything that the problem reads. */
 export function sourcesOf(problem: Problem): Access[] {
-  const loads = expressionsOf(problem).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
-  return problem.family === 'contract' ? [problem.left, problem.right, ...loads] : loads;
+  const sources = problem.family === 'contract' ? [problem.left, problem.right] : [];
+  const nodes = expressionsOf(problem);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    if (node.kind === 'load') sources.push(node.access);
+  }
+  return sources;
 }
 
 export function usesDoubles(problem: Problem): boolean {
@@ -123,7 +133,10 @@ export function usesDoubles(problem: Problem): boolean {
 export function linearsOfProblem(problem: Problem): Linear[] {
   const factors = problem.family === 'contract' ? [problem.left, problem.right] : [];
   const direct = [...problem.stores.map((store) => store.target), ...factors];
-  return [...direct.flatMap(linearsOfAccess), ...expressionsOf(problem).flatMap(linearsOf)];
+  const linears: Linear[] = [];
+  for (const access of direct) linears.push(...linearsOfAccess(access));
+  for (const node of expressionsOf(problem)) linears.push(...linearsOf(node));
+  return linears;
 }
 
 /** Whether a store of a reduction is made at every point, rather than once for all the reduced ones. */
