@@ -90,7 +90,8 @@ class StatementPrinter {
         break;
       }
       case 'if':
-        this.nested(`if (${operands[0]})`, instruction);
+        // Compilers warn of an equality in two pairs of parentheses.
+        this.nested(`if (${operands[0].replace(/^\((.*)\)$/, '$1')})`, instruction);
         break;
       case 'barrier':
         this.line(`${dialect.barrier};`);
