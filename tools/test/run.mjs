@@ -17,7 +17,7 @@ const OWN_TESTS = {
   cuda: ['packages/xpu/cuda/test/{driver,interop}.test.ts'],
   cpu: ['packages/xpu/cpu/**'],
   wasm: ['packages/xpu/wasm/**'],
-  webgpu: ['packages/xpu/webgpu/test/device.test.ts'],
+  webgpu: ['packages/xpu/webgpu/test/{device,remote}.test.ts'],
   ze: ['packages/xpu/ze/test/{driver,interop,recording,validation}.test.ts'],
   ocl: ['packages/xpu/ocl/test/driver.test.ts'],
 };

@@ -1,4 +1,4 @@
-// How the native adapters behave as part of a Node process. Each scenario runs in its own, on the built packages.
+// How the adapters behave as part of a Node process. Each scenario runs in its own, on the built packages.
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { serialize } from 'node:v8';
@@ -9,8 +9,11 @@ import { applySteps, kernelCode } from '../src/kernels.js';
 const SCRIPT = fileURLToPath(new URL('fixtures/scenarios.mjs', import.meta.url));
 const MEBIBYTE = 2 ** 20;
 
-/** The instruction set makes no difference here, and in WebGPU these things are up to the runtime. */
-const engines = testEngines.filter(({ name }) => name !== 'cpu/avx512' && name !== 'webgpu');
+/** Dawn says so of some drivers' limits, and has no switch for it. */
+const DAWN_WARNING = /^Warning: .* artificially reduced .*\n/gm;
+
+/** The instruction set makes no difference here. */
+const engines = testEngines.filter(({ name }) => name !== 'cpu/avx512');
 
 describe.each(engines)('$name in a process', ({ open }) => {
   let input: Buffer;
@@ -23,11 +26,13 @@ describe.each(engines)('$name in a process', ({ open }) => {
   /** Returns what the scenario reported, after checking that the process ended by itself and cleanly. */
   function play(scenario: string, status = 0) {
     const child = spawnSync(process.execPath, ['--expose-gc', SCRIPT, scenario], { input, timeout: 100_000 });
-    expect({ status: child.status, signal: child.signal, errors: `${child.stderr}` }).toEqual({
-      status,
-      signal: null,
-      errors: '',
-    });
+    expect({ status: child.status, signal: child.signal, errors: `${child.stderr}`.replace(DAWN_WARNING, '') }).toEqual(
+      {
+        status,
+        signal: null,
+        errors: '',
+      },
+    );
     return JSON.parse(`${child.stdout}`);
   }
 
@@ -37,6 +42,10 @@ describe.each(engines)('$name in a process', ({ open }) => {
 
   it('leaves the event loop free during a run', () => {
     expect(play('turnDuringRun')).toEqual({ endedAtFirstTurn: false });
+  });
+
+  it('rests when it is idle', () => {
+    expect(play('idle').share).toBeLessThan(0.5);
   });
 
   it('ends with work that nobody awaits', () => {

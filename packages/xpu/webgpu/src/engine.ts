@@ -11,6 +11,7 @@ import {
 } from '@tsdnn/core';
 import { WebGpuBackend } from './backend.js';
 import { describeCapabilities, describeInfo, idOf, WANTED_FEATURES, WANTED_LIMITS } from './devices.js';
+import { destroyAtExit } from './exit.js';
 import { findGpu } from './gpu.js';
 import { convertsHalvesExactly } from './half-floats.js';
 import { findMatrixUnits } from './matrix-units.js';
@@ -42,14 +43,24 @@ export async function listWebGpuDevices(): Promise<DeviceInfo[]> {
 }
 
 export async function openWebGpuEngine(options: WebGpuEngineOptions = {}): Promise<Engine> {
+  return createEngine(await openBackend(options));
+}
+
+/** Gives the index. */
+export function checkEngineOptions(options: WebGpuEngineOptions): number {
   checkOptions('options', options, ['index', 'device']);
-  const index = checkInteger('index', options.index ?? 0);
+  return checkInteger('index', options.index ?? 0);
+}
+
+export async function openBackend(options: WebGpuEngineOptions): Promise<WebGpuBackend> {
+  const index = checkEngineOptions(options);
   const isBorrowed = options.device !== undefined;
   const { device, adapterInfo } = isBorrowed ? checkDevice(options) : await requestDevice(index);
+  if (!isBorrowed) destroyAtExit(device);
   const info = describeInfo(device.adapterInfo, index);
   const matrixUnits = await findMatrixUnits(device, adapterInfo);
   const capabilities = describeCapabilities(device, await hasExactHalves(device, info), matrixUnits);
-  return createEngine(new WebGpuBackend(device, info, capabilities, isBorrowed));
+  return new WebGpuBackend(device, info, capabilities, isBorrowed);
 }
 
 async function hasExactHalves(device: GPUDevice, info: DeviceInfo): Promise<boolean> {

@@ -2,7 +2,7 @@
 import { UnavailableError } from '@tsdnn/core';
 
 /** A name in a variable keeps bundlers from looking for the package. */
-const PACKAGE = 'webgpu';
+export const DAWN_PACKAGE = 'webgpu';
 
 /** Bounds checks stay on, as in a browser. */
 const DAWN_FEATURES = [
@@ -21,9 +21,13 @@ const VULKAN_DRIVER_VARIABLES = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES', 'VK_ADD_
 /** It is kept for good, since Node crashes if it is collected while a device lives. */
 let dawn: Promise<GPU> | undefined;
 
+export function runtimeGpu(): GPU | undefined {
+  return (globalThis as { navigator?: { gpu?: GPU } }).navigator?.gpu;
+}
+
 export async function findGpu(): Promise<GPU> {
-  const { navigator } = globalThis as { navigator?: { gpu?: GPU } };
-  if (navigator?.gpu) return navigator.gpu;
+  const own = runtimeGpu();
+  if (own) return own;
   if (!globalThis.process?.versions?.node) {
     throw new UnavailableError('this page has no WebGPU: it needs a browser that offers it, and https or localhost');
   }
@@ -34,11 +38,11 @@ export async function findGpu(): Promise<GPU> {
 async function loadDawn(): Promise<GPU> {
   let create: (options: string[]) => GPU;
   try {
-    ({ create } = await import(/* @vite-ignore */ /* webpackIgnore: true */ PACKAGE));
+    ({ create } = await import(/* @vite-ignore */ /* webpackIgnore: true */ DAWN_PACKAGE));
   } catch (cause) {
     const isMissing = (cause as { code?: string }).code === 'ERR_MODULE_NOT_FOUND';
-    const problem = isMissing ? `is not installed: run \`npm install ${PACKAGE}\`` : `did not load: ${cause}`;
-    throw new UnavailableError(`in Node, WebGPU needs the package ${PACKAGE}, which ${problem}`, { cause });
+    const problem = isMissing ? `is not installed: run \`npm install ${DAWN_PACKAGE}\`` : `did not load: ${cause}`;
+    throw new UnavailableError(`in Node, WebGPU needs the package ${DAWN_PACKAGE}, which ${problem}`, { cause });
   }
   // Dawn would find that out too, but would print warnings whenever devices are listed.
   if (process.platform === 'linux' && !hasVulkanDriver()) {

@@ -1,3 +1,3 @@
-/// <reference types="@webgpu/types" />
-export { listWebGpuDevices, openWebGpuEngine, type WebGpuEngineOptions } from './engine.js';
-export { borrowGpuBuffer, gpuBufferOf } from './interop.js';
+// The entry point for Node.
+export * from './browser.js';
+export { listWebGpuDevices, openWebGpuEngine } from './node.js';
