@@ -682,6 +682,18 @@ importers:
         specifier: ^0.3.25
         version: 0.3.25
 
+  tools/soak:
+    dependencies:
+      '@tsdnn/reference':
+        specifier: workspace:^
+        version: link:../../packages/compute/reference
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      tsdnn:
+        specifier: workspace:^
+        version: link:../../packages/tsdnn
+
   tools/support-table:
     devDependencies:
       '@tsdnn/bench':

@@ -9,6 +9,7 @@ packages:
   - tools/manual
   - tools/peers
   - tools/release
+  - tools/soak
   - tools/support-table
   - examples/*
 

@@ -11,6 +11,8 @@ const FLAGS = [
   ...['-std=c++20', '-O2', '-Wall', '-Wextra', '-shared', '-fPIC', '-pthread', '-fvisibility=hidden'],
   // Node would unload the addon with the last worker that uses it, and a driver with it.
   '-Wl,-z,nodelete',
+  // Node exports its own copies of the standard library's templates, from another compiler, which would replace ours.
+  '-Wl,-Bsymbolic',
   ...['-DNAPI_VERSION=8', '-DNAPI_CPP_EXCEPTIONS', '-DNODE_ADDON_API_DISABLE_DEPRECATED'],
   // A worker that is being terminated cannot take an exception, which would otherwise abort the process.
   '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
