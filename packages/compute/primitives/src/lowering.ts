@@ -9,6 +9,8 @@ export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
 export * from './lower/folded-taps.js';
 export * from './lower/matmul.js';
+export { suitsPairs, takesPairs } from './lower/paired/plan.js';
+export { balancedByteLength, balancedSizesOf, lowerBalancing } from './lower/paired/weights.js';
 export * from './lower/permutation.js';
 export * from './lower/pooling.js';
 export * from './lower/pooling-gradient.js';

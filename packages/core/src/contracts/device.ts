@@ -69,6 +69,8 @@ export interface VectorCapabilities extends CommonCapabilities {
   readonly vectorRegisters: number;
   /** Whether a later compiler may put all loads of a loop's body before its arithmetic, so that each needs a register. */
   readonly loadsComeFirst?: boolean;
+  /** Whether a core can start as many float additions as multiply-adds in a cycle, beside them. */
+  readonly separateAdders?: boolean;
   /** The data caches of one core. */
   readonly level1Bytes: number;
   readonly level2Bytes: number;

@@ -82,6 +82,8 @@ function describeCapabilities(machine: Machine, device: DeviceInfo, isa: CpuIsa,
     maxKernelBuffers: MAX_KERNEL_BUFFERS,
     maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS],
     slowCompilation: false,
+    // AMD's cores from Zen 5 on, which are those with both kinds of VNNI. Narrower vectors have too few registers.
+    separateAdders: isa === 'avx512' && machine.vendor === 'AuthenticAMD' && machine.avxVnni === true,
     level1Bytes: level1Bytes > 0 ? level1Bytes : DEFAULT_LEVEL1_BYTES,
     level2Bytes: level2Bytes > 0 ? level2Bytes : DEFAULT_LEVEL2_BYTES,
   };

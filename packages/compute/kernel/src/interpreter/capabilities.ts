@@ -24,6 +24,7 @@ export interface VectorOptions extends CommonOptions {
   readonly vectorBytes?: 16 | 32 | 64;
   /** Default: 32 for vectors of 64 bytes, and otherwise 16. */
   readonly vectorRegisters?: number;
+  readonly separateAdders?: boolean;
   readonly level1Bytes?: number;
   readonly level2Bytes?: number;
 }
@@ -93,6 +94,7 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     slowCompilation: false,
     vectorBytes,
     vectorRegisters: vectorBytes === 64 ? 32 : 16,
+    separateAdders: false,
     level1Bytes: 32 * KIB,
     level2Bytes: 1024 * KIB,
   });

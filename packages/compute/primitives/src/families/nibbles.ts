@@ -51,7 +51,7 @@ function halve(builder: ValueBuilder, even: Value): Value {
   return builder.convert(builder.div(builder.convert(even, 's64'), 2), 'index');
 }
 
-function lanesWhere(builder: ValueBuilder, lanes: number, holds: (lane: number) => boolean): Value {
+export function lanesWhere(builder: ValueBuilder, lanes: number, holds: (lane: number) => boolean): Value {
   const bits = laneList(lanes).reduce((pattern, lane) => pattern | (Number(holds(lane)) << lane), 0);
   return builder.lanePattern(bits, lanes);
 }

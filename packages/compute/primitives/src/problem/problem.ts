@@ -42,6 +42,12 @@ export interface MapProblem extends CommonProblem {
  */
 export interface ReduceProblem extends CommonProblem {
   readonly family: 'reduce';
+  /**
+   * For a CPU's contractions in pairs. The one store fills dense rows, and has no `reduce` nodes. Each row is then
+   * divided by the power of two below the sum of its magnitudes. Behind it go that power, and the sum of the products
+   * of its pairs.
+   */
+  readonly balancesRows?: boolean;
 }
 
 /** Packed weights: column `c` lies `floor(c / width) * stride + c % width` further. The last panel ends in zeros. */
@@ -71,6 +77,11 @@ export interface ContractProblem extends CommonProblem {
   readonly panels?: Panels;
   /** By default, both factors are converted to f32. */
   readonly arithmetic?: Arithmetic;
+  /**
+   * For packed f32 on a CPU, with one reduced axis. Of each three whole steps, the first two add the one product
+   * `(left₀ + right₁)(left₁ + right₀)`.
+   */
+  readonly isPaired?: boolean;
   /** What stands for the right factor. In it, the result is what `right` loads. It does not vary along the rows. */
   readonly rightValue?: Expression;
   /** For matrix units. Default: `strict`. */

@@ -3,7 +3,7 @@ import type { Engine, MemoryStorage } from '@tsdnn/core';
 import { forEachPaced, type Program, type ValueCache } from '@tsdnn/primitives/lowering';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
-import { keyOfPacking, Packer, type Packing, type Reorder } from './packer.js';
+import { keyOfPacking, Packer, type Packing, packedByteLength, type Reorder } from './packer.js';
 import { uploadConstants } from './upload.js';
 
 interface Form {
@@ -42,7 +42,7 @@ export class ConstantStore {
     const key = keyOf(packing);
     let form = forms.get(key);
     if (!form) {
-      const storage = this.engine.allocate(packing?.packed.byteLength ?? constant.byteLength);
+      const storage = this.engine.allocate(packing ? packedByteLength(packing) : constant.byteLength);
       form = { constant, packing, storage, isFilled: false, readers: 0 };
       forms.set(key, form);
     }

@@ -44,6 +44,7 @@ import { mayRoundFactors, type NarrowStorage } from '../passes/narrow-storage.js
 import type { ConstantStore } from './constant-store.js';
 import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
 import type { Packing } from './packer.js';
+import { multipliesInPairs } from './paired-weights.js';
 
 /** A constant has no buffer until a kernel says in which form it reads it. */
 type ConstantPlace = Layout & { readonly constant: Constant };
@@ -75,6 +76,7 @@ export class ProgramEmitter implements StoredNodes {
     private readonly destinations: ReadonlyMap<Node, View>,
     private readonly narrow: NarrowStorage,
     private readonly packedInput: (slot: number, packing: Packing) => ProgramBuffer,
+    private readonly sizesVary: boolean,
   ) {}
 
   has(node: Node): boolean {
@@ -178,21 +180,25 @@ export class ProgramEmitter implements StoredNodes {
       const weights = this.weightsOf(inputs[1], src, convolutionWeightsLayout);
       lowerDeconvolution(program, src, weights, op.window, dst, value, attributes);
     } else if (op.kind === 'convolution') {
-      this.emitConvolution(src, inputs[1], op.window, dst, value, attributes);
+      this.emitConvolution(anchor.node, src, op.window, dst, value, attributes);
+    } else if (this.takesPairs(anchor.node, src)) {
+      const weights = this.balancedWeightsOf(inputs[1], matmulWeightsLayout);
+      lowerMatmul(program, src, weights, dst, value, { weights: { isBalanced: true } });
     } else {
       lowerMatmul(program, src, this.weightsOf(inputs[1], src, matmulWeightsLayout), dst, value, attributes);
     }
   }
 
   private emitConvolution(
+    node: Node,
     src: View,
-    weights: Node,
     window: Window,
     dst: View,
     value: Expression,
     attributes: FactorAttributes,
   ): void {
     const { program } = this;
+    const [, weights] = node.inputs;
     const isPlain = src.dtype === 'f32' && weights.dtype === 'f32' && !attributes.weights?.scales;
     const plan =
       isPlain &&
@@ -214,6 +220,13 @@ export class ProgramEmitter implements StoredNodes {
       lowerFoldedConvolution(program, folding, src, folded, window, dst, value);
       return;
     }
+    if (this.takesPairs(node, src)) {
+      const balanced = this.balancedWeightsOf(weights, convolutionWeightsLayout);
+      lowerConvolution(program, src, balanced, window, dst, value, {
+        weights: { ...attributes.weights, isBalanced: true },
+      });
+      return;
+    }
     // A grouped convolution loads vectors of channels at every tap, which repays a copy.
     const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
     lowerConvolution(
@@ -225,6 +238,19 @@ export class ProgramEmitter implements StoredNodes {
       value,
       attributes,
     );
+  }
+
+  private takesPairs(node: Node, src: View): boolean {
+    const { capabilities } = this.program.engine;
+    return (
+      src.dtype === 'f32' && multipliesInPairs(node, capabilities, this.sizesVary) && this.isPackable(node.inputs[1])
+    );
+  }
+
+  private balancedWeightsOf(node: Node, layoutFor: typeof matmulWeightsLayout): View {
+    const { constant, ...plain } = this.places.get(node) as ConstantPlace;
+    const packed = layoutFor(this.program.engine, plain.shape as number[]);
+    return viewOf(this.formOf(constant, { plain, packed, isBalanced: true }), packed);
   }
 
   private isPackable(node: Node): boolean {

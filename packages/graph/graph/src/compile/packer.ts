@@ -10,12 +10,15 @@ import {
   type MemoryStorage,
 } from '@tsdnn/core';
 import {
+  balancedByteLength,
+  balancedSizesOf,
   type PermutationDirection as Direction,
   denseByteLength,
   denseLayout,
   type Extent,
   extent,
   type Layout,
+  lowerBalancing,
   lowerPermutation,
   lowerReorder,
   lowerWinogradWeights,
@@ -38,12 +41,18 @@ export interface Packing {
   readonly packed: MemoryDescriptor;
   /** If present, the packed form is Winograd's transform of the weights, which cannot be unpacked. */
   readonly winograd?: WinogradTile;
+  /** Whether the packed weights are then balanced, for products in pairs. */
+  readonly isBalanced?: boolean;
+}
+
+export function packedByteLength({ packed, isBalanced }: Packing): number {
+  return isBalanced ? extent.concrete(balancedByteLength(balancedSizesOf(packed))) : packed.byteLength;
 }
 
 /** Equal for packings that do the same to a constant. */
-export function keyOfPacking({ plain, packed }: Packing): string {
+export function keyOfPacking({ plain, packed, isBalanced }: Packing): string {
   const blocks = packed.blocks.map(({ axis, size }) => `${axis}:${size}`);
-  return `${plain.dtype} ${plain.strides} ${packed.dtype} ${packed.shape} ${packed.strides} ${blocks}`;
+  return `${plain.dtype} ${plain.strides} ${packed.dtype} ${packed.shape} ${packed.strides} ${blocks} ${isBalanced ?? false}`;
 }
 
 /** Enqueues the copy. */
@@ -75,9 +84,10 @@ export class Packer {
   prepare(packing: Packing, direction: Direction): Promise<Reorder> {
     const { plain, packed, winograd } = packing;
     const carrier = !winograd && plain.dtype === packed.dtype && permutationTypeOf(packed);
-    const reorder = carrier
+    const moving = carrier
       ? this.preparePermutation(packing, carrier, direction)
       : this.prepareConversion(packing, direction);
+    const reorder = packing.isBalanced ? this.withBalancing(moving, packing, direction) : moving;
     // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
     reorder.catch(() => undefined);
     return reorder;
@@ -135,6 +145,22 @@ export class Packer {
       else lowerReorder(builder, source, target);
     });
     return (plainBuffer, packedBuffer, options) => program.run([plainBuffer, packedBuffer], sizes, options);
+  }
+
+  private async withBalancing(moving: Promise<Reorder>, packing: Packing, direction: Direction): Promise<Reorder> {
+    const { engine } = this;
+    const balancing = this.programFor(`${direction} balanced`, (builder) => lowerBalancing(builder, direction));
+    const [move, program] = await Promise.all([moving, balancing]);
+    const [sizes, byteLength] = [balancedSizesOf(packing.packed), packedByteLength(packing)];
+    return (plain, packed, { stream = engine.stream, waitFor } = {}) => {
+      if (direction === 'pack') {
+        return program.run([packed], sizes, { stream, waitFor: [move(plain, packed, { stream, waitFor })] });
+      }
+      using storage = engine.allocate(byteLength);
+      const copied = stream.copy({ storage }, packed, byteLength, waitFor);
+      const restored = program.run([{ storage }], sizes, { stream, waitFor: [copied] });
+      return move(plain, { storage }, { stream, waitFor: [restored] });
+    };
   }
 
   private programFor(key: string, lower: (builder: ProgramBuilder) => void): Promise<Program> {

@@ -117,7 +117,16 @@ export async function compileNodes(
   const narrow = chooseNarrowStorage(nodes, fusion, capabilities, compiler.fpmath ?? 'strict');
   const destinations = chooseLayouts(program, nodes, fusion, narrow, deliveries);
   try {
-    const emitter = new ProgramEmitter(program, constants, inputBuffers, fusion, destinations, narrow, packedInput);
+    const emitter = new ProgramEmitter(
+      program,
+      constants,
+      inputBuffers,
+      fusion,
+      destinations,
+      narrow,
+      packedInput,
+      compiler.varyingSizes ?? false,
+    );
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;

@@ -3,6 +3,7 @@ import type { Engine } from '@tsdnn/core';
 import { type GraphDescription, removeDeadOps } from '../description.js';
 import { foldConstants } from './fold-constants.js';
 import { mergeSiblings } from './merge-siblings.js';
+import { markDenseWeights } from './paired-weights.js';
 import type { Settings } from './pipeline.js';
 
 export async function prepareGraph(
@@ -12,5 +13,7 @@ export async function prepareGraph(
 ): Promise<GraphDescription> {
   const folded = await foldConstants(engine, removeDeadOps(graph), cache);
   const merged = fuse ? mergeSiblings(folded) : folded;
-  return merged === folded ? folded : foldConstants(engine, merged, cache?.within('merged'));
+  const prepared = merged === folded ? folded : await foldConstants(engine, merged, cache?.within('merged'));
+  if (fuse) await markDenseWeights(engine.capabilities, prepared.constants.values());
+  return prepared;
 }

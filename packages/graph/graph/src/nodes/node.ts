@@ -38,6 +38,8 @@ export interface Constant {
   /** A large constant's host copy, or its source, goes once the engine holds the elements. */
   bytes: Uint8Array | undefined;
   source?: ConstantSource;
+  /** Whether few of its floats are negligible. Known only where a device would multiply in pairs. */
+  isDense?: boolean;
   /** If present, the elements are this input's, and are known only to a run. */
   readonly slot?: number;
 }

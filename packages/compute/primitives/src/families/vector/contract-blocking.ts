@@ -2,6 +2,7 @@
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { PAIRED_STEPS } from '../products.js';
 import { decodingCostOf } from './contract-decoding.js';
 import { lanesOf, type RowTiling, rowTileCount, taskTarget } from './grid.js';
 import { evenTiles, interiorOf, type Segment, tileCount, wholeTiles } from './segments.js';
@@ -69,9 +70,10 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
     stepBytes * lanes <= capabilities.localMemoryBytes / 4 &&
     (!isContiguous || (!isCompact && rowTiles >= TILES_WORTH_PACKING));
 
-  const deepest = Math.max(1, Math.floor((capabilities.level2Bytes * PANEL_SHARE) / stepBytes / lanes)) * lanes;
+  const unit = problem.isPaired ? PAIRED_STEPS : lanes;
+  const deepest = Math.max(1, Math.floor((capabilities.level2Bytes * PANEL_SHARE) / stepBytes / unit)) * unit;
   const passes = Math.ceil(extent.range(size)[1] / deepest);
-  const evenDepth = typeof size === 'number' ? Math.ceil(size / passes / lanes) * lanes : deepest;
+  const evenDepth = typeof size === 'number' ? Math.ceil(size / passes / unit) * unit : deepest;
   // A panel that only one tile reads need not stay in any cache.
   const depth = passes > 1 && (packs || rowTiles > 1) ? evenDepth : undefined;
   const chosen = { ...tiling, depth, packs };
@@ -81,14 +83,21 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
 type RegisterTiling = Pick<Blocking, 'rowTiling' | 'columns' | 'rows' | 'vectors'>;
 
 /** For one step of the sum. */
-function tileCycles(rows: number, vectors: number, { vectorBytes }: VectorCapabilities): number {
+function tileCycles(
+  { isPaired }: ContractProblem,
+  rows: number,
+  vectors: number,
+  { vectorBytes }: VectorCapabilities,
+): number {
+  // In pairs, three steps take two multiply-adds, and the right factor must arrive so much sooner.
+  const share = isPaired ? 2 / PAIRED_STEPS : 1;
   const limits = [
-    (rows * vectors) / MULTIPLY_ADDS_PER_CYCLE,
+    (share * rows * vectors) / MULTIPLY_ADDS_PER_CYCLE,
     (rows + vectors) / LOADS_PER_CYCLE,
     (vectors * vectorBytes) / LEVEL2_BYTES_PER_CYCLE,
-    MULTIPLY_ADD_LATENCY,
+    share * MULTIPLY_ADD_LATENCY,
   ];
-  return Math.max(...limits) + LOAD_PENALTY * (rows + 2 * vectors);
+  return Math.max(...limits) + LOAD_PENALTY * (rows + (2 * vectors) / share ** 2);
 }
 
 /** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
@@ -99,6 +108,11 @@ function rowsThatFit(
 ): number {
   const room = vectorRegisters - vectors * (1 + decoding);
   return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
+}
+
+/** A pair has two steps of both factors in registers, and its two sums. */
+function pairedRowsThatFit(vectors: number, { vectorRegisters }: VectorCapabilities): number {
+  return Math.floor((vectorRegisters - 2 * (vectors + 2)) / vectors);
 }
 
 function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabilities): RegisterTiling {
@@ -114,7 +128,12 @@ function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabi
     vectors <= Math.min(MOST_VECTORS, decoding.mostVectors, extent.range(columnVectors)[1]);
     vectors++
   ) {
-    const largest = Math.min(MOST_ROWS, rowsThatFit(vectors, decoding.registers, capabilities));
+    const largest = Math.min(
+      MOST_ROWS,
+      problem.isPaired
+        ? pairedRowsThatFit(vectors, capabilities)
+        : rowsThatFit(vectors, decoding.registers, capabilities),
+    );
     if (largest < 1) break;
     const segments = evenTiles(problem.axes[axis].size, largest, interior);
     const columns = wholeTiles(columnVectors, vectors);
@@ -122,7 +141,7 @@ function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabi
     for (const row of segments) {
       for (const column of columns) {
         const tiles = extent.typical(row.count) * extent.typical(column.count);
-        cycles += tiles * (tileCycles(row.size, column.size, capabilities) + column.size * decoding.cycles);
+        cycles += tiles * (tileCycles(problem, row.size, column.size, capabilities) + column.size * decoding.cycles);
       }
     }
     if (cycles >= leastCycles) continue;
@@ -162,7 +181,7 @@ function chooseTaskBlocks(
   const leftTileBytes = rows * innerSteps * FLOAT_BYTES;
   const panelBytes = steps * vectors * vectorBytes;
   const sumsBytes = rows * vectors * vectorBytes;
-  const cyclesPerTile = steps * tileCycles(rows, vectors, capabilities) + rows * vectors;
+  const cyclesPerTile = steps * tileCycles(problem, rows, vectors, capabilities) + rows * vectors;
   const packingCycles = packs ? steps * vectors * PACKED_VECTOR_CYCLES : 0;
   const rightStays = !packs && columnTiles * panelBytes <= level2Bytes / 2;
   const mostRowTiles = (level2Bytes * LEFT_BLOCK_SHARE) / ((leftTileBytes * (depth ?? innerSteps)) / innerSteps);

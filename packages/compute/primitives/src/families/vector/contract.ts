@@ -6,7 +6,7 @@ import { resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { factorTypeOf, multiplyAdd } from '../products.js';
+import { addPair, factorTypeOf, multiplyAdd, PAIRED_STEPS } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
@@ -74,7 +74,8 @@ export class ContractKernel {
     this.rowAxis = this.vector.axis - 1;
     this.innermost = problem.axes.length - 1;
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
-    this.loopSteps = capabilities.loadsComeFirst ? 1 : Math.min(MOST_LOOP_STEPS, steps);
+    const plainSteps = capabilities.loadsComeFirst ? 1 : Math.min(MOST_LOOP_STEPS, steps);
+    this.loopSteps = problem.isPaired ? PAIRED_STEPS : plainSteps;
     this.streamsRows =
       depth === undefined && extent.typical(problem.left.buffer.byteLength) > capabilities.level2Bytes / 2;
     const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
@@ -208,7 +209,9 @@ export class ContractKernel {
         if (this.streamsRows) prefetchNextRows(context, problem, rowAxis, origins[0], [work.rows, origins.length]);
       }
       const totals = sums.map((sum) => builder.read(sum));
-      for (const origin of origins) {
+      const isPaired = problem.isPaired && origins.length === PAIRED_STEPS;
+      if (isPaired) this.addPairs(work, origins.slice(0, 2), totals);
+      for (const origin of isPaired ? origins.slice(2) : origins) {
         const right = work.read(origin);
         const tile = new Tile(context, origin, SCALAR, assumed);
         for (let row = 0; row < work.rows; row++) {
@@ -222,6 +225,23 @@ export class ContractKernel {
       }
       for (const [at, sum] of sums.entries()) builder.write(sum, totals[at]);
     });
+  }
+
+  private addPairs(
+    { read, rows, panel: { vectors } }: TileWork,
+    origins: readonly (readonly Value[])[],
+    totals: Value[],
+  ): void {
+    const { context, problem, rowAxis, vector } = this;
+    const { builder } = context;
+    const rights = origins.map(read);
+    const tiles = origins.map((origin) => new Tile(context, origin));
+    for (let row = 0; row < rows; row++) {
+      const left = tiles.map((tile) => builder.splat(tile.at({ [rowAxis]: row }).load(problem.left), vector.lanes));
+      for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
+        totals[at] = addPair(builder, left, [rights[0][column], rights[1][column]], totals[at]);
+      }
+    }
   }
 
   private unrolledAxes({ origin, rows }: TileWork): number[] {

@@ -9,6 +9,7 @@ import { type ContextOpener, KernelContext, type LaunchDetails } from '../contex
 import { termOf } from '../products.js';
 import type { Schedule } from '../schedule.js';
 import { splitEpilogue, type TemporaryFactory } from '../split.js';
+import { BalanceKernel } from './balance.js';
 import { ContractKernel } from './contract.js';
 import { lanesOf } from './grid.js';
 import { PipelineContext } from './pipeline.js';
@@ -21,7 +22,8 @@ export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
   return {
     panelWidth: lanesOf(capabilities),
     split(problem, temporary): Problem[] | undefined {
-      if (problem.family === 'reduce') return splitReduce(problem, capabilities, temporary);
+      if (problem.family === 'reduce')
+        return problem.balancesRows ? undefined : splitReduce(problem, capabilities, temporary);
       if (problem.family === 'map') return undefined;
       return splitContraction(problem, temporary) ?? splitLongContraction(problem, capabilities, temporary);
     },
@@ -39,6 +41,8 @@ export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
 
 function build(problem: Problem, capabilities: VectorCapabilities, open: ContextOpener): KernelContext {
   if (problem.family === 'contract') return new ContractKernel(problem, capabilities, open).build();
+  if (problem.family === 'reduce' && problem.balancesRows)
+    return new BalanceKernel(problem, capabilities, open).build();
   const vector = chooseVectorization(problem, lanesOf(capabilities));
   const Kernel = problem.axes[vector.axis].role === 'reduced' ? RowKernel : TiledKernel;
   return new Kernel(problem, capabilities, vector, open).build();

@@ -6,6 +6,7 @@ import { apply, convert, type Expression, load, RESULT, sumOf } from '../../prob
 import * as extent from '../../problem/extent.js';
 import { axesWith, sizeOf, spaceOf } from '../../problem/problem.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { addPairedProducts } from '../paired/products.js';
 import { dequantize } from '../quantization.js';
 import { withoutBlocks } from '../reorder.js';
 import { dotProductOf, isByte } from '../weights.js';
@@ -32,7 +33,8 @@ export function addContraction(program: ProgramBuilder, given: Contraction): voi
   if (isEmpty(given)) return;
   const contraction = withScalesBehind(program, given);
   const { src } = contraction;
-  if (program.float === 'f64') addFloatSums(program, contraction);
+  if (given.weights.isBalanced) addPairedProducts(program, given);
+  else if (program.float === 'f64') addFloatSums(program, contraction);
   else if (suitsDotProducts(program.engine.capabilities, contraction)) addDotProducts(program, contraction);
   else if (suitsByteUnits(program.engine.capabilities, contraction)) addUnitProducts(program, contraction);
   else if (hasIntegerSums(contraction)) {

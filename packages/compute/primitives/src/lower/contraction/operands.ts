@@ -17,13 +17,15 @@ import { packedLayout } from '../weights.js';
 /** What a user has said about the factors, beyond their layouts. */
 export interface FactorAttributes {
   readonly src?: Quantization;
-  readonly weights?: Quantization;
+  readonly weights?: Quantization & Pick<Operand, 'isBalanced'>;
 }
 
 export interface Operand extends Quantization {
   readonly view: View;
   /** For each axis of the view. */
   readonly indices: readonly Linear[];
+  /** For weights: whether they were prepared by `lowerBalancing`. */
+  readonly isBalanced?: boolean;
 }
 
 export interface Contraction {

@@ -1,0 +1,124 @@
+// Products in pairs, on the interpreter as a core with separate adders, and on the real engines.
+import type { Engine, HostTensor } from '@tsdnn/core';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import * as reference from '@tsdnn/reference';
+import { expect, it } from 'vitest';
+import type { CompileOptions } from '../src/index.js';
+import { expectClose, graphOf, onEngines, random, testEngines } from './support.js';
+
+const pairing = {
+  name: 'interpreter/separate adders',
+  open: () => openInterpreterEngine({ separateAdders: true }),
+};
+
+type Floats = HostTensor<Float32Array>;
+
+function changed({ shape, data }: Floats, change: (value: number, row: number, column: number) => number): Floats {
+  const width = shape[shape.length - 1];
+  return { shape, data: data.map((value, at) => change(value, Math.floor(at / width), at % width)) };
+}
+
+function productOf(engine: Engine, weights: Floats, options?: CompileOptions) {
+  const graph = graphOf(['rows', weights.shape[0]], (own, x) => own.op('matmul', [x, own.constant(weights)]));
+  return graph.compile(engine, options);
+}
+
+async function multiply(engine: Engine, x: Floats, weights: Floats) {
+  using product = await productOf(engine, weights);
+  return (await product.run({ x })).y as Floats;
+}
+
+const exactly = (src: Floats, weights: Floats) => reference.evaluate(reference.matmul({ src, weights }));
+
+/** The largest error of any result, relative to the sum of its terms' magnitudes. */
+function worstError(actual: Floats, x: Floats, weights: Floats) {
+  const [expected, scale] = [exactly(x, weights), exactly(changed(x, Math.abs), changed(weights, Math.abs))];
+  return actual.data.reduce(
+    (worst, value, at) => Math.max(worst, Math.abs(value - expected.data[at]) / scale.data[at]),
+    0,
+  );
+}
+
+onEngines([pairing], (engine) => {
+  it.each([
+    ['by columns', 29, 521, 'reduce_balance contract'],
+    ['by blocks of rows, of which the last is short', 97, 169, 'pipeline'],
+  ])('shares the work %s', async (_, rows, depth, names) => {
+    const [x, weights] = [random([rows, depth]), random([depth, 250])];
+    using product = await productOf(engine(), weights);
+    expect((await product.kernels({ x })).map(({ name }) => name.replace(/_\d.*/, '')).join(' ')).toBe(names);
+    expectClose((await product.run({ x })).y, exactly(x, weights), 1e-6);
+  });
+});
+
+onEngines(testEngines, (engine) => {
+  it.each([
+    [40, 383, 200],
+    [197, 128, 130],
+    [30, 2300, 96],
+  ])(
+    'keeps its digits at %i x %i x %i, whatever the sizes of rows, steps and columns',
+    async (rows, depth, columns) => {
+      const size = (at: number, digits: number) => 10 ** (((at * 7) % (2 * digits + 1)) - digits);
+      const step = (at: number) => (at % 23 === 0 ? 1e-6 : 1);
+      const x = changed(random([rows, depth], 0, 1), (value, row, at) => (value * size(row, 12)) / step(at));
+      const weights = changed(
+        random([depth, columns]),
+        (value, at, column) => value * step(at) * (column % 19 ? 1 : 1e-9),
+      );
+      expect(worstError(await multiply(engine(), x, weights), x, weights)).toBeLessThan(1e-6);
+    },
+  );
+
+  it('is exact on small integers, and on rows and columns of zeros', async () => {
+    const x = changed(random([64, 200], -9, 9), (value, row) => (row === 5 ? 0 : Math.round(value)));
+    const weights = changed(random([200, 160], -9, 9), (value, _, column) => (column === 7 ? 0 : Math.round(value)));
+    expectClose(await multiply(engine(), x, weights), exactly(x, weights), 0);
+  });
+
+  it('keeps what is not finite to its own row or column', async () => {
+    const [x, weights] = [random([64, 200]), random([200, 160])];
+    [x.data[3 * 200 + 1], x.data[9 * 200 + 199], weights.data[20], weights.data[160 + 41]] = [
+      NaN,
+      Infinity,
+      NaN,
+      -Infinity,
+    ];
+    const [actual, expected] = [await multiply(engine(), x, weights), exactly(x, weights)];
+    const marked = ({ data }: { data: ArrayLike<number> }) => ({
+      shape: actual.shape,
+      data: Float32Array.from(data, (value) => (Number.isFinite(value) ? value : 1000)),
+    });
+    expectClose(marked(actual), marked(expected), 1e-6);
+  });
+
+  it('keeps the quiet bands of a filter bank beside the loud ones', async () => {
+    const x = changed(random([64, 256], 1, 2), (value, _, bin) => value * 10 ** (-bin / 20));
+    const weights = changed(random([256, 128], 1, 2), (value, bin, band) => (Math.abs(bin - 2 * band) < 4 ? value : 0));
+    expect(worstError(await multiply(engine(), x, weights), x, weights)).toBeLessThan(1e-6);
+  });
+
+  it.each([false, true])('serves many rows and then one, with varyingSizes: %s', async (varyingSizes) => {
+    const weights = random([301, 170]);
+    using product = await productOf(engine(), weights, { varyingSizes });
+    for (const x of [70, 1, 5].map((rows) => random([rows, 301]))) {
+      expectClose((await product.run({ x })).y, exactly(x, weights), 1e-6);
+    }
+  });
+
+  it.each([
+    ['strides and padding', [2, 20, 29, 27], [130, 20, 3, 3], { strides: [2, 2], padding: [1, 1] }],
+    ['groups', [1, 200, 11, 13], [2, 130, 100, 1, 1], {}],
+  ])('convolves with %s', async (_, shape, weightsShape, window) => {
+    const [src, weights] = [random(shape), random(weightsShape)];
+    const groups = weightsShape.length > shape.length ? weightsShape[0] : 1;
+    const plain = { ...weights, shape: [groups * (weightsShape.at(-4) as number), ...weightsShape.slice(-3)] };
+    const graph = graphOf(shape, (own, x) => own.op('convolution', [x, own.constant(plain)], { ...window, groups }));
+    using compiled = await graph.compile(engine());
+    expectClose(
+      (await compiled.run({ x: src })).y,
+      reference.evaluate(reference.convolution({ src, weights, ...window })),
+      2e-6,
+    );
+  });
+});
