@@ -273,10 +273,8 @@ export class ContractKernel {
     const lineElements = lineElementsOf(problem.right.dtype);
     const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
     if (!nextPanel || !problem.panels || blocking.rowBlockTiles < blocking.vectors) return;
-    const partsPerVector = Math.min(
-      linesPerVector,
-      2 ** Math.floor(Math.log2(blocking.rowBlockTiles / blocking.vectors)),
-    );
+    let partsPerVector = Math.min(linesPerVector, Math.floor(blocking.rowBlockTiles / blocking.vectors));
+    while (linesPerVector % partsPerVector !== 0) partsPerVector--;
     const lines = linesPerVector / partsPerVector;
     const part = builder.rem(builder.div(rowNumber, blocking.vectors), partsPerVector);
     const ownVector = builder.mul(builder.rem(rowNumber, blocking.vectors), context.extent(problem.panels.stride));
