@@ -59,6 +59,7 @@ export function generateMatrixContract(
     };
     /** After it the tiles of `step` are whole, and nobody reads those before them any more. */
     const enter = (step: Input, copiesInFlight: number): void => {
+      if (stages === 1) builder.barrier();
       for (const at of held) stagers[at].put(tileOf(at, step));
       copies?.awaitCopies(copiesInFlight);
       builder.barrier();

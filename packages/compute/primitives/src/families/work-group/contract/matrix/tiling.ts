@@ -2,7 +2,7 @@
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel';
 import type { ContractProblem } from '../../../../problem/problem.js';
-import { floorPowerOfTwo, WIDEST_LANES, WORD_BYTES } from '../../device.js';
+import { ceilPowerOfTwo, floorPowerOfTwo, WIDEST_LANES, WORD_BYTES } from '../../device.js';
 import type { Factor } from '../factors.js';
 import { factorTypesFor } from './factor-types.js';
 import { planTransfer, type Transfer, tileLayoutOf } from './transfer.js';
@@ -25,7 +25,7 @@ export interface MatrixTiling {
   readonly ownWidth: number;
   /** Sets of subgroups that each have all the group's sums, and take an equal part of each step's terms. */
   readonly slices: number;
-  /** The steps of a copied factor that local memory holds. */
+  /** The steps that local memory holds. */
   readonly stages: number;
 }
 
@@ -33,19 +33,26 @@ export interface MatrixTiling {
 const PREFERRED_TYPES: readonly FactorType[] = ['bf16', 'f16', 'tf32', 's8', 'u8'];
 
 const SIDES = [16, 32, 64, 128, 256];
-const OWN_SIDES = [16, 32, 64];
-const GROUP_SIZES = [128, 256];
+
+/** Their threads and slices. */
+const GROUPS = [
+  [128, 1],
+  [128, 2],
+  [128, 4],
+  [256, 1],
+];
 
 /** The products that each subgroup makes in turn in one step. It loads the next one's factors during each. */
 const STEP_PRODUCTS = [2, 4];
 
-const STAGE_COUNTS = [2, 3, 4];
+const COPIED_STAGES = [2, 3, 4];
 
-/** A factor that passes through registers is stored while the step before it is read. */
-const REGISTER_STAGES = 2;
+/** A factor that passes through registers needs a second barrier with one stage, and has no use for a third. */
+const HELD_STAGES = [1, 2];
 
 /** Half of a thread's registers. It has fewer where subgroups are narrow. */
 const SUMS_PER_SUBGROUP_THREAD = 4;
+const LARGE_SUMS_PER_SUBGROUP_THREAD = 2;
 
 /** The registers in which a thread can hold factors on their way to local memory. */
 const STAGED_REGISTERS = 48;
@@ -89,7 +96,7 @@ export function matrixThreadsOf(
 }
 
 export function stagesOf({ method }: Transfer, { stages }: MatrixTiling): number {
-  return method === 'copy' ? stages : REGISTER_STAGES;
+  return method === 'copy' ? stages : Math.min(stages, ...HELD_STAGES.slice(-1));
 }
 
 /** The registers of a thread that hold factors between `fetch` and `put`. */
@@ -124,20 +131,27 @@ function stagedBytes(tiling: MatrixTiling, { unit, transfers }: Supply): number 
   return first + second;
 }
 
-function* allTilings(unit: MatrixUnit): Generator<MatrixTiling> {
-  const pairs = (sides: readonly number[]): number[][] => sides.flatMap((first) => sides.map((next) => [first, next]));
-  for (const [ownHeight, ownWidth] of pairs(OWN_SIDES)) {
-    const isEven = Math.max(ownHeight, ownWidth) <= 2 * Math.min(ownHeight, ownWidth);
-    const fits = ownHeight * ownWidth <= SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2;
-    if (!isEven || !fits || ownHeight % unit.rows !== 0 || ownWidth % fragmentColumns(unit) !== 0) continue;
-    for (const [height, width] of pairs(SIDES).filter(([down, across]) => down >= ownHeight && across >= ownWidth)) {
-      const sliceThreads = (height / ownHeight) * (width / ownWidth) * unit.threads;
-      for (const threads of GROUP_SIZES.filter((size) => size >= sliceThreads)) {
-        const slices = threads / sliceThreads;
-        for (const products of STEP_PRODUCTS) {
-          const depth = slices * products * unit.terms;
-          yield* STAGE_COUNTS.map((stages) => ({ height, width, depth, ownHeight, ownWidth, slices, stages }));
-        }
+/** The most nearly square way for `subgroups` to share a tile, with as many sums each as they have registers for. */
+function ownTile(unit: MatrixUnit, height: number, width: number, subgroups: number): [number, number] | undefined {
+  const sums = (height * width) / subgroups;
+  const ownHeight = Math.max(sums / width, Math.min(height, ceilPowerOfTwo(Math.sqrt(sums))));
+  const ownWidth = sums / ownHeight;
+  const isWhole = ownHeight % unit.rows === 0 && ownWidth % fragmentColumns(unit) === 0;
+  return isWhole && sums <= SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2 ? [ownHeight, ownWidth] : undefined;
+}
+
+function* allTilings(unit: MatrixUnit, stageCounts: readonly number[]): Generator<MatrixTiling> {
+  for (const [height, width] of SIDES.flatMap((first) => SIDES.map((second) => [first, second]))) {
+    for (const [threads, slices] of GROUPS) {
+      const own = ownTile(unit, height, width, threads / slices / unit.threads);
+      if (!own) continue;
+      const [ownHeight, ownWidth] = own;
+      const isLarge = ownHeight * ownWidth >= LARGE_SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2;
+      // Slices are for tiles that leave their subgroups too little to do, and more threads for the opposite.
+      if (slices > 1 ? isLarge : threads > GROUPS[0][0] && !isLarge) continue;
+      for (const products of STEP_PRODUCTS) {
+        const depth = slices * products * unit.terms;
+        yield* stageCounts.map((stages) => ({ height, width, depth, ownHeight, ownWidth, slices, stages }));
       }
     }
   }
@@ -147,9 +161,8 @@ function* allTilings(unit: MatrixUnit): Generator<MatrixTiling> {
 export function matrixTilingsFor(supply: Supply, capabilities: WorkGroupCapabilities): MatrixTiling[] {
   const { unit, transfers } = supply;
   const copies = transfers.some(({ method }) => method === 'copy');
-  return [...allTilings(unit)].filter(
+  return [...allTilings(unit, copies ? COPIED_STAGES : HELD_STAGES)].filter(
     (tiling) =>
-      (copies || tiling.stages === REGISTER_STAGES) &&
       matrixThreadsOf(tiling, unit) <= capabilities.maxGroupSize &&
       stagedRegisters(tiling, supply) <= STAGED_REGISTERS &&
       localBytes(tiling, supply) <= capabilities.localMemoryBytes,
