@@ -23,6 +23,7 @@ const CASES: Record<string, [Case, CheckOptions]> = {
   'f16 with both factors along their sides': [matmul(24, 40, 21, { transposed: ['src', 'dst'] }), HALVES],
   'f16 in pairs': [matmul(18, 22, 34), HALVES],
   'f16 of odd sizes': [matmul(21, 19, 35, { batch: 2 }), HALVES],
+  'f16 into f16': [matmul(70, 72, 16), { types: ['f16', 'f16', 'f32', 'f16'] }],
   bf16: [matmul(20, 24, 40), { types: ['bf16', 'bf16'] }],
   'f16 by weights of s8': [matmul(20, 24, 40), { types: ['f16', 's8'] }],
   'f16 by weights of f8': [matmul(20, 24, 40, { transposed: ['weights'] }), { types: ['f16', 'f8_e4m3'] }],

@@ -1,5 +1,11 @@
 // Problems for the tests of the work-group schedule, each with its reference, and the means to run them.
-import type { DataType, Engine, MemoryDescriptor, WorkGroupCapabilities } from '@tsdnn/core';
+import {
+  arrayTypeOf,
+  type DataType,
+  type Engine,
+  type MemoryDescriptor,
+  type WorkGroupCapabilities,
+} from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect } from 'vitest';
 import type { Schedule } from '../src/families/schedule.js';
@@ -96,9 +102,12 @@ export async function check(engine: Engine, build: Case, options: CheckOptions =
     });
     await program.run(buffers, sizes);
     const target = buffers[views.indexOf(output)];
-    const stored = new Float32Array(await engine.stream.read(target, target.storage.byteLength));
+    const bytes = await engine.stream.read(target, target.storage.byteLength);
+    const stored = reference.decode(output.dtype, new (arrayTypeOf(output.dtype))(bytes));
     const data = offsetsOf(output, sizes).map((offset) => stored[offset]);
-    expect(reference.compare({ shape: shapeOf(output), data }, expected()).mismatches).toEqual([]);
+    expect(
+      reference.compare({ shape: shapeOf(output), data }, reference.storedAs(expected(), output.dtype)).mismatches,
+    ).toEqual([]);
     for (const { storage } of buffers) storage.dispose();
   }
   return program.launches.map((launch) => launch.kernel);

@@ -1,10 +1,11 @@
 // Takes a thread's finished sums through what is fused behind them, and stores the results.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import { resultOf } from '../../../problem/expression.js';
 import { costOf } from '../../analysis.js';
-import type { Point } from '../../tile.js';
-import { vectorAlong } from '../contiguity.js';
-import { floorPowerOfTwo, WIDEST_LANES } from '../device.js';
+import type { Point, Vectorization } from '../../tile.js';
+import { wideVectorAlong } from '../contiguity.js';
+import { floorPowerOfTwo } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { type GroupContext, type Place, storeAll } from '../group-context.js';
 import type { Share } from './exchange.js';
@@ -26,6 +27,16 @@ export interface TilePosition {
   readonly lengths: readonly number[];
 }
 
+/** The vectors in which sums go through the epilogue. Narrow results may take up to `most` lanes. */
+export function epilogueVector(
+  { problem, capabilities }: GroupContext,
+  factors: readonly Factor[],
+  most: number,
+): Vectorization {
+  const axis = lastOf(factors[1].side);
+  return wideVectorAlong(problem, axis, problem.stores[0].target, capabilities as WorkGroupCapabilities, most);
+}
+
 export function storeSums(
   context: GroupContext,
   factors: readonly Factor[],
@@ -33,14 +44,13 @@ export function storeSums(
   share: Share,
 ): void {
   const { builder, problem } = context;
-  const vector = vectorAlong(problem, lastOf(factors[1].side), problem.stores[0].target);
+  const held = share.vectors[0][0].lanes;
+  const vector = epilogueVector(context, factors, held);
   const { lanes } = vector;
   const [lines, columns] = factors.map(({ side }) => new FlatAxes(problem, side, { [vector.axis]: lanes }));
-  const firstLanes = Array.from({ length: WIDEST_LANES / lanes }, (_, part) => part * lanes);
+  const firstLanes = Array.from({ length: held / lanes }, (_, part) => part * lanes);
   const partOf = (sum: Value, first: number): Value =>
-    lanes === WIDEST_LANES
-      ? sum
-      : builder.pack(Array.from({ length: lanes }, (_, lane) => builder.extract(sum, first + lane)));
+    lanes === held ? sum : builder.pack(Array.from({ length: lanes }, (_, lane) => builder.extract(sum, first + lane)));
 
   const pointsOf = (line: Value, sums: readonly Value[]): Point[] => {
     const place = lines.locate(context, blocks[0], lengths[0], share.lineAt(line));
@@ -54,7 +64,7 @@ export function storeSums(
   };
 
   const cost = costOf(problem.stores.map((store) => store.value)) + POINT_COST / lanes;
-  const lineCost = cost * share.starts.length * WIDEST_LANES;
+  const lineCost = cost * share.starts.length * held;
   const isCompact = context.capabilities.schedule === 'work-group' && context.capabilities.compactKernels;
   const round = isCompact ? 1 : Math.min(share.vectors.length, floorPowerOfTwo(UNROLLED_COST / lineCost));
   builder.if(share.isUsed, () => {

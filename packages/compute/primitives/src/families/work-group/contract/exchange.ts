@@ -27,18 +27,23 @@ export interface PartialSums {
 }
 
 /** Adds up the slices in a fixed order. The sums are the tile's lines from `firstLine` on. */
-export function shareSums(context: GroupContext, sums: PartialSums, firstLine: Input = 0): Share {
+export function shareSums(
+  context: GroupContext,
+  sums: PartialSums,
+  firstLine: Input = 0,
+  lanes: number = WIDEST_LANES,
+): Share {
   const { builder, threads } = context;
   const { local, type, slices, height, width, pitch } = sums;
-  const linesPerTurn = (threads * WIDEST_LANES) / width;
-  const [first, position] = context.cell(0, width / WIDEST_LANES);
-  const start = builder.mul(position, WIDEST_LANES);
+  const linesPerTurn = (threads * lanes) / width;
+  const [first, position] = context.cell(0, width / lanes);
+  const start = builder.mul(position, lanes);
   const lineAt = (turn: Input): Value => builder.add(builder.rem(first, height), builder.mul(turn, linesPerTurn));
   const isUsed = builder.lt(first, height);
   const vectors = Array.from({ length: Math.ceil(height / linesPerTurn) }, (_, turn) => {
     const index = builder.add(builder.mul(lineAt(turn), pitch), start);
     const parts = Array.from({ length: slices }, (_, slice) =>
-      builder.load(local, index, { lanes: WIDEST_LANES, offset: slice * height * pitch, mask: isUsed }),
+      builder.load(local, index, { lanes, offset: slice * height * pitch, mask: isUsed }),
     );
     return [parts.map((part) => builder.bitcast(part, type)).reduce((sum, part) => builder.add(sum, part))];
   });

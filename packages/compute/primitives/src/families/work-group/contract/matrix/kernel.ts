@@ -6,7 +6,6 @@ import type { ContractProblem } from '../../../../problem/problem.js';
 import type { LaunchDetails } from '../../../context.js';
 import { WORD_BYTES } from '../../device.js';
 import { GroupContext } from '../../group-context.js';
-import { storeSums } from '../epilogue.js';
 import { forEachTile, stepsOf } from '../grid.js';
 import { Stager } from './stager.js';
 import { SubgroupSums } from './sums.js';
@@ -81,7 +80,7 @@ export function generateMatrixContract(
       }
     });
     copies?.awaitCopies();
-    sums.finish(local, (share) => storeSums(context, factors, position, share));
+    sums.finish(local, position);
   });
   return context.finish();
 }

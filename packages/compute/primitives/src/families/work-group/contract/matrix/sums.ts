@@ -1,8 +1,9 @@
 // The sums that a subgroup keeps in the fragments of its matrix unit.
 import { type LocalBuffer, type LocalTile, laneList, MatrixBuilder, sumTypeFor, type Value } from '@tsdnn/kernel';
-import { WORD_BYTES } from '../../device.js';
+import { WIDEST_LANES, WORD_BYTES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
-import { type Share, shareSums } from '../exchange.js';
+import { epilogueVector, storeSums, type TilePosition } from '../epilogue.js';
+import { shareSums } from '../exchange.js';
 import { fragmentColumns, type MatrixTiling, roundHeight, SUMS_PADDING, type Supply } from './tiling.js';
 
 /** Subgroups take rows of fragments in turn, so that the first few of all make a band of the group's tile. */
@@ -59,8 +60,8 @@ export class SubgroupSums {
     }
   }
 
-  /** Passes the sums through `local` band by band, and gives `store` the thread's share of each. */
-  finish(local: LocalBuffer, store: (share: Share) => void): void {
+  /** Passes the sums through `local` band by band, and from there through the epilogue. */
+  finish(local: LocalBuffer, position: TilePosition): void {
     const { context, supply, tiling } = this;
     const { builder } = context;
     const { width, slices } = tiling;
@@ -68,6 +69,10 @@ export class SubgroupSums {
     const rounds = tiling.height / height;
     const rowsPerRound = this.rows.length / rounds;
     const type = sumTypeFor(supply.transfers[0].type);
+    const factors = supply.transfers.map(({ factor }) => factor);
+    // Lines start at multiples of the padding.
+    const most = Math.min(SUMS_PADDING, (height * width) / context.threads);
+    const lanes = Math.max(WIDEST_LANES, epilogueVector(context, factors, most).lanes);
     const start = builder.mul(this.slice, height * pitch);
     const layout = { element: type, runsAlongSum: true, lineBytes: pitch * WORD_BYTES, isSwizzled: false };
     const storeBand = (band: number): void => {
@@ -82,7 +87,13 @@ export class SubgroupSums {
       builder.barrier();
       for (const band of laneList(rounds)) builder.if(builder.eq(round, band), () => storeBand(band));
       builder.barrier();
-      store(shareSums(context, { local, type, slices, height, width, pitch }, builder.mul(round, height)));
+      const share = shareSums(
+        context,
+        { local, type, slices, height, width, pitch },
+        builder.mul(round, height),
+        lanes,
+      );
+      storeSums(context, factors, position, share);
     });
   }
 }
