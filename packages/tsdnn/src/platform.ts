@@ -8,6 +8,7 @@ import {
   TsdnnError,
   UnavailableError,
 } from '@tsdnn/core';
+import { enableTuning } from '@tsdnn/primitives';
 import type { Adapter, EngineOptions } from './portable-adapters.js';
 
 export interface Platform {
@@ -34,12 +35,25 @@ export async function listDevicesOf({ adapters }: Platform): Promise<DeviceInfo[
 }
 
 export async function openEngineOf(
-  { adapters, nodeOnlyNames, checkValues }: Platform,
+  platform: Platform,
   name: string = AUTO,
   options: EngineOptions = {},
 ): Promise<Engine> {
-  checkOptions('options', options, ['threads', 'maxIsa']);
-  const checked = { threads: options.threads, maxIsa: options.maxIsa };
+  checkOptions('options', options, ['threads', 'maxIsa', 'tune']);
+  const { threads, maxIsa, tune = false } = options;
+  if (typeof tune !== 'boolean') {
+    throw new InvalidArgumentError('options.tune', `expected true or false, got ${describeValue(tune)}`);
+  }
+  const engine = await openByName(platform, name, { threads, maxIsa });
+  if (tune) enableTuning(engine);
+  return engine;
+}
+
+function openByName(
+  { adapters, nodeOnlyNames, checkValues }: Platform,
+  name: string,
+  checked: EngineOptions,
+): Promise<Engine> {
   // A wrong option must fail on every machine, and not only on those where `auto` takes the CPU.
   checkValues(checked);
 

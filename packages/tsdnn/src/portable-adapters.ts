@@ -3,8 +3,11 @@ import type { DeviceInfo, Engine } from '@tsdnn/core';
 import type { CpuEngineOptions } from '@tsdnn/cpu';
 import { listWebGpuDevices, openWebGpuEngine } from '@tsdnn/webgpu';
 
-/** For `cpu`, and `threads` for `wasm` too. The others check and then ignore them, so one call serves any engine. */
-export type EngineOptions = Pick<CpuEngineOptions, 'threads' | 'maxIsa'>;
+/** `maxIsa` is for `cpu`, and `threads` for `wasm` too. The others check and then ignore them, so one call serves any engine. */
+export interface EngineOptions extends Pick<CpuEngineOptions, 'threads' | 'maxIsa'> {
+  /** On a GPU, times a few kernels for each matmul and convolution, and remembers the fastest. Default: `false`. */
+  readonly tune?: boolean;
+}
 
 export interface Adapter {
   readonly name: string;

@@ -48,6 +48,12 @@ beforeEach(() => {
 });
 afterEach(() => vi.resetAllMocks());
 
+test('takes tune on any engine, as a boolean', async () => {
+  await using engine = await openEngine('cpu', { tune: true });
+  expect(engine.name).toBe('cpu');
+  await expect(openEngine('cpu', { tune: 'yes' as never })).rejects.toThrow('options.tune: expected true or false');
+});
+
 describe('auto', () => {
   test('takes a real GPU, and ignores the options of the CPU there', async () => {
     installOclDevices('gpu', 'gpu', 'cpu');

@@ -75,6 +75,7 @@ suiteCommand('cpu-targets', 'cpu', runCpuSuite)
 suiteCommand('gpu-targets', 'auto', runGpuSuite)
   .description("every speed target of NVIDIA's GPUs, each figure beside its target")
   .option('--models <folder>', 'holds resnet50, minilm-l6, mobilenet-v3 and blazeface, each as NAME.onnx')
+  .option('--tune', "let tsdnn tune by measurement, as PyTorch's convolutions do")
   .addOption(pythonOption)
   .addOption(deviceOption);
 

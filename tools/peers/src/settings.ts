@@ -18,6 +18,8 @@ export interface Settings extends RaceSettings {
   readonly engine: string;
   readonly threads: number;
   readonly maxIsa?: (typeof INSTRUCTION_SETS)[number];
+  /** Whether tsdnn tunes its kernels by measurement. */
+  readonly tune?: boolean;
   /** Of tsdnn's models. */
   readonly fpmath?: CompileOptions['fpmath'];
   readonly provider?: (typeof PROVIDERS)[number];

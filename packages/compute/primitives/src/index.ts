@@ -16,3 +16,4 @@ export { type BinaryAlgorithm, binaryAlgorithms, type EltwiseAlgorithm, eltwiseA
 export { type ConvolutionAlgorithm, convolutionAlgorithms } from './operations/convolution/geometry.js';
 export type { RnnNetworkOptions } from './operations/rnn/network.js';
 export type { WindowOptions } from './operations/window-options.js';
+export { enableTuning } from './program/tuning.js';

@@ -20,7 +20,7 @@ import { type CheckedAnswer, type CheckedRequest, readSource } from './requests.
 interface Replay extends PlanDescription, PlanArguments {}
 
 export async function checkedServer(settings: Settings): Promise<Server> {
-  const engine = await openEngine(settings.engine);
+  const engine = await openEngine(settings.engine, { tune: settings.tune });
   const lastRun = watchRuns(engine);
   const held: Resource[] = [];
   let runBatch: RunBatch;

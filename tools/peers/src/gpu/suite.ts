@@ -46,7 +46,7 @@ export async function runGpuSuite(settings: GpuSuiteSettings): Promise<number> {
     await Promise.all(
       ['cuda', 'ocl'].map((engine) => {
         const problems = parts.flatMap((part) => (part.engine === engine ? part.problems : []));
-        return compileAhead(problems, folder, { ...settings, engine });
+        return compileAhead(problems, folder, { ...settings, engine, tune: false });
       }),
     );
     const sections = parts.map(

@@ -62,7 +62,7 @@ export function onnxRuntimeSections(models: string, scratch: string, engineFor: 
         const expected = await referenceOutputs(request, settings);
         for (const { name, engine, fpmath } of loads) {
           await results.add(name, async () => {
-            await using side = coldSide({ ...settings, engine: engineFor(engine), fpmath }, scratch);
+            await using side = coldSide({ ...settings, engine: engineFor(engine), fpmath, tune: false }, scratch);
             const ours = await measureFirstRun(side, request, expected);
             const error = errorOf(ours) ?? Infinity;
             return { ours, failure: error <= AGREEMENT[fpmath] ? undefined : `off by ${error.toExponential(2)}` };

@@ -14,8 +14,8 @@ import type { Settings } from '../settings.js';
 import type { Server } from '../side.js';
 import { modelServer } from './model-server.js';
 
-function open({ engine, threads, maxIsa }: Settings): Promise<Engine> {
-  return openEngine(engine, { threads, maxIsa });
+function open({ engine, threads, maxIsa, tune }: Settings): Promise<Engine> {
+  return openEngine(engine, { threads, maxIsa, tune });
 }
 
 /** A description is the JSON of the benchdnn arguments that make one problem. The answer is its implementation. */

@@ -3,7 +3,7 @@ import type { Capabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import type { Attention } from '../problem/attention.js';
 import type { Pipeline } from '../problem/pipeline.js';
-import type { Problem } from '../problem/problem.js';
+import type { Choice, ContractProblem, Problem } from '../problem/problem.js';
 import type { LaunchDetails } from './context.js';
 import type { TemporaryFactory } from './split.js';
 import { vectorSchedule } from './vector/schedule.js';
@@ -17,6 +17,8 @@ export interface Schedule {
   split(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined;
   /** Depends on the problem's key and the capabilities alone. */
   generate(problem: Problem): Generated<LaunchDetails>;
+  /** The few ways that are worth timing, from the one that it takes by itself. Absent where there is only that. */
+  choicesFor?(problem: ContractProblem): Choice[];
   /** Absent where the schedule has no pipelines. */
   generatePipeline?(pipeline: Pipeline): Generated<LaunchDetails>;
   /** Whether one kernel with a running softmax is better than separate ones. Absent where it never is. */

@@ -68,6 +68,14 @@ export const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 /** What `f32` factors may be rounded to before they are multiplied. */
 export type FpmathMode = (typeof FPMATH_MODES)[number];
 
+/** One of the ways to run a contraction. Both count from the one that the cost model expects to be fastest. */
+export interface Choice {
+  /** Among the ways to cut the sum into parts, or to leave it whole. */
+  readonly cut: number;
+  /** Among the kernels for that. */
+  readonly rank: number;
+}
+
 /** Stores whose values use the result, of `sumTypeOf` the problem: the sum of `left * right` over the reduced axes. */
 export interface ContractProblem extends CommonProblem {
   readonly family: 'contract';
@@ -86,6 +94,8 @@ export interface ContractProblem extends CommonProblem {
   readonly rightValue?: Expression;
   /** For matrix units. Default: `strict`. */
   readonly fpmath?: FpmathMode;
+  /** Takes the place of the cost model's decision. */
+  readonly choice?: Choice;
 }
 
 export type Problem = MapProblem | ReduceProblem | ContractProblem;

@@ -19,6 +19,8 @@ import { type ImageTaker, recordProgram, takeImage } from './image.js';
 import { counterOf, type Loop } from './loops.js';
 import { forEachPaced } from './pacing.js';
 import type { Program, ProgramArgument, Step } from './program.js';
+import { candidatesOf, compileTrial } from './trials.js';
+import { Tuner } from './tuning.js';
 import { workloadOf } from './workload.js';
 
 /** One kernel of the program. */
@@ -196,11 +198,14 @@ export class ProgramBuilder {
   /** `cacheBlob` is what `saveKernels` gave for the same program. */
   async compile(cacheBlob?: Uint8Array, imageTaker?: ImageTaker): Promise<Program> {
     const blob = cacheBlob === undefined ? undefined : await KernelBlob.read(this.engine, cacheBlob, 'cacheBlob');
-    return this.withKernels(blob, async (steps, leases) => {
+    // A blob and a user's scratchpad were both made for the cost model's kernels.
+    const tuner = blob || this.programArguments.at(-1)?.isArena ? undefined : Tuner.of(this.engine);
+    const entries = tuner ? await this.tunedEntries(tuner) : this.kernels;
+    return this.withKernels(entries, blob, async (steps, leases) => {
       if (blob && (await Promise.all(leases.map(({ code }) => blob.holds(code)))).includes(false)) {
         throw new InvalidArgumentError('cacheBlob', 'expected a blob of this problem, made by this version of tsdnn');
       }
-      const outline = { programArguments: this.programArguments, steps, nests: this.kernels.map(({ loops }) => loops) };
+      const outline = { programArguments: this.programArguments, steps, nests: entries.map(({ loops }) => loops) };
       const codes = leases.map(({ code }) => code);
       if (imageTaker) takeImage(outline, codes, imageTaker);
       return recordProgram(this.engine, outline);
@@ -209,10 +214,31 @@ export class ProgramBuilder {
 
   /** The compiled kernels, as a cache blob. */
   saveKernels(): Promise<Uint8Array> {
-    return this.withKernels(undefined, (_, leases) => KernelCache.of(this.engine).save(leases));
+    return this.withKernels(this.kernels, undefined, (_, leases) => KernelCache.of(this.engine).save(leases));
+  }
+
+  /** The builder keeps its own. */
+  private async tunedEntries(tuner: Tuner): Promise<Entry[]> {
+    const origins = new Set(this.kernels.flatMap(({ origin }) => origin ?? []));
+    const lists = [...origins].map((origin) => [origin, candidatesOf(origin, this.schedule)] as const);
+    const open = lists.filter(([, candidates]) => candidates.length > 1);
+    // A trial has nothing to tune, and must not wait for the tuning that it is a part of.
+    if (open.length === 0) return this.kernels;
+    const winners = await tuner.choose(
+      open.map(([, candidates]) => candidates),
+      (problem) => compileTrial(new ProgramBuilder(this.engine), problem),
+    );
+    const own = [...this.kernels];
+    this.replace(
+      new Map(open.map(([origin, list], at) => [origin, (): void => this.addPart(list[winners[at]], origin)])),
+    );
+    const tuned = this.kernels.splice(0);
+    for (const entry of own) this.kernels.push(entry);
+    return tuned;
   }
 
   private async withKernels<Result>(
+    entries: readonly Entry[],
     blob: KernelBlob | undefined,
     use: (steps: Step[], leases: readonly KernelLease<LaunchDetails>[]) => Promise<Result>,
   ): Promise<Result> {
@@ -221,7 +247,7 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      await forEachPaced(this.kernels, ({ work, label, parts }) => {
+      await forEachPaced(entries, ({ work, label, parts }) => {
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);

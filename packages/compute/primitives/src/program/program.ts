@@ -122,6 +122,13 @@ export class Program extends BaseResource {
     this.typicalPlan = mayRunInline ? engine.record({ launches, estimatedMicroseconds }) : undefined;
   }
 
+  /** The run for which the kernels were chosen: the values of the symbols, and the sizes of the arguments. */
+  typicalRun(): { readonly sizes: readonly number[]; readonly argumentBytes: readonly number[] } {
+    const sizes: number[] = [];
+    for (const { id, typical } of this.symbols) sizes[id] = typical;
+    return { sizes, argumentBytes: this.size(sizes).argumentBytes };
+  }
+
   /** The scratch memory that a run takes. */
   scratchBytes(sizes: readonly number[] = NO_SIZES): number {
     return this.arenaBytes(sizes).reduce((sum, byteLength) => sum + byteLength, 0);

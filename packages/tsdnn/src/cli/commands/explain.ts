@@ -22,7 +22,7 @@ export function addExplainCommand(program: Command, terminal: Terminal): void {
     .option('--json', 'print JSON')
     .option('--html <file>', 'also write one page with a picture of the graph and a timeline')
     .action(async (source: string, options: ExplainOptions) => {
-      await using engine = await openEngine(options.engine, { threads: options.threads });
+      await using engine = await openEngine(options.engine, { threads: options.threads, tune: options.tune });
       using subject = await (/\.json$/i.test(source) ? openLogicalGraph : openModel)(engine, source, options);
       const explanation = await explain(engine, source, subject);
       if (options.html !== undefined) {

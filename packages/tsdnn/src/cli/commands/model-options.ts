@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 export interface ModelOptions extends Pick<CompileOptions, 'fpmath'> {
   readonly engine: string;
   readonly threads?: number;
+  readonly tune?: boolean;
   readonly input?: readonly string[];
   readonly shape?: readonly string[];
 }
@@ -17,6 +18,7 @@ export function withModelOptions(command: Command): Command {
     .option('--engine <name>', 'auto, or an engine that tsdnn devices lists', 'auto')
     .option('--threads <count>', 'the threads of the cpu or wasm engine (default: one for each processor)', toCount)
     .option('--fpmath <mode>', 'f16, bf16 or tf32 lets products round their f32 factors (default: strict)')
+    .option('--tune', 'on a GPU, time a few kernels for each product, and remember the fastest')
     .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
     .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect);
 }

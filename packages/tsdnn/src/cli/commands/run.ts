@@ -22,7 +22,7 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
 
 /** Returns the report, so that a reader who leaves early cannot stop the files from being saved. */
 async function runModel(source: string, options: RunOptions): Promise<string> {
-  await using engine = await openEngine(options.engine, { threads: options.threads });
+  await using engine = await openEngine(options.engine, { threads: options.threads, tune: options.tune });
   const [loaded, loadTime] = await timed(() => loadOnnx(source, { engine, fpmath: options.fpmath }));
   await using model = loaded;
   const inputs = await gatherInputs(model.inputs, options.input ?? [], options.shape ?? []);

@@ -4,6 +4,7 @@ import type { Schedule } from '../schedule.js';
 import { generateAttention } from './attention/kernel.js';
 import { takesAttention } from './attention/tiling.js';
 import { workloadOf } from './contract/cost.js';
+import { choicesFor } from './contract/cuts.js';
 import { plansFor } from './contract/plans.js';
 import { splitContract } from './contract/split.js';
 import { LINE_WORDS } from './device.js';
@@ -21,8 +22,12 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
     },
     takesAttention: (attention) => takesAttention(attention, capabilities),
     generateAttention: (attention) => generateAttention(attention, capabilities),
+    choicesFor: (problem) => choicesFor(problem, capabilities),
     generate(problem) {
-      if (problem.family === 'contract') return plansFor(workloadOf(problem), capabilities)[0].generate();
+      if (problem.family === 'contract') {
+        const plans = plansFor(workloadOf(problem), capabilities);
+        return (plans[problem.choice?.rank ?? 0] ?? plans[0]).generate();
+      }
       if (problem.family === 'reduce') return generateReduce(problem, capabilities, planReduce(problem, capabilities));
       const transpose = planTranspose(problem, capabilities);
       return transpose ? generateTranspose(problem, capabilities, transpose) : generateMap(problem, capabilities);

@@ -12,46 +12,23 @@ import {
   rewriteFactors,
   rewriteStores,
   spaceOf,
-  usesDoubles,
 } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
 import { termOf } from '../../products.js';
 import { splitReduction, type TemporaryFactory } from '../../split.js';
-import { longestReducedAxis, typicalSize } from '../contiguity.js';
-import { LINE_WORDS, WIDEST_LANES } from '../device.js';
-import { combiningCycles, workloadOf } from './cost.js';
-import { plansFor } from './plans.js';
-
-const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
+import { cutsOf } from './cuts.js';
 
 export function splitContract(
   problem: ContractProblem,
   capabilities: WorkGroupCapabilities,
   temporary: TemporaryFactory,
 ): Problem[] | undefined {
-  // Tiles are made of vectors, which f64 does not form.
-  if (usesDoubles(problem)) return [asReduction(problem)];
-  const workload = workloadOf(problem);
-  // A side that does not fill a vector leaves nothing for local memory to share.
-  const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
-  const [whole] = isThin ? [] : plansFor(workload, capabilities);
-  if (!whole) return [asReduction(problem)];
-
-  // A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next.
-  const reduced = axesWith(problem, 'reduced');
-  const cutsOutermost = !problem.panels && reduced.length > 1;
-  const [axis, unit] = cutsOutermost ? [reduced[0], 1] : [longestReducedAxis(problem), LINE_WORDS];
-  const size = typicalSize(problem, [axis]);
-  let best = { chunk: size, cycles: whole.cycles };
-  for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / unit) * unit))) {
-    const parts = Math.ceil(size / chunk);
-    const combining = combiningCycles(workload, parts, capabilities);
-    if (chunk >= size || combining >= best.cycles) continue;
-    const inParts = { ...workload, batches: workload.batches * parts, terms: (workload.terms / size) * chunk };
-    const cycles = plansFor(inParts, capabilities)[0].cycles + combining;
-    if (cycles < best.cycles) best = { chunk, cycles };
-  }
-  return best.chunk < size ? splitReduction(problem, axis, best.chunk, temporary) : undefined;
+  const cuts = cutsOf(problem, capabilities);
+  if (cuts.length === 0) return [asReduction(problem)];
+  const { choice } = problem;
+  const { axis, chunk } = cuts[choice?.cut ?? 0] ?? cuts[0];
+  const inParts = choice ? { ...problem, choice: { ...choice, cut: 0 } } : problem;
+  return chunk === undefined ? undefined : splitReduction(inParts, axis, chunk, temporary);
 }
 
 /** The same sums on the reduce family, whose threads read straight from memory: a matrix-vector product. */

@@ -1,0 +1,56 @@
+// The ways to cut a contraction's sum into parts that run side by side, ranked by the cost models.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { axesWith, type Choice, type ContractProblem, usesDoubles } from '../../../problem/problem.js';
+import { longestReducedAxis, typicalSize } from '../contiguity.js';
+import { LINE_WORDS, WIDEST_LANES } from '../device.js';
+import { combiningCycles, workloadOf } from './cost.js';
+import { plansFor } from './plans.js';
+
+const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
+
+/** Tuning times this many candidates. They include the best kernel of the whole sum, and of each of the first few cuts. */
+const [MOST_CHOICES, SURE_CUTS] = [8, 3];
+
+export interface Cut {
+  readonly axis: number;
+  /** The length of a part. Absent if the sum stays whole. */
+  readonly chunk?: number;
+  /** With each of its kernels, the fastest first. */
+  readonly cycles: readonly number[];
+}
+
+/** The fastest first. There are none for a contraction that takes no tiles. */
+export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabilities): Cut[] {
+  // Tiles are made of vectors, which f64 does not form.
+  if (usesDoubles(problem)) return [];
+  const workload = workloadOf(problem);
+  // A side that does not fill a vector leaves nothing for local memory to share.
+  const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
+  const whole = isThin ? [] : plansFor(workload, capabilities);
+  if (whole.length === 0) return [];
+
+  // A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next.
+  const reduced = axesWith(problem, 'reduced');
+  const cutsOutermost = !problem.panels && reduced.length > 1;
+  const [axis, unit] = cutsOutermost ? [reduced[0], 1] : [longestReducedAxis(problem), LINE_WORDS];
+  const size = typicalSize(problem, [axis]);
+  const cuts: Cut[] = [{ axis, cycles: whole.map(({ cycles }) => cycles) }];
+  for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / unit) * unit))) {
+    const parts = Math.ceil(size / chunk);
+    const combining = combiningCycles(workload, parts, capabilities);
+    if (chunk >= size || cuts.some(({ cycles }) => combining >= cycles[0])) continue;
+    const inParts = { ...workload, batches: workload.batches * parts, terms: (workload.terms / size) * chunk };
+    cuts.push({ axis, chunk, cycles: plansFor(inParts, capabilities).map(({ cycles }) => cycles + combining) });
+  }
+  return cuts.sort((a, b) => a.cycles[0] - b.cycles[0]);
+}
+
+export function choicesFor(problem: ContractProblem, capabilities: WorkGroupCapabilities): Choice[] {
+  const all = cutsOf(problem, capabilities).flatMap(({ chunk, cycles: each }, cut) =>
+    each.map((cycles, rank) => ({ cut, rank, cycles: rank === 0 && (cut < SURE_CUTS || !chunk) ? 0 : cycles })),
+  );
+  return all
+    .sort((a, b) => a.cycles - b.cycles)
+    .slice(0, MOST_CHOICES)
+    .map(({ cut, rank }) => ({ cut, rank }));
+}
