@@ -603,6 +603,9 @@ importers:
       '@tsdnn/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@tsdnn/cuda':
+        specifier: workspace:^
+        version: link:../../packages/xpu/cuda
       '@tsdnn/kernel':
         specifier: workspace:^
         version: link:../../packages/compute/kernel

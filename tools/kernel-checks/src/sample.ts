@@ -7,7 +7,7 @@ type Shape = readonly lower.Extent[];
 /** Declares a dense argument. `order` lists its axes from outermost to innermost. */
 type Declare = (shape: Shape, order?: readonly number[], dtype?: DataType) => lower.View;
 
-type Problem = (program: lower.ProgramBuilder, tensor: Declare) => void;
+export type Problem = (program: lower.ProgramBuilder, tensor: Declare) => void;
 
 /** What the one symbolic size is in a run. It is odd, so that the last group is partly empty. */
 const SIZES = [37];
