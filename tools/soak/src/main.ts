@@ -9,7 +9,7 @@ const SETTLING_PERIODS = 4;
 const MOST_GROWTH = 1.1;
 
 const program = new Command('soak')
-  .argument('<engines...>', 'all are loaded at once, in this one process')
+  .argument('<engines...>', 'they take turns, in this one process')
   .option('--seconds <count>', 'how long', Number, 600)
   .option('--seed <number>', 'of the choice of actions and shapes', Number, 1)
   .parse();

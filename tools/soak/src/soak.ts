@@ -1,4 +1,4 @@
-// Keeps several clients busy on each engine, and meanwhile watches the process.
+// Keeps several clients busy on the engines, and meanwhile watches the process.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate } from 'node:timers/promises';
 import { createRandom } from '@tsdnn/reference';
@@ -8,7 +8,9 @@ import { Workload } from './workload.js';
 /** The soak is reported in this many equal periods. */
 export const PERIODS = 10;
 
-const CLIENTS_OF_AN_ENGINE = 4;
+const CLIENTS = 4;
+/** Engines take turns, since several pools and software GPUs at once would only measure the lack of cores. */
+const TURN_MILLISECONDS = 500;
 const TIMER_MILLISECONDS = 1;
 const MEMORY_SAMPLE_MILLISECONDS = 100;
 
@@ -44,11 +46,12 @@ export async function soak(
     [actions, peakBytes] = [{}, 0];
     delays.reset();
   };
-  const serve = async ({ engine, actions: byName }: Workload): Promise<void> => {
-    const choices = Object.entries(byName);
+  const serve = async (): Promise<void> => {
     while (periodsLeft > 0) {
       // Each request comes in a turn of its own, as on a server.
       await setImmediate();
+      const { engine, actions: byName } = workloads[Math.floor(performance.now() / TURN_MILLISECONDS) % workloads.length];
+      const choices = Object.entries(byName);
       const [name, action] = choices[Math.floor(random() * choices.length)];
       await action().catch((cause) => {
         throw new Error(`"${name}" went wrong on ${engine.name}`, { cause });
@@ -63,7 +66,7 @@ export async function soak(
   ];
   delays.enable();
   try {
-    await Promise.all(workloads.flatMap((each) => Array.from({ length: CLIENTS_OF_AN_ENGINE }, () => serve(each))));
+    await Promise.all(Array.from({ length: CLIENTS }, serve));
   } finally {
     periodsLeft = 0;
     delays.disable();

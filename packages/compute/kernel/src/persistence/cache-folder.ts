@@ -64,7 +64,7 @@ export class CacheFolder {
     const path = this.pathOf(`${key}.kernel`);
     const partial = `${path}.${process.pid}-${Math.random().toString(16).slice(2)}`;
     try {
-      await this.files.mkdir(this.folder, { recursive: true, mode: 0o700 });
+      await this.makeFolder(this.folder);
       if (!isPrivate(await this.files.stat(this.folder))) return;
       const bytes = await make();
       await this.files.writeFile(partial, bytes, { flag: 'wx', mode: 0o600 });
@@ -80,6 +80,17 @@ export class CacheFolder {
     this.room = SLACK * this.maxBytes;
     this.trimming = this.trimming.then(() => this.trim()).catch(ignore);
     await this.trimming;
+  }
+
+  /** Node's `recursive` never returns where a folder exists and yet answers ENOENT, as /proc does. */
+  private async makeFolder(path: string): Promise<void> {
+    const make = (): Promise<void> => this.files.mkdir(path, { mode: 0o700 });
+    await make().catch(async ({ code }) => {
+      const parent = process.getBuiltinModule('node:path').dirname(path);
+      if (code !== 'ENOENT' || parent === path) return;
+      await this.makeFolder(parent);
+      await make().catch(ignore);
+    });
   }
 
   /** Keeps the entries that were used last. */
