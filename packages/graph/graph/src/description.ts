@@ -48,6 +48,20 @@ export interface GraphDescription {
   readonly outputs: readonly { readonly name: string; readonly value: Value }[];
 }
 
+/** What the callers of a graph see of it. */
+export interface Ports {
+  readonly inputs: readonly (TensorInfo & { readonly decidesShapes: boolean })[];
+  readonly outputs: readonly { readonly name: string; readonly dtype: DataType }[];
+}
+
+export function portsOf(graph: GraphDescription): Ports {
+  const deciding = shapeDecidingValues(graph);
+  return {
+    inputs: graph.inputs.map(({ value, ...info }) => ({ ...info, decidesShapes: deciding.has(value) })),
+    outputs: graph.outputs.map(({ name, value }) => ({ name, dtype: value.dtype })),
+  };
+}
+
 /** `values` and all that they are computed from. With `elementsOnly`, not what only lends its shape. */
 export function ancestorsOf(ops: readonly Op[], values: Iterable<Value | undefined>, elementsOnly = false): Set<Value> {
   const found = new Set(values);

@@ -17,7 +17,9 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import { FPMATH_MODES, type FpmathMode } from '@tsdnn/primitives/lowering';
-import { type GraphOrigin, planCacheFor } from './compile/stored-plans.js';
+import { constantsOf, type GraphOrigin, type GraphOutline } from './compile/outline.js';
+import type { Settings } from './compile/pipeline.js';
+import { prepareGraph } from './compile/prepare-graph.js';
 import {
   ancestorsOf,
   type Block,
@@ -40,6 +42,8 @@ import {
   TENSOR_TYPES,
 } from './ops/definition.js';
 import { type AttributesOf, OPS, type OpKind, opKinds, type ResultOf } from './ops/table.js';
+import { Executable } from './run/executable.js';
+import { LateSource } from './run/graph-source.js';
 import { type CompiledGraph, compileGraph } from './stages/staged-executable.js';
 
 /** A number or a list of them stands for a constant of the type that the op expects. */
@@ -157,12 +161,27 @@ export class Graph {
    * An importer that gives an `origin` has the plans kept on disk.
    */
   async compile(engine: Engine, options: CompileOptions = {}, origin?: GraphOrigin): Promise<CompiledGraph> {
-    checkOptions('options', options, ['fuse', 'varyingSizes', 'fpmath']);
-    const fuse = attribute.flag()('options.fuse', options.fuse ?? true);
-    const varyingSizes = attribute.flag()('options.varyingSizes', options.varyingSizes);
-    const fpmath = checkChoice('options.fpmath', options.fpmath ?? 'strict', FPMATH_MODES);
+    const settings = checkSettings(options, origin);
+    const description = this.#describe();
+    return compileGraph(checkEngine('engine', engine), description, settings, origin);
+  }
+
+  /** For importers: what `compile` gave when it passed `outline` to the same origin. `build` makes that graph again. */
+  static async restore(
+    engine: Engine,
+    options: CompileOptions,
+    origin: GraphOrigin,
+    outline: GraphOutline,
+    build: () => Promise<Graph>,
+  ): Promise<CompiledGraph> {
+    const settings = checkSettings(options, origin);
+    const prepare = async (): Promise<GraphDescription> => prepareGraph(engine, (await build()).#describe(), settings);
+    return Executable.start(engine, outline, new LateSource(constantsOf(outline, origin), prepare), settings);
+  }
+
+  #describe(): GraphDescription {
     if (this.#outputs.size === 0) throw new InvalidArgumentError('graph', 'expected at least one output');
-    const description: GraphDescription = {
+    return {
       inputs: [...this.#inputs.values()],
       constants: new Map(
         Array.from(this.#constants, ([value, tensor]) => [
@@ -173,9 +192,6 @@ export class Graph {
       ops: [...this.#ops],
       outputs: Array.from(this.#outputs, ([name, value]) => ({ name, value })),
     };
-    checkEngine('engine', engine);
-    const settings = { fuse, varyingSizes, fpmath };
-    return compileGraph(engine, description, { ...settings, cache: origin && planCacheFor(engine, origin, settings) });
   }
 
   #addTyped(
@@ -265,6 +281,16 @@ export class Graph {
     const shape = typeof operand === 'number' ? [] : [numbers.length];
     return this.constant({ shape, dtype, data: arrayOf(dtype, numbers) });
   }
+}
+
+function checkSettings(options: CompileOptions, origin: GraphOrigin | undefined): Settings {
+  checkOptions('options', options, ['fuse', 'varyingSizes', 'fpmath']);
+  const settings = {
+    fuse: attribute.flag()('options.fuse', options.fuse ?? true),
+    varyingSizes: attribute.flag()('options.varyingSizes', options.varyingSizes),
+    fpmath: checkChoice('options.fpmath', options.fpmath ?? 'strict', FPMATH_MODES),
+  };
+  return { ...settings, cache: origin?.cache.within(JSON.stringify(settings)) };
 }
 
 /** Returns the name as messages show it. */

@@ -20,13 +20,11 @@ import {
   type RunOptions,
   type TensorInfo,
 } from '@tsdnn/graph';
-import { decodeModel } from './file/decode.js';
+import { compileModel } from './compile-model.js';
+import { DataFiles, type ExternalData } from './file/data-files.js';
 import type { DiskFile } from './file/disk-file.js';
-import { type ExternalData, loadExternalData } from './file/external-data.js';
 import { Interruption, report, type Watch } from './file/progress.js';
 import { type ModelSource, openSource } from './file/source.js';
-import { importGraph, readsSequences } from './import-graph.js';
-import { refuseUnsupportedOps } from './ops/table.js';
 
 export interface LoadOnnxOptions extends CompileOptions, Watch {
   readonly engine: Engine;
@@ -117,29 +115,18 @@ export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): P
 }
 
 async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
-  const { engine, externalData = {}, fuse, fpmath } = options;
   const opened = await openSource(source, options);
   report(options, { stage: 'model', done: opened.bytes.length, total: opened.bytes.length });
-  const file = decodeModel(opened.name, opened.bytes);
-  refuseUnsupportedOps(opened.name, file);
-  const files: DiskFile[] = [];
+  const files = new DataFiles(opened, options.externalData ?? {});
   let model: Model | undefined;
   try {
-    const { memoryBytes } = engine.device;
-    const stamps = [
-      opened.stamp,
-      ...(await loadExternalData(file.tensors, opened, externalData, memoryBytes, options, files)),
-    ];
-    const origin = stamps.includes(undefined) ? undefined : { module: import.meta.url, stamp: stamps.join() };
-    report(options, { stage: 'compile', done: 0, total: 1 });
-    const { graph, outputs } = importGraph(file);
-    const varyingSizes = options.varyingSizes ?? readsSequences(file);
-    model = new Model(await graph.compile(engine, { fuse, varyingSizes, fpmath }, origin), outputs, files);
+    const { executable, outputs } = await compileModel(files, options);
+    model = new Model(executable, outputs, files.open);
     report(options, { stage: 'compile', done: 1, total: 1 });
     return model;
   } catch (cause) {
     if (model) model.dispose();
-    else closeAll(files);
+    else closeAll(files.open);
     // To the graph, the file's contents are arguments.
     const isInFile =
       cause instanceof InvalidArgumentError &&

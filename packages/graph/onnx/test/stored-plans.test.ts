@@ -1,9 +1,11 @@
 // Plans that one load leaves on disk for the next.
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { Graph } from '@tsdnn/graph';
 import { ProgramBuilder } from '@tsdnn/primitives/lowering';
+import { TensorProto_DataLocation } from 'onnx-buf';
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
 import { type LoadOnnxOptions, loadOnnx } from '../src/index.js';
@@ -42,6 +44,32 @@ async function save(isStaged = false, path = join(mkdtempSync(join(root, 'model-
   return path;
 }
 
+/** Two products of one source, which are joined. One's weights are in the model, and the other's and a factor beside it. */
+async function saveWithExternalData(place = mkdtempSync(join(root, 'model-')), withModel = true): Promise<string> {
+  const outside = [tensorProto('b', floats([100, 96])), tensorProto('scale', floats([]))];
+  writeFileSync(join(place, 'data'), Buffer.concat(outside.map(({ rawData }) => rawData)));
+  const initializer = outside.map(({ rawData: _, ...header }, at) => ({
+    ...header,
+    dataLocation: TensorProto_DataLocation.EXTERNAL,
+    externalData: [
+      { key: 'location', value: 'data' },
+      { key: 'offset', value: String(at * outside[0].rawData.length) },
+    ],
+  }));
+  const node = [
+    nodeProto('MatMul', ['x', 'a'], ['p']),
+    nodeProto('MatMul', ['x', 'b'], ['q']),
+    nodeProto('Transpose', ['q'], ['t']),
+    nodeProto('MatMul', ['p', 't'], ['product']),
+    nodeProto('Mul', ['product', 'scale'], ['y']),
+  ];
+  const graph = { input: [valueInfo('x', floats([]), ['rows', 100])], node, output: [{ name: 'y' }] };
+  const bytes = modelBytes({ ...graph, initializer: [tensorProto('a', floats([100, 96])), ...initializer] });
+  if (withModel) writeFileSync(join(place, 'model.onnx'), bytes);
+  await setTimeout(50);
+  return join(place, 'model.onnx');
+}
+
 describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
   /** With a new engine, as another process would have. */
   async function load(path: string, ids = [3, 0, 8], options: Partial<LoadOnnxOptions> = {}) {
@@ -67,6 +95,43 @@ describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
     const restored = await load(path, [4, 5, 6, 7], { varyingSizes: true });
     vi.stubEnv('TSDNN_CACHE_DIR', 'off');
     expect(restored).toEqual({ ...(await load(path, [4, 5, 6, 7], { varyingSizes: true })), hasCompiled: false });
+  });
+
+  it('runs without its graph, and builds that for new sizes after its files are gone', async () => {
+    const path = await saveWithExternalData();
+    const [known, fresh] = [{ x: floats([2, 100]) }, { x: floats([3, 100]) }];
+    await using engine = await open();
+    using first = await loadOnnx(path, { engine });
+    const expected = await first.run(known);
+    const op = vi.spyOn(Graph.prototype, 'op');
+    const allocate = vi.spyOn(engine, 'allocate');
+    using second = await loadOnnx(path, { engine });
+    rmSync(dirname(path), { recursive: true });
+    expect([second.inputs, second.outputs]).toEqual([first.inputs, first.outputs]);
+    expect(await second.run(known)).toEqual(expected);
+    expect(op).not.toHaveBeenCalled();
+    allocate.mockClear();
+    const outputs = await second.run(fresh);
+    expect(op).toHaveBeenCalled();
+    // Both plans read the same packed weights.
+    expect(Math.max(...allocate.mock.calls.map(([byteLength]) => byteLength))).toBeLessThan(100 * 96 * 4);
+    expect(outputs).toEqual(await first.run(fresh));
+  });
+
+  it('sees new external data under the same model', async () => {
+    const path = await saveWithExternalData();
+    const inputs = { x: floats([2, 100]) };
+    await using engine = await open();
+    const run = async () => {
+      using model = await loadOnnx(path, { engine });
+      return await model.run(inputs);
+    };
+    const before = await run();
+    await saveWithExternalData(dirname(path), false);
+    const after = await run();
+    expect(after).not.toEqual(before);
+    vi.stubEnv('TSDNN_CACHE_DIR', 'off');
+    expect(after).toEqual(await run());
   });
 
   it('compiles again for other sizes, options or contents, and for a damaged entry', async () => {

@@ -9,6 +9,7 @@ import { isComputable } from '../ops/computable.js';
 import { layoutOfView } from '../passes/choose-layouts.js';
 import { ConstantStore } from './constant-store.js';
 import { lowerOps } from './lower-ops.js';
+import { constantsUnder } from './outline.js';
 import { compileOrRestore } from './stored-plans.js';
 
 /** Whether a plan has the node for nothing: it is known, or is a constant that is only rearranged or repeated. */
@@ -28,8 +29,9 @@ async function evaluate(engine: Engine, nodes: readonly Node[], cache: ValueCach
   const results: Memory[] = [];
   try {
     const lower = async (): Promise<{ inputs: []; outputs: readonly Node[] }> => ({ inputs: [], outputs: nodes });
-    using program = (await compileOrRestore({ engine, constants, fuse: true, cache }, 'constants', nodes, lower))
-      .program;
+    using program = (
+      await compileOrRestore({ engine, constants, fuse: true, cache }, 'constants', constantsUnder(nodes), lower)
+    ).program;
     for (const { dtype, shape } of nodes) results.push(Memory.create(engine, { dtype, shape: shape as number[] }));
     await program.run(results);
     const arrays = await Promise.all(results.map((result) => result.read()));

@@ -21,21 +21,21 @@ function interleave(target: Uint8Array, parts: readonly Part[]): void {
   }
 }
 
-function joinedSource(parts: readonly Part[]): ConstantSource {
-  const stride = parts.reduce((sum, { rowBytes }) => sum + rowBytes, 0);
-  return {
-    async read(target, offset): Promise<void> {
-      const [first, end] = [Math.floor(offset / stride), Math.ceil((offset + target.length) / stride)];
-      const reading = parts.map(async ({ bytes, source, rowBytes }): Promise<Part> => {
-        const rows = bytes?.subarray(first * rowBytes, end * rowBytes) ?? new Uint8Array((end - first) * rowBytes);
-        await source?.read(rows, first * rowBytes);
-        return { bytes: rows, rowBytes };
-      });
-      const whole = (end - first) * stride === target.length ? target : new Uint8Array((end - first) * stride);
-      interleave(whole, await Promise.all(reading));
-      if (whole !== target) target.set(whole.subarray(offset % stride, (offset % stride) + target.length));
-    },
-  };
+export class JoinedSource implements ConstantSource {
+  constructor(readonly parts: readonly Part[]) {}
+
+  async read(target: Uint8Array, offset: number): Promise<void> {
+    const stride = this.parts.reduce((sum, { rowBytes }) => sum + rowBytes, 0);
+    const [first, end] = [Math.floor(offset / stride), Math.ceil((offset + target.length) / stride)];
+    const reading = this.parts.map(async ({ bytes, source, rowBytes }): Promise<Part> => {
+      const rows = bytes?.subarray(first * rowBytes, end * rowBytes) ?? new Uint8Array((end - first) * rowBytes);
+      await source?.read(rows, first * rowBytes);
+      return { bytes: rows, rowBytes };
+    });
+    const whole = (end - first) * stride === target.length ? target : new Uint8Array((end - first) * stride);
+    interleave(whole, await Promise.all(reading));
+    if (whole !== target) target.set(whole.subarray(offset % stride, (offset % stride) + target.length));
+  }
 }
 
 /** Nothing unless all pieces are plain constants of whole bytes. They agree on every axis but `axis`. */
@@ -50,7 +50,7 @@ export function joinConstants(pieces: readonly Node[], axis: number): Node | und
   if (parts.length < pieces.length || bitsOf(dtype) < bitsOf('u8')) return undefined;
   const size = pieces.reduce((sum, { shape }) => sum + (shape.at(axis) as number), 0);
   const shape = pieceShape.with(axis, size) as Shape;
-  if (isLarge(dtype, shape)) return largeConstantNode({ dtype, shape, contents: joinedSource(parts) });
+  if (isLarge(dtype, shape)) return largeConstantNode({ dtype, shape, contents: new JoinedSource(parts) });
   const bytes = new Uint8Array(rows * parts.reduce((sum, { rowBytes }) => sum + rowBytes, 0));
   interleave(bytes, parts);
   return constantNode(dtype, shape, new (arrayTypeOf(dtype))(bytes.buffer), true);

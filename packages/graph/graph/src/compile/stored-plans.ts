@@ -9,20 +9,12 @@ import {
   restoreProgram,
   type ValueCache,
 } from '@tsdnn/primitives/lowering';
-import { type Constant, type Node, sortNodes } from '../nodes/node.js';
+import type { Constant, Node } from '../nodes/node.js';
 import type { Packing } from './packer.js';
-import { type Compiler, compileNodes, type Settings, type TensorType } from './pipeline.js';
+import { type Compiler, compileNodes, type TensorType } from './pipeline.js';
 
 /** A plan that has worked out more than this for itself is not kept. */
 const MAX_OWN_BYTES = 4 * 2 ** 20;
-
-/** What an importer knows of a graph's making. Equal origins promise equal graphs, with equal constants. */
-export interface GraphOrigin {
-  /** The URL of the importer's module. */
-  readonly module: string;
-  /** It stands for all that the importer read. */
-  readonly stamp: string;
-}
 
 export interface CompiledNodes {
   readonly program: Program;
@@ -41,26 +33,19 @@ interface StoredPlan {
   readonly outputs: readonly TensorType[];
 }
 
-export function planCacheFor(
-  engine: Engine,
-  { module, stamp }: GraphOrigin,
-  settings: Settings,
-): ValueCache | undefined {
-  return imageCacheFor(engine, [import.meta.url, module])?.within(`${stamp} ${JSON.stringify(settings)}`);
+/** `module` is the URL of the importer that makes the graphs. */
+export function planCacheFor(engine: Engine, module: string): ValueCache | undefined {
+  return imageCacheFor(engine, [import.meta.url, module]);
 }
 
-/**
- * The program for what `lower` gives, from the compiler's cache if it has one of that `name`. The constants of the
- * graph are those under `roots`.
- */
+/** The program for what `lower` gives, from the compiler's cache if it has one of that `name`. `known` are the graph's. */
 export async function compileOrRestore(
   compiler: Compiler,
   name: string,
-  roots: readonly Node[],
+  known: readonly Constant[],
   lower: () => Promise<{ readonly inputs: readonly TensorType[]; readonly outputs: readonly Node[] }>,
 ): Promise<CompiledNodes> {
   const { cache } = compiler;
-  const known = cache ? sortNodes(roots).flatMap(({ op }) => (op.kind === 'constant' ? op.constant : [])) : [];
   const found = await cache?.read<StoredPlan>(name);
   if (found) return { program: await restore(compiler, found, known), outputs: found.outputs };
 

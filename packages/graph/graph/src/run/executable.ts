@@ -19,10 +19,12 @@ import {
 } from '@tsdnn/core';
 import { extent } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
+import { type GraphOrigin, outlineOf } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
 import { prepareGraph } from '../compile/prepare-graph.js';
-import type { GraphDescription, TensorInfo } from '../description.js';
-import { describeKernels, type KernelInfo, type Naming, nameOp } from './kernel-info.js';
+import { type GraphDescription, type Ports, portsOf, type TensorInfo } from '../description.js';
+import { type GraphSource, sourceOf } from './graph-source.js';
+import { describeKernels, type KernelInfo, nameOp } from './kernel-info.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
 import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
 
@@ -63,7 +65,7 @@ export class Executable extends BaseResource {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly { readonly name: string; readonly dtype: DataType }[];
   readonly #signature: Signature;
-  readonly #naming: Naming;
+  readonly #source: GraphSource;
   readonly #constants: ConstantStore;
   readonly #plans: PlanCache;
   /** By slot, where host tensors pass through. The stream runs in order, so all runs can share them. */
@@ -73,23 +75,35 @@ export class Executable extends BaseResource {
 
   private constructor(
     readonly engine: Engine,
-    graph: GraphDescription,
+    ports: Ports,
+    source: GraphSource,
     settings: Settings,
   ) {
     super();
-    this.inputs = graph.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape }));
-    this.outputs = graph.outputs.map(({ name, value }) => Object.freeze({ name, dtype: value.dtype }));
-    Object.freeze(this.outputs);
-    this.#signature = new Signature(engine, graph);
-    const [inputs, outputs] = [graph.inputs, graph.outputs].map((ports) => ports.map(({ name }) => name));
-    this.#naming = { inputs, outputs, ops: graph.ops.map(nameOp) };
+    this.inputs = ports.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape: Object.freeze(shape) }));
+    this.outputs = Object.freeze(ports.outputs.map((output) => Object.freeze(output)));
+    this.#signature = new Signature(engine, ports);
+    this.#source = source;
     this.#constants = new ConstantStore(engine, settings.cache);
-    this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, graph, this.#signature);
+    this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, source, this.#signature);
   }
 
   /** `Graph.compile` is the way in. */
-  static async create(engine: Engine, graph: GraphDescription, settings: Settings): Promise<Executable> {
-    const executable = new Executable(engine, await prepareGraph(engine, graph, settings), settings);
+  static async create(
+    engine: Engine,
+    given: GraphDescription,
+    settings: Settings,
+    origin?: GraphOrigin,
+  ): Promise<Executable> {
+    const graph = await prepareGraph(engine, given, settings);
+    const outline = origin?.keep && outlineOf(graph, origin);
+    if (outline) await origin.keep?.(outline);
+    return Executable.start(engine, portsOf(graph), sourceOf(graph), settings);
+  }
+
+  /** If no size varies, this also makes the plan. */
+  static async start(engine: Engine, ports: Ports, source: GraphSource, settings: Settings): Promise<Executable> {
+    const executable = new Executable(engine, ports, source, settings);
     const { symbols, slots } = executable.#signature;
     if (symbols.size > 0 || slots.some((slot) => slot.decidesShapes)) return executable;
     try {
@@ -126,9 +140,13 @@ export class Executable extends BaseResource {
   }
 
   /** The kernels that a run on these inputs launches, in order. */
-  async kernels(inputs: Inputs): Promise<KernelInfo[]> {
-    const checked = this.#check(inputs);
-    return this.#withPlan(checked, ({ program }) => describeKernels(program, checked.sizes, this.#naming));
+  async kernels(given: Inputs): Promise<KernelInfo[]> {
+    const checked = this.#check(given);
+    const [inputs, outputs] = [this.inputs, this.outputs].map((ports) => ports.map(({ name }) => name));
+    return this.#withPlan(checked, async ({ program }) => {
+      const ops = (await this.#source.graph()).ops.map(nameOp);
+      return describeKernels(program, checked.sizes, { inputs, outputs, ops });
+    });
   }
 
   /** Runs that wait for a plan still go ahead. */
@@ -157,7 +175,7 @@ export class Executable extends BaseResource {
   }
 
   /** `use` must not hold on to the plan, which a later one may evict. */
-  #withPlan<Result>(request: Request, use: (plan: GraphPlan) => Result): Promise<Result> {
+  #withPlan<Result>(request: Request, use: (plan: GraphPlan) => Result | Promise<Result>): Promise<Result> {
     const task = Promise.resolve(this.#backlog).then(async () =>
       use(this.#plans.find(request) ?? (await this.#plans.compile(request))),
     );

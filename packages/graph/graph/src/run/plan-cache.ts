@@ -5,8 +5,8 @@ import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
 import type { Compiler, TensorType } from '../compile/pipeline.js';
 import { compileOrRestore } from '../compile/stored-plans.js';
-import type { GraphDescription } from '../description.js';
 import { constantNode, createNode } from '../nodes/create.js';
+import type { GraphSource } from './graph-source.js';
 import type { Request, Signature } from './signature.js';
 import { exactSize, looksPadded, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
 
@@ -56,7 +56,7 @@ export class PlanCache {
 
   constructor(
     private readonly compiler: Compiler,
-    private readonly graph: GraphDescription,
+    private readonly source: GraphSource,
     private readonly signature: Signature,
   ) {}
 
@@ -110,10 +110,10 @@ export class PlanCache {
   }
 
   private async build({ fixed, fixedKey, ties }: TiedRequest, symbols: readonly SizeSymbol[]): Promise<GraphPlan> {
-    const { compiler, graph, signature } = this;
+    const { compiler, source, signature } = this;
     const sizeOf = (id: number): Extent =>
       extent.add(extent.symbolic(symbols[ties?.[id]?.base ?? id]), ties?.[id]?.excess ?? 0);
-    const inputs = graph.inputs.map(({ dtype, shape }, slot) => {
+    const inputs = signature.slots.map(({ dtype, shape }, slot) => {
       const tensor = fixed[slot];
       if (tensor) return constantNode(dtype, tensor.shape, tensor.data);
       const sizes = shape.map((size) =>
@@ -122,9 +122,9 @@ export class PlanCache {
       return createNode({ kind: 'input', slot }, [], dtype, sizes);
     });
     const name = `plan ${JSON.stringify(symbols)} ${fixedKey}`;
-    const { program, outputs } = await compileOrRestore(compiler, name, [...graph.constants.values()], async () => ({
+    const { program, outputs } = await compileOrRestore(compiler, name, source.constants, async () => ({
       inputs,
-      outputs: await lowerOps(compiler.engine, graph, inputs),
+      outputs: await lowerOps(compiler.engine, await source.graph(), inputs),
     }));
     compiler.constants.dropHostCopies();
     const releaseConstants = compiler.constants.hold();

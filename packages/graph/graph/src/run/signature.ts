@@ -12,7 +12,7 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import { denseLayout } from '@tsdnn/primitives/lowering';
-import { type GraphDescription, shapeDecidingValues, type TensorInfo } from '../description.js';
+import type { Ports, TensorInfo } from '../description.js';
 import { sameLayout } from '../nodes/coordinates.js';
 import { copyArray } from '../nodes/create.js';
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
@@ -48,14 +48,9 @@ export class Signature {
 
   constructor(
     private readonly engine: Engine,
-    graph: GraphDescription,
+    { inputs }: Ports,
   ) {
-    const deciding = shapeDecidingValues(graph);
-    this.slots = graph.inputs.map(({ value, ...info }) => ({
-      ...info,
-      argument: `input ${describeValue(info.name)}`,
-      decidesShapes: deciding.has(value),
-    }));
+    this.slots = inputs.map((input) => ({ ...input, argument: `input ${describeValue(input.name)}` }));
     for (const size of this.slots.flatMap(({ shape }) => shape)) {
       if (typeof size === 'string' && !this.symbols.has(size)) this.symbols.set(size, this.symbols.size);
     }

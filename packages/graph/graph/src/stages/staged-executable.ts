@@ -1,7 +1,8 @@
 // A compiled graph in which a shape, a branch or a loop depends on data.
 import { BaseResource, DisposedError, type Engine, type Memory } from '@tsdnn/core';
+import type { GraphOrigin } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
-import { type GraphDescription, removeDeadOps } from '../description.js';
+import { type GraphDescription, portsOf, removeDeadOps } from '../description.js';
 import { checkRunOptions, Executable, type KernelInfo, type Outputs, type RunOptions } from '../run/executable.js';
 import { type Inputs, Signature } from '../run/signature.js';
 import { copyOf, onHost, type Tensor } from './segment.js';
@@ -15,11 +16,12 @@ export async function compileGraph(
   engine: Engine,
   given: GraphDescription,
   settings: Settings,
+  origin?: GraphOrigin,
 ): Promise<CompiledGraph> {
   const graph = removeDeadOps(given);
   const splitter = new Splitter(graph);
   const inputs = graph.inputs.map(({ value }) => value);
-  if (splitter.split(inputs, graph.ops).length === 1) return Executable.create(engine, graph, settings);
+  if (splitter.split(inputs, graph.ops).length === 1) return Executable.create(engine, graph, settings, origin);
   const context = {
     engine,
     settings,
@@ -47,7 +49,7 @@ class StagedExecutable extends BaseResource implements CompiledGraph {
     this.inputs = graph.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape }));
     this.outputs = Object.freeze(graph.outputs.map(({ name, value }) => Object.freeze({ name, dtype: value.dtype })));
     // It is the stages that know which inputs decide shapes.
-    this.#signature = new Signature(engine, { ...graph, ops: [] });
+    this.#signature = new Signature(engine, portsOf({ ...graph, ops: [] }));
     this.#sequence = sequence;
   }
 

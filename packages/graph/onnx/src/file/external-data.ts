@@ -1,22 +1,16 @@
 // Reads the weights that a model keeps in other files, which must lie in its own folder. Large ones stay in a
 // file on the disk until a plan packs them.
-import { describeValue, InvalidModelError, OutOfMemoryError, TsdnnError } from '@tsdnn/core';
-import { type ConstantSource, isLarge } from '@tsdnn/graph/lowering';
+import { describeValue, InvalidModelError, OutOfMemoryError } from '@tsdnn/core';
+import { isLarge } from '@tsdnn/graph/lowering';
+import type { DataFiles } from './data-files.js';
 import { describeImpostor } from './decode.js';
-import { DiskFile } from './disk-file.js';
-import { Interruption, report, type Watch } from './progress.js';
+import { report, type Watch } from './progress.js';
 import type { TensorProto } from './proto.js';
-import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
+import type { DataFile } from './source.js';
 import { checkByteLength, headerOf } from './tensors.js';
-
-/** The contents of the files, by the locations that the model gives for them. */
-export type ExternalData = Readonly<Record<string, Bytes>>;
 
 /** A pointer or an error page is no longer than this at its telling start. */
 const SNIFFED_BYTES = 256;
-
-/** Some exporters write a file for each tensor, and a process may have only so many open. */
-const MAX_OPEN_FILES = 16;
 
 interface Reference {
   readonly tensor: TensorProto;
@@ -43,16 +37,6 @@ function referenceOf(tensor: TensorProto): Reference & { readonly location: stri
   };
 }
 
-async function open(location: string, { openBeside }: OpenedSource, given: ExternalData): Promise<DataFile> {
-  if (Object.hasOwn(given, location)) return fileInMemory(viewBytes('options.externalData', given[location]));
-  const names = location.split(/[/\\]/);
-  if (names[0] === '' || names.includes('..') || /^[a-z]:|\0/i.test(location)) {
-    throw new InvalidModelError("it must be a relative path inside the model's folder");
-  }
-  if (openBeside) return openBeside(names);
-  throw new InvalidModelError('a model given as bytes has no folder; pass the file in options.externalData');
-}
-
 async function checkLength(file: DataFile, references: readonly Reference[]): Promise<void> {
   for (const { tensor, offset, byteLength } of references) {
     if (offset + byteLength <= file.byteLength) continue;
@@ -67,33 +51,13 @@ async function readAll(file: DataFile, references: readonly Reference[]): Promis
   for (const [at, { tensor }] of references.entries()) tensor.rawData = contents[at];
 }
 
-/** Says which file a failure is about, unless it is the caller's own or has another cause. */
-function explained(cause: unknown, location: string, modelName: string): unknown {
-  if (cause instanceof Interruption || (cause instanceof TsdnnError && !(cause instanceof InvalidModelError)))
-    return cause;
-  const message = `cannot read the external data ${describeValue(location)} of ${modelName}: ${reasonOf(cause)}`;
-  return new InvalidModelError(message, { cause });
-}
-
-function sourceIn(file: DiskFile, start: number, location: string, modelName: string): ConstantSource {
-  return {
-    read: (target, offset) =>
-      file.readInto(target, start + offset).catch((cause) => Promise.reject(explained(cause, location, modelName))),
-  };
-}
-
-/**
- * Fills in the `rawData` or `source` of the external tensors, which together may take `maxBytes`. It adds the files
- * that the sources read to `openFiles`, for the caller to close, and gives the stamps of all files.
- */
+/** Fills in the `rawData` or `source` of the external tensors, and gives their bytes, which may be `maxBytes`. */
 export async function loadExternalData(
   tensors: readonly TensorProto[],
-  source: OpenedSource,
-  given: ExternalData,
+  files: DataFiles,
   maxBytes: number,
   watch: Watch,
-  openFiles: DiskFile[],
-): Promise<DataFile['stamp'][]> {
+): Promise<number> {
   const byLocation = new Map<string, Reference[]>();
   let total = 0;
   for (const tensor of tensors) {
@@ -105,41 +69,28 @@ export async function loadExternalData(
     total += reference.byteLength;
   }
   if (total > maxBytes) {
-    throw new OutOfMemoryError(`${source.name} has ${total} bytes of weights, and the device only ${maxBytes}`);
+    throw new OutOfMemoryError(`${files.model.name} has ${total} bytes of weights, and the device only ${maxBytes}`);
   }
-  const stamps: DataFile['stamp'][] = [];
   let done = 0;
   const count = (references: readonly Reference[]): void => {
     for (const { byteLength } of references) done += byteLength;
     report(watch, { stage: 'weights', done, total });
   };
   for (const [location, references] of byLocation) {
-    let file: DataFile | undefined;
-    try {
-      file = await open(location, source, given);
-      stamps.push(file.stamp);
+    const large = references.filter((reference) => reference.isLarge);
+    const small = references.filter((reference) => !reference.isLarge);
+    await files.with(location, large.length > 0, async (file) => {
       await checkLength(file, references);
-      const mayStayOpen = openFiles.length < MAX_OPEN_FILES && references.some((reference) => reference.isLarge);
-      const kept = mayStayOpen && file instanceof DiskFile ? file : undefined;
-      if (kept) openFiles.push(kept);
-      const isKept = (reference: Reference): boolean => kept !== undefined && reference.isLarge;
-      for (const { tensor, offset } of references.filter(isKept)) {
-        tensor.source = sourceIn(kept as DiskFile, offset, location, source.name);
-      }
       // Reading the small ones in turn would take a round of the event loop for each.
-      const small = references.filter((reference) => !reference.isLarge);
-      for (const group of [small, ...references.filter((reference) => reference.isLarge).map((one) => [one])]) {
-        await readAll(
-          file,
-          group.filter((reference) => !isKept(reference)),
-        );
-        if (!file.isDownloaded && group.length > 0) count(group);
+      await readAll(file, small);
+      if (!file.isDownloaded && small.length > 0) count(small);
+      for (const reference of large) {
+        const { tensor, offset, byteLength } = reference;
+        if (files.isOpen(location)) tensor.source = files.sourceAt({ file: location, offset, byteLength });
+        else await readAll(file, [reference]);
+        if (!file.isDownloaded) count([reference]);
       }
-    } catch (cause) {
-      throw explained(cause, location, source.name);
-    } finally {
-      if (file instanceof DiskFile && !openFiles.includes(file)) await file.close();
-    }
+    });
   }
-  return stamps;
+  return total;
 }
