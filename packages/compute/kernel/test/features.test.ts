@@ -74,6 +74,21 @@ describeOnEngines((engine) => {
     }
   });
 
+  it('looks numbers up by the low bits of an index, where it has permutes', async () => {
+    const tables = [laneList(16).map((at) => at * at - 0.5), laneList(16).map((at) => 2 ** -at)];
+    for (const lanes of widths('permutes')) {
+      const k = new KernelBuilder('tables');
+      const [source, ...targets] = [k.buffer('s32', 'read'), k.buffer('f32', 'write'), k.buffer('f32', 'write')];
+      k.loop(0, COUNT, lanes, (at) => {
+        const index = k.load(source, at, { lanes });
+        for (const [which, target] of targets.entries()) k.store(target, at, k.lookUp(tables[which], index));
+      });
+      const [indices, results] = [words(1), tables.map(() => new Float32Array(COUNT))];
+      await runKernel(engine(), k.finish(), [indices, ...results]);
+      expect(results).toEqual(tables.map((table) => Float32Array.from(indices, (index) => table[index & 15])));
+    }
+  });
+
   it('sums products of bf16, where it has dot-bfloats', async () => {
     for (const lanes of widths('dot-bfloats')) {
       const [left, right] = [3, 5].map((step) =>

@@ -74,6 +74,8 @@ export interface VectorCapabilities extends CommonCapabilities {
   /** The data caches of one core. */
   readonly level1Bytes: number;
   readonly level2Bytes: number;
+  /** The cache that the cores share, where kernels can store past it. */
+  readonly level3Bytes?: number;
 }
 
 /** A group is many threads that share local memory and meet at barriers. */

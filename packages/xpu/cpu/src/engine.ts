@@ -5,6 +5,7 @@ import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
 import { loadAddon, type Machine } from './addon.js';
 import { readProcessorQuota } from './cgroup.js';
 import { type CpuEngineOptions, type CpuIsa, MAX_THREADS, readSettings } from './settings.js';
+import { readLevel3Bytes } from './shared-cache.js';
 
 /** For each thread. Only the pages that kernels touch take memory. */
 const LOCAL_MEMORY_BYTES = 8 * 2 ** 20;
@@ -63,6 +64,7 @@ function extensionsOf(machine: Machine, isa: CpuIsa): string[] {
     f64: true,
     f16: machine.f16c,
     'dot-bytes': isa === 'avx512' ? machine.avx512Vnni : machine.avxVnni,
+    permutes: isa === 'avx512',
     'dot-bfloats': isa === 'avx512' && machine.avx512Bf16,
   };
   return Object.entries(extensions).flatMap(([name, isPresent]) => (isPresent ? [name] : []));
@@ -70,6 +72,7 @@ function extensionsOf(machine: Machine, isa: CpuIsa): string[] {
 
 function describeCapabilities(machine: Machine, device: DeviceInfo, isa: CpuIsa, threads: number): VectorCapabilities {
   const { level1Bytes = 0, level2Bytes = 0 } = machine;
+  const level3Bytes = readLevel3Bytes();
   return {
     codeFormat: 'x64',
     schedule: 'vector',
@@ -86,5 +89,6 @@ function describeCapabilities(machine: Machine, device: DeviceInfo, isa: CpuIsa,
     separateAdders: isa === 'avx512' && machine.vendor === 'AuthenticAMD' && machine.avxVnni === true,
     level1Bytes: level1Bytes > 0 ? level1Bytes : DEFAULT_LEVEL1_BYTES,
     level2Bytes: level2Bytes > 0 ? level2Bytes : DEFAULT_LEVEL2_BYTES,
+    ...(level3Bytes && { level3Bytes }),
   };
 }

@@ -27,6 +27,7 @@ export interface VectorOptions extends CommonOptions {
   readonly separateAdders?: boolean;
   readonly level1Bytes?: number;
   readonly level2Bytes?: number;
+  readonly level3Bytes?: number;
 }
 
 /** By default, an NVIDIA H100 under OpenCL. */
@@ -41,7 +42,7 @@ export interface WorkGroupOptions extends CommonOptions {
 
 export type InterpreterOptions = VectorOptions | WorkGroupOptions;
 
-const { f16, f64, dotBytes, dotBfloats, wideVectors, specialFloats } = OPTIONAL_FEATURES;
+const { f16, f64, dotBytes, dotBfloats, permutes, wideVectors, specialFloats } = OPTIONAL_FEATURES;
 
 const KIB = 1024;
 const VECTOR_BYTES = [16, 32, 64];
@@ -97,8 +98,9 @@ export function imitateCapabilities(options: InterpreterOptions): Capabilities {
     separateAdders: false,
     level1Bytes: 32 * KIB,
     level2Bytes: 1024 * KIB,
+    level3Bytes: 32 * 1024 * KIB,
   });
-  const features = hasFeatures ? [f16, f64, dotBytes, dotBfloats] : [];
+  const features = hasFeatures ? [f16, f64, dotBytes, dotBfloats, permutes] : [];
   return { ...FIXED, ...settings, features, schedule: 'vector', maxGroups: [MAX_GROUPS, MAX_GROUPS, MAX_GROUPS] };
 }
 

@@ -3,6 +3,7 @@ import type { Capabilities } from '@tsdnn/core';
 import { isCooperative } from '../ir/cooperative-operations.js';
 import {
   type Block,
+  isStreaming,
   type KernelBuffer,
   type KernelFunction,
   laneList,
@@ -121,7 +122,7 @@ class StepCompiler {
     const mask = maskOf(access);
     const enabled = mask && group.numbers(mask);
     const isMaskScalar = mask?.lanes === 1;
-    const alignment = this.alignsVectors && !offsets ? lanes : 1;
+    const alignment = (this.alignsVectors && !offsets) || isStreaming(access) ? lanes : 1;
     const zero = access.type === 's64' ? 0n : 0;
     return (threads) => {
       for (const thread of threads) {

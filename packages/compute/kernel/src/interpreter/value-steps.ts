@@ -1,6 +1,6 @@
 // The steps of the instructions that only compute or move values.
 import { laneList, patternHasLane, type Value } from '../ir/kernel-function.js';
-import { LIMIT_32, LIMIT_64 } from '../ir/operations.js';
+import { LIMIT_32, LIMIT_64, TABLE_LENGTH } from '../ir/operations.js';
 import { evaluatorOf, fusedMultiplyAdd } from './arithmetic.js';
 import { type Cells, coordinates, type Group, type Step } from './group.js';
 
@@ -37,6 +37,10 @@ export function valueStep(group: Group, instruction: Value): Step {
       return byLane((thread, lane) => a[thread * lanes + (lane ^ immediate)]);
     case 'swapThreads':
       return byLane((thread, lane) => a[(thread ^ immediate) * lanes + lane]);
+    case 'lookUp': {
+      const words = new Int32Array(Float32Array.from(instruction.detail as number[]).buffer);
+      return byLane((thread, lane) => words[Number(a[thread * lanes + lane]) & (TABLE_LENGTH - 1)]);
+    }
     case 'laneNumbers':
       return byLane((_, lane) => lane);
     case 'firstLanes':

@@ -2,7 +2,7 @@
 import { BuildError, type Capabilities } from '@tsdnn/core';
 import { cooperativeFeatureOf, isCooperative } from '../ir/cooperative-operations.js';
 import type { Block, KernelFunction, Value } from '../ir/kernel-function.js';
-import { ELEMENT_BYTES, hasEffect, isSpecialFloat, OPTIONAL_FEATURES } from '../ir/operations.js';
+import { ELEMENT_BYTES, hasEffect, isSpecialFloat, OPTIONAL_FEATURES, TABLE_LENGTH } from '../ir/operations.js';
 import { printInstruction, printType } from '../ir/print-kernel.js';
 import { evaluatorOf } from './arithmetic.js';
 import { findCooperativeProblem } from './cooperation/verify.js';
@@ -56,6 +56,7 @@ function featureOf({ operation, type, buffer }: Value): string | undefined {
   if (type === 'f64') return OPTIONAL_FEATURES.f64;
   if (operation === 'dotBytes' || operation === 'dotShorts') return OPTIONAL_FEATURES.dotBytes;
   if (operation === 'dotBfloats' || operation === 'roundBfloat') return OPTIONAL_FEATURES.dotBfloats;
+  if (operation === 'lookUp') return OPTIONAL_FEATURES.permutes;
   if (isSpecialFloat(operation)) return OPTIONAL_FEATURES.specialFloats;
   return buffer?.element === 'f16' ? OPTIONAL_FEATURES.f16 : cooperativeFeatureOf(operation);
 }
@@ -101,6 +102,8 @@ function hasValidTypes(instruction: Value): boolean {
     case 'swapThreads':
     case 'bitcast':
       return operands[0].type === 'f32' || operands[0].type === 's32';
+    case 'lookUp':
+      return operands[0].type === 's32' && (instruction.detail as number[]).length === TABLE_LENGTH;
     case 'gather':
       return lanes > 1;
     case 'splat':

@@ -42,7 +42,7 @@ export class KernelBuilder extends ValueBuilder {
   /** Declares the next buffer argument. */
   buffer(element: ElementType, access: 'read' | 'write'): GlobalBuffer {
     const position = this.buffers.length;
-    this.buffers.push({ space: 'global', element, position, writable: access === 'write' });
+    this.buffers.push({ space: 'global', element, position, writable: access === 'write', isStreamed: false });
     return this.buffers[position];
   }
 

@@ -10,6 +10,8 @@ export interface GlobalBuffer {
   readonly position: number;
   /** A kernel never depends on seeing its own writes through another buffer. */
   readonly writable: boolean;
+  /** Whether its stores of whole vectors may go past the caches. Each is then aligned to its own size in memory. */
+  isStreamed: boolean;
 }
 
 /** Memory that one group shares. It starts with undefined contents. */
@@ -32,8 +34,8 @@ const [NO_MINIMUM, NO_MAXIMUM] = [-Infinity, Infinity];
 /** An instruction, and its result. All operations share one class, which keeps the passes monomorphic and fast. */
 export class Value {
   buffer: KernelBuffer | undefined = undefined;
-  /** What a cooperative operation needs besides its operands. */
-  detail: Detail | undefined = undefined;
+  /** What a cooperative operation or `lookUp` needs besides its operands. */
+  detail: Detail | readonly number[] | undefined = undefined;
   body: Block | undefined = undefined;
   otherwise: Block | undefined = undefined;
   /** Bounds on an `index` or `s64` that hold whatever branches were taken. */
@@ -85,6 +87,12 @@ export function walk(block: Block, visit: (instruction: Value) => void): void {
 /** The mask of a `load`, `gather` or `store`. */
 export function maskOf(access: Value): Value | undefined {
   return access.operands[access.operation === 'load' ? 1 : 2];
+}
+
+/** Whether an access is a store that may go past the caches. */
+export function isStreaming(access: Value): boolean {
+  const { operation, buffer, lanes } = access;
+  return operation === 'store' && buffer?.space === 'global' && buffer.isStreamed && lanes > 1 && !maskOf(access);
 }
 
 /** What listings, emitted code and errors call a buffer. */

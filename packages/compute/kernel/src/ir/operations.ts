@@ -21,11 +21,16 @@ export const OPTIONAL_FEATURES = {
   f64: 'f64',
   dotBytes: 'dot-bytes',
   dotBfloats: 'dot-bfloats',
+  /** `lookUp`. With it, a `gather` whose lanes lie at most `SHORT_STRIDE` elements apart costs as many loads. */
+  permutes: 'permutes',
   /** Vectors of 8 and 16 lanes under the work-group schedule. */
   wideVectors: 'wide-vectors',
   /** The operations in `SPECIAL_FLOAT_OPERATIONS`. */
   specialFloats: 'special-floats',
 } as const;
+
+export const TABLE_LENGTH = 16;
+export const SHORT_STRIDE = 4;
 
 /** What a GPU does in one instruction, and other devices in many. */
 export const SPECIAL_FLOAT_OPERATIONS = [
@@ -127,6 +132,8 @@ export type Operation =
    * must reach it, or with matrix units all of a subgroup. `immediate` is a power of two, below the group's size and the capability `swappingThreads`.
    */
   | 'swapThreads'
+  /** Optional. For an `s32`, the `f32` that its low four bits choose from `detail`. `immediate` names that table. */
+  | 'lookUp'
   /** The `s32` vector 0, 1, 2… */
   | 'laneNumbers'
   /** A `bool` vector that is true where the lane's number is below the `index` operand, which may have any value. */

@@ -31,6 +31,7 @@ export class ValueBuilder implements Folder {
   protected block: Block = [];
   protected valueCount = 0;
   private readonly constants = new Map<number | string, Value[]>();
+  private readonly tables: (readonly number[])[] = [];
 
   /** `features` are those of the device. */
   constructor(private readonly features: readonly string[] = []) {}
@@ -38,6 +39,18 @@ export class ValueBuilder implements Folder {
   /** Whether `special` may take values of this type. */
   hasSpecialFloats(type: ScalarType = 'f32'): boolean {
     return type === 'f32' && this.features.includes(OPTIONAL_FEATURES.specialFloats);
+  }
+
+  canLookUp(type: ScalarType): boolean {
+    return type === 'f32' && this.features.includes(OPTIONAL_FEATURES.permutes);
+  }
+
+  /** `table` has `TABLE_LENGTH` numbers. */
+  lookUp(table: readonly number[], index: Value): Value {
+    if (!this.tables.includes(table)) this.tables.push(table);
+    const entry = this.append('lookUp', 'f32', index.lanes, [index], this.tables.indexOf(table));
+    entry.detail = table;
+    return entry;
   }
 
   special(operation: SpecialFloatOperation, ...inputs: Input[]): Value {

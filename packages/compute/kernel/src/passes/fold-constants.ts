@@ -67,7 +67,15 @@ export function fold(
   if (a.type === 'bool') return foldLogic(operation, a, b);
   if (a.type === 'index') return foldIndex(folder, operation, a, b);
   if (operation === 'mul' && a.constant === 1) return b;
-  return (operation === 'mul' || operation === 'div') && b.constant === 1 ? a : undefined;
+  if ((operation !== 'mul' && operation !== 'div') || b.constant === undefined) return undefined;
+  if (b.constant === 1) return a;
+  if (operation === 'mul' || !isFloat(type) || !isPowerOfTwo(b.constant)) return undefined;
+  return folder.instruction('mul', type, lanes, [a, folder.constant(type, 1 / b.constant, lanes)]);
+}
+
+/** Of 32 bits, so that its reciprocal is exact. */
+function isPowerOfTwo(value: number): boolean {
+  return value > 0 && value === (value & -value);
 }
 
 function foldLogic(operation: Operation, a: Value, b: Value): Value | undefined {

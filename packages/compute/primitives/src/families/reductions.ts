@@ -1,5 +1,5 @@
 // How reductions accumulate, and in which order nested ones run. Shared by all schedules.
-import { LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { type KernelBuilder, LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { FUNCTIONS } from '../math/functions.js';
 import { type Combiner, childrenOf, type Expression, type Reduction } from '../problem/expression.js';
 import { expressionsOf, type Problem } from '../problem/problem.js';
@@ -46,6 +46,13 @@ export function accumulate(
       ? point.addTo(total, reduction.operand)
       : combine(builder, reduction, point.evaluate(reduction.operand), total);
   return builder.select(counts, updated, total);
+}
+
+/** Combines the variables that hold partial results. It goes pairwise, which halves the wait. */
+export function combinePartials(builder: KernelBuilder, reduction: Reduction, partials: readonly Value[]): Value {
+  const values = partials.map((partial) => builder.read(partial));
+  while (values.length > 1) values.push(combine(builder, reduction, ...(values.splice(0, 2) as [Value, Value])));
+  return values[0];
 }
 
 /** Combines a vector's lanes into a scalar. */

@@ -41,32 +41,11 @@ export function splitFirstStage(
   run: number | undefined,
   temporary: TemporaryFactory,
 ): Problem[] {
-  const [stage, ...laterStages] = stagesOf(problem);
-  const outer = axesWith(problem, 'reduced').filter((axis) => axis !== run);
-  const along = [...axesWith(problem, 'kept'), ...(run === undefined ? [] : [run])];
-  const keep = (value: Expression): Store => ({ value, target: temporaryOver(problem.axes, along, temporary) });
-  const replace = (stores: readonly Store[], replacements: readonly Replacement[]): Store[] =>
-    rewriteStores(stores, new Rewriter((same) => same, replacements));
-  const axesAs = (change: (axis: Axis, at: number) => Axis): Axis[] => problem.axes.map(change);
-
-  const settled = settledBy(problem, stage, outer);
-  const early = problem.stores.filter((store) => !isPerPoint(problem, store) && settled.has(store.value));
-  const late = problem.stores.filter((store) => !early.includes(store));
-  const isResult = (node: Expression): boolean =>
-    settled.has(node) && node.type === stage[0].type && nodesOf([node]).some((part) => part.kind === 'reduce');
-  const lateValues = late.map((store) => store.value);
-  const results = nodesOf(lateValues, isResult).filter(isResult).map(keep);
-  const rest: Problem = {
-    family: laterStages.length > 0 ? 'reduce' : 'map',
-    axes: laterStages.length > 0 ? problem.axes : axesAs(({ size }) => ({ size, role: 'kept' })),
-    stores: replace(
-      late,
-      results.map(({ value, target }) => [value, load(target)]),
-    ),
-  };
-  const stores = [...results, ...early];
+  const [stage] = stagesOf(problem);
+  const { outer, stores, rest, keep } = detachStages(problem, 1, run, temporary);
   if (run === undefined) return [{ ...problem, stores }, rest];
 
+  const axesAs = (change: (axis: Axis, at: number) => Axis): Axis[] => problem.axes.map(change);
   const partials = stage.map(keep);
   const totals = stage.map((total, at): Replacement => [total, reduce(total.combiner, load(partials[at].target))]);
   return [
@@ -78,6 +57,53 @@ export function splitFirstStage(
     },
     rest,
   ];
+}
+
+export interface DetachedStages {
+  /** The reduced axes but for the run. */
+  readonly outer: readonly number[];
+  /** Of all that follows from the stages alone. They do not move along the outer axes. */
+  readonly stores: Store[];
+  /** What is left of the problem, which reads those. */
+  readonly rest: Problem;
+  /** A store into a new temporary like theirs. */
+  keep(value: Expression): Store;
+}
+
+/** Parts the first `count` stages from the rest of the problem. */
+export function detachStages(
+  problem: ReduceProblem,
+  count: number,
+  run: number | undefined,
+  temporary: TemporaryFactory,
+): DetachedStages {
+  const stages = stagesOf(problem);
+  const detached = stages.slice(0, count).flat();
+  const outer = axesWith(problem, 'reduced').filter((axis) => axis !== run);
+  const along = [...axesWith(problem, 'kept'), ...(run === undefined ? [] : [run])];
+  const keep = (value: Expression): Store => ({ value, target: temporaryOver(problem.axes, along, temporary) });
+
+  const settled = settledBy(problem, detached, outer);
+  const early = problem.stores.filter((store) => !isPerPoint(problem, store) && settled.has(store.value));
+  const late = problem.stores.filter((store) => !early.includes(store));
+  const isResult = (node: Expression): boolean =>
+    settled.has(node) && node.type === detached[0].type && nodesOf([node]).some((part) => part.kind === 'reduce');
+  const lateValues = late.map((store) => store.value);
+  const results = nodesOf(lateValues, isResult).filter(isResult).map(keep);
+  const isReduction = stages.length > count;
+  const rest: Problem = {
+    family: isReduction ? 'reduce' : 'map',
+    axes: isReduction ? problem.axes : problem.axes.map(({ size }) => ({ size, role: 'kept' })),
+    stores: replace(
+      late,
+      results.map(({ value, target }) => [value, load(target)]),
+    ),
+  };
+  return { outer, stores: [...results, ...early], rest, keep };
+}
+
+function replace(stores: readonly Store[], replacements: readonly Replacement[]): Store[] {
+  return rewriteStores(stores, new Rewriter((same) => same, replacements));
 }
 
 /** The nodes that need no reductions but those of `stage`, and are the same all along the `outer` axes. */

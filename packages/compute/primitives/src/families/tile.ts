@@ -247,6 +247,14 @@ export class Point {
     if (Math.min(first.minimum, last.minimum) >= 0 && Math.max(first.maximum, last.maximum) < end.minimum) {
       return builder.constant('bool', 1);
     }
+    const isKnown = context.capabilities.schedule === 'vector' && typeof step === 'number';
+    if (isKnown && first.constant !== undefined && end.constant !== undefined) {
+      let bits = 0;
+      for (let lane = 0, at = first.constant; lane < vector.lanes; lane++, at += step) {
+        if (at >= 0 && at < end.constant) bits |= 1 << lane;
+      }
+      return builder.lanePattern(bits, vector.lanes);
+    }
     const positions = builder.add(builder.convert(first, 's32'), this.laneOffsets(step));
     return builder.and(builder.le(0, positions), builder.lt(positions, builder.convert(end, 's32')));
   }

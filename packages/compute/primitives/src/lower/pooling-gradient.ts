@@ -46,6 +46,9 @@ function sharesOf(
   if (divisor.kind === 'constant') return share;
   const table = program.temporary('f32', sizes);
   const stores = [storeAt(table, RESULT, space, identityIndices(space.length).slice(0, sizes.length), share)];
-  program.add({ family: 'reduce', axes: axesOf(space, [...space.keys()].slice(sizes.length)), stores });
+  const taps = [...space.keys()].slice(sizes.length);
+  if (divisor.kind === 'reduce') program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
+  else
+    program.add({ family: 'map', axes: axesOf(space.map((size, axis) => (taps.includes(axis) ? 1 : size))), stores });
   return { ...table, shape: dst.shape, strides: [0, 0, ...table.strides] };
 }

@@ -1,10 +1,14 @@
 // Pooling on the reduce family.
+import { bitsOf, elementCount } from '@tsdnn/core';
+import { LIMIT_32 } from '@tsdnn/kernel';
+import { INTEGER_RANGES } from '../math/formats.js';
 import { locate } from '../problem/access.js';
 import {
   apply,
   constant,
   convert,
   type Expression,
+  load,
   loadFloat,
   position,
   RESULT,
@@ -13,12 +17,15 @@ import {
 } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
-import { alwaysHolds, type Bound, compose, identityIndices } from '../problem/linear.js';
+import { alwaysHolds, type Bound, compose, extremes, identityIndices, type Linear, linear } from '../problem/linear.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { axesOf, storeAt } from './elementwise.js';
 import { countOf } from './statistics.js';
 import { tapNumber, type Window, windowIndices } from './window.js';
+
+/** The sum of so many fits an s32. */
+const MOST_SUMMED_BYTES = 2 ** 23;
 
 export const poolingAlgorithms = ['max', 'avg_include_padding', 'avg_exclude_padding'] as const;
 
@@ -45,10 +52,21 @@ export function lowerPooling(
   const source = locate(src, space, [own[0], own[1], ...windowIndices(window, rank, 2, dst.shape.length)]);
   const x = loadFloat(source);
 
-  const total = reduce(algorithm === 'max' ? 'max' : 'sum', x, source.bounds);
+  const outputs = own.slice(0, dst.shape.length);
+  const [least] = (bitsOf(src.dtype) === 8 && INTEGER_RANGES[src.dtype]) || [];
+  if (least !== undefined && algorithm === 'max' && value === RESULT && dst.dtype === src.dtype && !workspace) {
+    const largest = apply('max', [{ ...sumOf(load(source), source.bounds), combiner: 'max' }, least]);
+    const stores = [{ value: largest, target: locate(dst, space, outputs) }];
+    program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
+    return;
+  }
+
+  const sumsBytes = least !== undefined && algorithm !== 'max' && elementCount(window.kernel) <= MOST_SUMMED_BYTES;
+  const total = sumsBytes
+    ? convert(sumOf(load(source), source.bounds), 'f32')
+    : reduce(algorithm === 'max' ? 'max' : 'sum', x, source.bounds);
   const pooled =
     algorithm === 'max' ? total : apply('div', [total, divisorOf(algorithm, src, window, space, source.bounds)]);
-  const outputs = own.slice(0, dst.shape.length);
   const stores = [storeAt(dst, value, space, outputs, pooled)];
   if (workspace) {
     const number = convert(position(compose(tapNumber(window), own.slice(dst.shape.length), rank)), 's32');
@@ -76,6 +94,8 @@ export function divisorOf(
   inSource?: readonly Bound[],
 ): Expression {
   const firstTap = space.length - window.kernel.length;
+  const fitsWords = ({ position, limit }: Bound): boolean =>
+    [limit, ...extremes(position, space)].flatMap(extent.range).every((end) => Math.abs(end) < LIMIT_32 / 2);
   const positions = windowIndices(window, space.length, firstTap - window.kernel.length, firstTap);
   const own = positions
     .map((position, axis): Bound => {
@@ -84,6 +104,22 @@ export function divisorOf(
       return { position: { ...position, offset: 0 }, limit: extent.add(end, window.padding[axis]) };
     })
     .filter((bound) => !alwaysHolds(bound, space));
+  if (own.length > 0 && window.dilations.every((dilation) => dilation === 1) && own.every(fitsWords)) {
+    const counts = window.kernel.map((size, axis) => {
+      const bound = own.find(({ position }) => position.coefficients[firstTap + axis] !== 0);
+      return bound ? tapsWithin(bound, firstTap + axis, size) : constant(size);
+    });
+    return counts.reduce((product, count) => apply('mul', [product, count]));
+  }
   const counted = algorithm === 'avg_exclude_padding' ? (inSource ?? own) : own;
   return counted.length > 0 ? reduce('sum', constant(1), counted) : countOf(space, [...space.keys()].slice(firstTap));
+}
+
+/** How many of `size` neighbouring taps along the axis `tap` are within the bound. */
+function tapsWithin({ position: along, limit }: Bound, tap: number, size: number): Expression {
+  const asWord = (of: Linear): Expression => ({ ...position(of), type: 's32' });
+  const first = asWord({ ...along, coefficients: along.coefficients.with(tap, 0) });
+  const last = asWord(linear(along.coefficients.length, {}, limit));
+  const count = apply('sub', [apply('min', [apply('add', [first, size]), last]), apply('max', [first, 0])]);
+  return convert(apply('max', [count, 0]), 'f32');
 }

@@ -141,7 +141,12 @@ function shiftToNearest(builder: ValueBuilder, bits: Value, count: number): Valu
 }
 
 function encodeInteger(builder: ValueBuilder, [least, most]: readonly [number, number], x: Value): Value {
-  // With a NaN, `max` gives its second operand.
+  // With a NaN, `min` and `max` give their second operand.
+  if (least < 0 && most < ROUNDER && x.type === 'f32') {
+    const rounded = builder.add(builder.min(most, builder.max(least, x)), ROUNDER);
+    // This bound is below all numbers, and its low bits are zero.
+    return builder.bitcast(builder.max(rounded, ROUNDER + 2 * least), 's32');
+  }
   const raised = builder.max(least === 0 ? x : builder.select(builder.ne(x, x), 0, x), least);
   if (x.type === 'f64') return builder.convert(builder.round(builder.min(raised, most)), 's32');
   if (most < ROUNDER) return builder.bitcast(builder.add(builder.min(raised, most), ROUNDER), 's32');

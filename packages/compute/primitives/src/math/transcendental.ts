@@ -2,6 +2,7 @@
 // The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
 import type { Input, Value, ValueBuilder } from '@tsdnn/kernel';
 import * as doubles from './doubles.js';
+import { INTEGER_MAGIC, Piecewise } from './piecewise.js';
 
 /** e^r for 0 <= r <= ln(2). */
 const EXP = [1, 0.999999986, 0.500001451, 0.166642389, 0.0418142437, 0.00793247004, 0.00187708728];
@@ -26,12 +27,12 @@ const NORMAL_TAIL = [
 ];
 const NORMAL_TAIL_END = 6;
 
+/** Minus the same tail, with an absolute error of 3e-8. */
+const NORMAL_TAIL_PIECES = new Piecewise((x) => -exactNormalTail(x), 5, NORMAL_TAIL_END, 0);
+
 /** ln(2) in two parts. The first has few bits, so that its product with an exponent is exact. */
 const LN2_HIGH = 355 / 512;
 const LN2_LOW = Math.LN2 - LN2_HIGH;
-
-/** Adding this to a small whole number leaves that number in the sum's low bits. */
-const INTEGER_MAGIC = 1.5 * 2 ** 23;
 
 export const MANTISSA_BITS = 23;
 export const EXPONENT_BIAS = 127;
@@ -48,6 +49,13 @@ const TANH_SATURATION = 20;
 
 /** Up to this, a whole power is quicker and closer by multiplying. */
 const LARGEST_MULTIPLIED_POWER = 8;
+
+/** On the host, by a series without cancellation. */
+function exactNormalTail(x: number): number {
+  let sum = 0;
+  for (let term = x, odd = 3; sum + term !== sum; term *= (x * x) / odd, odd += 2) sum += term;
+  return 0.5 - (sum * Math.exp((-x * x) / 2)) / Math.sqrt(2 * Math.PI);
+}
 
 export function polynomial(builder: ValueBuilder, x: Value, coefficients: readonly number[]): Value {
   const leading = builder.constant('f32', coefficients[coefficients.length - 1]);
@@ -136,8 +144,21 @@ export function logistic(builder: ValueBuilder, x: Value): Value {
   return quotient(builder, 1, builder.add(exp(builder, negate(builder, x)), 1));
 }
 
+/**
+ * e^2x - 1 for 0 <= x <= 20, in one piece: with 2x = n ln(2) + r, it is 2^n (e^r - 1) + (2^n - 1). The error of ln(2)
+ * grows with n, where tanh no longer feels it.
+ */
+function expm1OfTwice(builder: ValueBuilder, x: Value): Value {
+  const power = builder.round(builder.mul(x, 2 * Math.LOG2E));
+  const scale = twoTo(builder, power);
+  const halfRest = builder.fma(power, -Math.LN2 / 2, x);
+  const inHalves = EXPM1.map((coefficient, degree) => coefficient * 2 ** (degree + 1));
+  return builder.fma(builder.mul(halfRest, polynomial(builder, halfRest, inHalves)), scale, builder.sub(scale, 1));
+}
+
 export function tanh(builder: ValueBuilder, x: Value): Value {
-  const grown = expm1(builder, builder.mul(builder.min(TANH_SATURATION, builder.abs(x)), 2));
+  const magnitude = builder.min(TANH_SATURATION, builder.abs(x));
+  const grown = x.type === 'f64' ? expm1(builder, builder.mul(magnitude, 2)) : expm1OfTwice(builder, magnitude);
   return withSign(builder, quotient(builder, grown, builder.add(grown, 2)), x);
 }
 
@@ -151,6 +172,10 @@ export function erfc(builder: ValueBuilder, x: Value): Value {
 /** x times the chance that a standard normal variable is below it, which is max(x, 0) - |x| * normalTail(x). */
 export function gelu(builder: ValueBuilder, x: Value): Value {
   const magnitude = builder.abs(x);
+  if (builder.canLookUp(x.type)) {
+    const limited = NORMAL_TAIL_PIECES.limit(builder, magnitude);
+    return builder.fma(limited, NORMAL_TAIL_PIECES.evaluate(builder, limited), builder.max(0, x));
+  }
   let tail: Value;
   if (x.type === 'f64') {
     tail = normalTail(builder, x);

@@ -1,5 +1,6 @@
 // Maximum and average pooling over one to three spatial axes.
 import {
+  type Capabilities,
   checkChoice,
   checkOptions,
   type DescriptorLike,
@@ -10,6 +11,7 @@ import {
   type Shape,
   UnimplementedError,
 } from '@tsdnn/core';
+import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
 import {
@@ -42,6 +44,9 @@ const MOST_SURPLUS_TAPS = 2 ** 24;
 
 /** With fewer channels, copies that put them last gain nothing. */
 const CHANNELS_WORTH_MOVING = 8;
+
+/** Below this, so many lanes would be idle that those copies cost less. */
+const SHORTEST_GATHERED_ROW = 7;
 
 interface PoolingParameters extends WindowOptions {
   readonly algorithm: PoolingAlgorithm;
@@ -81,6 +86,7 @@ function checkGeometry(
   name: string,
   src: MemoryDescriptor,
   direction: Direction,
+  { features }: Capabilities,
 ): Geometry {
   const algorithm = checkChoice('algorithm', options.algorithm, poolingAlgorithms);
   checkRank(name, src, ...WINDOW_RANKS);
@@ -91,10 +97,14 @@ function checkGeometry(
   }
   const dstShape = [...src.shape.slice(0, 2), ...outputSizes];
   const hasWorkspace = direction !== 'inference' && algorithm === 'max';
-  // Along a row, vectors must gather what is a stride apart. That pays only if they need each element once.
+  // Along a row, vectors must gather what is a stride apart. That pays only if they need each element once,
+  // or if the device is quick at it and the row is long enough.
   const [stride, width] = [window.strides, window.kernel].map((sizes) => sizes[sizes.length - 1]);
-  const isCostly =
-    hasWorkspace || (dstShape.at(-1) !== 1 && (direction === 'backward' || (stride > 1 && width > stride)));
+  const row = outputSizes[outputSizes.length - 1];
+  const gathersQuickly =
+    features.includes(OPTIONAL_FEATURES.permutes) && stride <= SHORT_STRIDE && row >= SHORTEST_GATHERED_ROW;
+  const gathersSlowly = stride > 1 && width > stride && !gathersQuickly;
+  const isCostly = hasWorkspace || (row !== 1 && (direction === 'backward' || gathersSlowly));
   const hasPlanes = src.blocks.length === 0 && src.strides[1] !== 1 && src.shape[1] >= CHANNELS_WORTH_MOVING;
   const geometry = { algorithm, window, dstShape, movesChannels: hasPlanes && isCostly };
   if (!hasWorkspace) return { ...geometry, workspace: undefined };
@@ -112,7 +122,13 @@ export function describePooling(
   checkOptions('options', options, ['src', 'training', ...PARAMETERS, ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src, 'axb');
   const direction = checkFlag('training', options.training) ? 'training' : 'inference';
-  const { algorithm, window, dstShape, workspace, movesChannels } = checkGeometry(options, 'src', src, direction);
+  const { algorithm, window, dstShape, workspace, movesChannels } = checkGeometry(
+    options,
+    'src',
+    src,
+    direction,
+    engine.capabilities,
+  );
   return new PrimitiveDescriptor(engine, {
     sources: { src },
     outputs: { dst: checkDestination(options.dst, dstShape, src.tag), workspace },
@@ -145,6 +161,7 @@ export function describePoolingBackward(
     'diffSrc',
     diffSrc,
     'backward',
+    engine.capabilities,
   );
   return new PrimitiveDescriptor(engine, {
     sources: { diffDst: checkImplied('diffDst', options.diffDst, dstShape, diffSrc.tag), workspace },

@@ -28,6 +28,9 @@ const LOOP_ALIGNMENT = 32;
 /** `cdq` and `cqo`, by the width of the instruction that follows. */
 const SIGN_EXTEND_RAX = [[0x99], [0x48, 0x99]];
 
+/** `sfence`. Without it, another core could see the end of the launch before the stores that went past the caches. */
+const FENCE_STORES = [0x0f, 0xae, 0xf8];
+
 /** By bank. */
 const MOVES = [INTEGER.load, LANES.move, AVX512.loadMask];
 const LOADS = [INTEGER.load, LANES.load, AVX512.loadMask];
@@ -38,8 +41,9 @@ export function assemble(
   allocation: Allocation,
   instructionSet: InstructionSet,
   convention: CallingConvention,
+  hasStreams: boolean,
 ): Uint8Array {
-  return new Assembler(allocation, instructionSet).run(machineFunction, convention);
+  return new Assembler(allocation, instructionSet).run(machineFunction, convention, hasStreams);
 }
 
 class Assembler {
@@ -54,11 +58,12 @@ class Assembler {
     this.encoder = new Encoder(instructionSet);
   }
 
-  run({ parameters, body }: MachineFunction, convention: CallingConvention): Uint8Array {
+  run({ parameters, body }: MachineFunction, convention: CallingConvention, hasStreams: boolean): Uint8Array {
     convention.enter(this.encoder, this.allocation);
     for (const { register, arrivesIn } of parameters)
       if (register.spilled) this.transfer(register, arrivesIn, IN_MEMORY);
     this.writeBlock(body);
+    if (hasStreams) this.encoder.bytes(FENCE_STORES);
     convention.leave(this.encoder, this.allocation);
     return this.encoder.finish(this.pool);
   }

@@ -28,7 +28,8 @@ export function emitX64(kernel: KernelFunction, capabilities: Capabilities): Ker
       `kernel ${name} keeps ${allocation.spillBytes} bytes of values alive at once; the limit is ${MAX_SPILL_BYTES}`,
     );
   }
-  const bytes = assemble(machineFunction, allocation, instructionSet, SYSTEM_V);
+  const hasStreams = kernel.buffers.some((buffer) => buffer.isStreamed);
+  const bytes = assemble(machineFunction, allocation, instructionSet, SYSTEM_V, hasStreams);
   return { format: 'x64', kernels: [kernel.signature], bytes };
 }
 

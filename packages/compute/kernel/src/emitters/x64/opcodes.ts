@@ -38,6 +38,8 @@ export const INTEGER = {
   setIf: general('0F 90 /0 cc: m'),
   moveIf: general('0F.W1 40 cc: RTM'),
   prefetchLevel2: general('0F 18 /2: -m'),
+  /** `pdep`, which every processor with AVX-512 has. */
+  depositBits: vector('VEX.F2.0F38.L0 F5: RVm'),
 } as const;
 
 /** On vectors of 32-bit lanes, under both instruction sets. */
@@ -45,6 +47,11 @@ export const LANES = {
   move: vector('0F 28: Rm'),
   load: vector('0F 10: Rm'),
   store: vector('0F 11: -mR'),
+  /** Aligned stores that go past the caches: of a whole vector, and of its first 256 or 128 bits. */
+  stream: vector('0F 2B: -mR'),
+  stream256: vector('0F.L1.N32 2B: -mR'),
+  stream128: vector('0F.L0.N16 2B: -mR'),
+  permute32: vector('66.0F38 36: RVM'),
   /** With one register for all three operands. */
   zero: vector('0F.L0 57: RVm'),
   broadcast: vector('66.0F38.N4 18: Rm'),
@@ -127,7 +134,6 @@ export const AVX2 = {
   blend: vector('66.0F3A 4A: RVMI'),
   blendByPattern: vector('66.0F3A 0C ib: RVM'),
   permute64: vector('66.0F3A.W1 01 ib: RM'),
-  permute32: vector('66.0F38 36: RVM'),
   shuffleBytes: vector('66.0F38 00: RVM'),
   maskedLoad: vector('66.0F38 2C: RmV'),
   maskedStore: vector('66.0F38 2E: -mRV'),
@@ -153,6 +159,13 @@ export const AVX512 = {
   maskedFromUnsignedBytes: vector('66.0F38.N16.Z 31: RmK'),
   maskedFromWords: vector('66.0F38.N32.Z 33: RmK'),
   maskedFromHalves: vector('66.0F38.N32.Z 13: RmK'),
+  loadPackedWords: vector('0F.L1.N32 10: Rm'),
+  maskedLoadPackedWords: vector('F2.0F.L1.W1.N32.Z 6F: RmK'),
+  permute16: vector('66.0F38.W1 8D: RVm'),
+  /** `vfixupimmps`: by the class of the second source, the third says what replaces the first. */
+  fixUp: vector('66.0F3A 54 ib: RTVM'),
+  toWords: vector('F3.0F38 33: mR'),
+  toBytes: vector('F3.0F38 31: mR'),
   storeWords: vector('F3.0F38.N32 33: -mR'),
   maskedStoreWords: vector('F3.0F38.N32 33: -mRK'),
   maskedStoreHalves: vector('66.0F3A.N32 1D ib: -mRK'),

@@ -1,41 +1,66 @@
 // Reductions whose lanes lie along a reduced axis: softmax, the normalisations, sums of rows.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { Access } from '../../problem/access.js';
 import { type Expression, nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, isPerPoint, type Problem, type Store, sizeOf } from '../../problem/problem.js';
+import { axesWith, isPerPoint, type Problem, type Store, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { accumulate, combine, combineLanes, identityOf, stagesOf } from '../reductions.js';
+import { accumulate, combineLanes, combinePartials, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
+import { chainsOf, isChain } from './chains.js';
 import { placeAxes, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { forEachTile, tileCount, wholeTiles } from './segments.js';
+import { comesFromAfar, prefetchRun, streamLargeTargets } from './traffic.js';
 
-/** Independent partial results of a reduction, so that one need not wait for the last. */
+/** Independent partial results of a row's reduction, so that one need not wait for the last. */
 const PARTIALS = 4;
 
-/** What costs more than this, and is needed by a later pass too, is kept in local memory and not computed again. */
+/** What is converted or costs more than this, and is needed by a later pass too, is kept in local memory and not computed again. */
 const WORTH_KEEPING_COST = 8;
 
-/** A vector of the row, and the partial result that it goes to. */
+/** Between two passes, a row waits for its lanes to be combined. Beyond this many vectors, that hardly shows. */
+const LONGEST_PAIRED_ROW = 256;
+
+type Origin = readonly Value[];
+
+/** A vector of one of the rows that go through the passes together, and the partial result that it goes to. */
 interface Visit {
   readonly point: Point;
   readonly mask: Value | undefined;
+  readonly row: number;
   readonly partial: number;
-  /** Its first element's position along the lanes' axis. */
+  /** Where its values are kept in local memory. */
   readonly position: Value;
 }
+
+/** Some vectors of each row, which one iteration takes. */
+interface Stretch {
+  readonly origins: readonly Origin[];
+  readonly vectors: number;
+  readonly visits: readonly Visit[];
+}
+
+const isReduction = (node: Expression): boolean => node.kind === 'reduce';
+const operandsOf = (stage: readonly Reduction[]): Expression[] => stage.map((reduction) => reduction.operand);
 
 export class RowKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
   private readonly perPoint: Store[];
   private readonly outerAxes: number[];
+  private readonly rowAxes: number[];
   private readonly vectorCount: extent.Extent;
   /** The row is then straight-line code, and each pass finds the values of the last in registers. */
   private readonly fitsRegisters: boolean;
-  /** By pass: the values that it keeps for later ones. */
+  /** The rows that go through the passes together, so that each has work while the other waits. */
+  private readonly together: number;
+  /** By pass: the values that it keeps for later ones, each in `keptLength` elements for each row. */
   private readonly kept: Map<Expression, LocalBuffer>[];
+  private readonly keptLength: number;
+  /** What the last reduction fetches meanwhile: the next rows' sources, and these rows' targets. */
+  private readonly prefetched: { readonly sources: Access[]; readonly targets: Access[] };
 
   constructor(
     private readonly problem: Problem,
@@ -46,124 +71,211 @@ export class RowKernel {
     this.stages = stagesOf(problem);
     this.perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
     this.outerAxes = axesWith(problem, 'reduced').filter((axis) => axis !== vector.axis);
-    this.vectorCount = extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes);
+    this.rowAxes = axesWith(problem, 'kept');
+    const count = extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes);
     const isSingleRun = this.outerAxes.length === 0;
-    this.fitsRegisters =
-      isSingleRun && typeof this.vectorCount === 'number' && this.vectorCount <= capabilities.vectorRegisters / 2;
+    this.vectorCount = count;
+    this.fitsRegisters = isSingleRun && typeof count === 'number' && count <= capabilities.vectorRegisters / 2;
     this.context = open(this.fitsRegisters ? 'reduce_short_rows' : 'reduce_rows');
 
-    const length = extent.range(this.vectorCount)[1] * vector.lanes;
-    let room = isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0;
-    this.kept = this.stages.map((_, pass) => {
-      const buffers = new Map<Expression, LocalBuffer>();
-      for (const node of this.sharedWithLaterPasses(pass)) {
-        room -= length * Float32Array.BYTES_PER_ELEMENT;
-        if (room >= 0) buffers.set(node, this.context.builder.local('f32', length));
-      }
-      return buffers;
-    });
+    const rows = sizeOf(problem, this.rowAxes);
+    const hasRoom = this.fitsRegisters
+      ? extent.typical(count) <= capabilities.vectorRegisters / 4
+      : 2 * PARTIALS * Math.max(...this.stages.map((stage) => stage.length)) <= capabilities.vectorRegisters / 2;
+    const pairs =
+      isSingleRun &&
+      hasRoom &&
+      this.perPoint.length > 0 &&
+      extent.typical(count) <= LONGEST_PAIRED_ROW &&
+      extent.isMultiple(rows, 2) &&
+      extent.typical(rows) >= 2 * taskTarget(problem, capabilities);
+    this.together = pairs ? 2 : 1;
+
+    this.keptLength = extent.range(count)[1] * vector.lanes;
+    this.kept = this.allocateKept(isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0);
+
+    const streamed = streamLargeTargets(this.context, problem, capabilities, vector);
+    const isWorthFetching = ({ address: { coefficients }, lookups }: Access): boolean =>
+      lookups.length === 0 && coefficients[vector.axis] === 1 && this.rowAxes.some((axis) => coefficients[axis] !== 0);
+    const targets = this.perPoint.map((store) => store.target).filter((target) => !streamed.includes(target));
+    this.prefetched = comesFromAfar(problem, capabilities)
+      ? { sources: sourcesOf(problem).filter(isWorthFetching), targets: targets.filter(isWorthFetching) }
+      : { sources: [], targets: [] };
   }
 
   build(): KernelContext {
-    const { context, problem } = this;
-    const rowAxes = axesWith(problem, 'kept');
-    const rows = sizeOf(problem, rowAxes);
-    const tasks = Math.min(taskTarget(problem, this.capabilities), extent.typical(rows));
+    const { context, problem, together } = this;
+    const { builder } = context;
+    const sets = extent.floorDivide(sizeOf(problem, this.rowAxes), together);
+    const tasks = Math.min(taskTarget(problem, this.capabilities), extent.typical(sets));
+    const originsOf = (set: Value): Origin[] =>
+      Array.from({ length: together }, (_, row) =>
+        placeAxes(
+          context,
+          problem,
+          zeroOrigin(context, problem),
+          this.rowAxes,
+          builder.add(builder.mul(set, together), row),
+        ),
+      );
     context.forEachGroup(tasks, (task) => {
-      const [from, to] = share(context, rows, tasks, task);
-      context.builder.loop(from, to, 1, (row) => {
-        this.computeRow(placeAxes(context, problem, zeroOrigin(context, problem), rowAxes, row));
+      const [from, to] = share(context, sets, tasks, task);
+      builder.loop(from, to, 1, (set) => {
+        this.computeRows(originsOf(set), this.prefetched.sources.length > 0 ? originsOf(builder.add(set, 1)) : []);
       });
     });
     return context;
   }
 
-  /** The outermost costly values that both this pass and a later one compute. */
-  private sharedWithLaterPasses(pass: number): Expression[] {
-    const isReduction = (node: Expression): boolean => node.kind === 'reduce';
-    const operandsOf = (stage: Reduction[]): Expression[] => stage.map((reduction) => reduction.operand);
-    const computed = new Set(nodesOf(operandsOf(this.stages[pass]), isReduction));
+  private allocateKept(bytes: number): Map<Expression, LocalBuffer>[] {
+    const length = this.keptLength * this.together;
+    const seen = new Set<Expression>();
+    let room = bytes;
+    return this.stages.map((_, pass) => {
+      const buffers = new Map<Expression, LocalBuffer>();
+      for (const node of this.sharedWithLaterPasses(pass, seen)) {
+        room -= length * Float32Array.BYTES_PER_ELEMENT;
+        if (room >= 0) buffers.set(node, this.context.builder.local('f32', length));
+      }
+      for (const node of buffers.keys()) seen.add(node);
+      return buffers;
+    });
+  }
+
+  /** The outermost costly values that both this pass and a later one compute, beside those that are `kept` already. */
+  private sharedWithLaterPasses(pass: number, kept: ReadonlySet<Expression>): Expression[] {
+    const isGiven = (node: Expression): boolean => isReduction(node) || kept.has(node);
+    const computed = new Set(nodesOf(operandsOf(this.stages[pass]), isGiven));
     const later = [...this.stages.slice(pass + 1).flatMap(operandsOf), ...this.perPoint.map((store) => store.value)];
     // A pass skips the terms outside its bounds, so it would keep only a part of the row.
     if (this.stages[pass].some((reduction) => reduction.bounds.length > 0)) return [];
-    return nodesOf(later, (node) => isReduction(node) || computed.has(node)).filter(
+    return nodesOf(later, (node) => isGiven(node) || computed.has(node)).filter(
       (node) =>
         computed.has(node) &&
+        !kept.has(node) &&
         node.type === 'f32' &&
         nodesOf([node], isReduction).some((part) => part.kind === 'load') &&
-        costOf([node], isReduction) > WORTH_KEEPING_COST,
+        (node.kind === 'convert' || costOf([node], isGiven) > WORTH_KEEPING_COST),
     );
   }
 
-  private computeRow(origin: readonly Value[]): void {
+  private computeRows(origins: readonly Origin[], next: readonly Origin[]): void {
     const { context, problem, vector } = this;
     const { builder } = context;
-    const results = new Map<Expression, Value>();
-    const held = this.fitsRegisters ? this.visitsAt(origin, extent.concrete(this.vectorCount)) : undefined;
-    const runPass = (pass: number, body: (visit: Visit) => void): void => {
-      const prepare = (visit: Visit): void => {
-        for (const [reduction, value] of results) visit.point.define(reduction, value);
-        for (const [node, buffer] of this.kept.slice(0, pass).flatMap((buffers) => [...buffers])) {
-          visit.point.define(node, builder.load(buffer, visit.position, { lanes: vector.lanes }));
+    const results = origins.map(() => new Map<Expression, Value>());
+    const held = this.fitsRegisters ? this.stretchAt(origins, extent.concrete(this.vectorCount)) : undefined;
+    const runPass = (pass: number, roots: readonly Expression[], body: (visit: Visit) => void): void => {
+      const given = this.kept.slice(0, pass).flatMap((buffers) => [...buffers]);
+      const isGiven = (node: Expression): boolean => isReduction(node) || given.some(([kept]) => kept === node);
+      const isLong = isChain(costOf(roots, isGiven));
+      const visitAll = (stretch: Stretch): void => {
+        if (pass === this.stages.length - 1) this.prefetch(stretch, next);
+        const batch = isLong ? chainsOf(this.capabilities) : 1;
+        for (let first = 0; first < stretch.visits.length; first += batch) {
+          const visits = stretch.visits.slice(first, first + batch);
+          for (const { point, row, position } of visits) {
+            for (const [reduction, value] of results[row]) point.define(reduction, value);
+            for (const [node, buffer] of given)
+              point.define(node, builder.load(buffer, position, { lanes: vector.lanes }));
+          }
+          if (isLong)
+            builder.interleave(
+              visits.map(
+                ({ point }) =>
+                  () =>
+                    roots.map((root) => point.evaluate(root)),
+              ),
+            );
+          visits.forEach(body);
         }
-        body(visit);
       };
-      if (held) held.forEach(prepare);
-      else this.loopOverRow(origin, this.outerAxes, prepare);
+      if (held) visitAll(held);
+      else this.loopOverRows(origins, this.outerAxes, visitAll);
     };
 
     this.stages.forEach((stage, pass) => {
-      const count = Math.max(1, Math.min(PARTIALS, held?.length ?? PARTIALS));
-      const partials = stage.map((reduction) =>
-        Array.from({ length: count }, () => builder.variable(identityOf(context, reduction, vector.lanes))),
-      );
-      runPass(pass, ({ point, mask, partial, position }) => {
+      const count = Math.max(1, Math.min(PARTIALS, held?.vectors ?? PARTIALS));
+      const start = (reduction: Reduction): Value[] =>
+        Array.from({ length: count }, () => builder.variable(identityOf(context, reduction, vector.lanes)));
+      const partials = origins.map(() => stage.map(start));
+      runPass(pass, operandsOf(stage), ({ point, mask, row, partial, position }) => {
         for (const [node, buffer] of this.kept[pass]) {
           builder.store(buffer, position, point.evaluate(node), { lanes: vector.lanes });
         }
         stage.forEach((reduction, which) => {
-          const total = partials[which][partial];
+          const total = partials[row][which][partial];
           builder.write(total, accumulate(builder, reduction, builder.read(total), point, mask));
         });
       });
-      stage.forEach((reduction, which) => {
-        // Pairwise, which halves the wait.
-        const values = partials[which].map((partial) => builder.read(partial));
-        while (values.length > 1) values.push(combine(builder, reduction, ...(values.splice(0, 2) as [Value, Value])));
-        results.set(reduction, combineLanes(builder, reduction, values[0]));
-      });
+      for (const [row, totals] of results.entries()) {
+        for (const [which, reduction] of stage.entries()) {
+          totals.set(
+            reduction,
+            combineLanes(builder, reduction, combinePartials(builder, reduction, partials[row][which])),
+          );
+        }
+      }
     });
 
-    const whole = new Tile(context, origin).at();
-    for (const [reduction, value] of results) whole.define(reduction, value);
-    for (const store of problem.stores) if (!this.perPoint.includes(store)) whole.store(store);
-    runPass(this.stages.length, ({ point }) => {
-      for (const store of this.perPoint) point.store(store);
-    });
+    for (const [row, origin] of origins.entries()) {
+      const whole = new Tile(context, origin).at();
+      for (const [reduction, value] of results[row]) whole.define(reduction, value);
+      for (const store of problem.stores) if (!this.perPoint.includes(store)) whole.store(store);
+    }
+    if (this.perPoint.length === 0) return;
+    runPass(
+      this.stages.length,
+      this.perPoint.map((store) => store.value),
+      ({ point }) => {
+        for (const store of this.perPoint) point.store(store);
+      },
+    );
   }
 
-  private loopOverRow(origin: readonly Value[], outerAxes: readonly number[], body: (visit: Visit) => void): void {
+  private prefetch({ origins, vectors }: Stretch, next: readonly Origin[]): void {
+    const { context, vector, prefetched } = this;
+    const fetch = (access: Access, at: Origin): void =>
+      prefetchRun(context, access, context.linear(access.address, at), vectors * vector.lanes);
+    for (const [row, origin] of origins.entries()) {
+      for (const target of prefetched.targets) fetch(target, origin);
+      for (const source of prefetched.sources) {
+        const later = origin.map((coordinate, axis) => (this.rowAxes.includes(axis) ? next[row][axis] : coordinate));
+        fetch(source, later);
+      }
+    }
+  }
+
+  private loopOverRows(
+    origins: readonly Origin[],
+    outerAxes: readonly number[],
+    body: (stretch: Stretch) => void,
+  ): void {
     const { context, problem, vector } = this;
     const [axis, ...inner] = outerAxes;
+    const movedTo = (along: number, at: Value): Origin[] => origins.map((origin) => origin.with(along, at));
     if (axis !== undefined) {
       const size = context.extent(problem.axes[axis].size);
-      context.builder.loop(0, size, 1, (at) => this.loopOverRow(origin.with(axis, at), inner, body));
+      context.builder.loop(0, size, 1, (at) => this.loopOverRows(movedTo(axis, at), inner, body));
       return;
     }
     const segments = wholeTiles(this.vectorCount, PARTIALS);
     forEachTile(context, segments, context.extent(0), context.extent(tileCount(segments)), ({ start, size }) => {
-      this.visitsAt(origin.with(vector.axis, context.builder.mul(start, vector.lanes)), size).forEach(body);
+      body(this.stretchAt(movedTo(vector.axis, context.builder.mul(start, vector.lanes)), size));
     });
   }
 
-  private visitsAt(origin: readonly Value[], count: number): Visit[] {
+  private stretchAt(origins: readonly Origin[], vectors: number): Stretch {
     const { context, problem, vector } = this;
-    const tile = new Tile(context, origin, vector);
-    return vectorMasks(context, problem, vector, origin, count).map((mask, at) => ({
-      point: tile.at({ [vector.axis]: at * vector.lanes }, { mask }),
-      mask,
-      partial: at % PARTIALS,
-      position: context.builder.add(origin[vector.axis], at * vector.lanes),
-    }));
+    const tiles = origins.map((origin) => new Tile(context, origin, vector));
+    const visits = vectorMasks(context, problem, vector, origins[0], vectors).flatMap((mask, at) =>
+      tiles.map((tile, row) => ({
+        point: tile.at({ [vector.axis]: at * vector.lanes }, { mask }),
+        mask,
+        row,
+        partial: at % PARTIALS,
+        position: context.builder.add(origins[0][vector.axis], at * vector.lanes + (row && row * this.keptLength)),
+      })),
+    );
+    return { origins, vectors, visits };
   }
 }

@@ -4,6 +4,7 @@ import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, type Problem, type ReduceProblem, sizeOf } from '../../problem/problem.js';
 import { estimateMicroseconds } from '../analysis.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../split.js';
+import { splitMoments } from '../split-moments.js';
 import { shortRun, splitFirstStage } from '../split-stages.js';
 import { lanesOf } from './grid.js';
 import { chooseVectorization } from './vectorization.js';
@@ -46,7 +47,9 @@ export function splitReduce(
   const terms = typicalSize(problem, axesWith(problem, 'reduced'));
   const tileWidth = REDUCTION_VECTORS * lanesOf(capabilities);
   const run = shortRun(problem, tileWidth);
-  if (run !== undefined && estimateMicroseconds(problem) > 1) return splitFirstStage(problem, run, temporary);
+  if (run !== undefined && estimateMicroseconds(problem) > 1) {
+    return splitMoments(problem, run, LONGEST_COLUMN, temporary) ?? splitFirstStage(problem, run, temporary);
+  }
   if (terms < 2 * SHORTEST_PART) return undefined;
 
   const isColumns = problem.axes[chooseVectorization(problem, lanesOf(capabilities)).axis].role === 'kept';
@@ -59,7 +62,10 @@ export function splitReduce(
   // Rows that stay in the cache from one stage to the next are better off whole.
   const staysInCache =
     !isColumns && sharing === 1 && terms * Float32Array.BYTES_PER_ELEMENT <= capabilities.level2Bytes;
-  return staysInCache ? undefined : splitFirstStage(problem, undefined, temporary);
+  if (staysInCache) return undefined;
+  const cached = isColumns ? Math.min(part, capabilities.level1Bytes / 2 / capabilities.vectorBytes) : part;
+  const inOnePass = splitMoments(problem, undefined, Math.min(cached, TERMS_IN_A_PART), temporary);
+  return inOnePass ?? splitFirstStage(problem, undefined, temporary);
 }
 
 /** The gradient of weights is the usual case: few outputs, and a sum over the batch and the pixels. */

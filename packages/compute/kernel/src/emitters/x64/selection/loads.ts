@@ -10,6 +10,7 @@ import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
 import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, isWide, type Selector, unsupported } from './selector.js';
+import { loadStrided, shortStrideOf } from './strided-loads.js';
 import { LANES_IN_128_BITS } from './vectors.js';
 
 /** An element can be inserted only into the first 128 bits of a register. */
@@ -20,12 +21,21 @@ export function selectLoad(selector: Selector, addresses: Addresses, access: Val
   const isGather = access.operation === 'gather';
   if (isGather && isScalar) throw unsupported(access);
   const mask = maskOf(access);
-  const address = isGather ? addresses.withoutIndex(addresses.of(access)) : addresses.of(access, isScalar);
+  const address =
+    isGather && !shortStrideOf(selector, access)
+      ? addresses.withoutIndex(addresses.of(access))
+      : addresses.of(access, isScalar);
   const select = isGather ? gather : load;
   if (mask?.lanes === 1) {
     const result = selector.variable(isWide(access) ? selector.integer(0) : selector.uniform(0));
     selector.branch(test(selector, mask), () => selector.assignOnlyUse(result, select(selector, access, address)));
     return result;
+  }
+  if (selector.avx512 && !isGather && !isScalar && elementOf(access) === 'u16') {
+    const packed = mask
+      ? selector.compute(AVX512.maskedLoadPackedWords, VECTOR, [address, selector.register(mask)])
+      : selector.compute(AVX512.loadPackedWords, VECTOR, [address]);
+    selector.packedWords.set(access, packed);
   }
   if (isGather || mask || ELEMENT_BYTES[elementOf(access)] !== LANE_BYTES)
     return select(selector, access, address, mask);
@@ -50,6 +60,13 @@ function load(selector: Selector, access: Value, address: Address, mask?: Value)
 
 function gather(selector: Selector, access: Value, address: Address, mask?: Value): VirtualRegister {
   const element = elementOf(access);
+  const stride = shortStrideOf(selector, access);
+  if (stride) {
+    const opcode = NARROW_ELEMENTS[element]?.maskedWiden ?? AVX512.maskedLoad;
+    return loadStrided(selector, address, [stride, ELEMENT_BYTES[element]], mask, (...sources) =>
+      selector.compute(opcode, VECTOR, sources),
+    );
+  }
   const offsets = selector.register(access.operands[1]);
   if (element in NARROW_ELEMENTS) return gatherNarrow(selector, element, address, offsets, mask);
   const pending = selector.copy(mask ? selector.register(mask) : selector.mask(selector.allLanes));

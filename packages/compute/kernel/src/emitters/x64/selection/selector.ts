@@ -49,6 +49,8 @@ export class Selector extends MachineBuilder {
   readonly scalarLoads: ScalarLoads = new ScalarLoads(this);
   /** The masks that scalar comparisons of `f32` and `s32` came from. */
   readonly scalarMasks = new Map<Value, VirtualRegister>();
+  /** What vector loads of `u16` have read, still side by side. Whichever form no user takes is dropped. */
+  readonly packedWords = new Map<Value, VirtualRegister>();
   /** By value id. A load that is left for its user to do is an address. */
   private readonly sources: (Source | undefined)[];
   private readonly blocks: MachineBlock[];

@@ -1,5 +1,5 @@
 // Selection for stores. AVX2's masked store is very slow on AMD processors, so it is the last resort.
-import { maskOf, type Value } from '../../../ir/kernel-function.js';
+import { isStreaming, maskOf, type Value } from '../../../ir/kernel-function.js';
 import { ELEMENT_BYTES, type ElementType } from '../../../ir/operations.js';
 import {
   type Address,
@@ -23,6 +23,9 @@ const LOW_WORDS = [0x05_04_01_00, 0x0d_0c_09_08];
 
 const WIDE_STORES: Partial<Record<ElementType, Opcode>> = { s64: INTEGER.store, f64: DOUBLE.store };
 
+/** By the bytes that they store. */
+const STREAMS: Readonly<Record<number, Opcode>> = { 16: LANES.stream128, 32: LANES.stream256, 64: LANES.stream };
+
 export function selectStore(selector: Selector, access: Value, address: Address): void {
   const mask = maskOf(access);
   selector.scalarLoads.forgetAll();
@@ -37,7 +40,9 @@ function write(selector: Selector, access: Value, address: Address, mask?: Value
   if (access.lanes === 1) {
     const opcode = narrow?.storeOne ?? WIDE_STORES[element] ?? LANES.storeLane0;
     selector.emit(opcode, undefined, [address, element === 'f16' ? pack(selector, element, data) : data]);
-  } else if (element === 'u16' && access.operands[1].operation === 'roundBfloat') {
+  } else if (isStreaming(access) && selector.lanes * ELEMENT_BYTES[element] in STREAMS)
+    stream(selector, access, address);
+  else if (element === 'u16' && access.operands[1].operation === 'roundBfloat') {
     const sources = [address, packBfloats(selector, access.operands[1])];
     if (mask) selector.emit(AVX512.maskedStorePackedWords, undefined, [...sources, selector.register(mask)]);
     else selector.emit(AVX512.storePackedWords, undefined, sources);
@@ -46,6 +51,15 @@ function write(selector: Selector, access: Value, address: Address, mask?: Value
   else if (selector.avx512) {
     selector.emit(narrow?.maskedStore ?? AVX512.maskedStore, undefined, [address, data, selector.register(mask)]);
   } else storeMasked(selector, address, data, mask);
+}
+
+function stream(selector: Selector, access: Value, address: Address): void {
+  const element = elementOf(access);
+  const [, value] = access.operands;
+  let data = selector.register(value);
+  if (element === 'u16' && value.operation === 'roundBfloat') data = packBfloats(selector, value);
+  else if (element in NARROW_ELEMENTS) data = pack(selector, element, data);
+  selector.emit(STREAMS[selector.lanes * ELEMENT_BYTES[element]], undefined, [address, data]);
 }
 
 function storeMasked(selector: Selector, address: Address, data: VirtualRegister, mask: Value): void {
@@ -76,15 +90,16 @@ function storePrefix(selector: Selector, address: Address, data: VirtualRegister
   if (count % 2 === 1) selector.emit(AVX2.storeLane, undefined, [address.plus(last * LANE_BYTES), data], last);
 }
 
-/** Puts the lanes side by side, as narrow elements. For integers, it takes AVX2's vectors only. */
+/** Puts the lanes side by side, as narrow elements. */
 function pack(selector: Selector, element: ElementType, data: VirtualRegister): VirtualRegister {
   if (element === 'f16') return selector.compute(LANES.toHalves, VECTOR, [data]);
+  if (selector.avx512) return selector.compute(element === 'u16' ? AVX512.toWords : AVX512.toBytes, VECTOR, [data]);
   // So many lanes of each half of the vector hold its elements after the shuffle.
   const filled = ELEMENT_BYTES[element];
   const shuffle = filled === 1 ? selector.uniform(LOW_BYTES) : selector.byLane((lane) => LOW_WORDS[lane % 2]);
   const halves = selector.compute(AVX2.shuffleBytes, VECTOR, [data, shuffle]);
   const order = selector.byLane((lane) => (Math.floor(lane / filled) % 2) * LANES_IN_128_BITS + (lane % filled));
-  return selector.compute(AVX2.permute32, VECTOR, [order, halves]);
+  return selector.compute(LANES.permute32, VECTOR, [order, halves]);
 }
 
 function storeNarrow(

@@ -35,6 +35,9 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
 
 /** Modes of `vroundps` that depend on no setting and raise no exception. */
 export const ROUNDING_MODES = { round: 0b1000, floor: 0b1001 };
+const HALF_BITS = 16;
+/** For `fixUp`: both kinds of NaN come through, and other numbers change nothing. */
+const PASS_NANS = 0x11;
 const ALL_BUT_SIGN = 0x7fffffff;
 
 /** Orders of four items: with neighbours swapped, and with halves swapped. */
@@ -44,10 +47,20 @@ export const LANES_IN_128_BITS = 4;
 
 export function selectVector(selector: Selector, value: Value): VirtualRegister {
   const { operation, operands, immediate } = value;
-  const opcode = (value.type === 'f32' ? FLOAT_OPCODES : INTEGER_OPCODES).get(operation);
-  if (opcode) return selector.arithmetic(opcode, value, immediate);
   if (operation === 'roundBfloat') return selector.compute(LANES.fromWords, VECTOR, [packBfloats(selector, value)]);
   if (operation === 'select') return blend(selector, value);
+  if (operation === 'shiftLeft' && immediate === HALF_BITS && selector.packedWords.has(operands[0])) {
+    return raiseWords(selector, selector.packedWords.get(operands[0]) as VirtualRegister);
+  }
+  const opcode = (value.type === 'f32' ? FLOAT_OPCODES : INTEGER_OPCODES).get(operation);
+  if (opcode) return selector.arithmetic(opcode, value, immediate);
+  if (operation === 'lookUp' && selector.avx512) {
+    const words = new Int32Array(Float32Array.from(value.detail as number[]).buffer);
+    return selector.compute(LANES.permute32, VECTOR, [
+      selector.register(operands[0]),
+      selector.byLane((lane) => words[lane]),
+    ]);
+  }
   if (operation === 'laneNumbers') return selector.byLane((lane) => lane);
   if (operation === 'swapLanes' && immediate < selector.lanes) return swapLanes(selector, value);
   if (operation === 'extract' && immediate === 0) return selector.arithmetic(LANES.broadcast, value);
@@ -67,6 +80,12 @@ export function packBfloats(selector: Selector, { operands }: Value): VirtualReg
   return selector.compute(AVX512.toBfloats, VECTOR, [selector.register(operands[0])]);
 }
 
+/** Puts each word in the upper half of its lane, as for a `bf16`. The zeros come from behind the words. */
+function raiseWords(selector: Selector, packed: VirtualRegister): VirtualRegister {
+  const order = selector.byLane((lane) => (lane << HALF_BITS) | selector.lanes);
+  return selector.compute(AVX512.permute16, VECTOR, [order, packed]);
+}
+
 function orderFor(distance: number): number {
   return distance === 1 || distance === LANES_IN_128_BITS ? SWAP_NEIGHBOURS : SWAP_HALVES;
 }
@@ -80,6 +99,11 @@ function swapLanes(selector: Selector, { operands, immediate: distance }: Value)
 }
 
 function blend(selector: Selector, { operands: [condition, ifTrue, ifFalse] }: Value): VirtualRegister {
+  const { operation, operands } = condition;
+  if (selector.avx512 && operation === 'ne' && ifTrue.type === 'f32' && operands.every((side) => side === ifTrue)) {
+    const sources = [selector.register(ifFalse), selector.register(ifTrue), selector.uniform(PASS_NANS)];
+    return selector.compute(AVX512.fixUp, VECTOR, sources);
+  }
   const pattern = selector.patternOf(condition);
   if (selector.avx512 && pattern !== undefined) {
     if (isPrivateSwap(selector, ifTrue)) return swapInto(selector, ifFalse, ifTrue, pattern);

@@ -1,0 +1,104 @@
+// What a problem's size means for the caches: whether to fetch ahead, and whether to store past them.
+import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import type { Value } from '@tsdnn/kernel';
+import type { Access } from '../../problem/access.js';
+import type { Extent } from '../../problem/extent.js';
+import * as extent from '../../problem/extent.js';
+import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
+import { footprintOf } from '../analysis.js';
+import type { KernelContext } from '../context.js';
+import { isAligned, type Vectorization } from '../tile.js';
+
+const CACHE_LINE_BITS = 512;
+
+/** From this many times the shared cache on, little of a result would still be there when the kernel ends. */
+const CACHES_WORTH_STREAMING = 1.5;
+
+/** Enough lines to cover the wait for memory. A tile that asked for more at once would only stall. */
+const LINES_AHEAD = 64;
+
+function bytesMoved(problem: Problem): number {
+  const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+  const byBuffer = new Map(accesses.map((access) => [access.buffer, footprintOf(problem, access)]));
+  return [...byBuffer.values()].reduce((sum, bytes) => sum + bytes, 0);
+}
+
+/** Whether the data is more than the threads' own caches hold. */
+export function comesFromAfar(problem: Problem, { level2Bytes, computeUnits }: VectorCapabilities): boolean {
+  return bytesMoved(problem) > level2Bytes * computeUnits;
+}
+
+/** Asks for `count` elements of the access's buffer. */
+export function prefetchRun(context: KernelContext, access: Access, start: Value, count: number): void {
+  if (bitsOf(access.dtype) < 8) return;
+  for (let at = 0; at < count; at += CACHE_LINE_BITS / bitsOf(access.dtype)) {
+    context.builder.prefetch(context.buffer(access), start, at);
+  }
+}
+
+/** The sources that no cache holds, and whose addresses are known beforehand. */
+export function sourcesInMemory(problem: Problem, { level3Bytes = Infinity }: VectorCapabilities): Access[] {
+  const large = sourcesOf(problem).filter(
+    (source) => source.lookups.length === 0 && footprintOf(problem, source) > level3Bytes / 2,
+  );
+  return [...new Map(large.map((source) => [source.buffer, source])).values()];
+}
+
+/**
+ * Windows pass through their source at an even pace, but in zigzags that processors fail to foresee. This gives a
+ * function that asks, for the tile of some number, for its share of what comes next.
+ */
+export function sweepAhead(
+  context: KernelContext,
+  problem: Problem,
+  source: Access,
+  tiles: Extent,
+): ((tile: Value) => void) | undefined {
+  const { offset, coefficients } = source.address;
+  const stepOf = (axis: number): number => extent.typical(coefficients[axis]);
+  const reachOf = (axis: number): number => stepOf(axis) * (extent.typical(problem.axes[axis].size) - 1);
+  const total = extent.multiply(coefficients[0], problem.axes[0].size);
+  const isInOrder = axesWith(problem, 'kept').every(
+    (axis) => stepOf(axis) > 0 && (axis === 0 || stepOf(axis) < stepOf(axis - 1)),
+  );
+  if (!isInOrder || typeof total !== 'number' || typeof tiles !== 'number' || total * tiles > Number.MAX_SAFE_INTEGER)
+    return undefined;
+  const ahead = (LINES_AHEAD * CACHE_LINE_BITS) / bitsOf(source.dtype);
+  const count = Math.ceil(total / tiles);
+  if (count > ahead) return undefined;
+  const lead = axesWith(problem, 'reduced').reduce((sum, axis) => sum + reachOf(axis), ahead);
+  const { builder } = context;
+  return (tile) => {
+    const passed = total % tiles === 0 ? builder.mul(tile, count) : builder.div(builder.mul(tile, total), tiles);
+    prefetchRun(context, source, builder.add(passed, context.extent(extent.add(offset, lead))), count);
+  };
+}
+
+/**
+ * Lets large results go straight to memory, which spares reading their lines first. The kernel must start its vectors
+ * at multiples of the lanes. `run` is how many of them it stores in sequence, which must fill whole lines unless they
+ * are a whole row. Gives the targets that it applies to.
+ */
+export function streamLargeTargets(
+  context: KernelContext,
+  problem: Problem,
+  { level3Bytes = Infinity }: VectorCapabilities,
+  vector: Vectorization,
+  run = Infinity,
+): Access[] {
+  if (vector.lanes === 1 || bytesMoved(problem) < CACHES_WORTH_STREAMING * level3Bytes) return [];
+  const targets = problem.stores.map((store) => store.target);
+  const others = [...targets, ...sourcesOf(problem)];
+  return targets.filter((target) => {
+    const buffer = context.buffer(target);
+    if (buffer.space !== 'global' || footprintOf(problem, target) < level3Bytes / 2) return false;
+    const isAlone = others.every((other) => other === target || other.buffer !== target.buffer);
+    const isWhole = target.bounds.length === 0 && target.address.coefficients[vector.axis] === 1;
+    const perLine = CACHE_LINE_BITS / bitsOf(target.dtype);
+    const fillsLines =
+      run * vector.lanes >= extent.typical(problem.axes[vector.axis].size) ||
+      ((run * vector.lanes) % perLine === 0 && isAligned(target, { ...vector, lanes: perLine }));
+    buffer.isStreamed = isAlone && isWhole && fillsLines && isAligned(target, vector);
+    return buffer.isStreamed;
+  });
+}

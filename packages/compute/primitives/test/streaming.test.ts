@@ -1,0 +1,97 @@
+// The paths for data that no cache holds, on engines that report a tiny one; and other paths that need long rows.
+import type { DataType, Engine } from '@tsdnn/core';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import * as reference from '@tsdnn/reference';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import * as primitives from '../src/index.js';
+import { checkAgainst } from './check.js';
+import { checkTyped, runTyped, tensorOf } from './check-typed.js';
+
+vi.mock('../../../xpu/cpu/src/shared-cache.js', () => ({ readLevel3Bytes: () => 2048 }));
+
+/** It checks the alignment that a store past the caches needs. */
+const interpreter: TestEngine = {
+  name: 'interpreter',
+  open: () => openInterpreterEngine({ schedule: 'vector', hasFeatures: true, level2Bytes: 2048, level3Bytes: 2048 }),
+};
+
+const TYPES: DataType[] = ['f32', 'bf16', 'f16', 's8'];
+const { describeBatchNorm, describeEltwise, describeGroupNorm, describePooling } = primitives;
+
+describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), interpreter])('$name', ({ name, open }) => {
+  let engine: Engine;
+  beforeAll(async () => {
+    process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
+    engine = await open();
+    expect(engine.capabilities).toHaveProperty('level3Bytes', 2048);
+  });
+  afterAll(() => engine.dispose());
+
+  test.each(TYPES)('stores %s past the caches only where it is aligned', async (dtype) => {
+    const layouts = [
+      { shape: [4099] },
+      { shape: [40, 64], strides: [80, 1] },
+      { shape: [40, 64], strides: [67, 1] },
+      { shape: [40, 64], offset: 3 },
+      { shape: [64, 64], tag: 'ba' },
+    ];
+    for (const layout of layouts) {
+      const tensors = { src: { shape: layout.shape, dtype }, dst: { ...layout, dtype } };
+      await checkTyped(engine, describeEltwise, reference.eltwise, { ...tensors, algorithm: 'abs' as const });
+    }
+  });
+
+  test.each(TYPES)('takes rows of %s in pairs and singly', async (dtype) => {
+    for (const shape of [
+      [64, 48],
+      [8, 320],
+      [7, 300],
+    ]) {
+      const options = { src: { shape, dtype }, dst: { dtype } };
+      await checkTyped(engine, primitives.describeLayerNorm, reference.layerNorm, { ...options, scale: {}, shift: {} });
+      await checkTyped(engine, primitives.describeSoftmax, reference.softmax, {
+        ...options,
+        dst: { dtype: 'f32' },
+        axis: 1,
+      });
+    }
+  });
+
+  test.each([2, 3, 4])('pools planes with a stride of %i', async (stride) => {
+    for (const [at, dtype] of TYPES.entries()) {
+      // Some rows are a few vectors long, and others enough for a loop.
+      const src = { shape: [1, 2, 5, at % 2 === stride % 2 ? 41 : 197 * stride], dtype, tag: 'abx' };
+      const window = { kernel: [2, stride + 1], strides: [2, stride], padding: [1, 1] };
+      for (const algorithm of ['max', 'avg_exclude_padding'] as const) {
+        await checkTyped(engine, describePooling, reference.pooling, { src, dst: { dtype }, algorithm, ...window });
+      }
+    }
+  });
+
+  test.each(['abx', 'axb', 'aBx16b'])(
+    'takes statistics in parts from %s, with a large mean and an outlier',
+    async (tag) => {
+      const shape = [2, 32, 24, 20];
+      const src = reference.randomTensor(shape, { seed: 1, min: 200, max: 203 });
+      src.data[0] = -500;
+      const options = { src: { shape, tag }, scale: {}, shift: {}, training: true };
+      await checkAgainst(engine, describeBatchNorm, reference.batchNorm, options, { src });
+      await checkAgainst(engine, describeGroupNorm, reference.groupNorm, { ...options, groups: 4 }, { src });
+    },
+  );
+
+  test.each([
+    ['tanh', 3e-7, 0],
+    ['gelu_erf', 2e-7, 1e-7],
+  ] as const)('%s is accurate on a fine grid', async (algorithm, relative, absolute) => {
+    const src = tensorOf(
+      [8192],
+      Float32Array.from({ length: 8192 }, (_, at) => ((at - 4096) / 2048) ** 3),
+    );
+    const { dst } = await runTyped(describeEltwise(engine, { algorithm, src: { shape: src.shape } }), { src });
+    const { data: exact } = reference.evaluate(reference.eltwise({ algorithm, src }));
+    const excess = exact.map((value, at) => Math.abs(dst.data[at] - value) - relative * Math.abs(value) - absolute);
+    expect(Math.max(...excess)).toBeLessThanOrEqual(0);
+  });
+});
