@@ -179,7 +179,7 @@ struct CUgraphEdgeData {
   X(cuLinkAddData_v2, CUlinkState, int, void*, size_t, const char*, unsigned, int*, void**)                     \
   X(cuLinkComplete, CUlinkState, void**, size_t*)                                                               \
   X(cuLinkDestroy, CUlinkState)                                                                                 \
-  X(cuModuleLoadData, CUmodule*, const void*)                                                                   \
+  X(cuModuleLoadDataEx, CUmodule*, const void*, unsigned, int*, void**)                                         \
   X(cuModuleGetFunction, CUfunction*, CUmodule, const char*)                                                    \
   X(cuModuleUnload, CUmodule)                                                                                   \
   X(cuFuncGetAttribute, int*, int, CUfunction)                                                                  \

@@ -32,7 +32,9 @@ class CudaDevice : public Device {
     return kernels;
   }
 
-  std::string BinaryOf(const Kernel& kernel) override { return static_cast<const CudaKernel&>(kernel).module->cubin(); }
+  std::string BinaryOf(const Kernel& kernel) override {
+    return static_cast<const CudaKernel&>(kernel).module->binary();
+  }
 
   std::shared_ptr<Storage> Allocate(size_t byte_length, MemoryKind kind) override {
     return allocator_.Allocate(byte_length, kind);

@@ -17,22 +17,36 @@ inline void CheckBuild(CUresult status, const std::string& action, const char* l
   throw status == CUDA_ERROR_OUT_OF_MEMORY ? error : Error(kBuildFailed, error.what(), log);
 }
 
+// The options that ask the compiler for its errors.
+struct BuildLog {
+  // A few hundred messages. The driver cuts a longer log short.
+  static constexpr size_t kBytes = 32 << 10;
+  static constexpr unsigned kOptions = 2;
+
+  std::string text = std::string(kBytes, '\0');
+  int options[kOptions] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void* values[kOptions] = {text.data(), reinterpret_cast<void*>(kBytes)};
+};
+
+// The linker makes relocatable code, in which the compiler ignores this instruction. PTX that has it is loaded as it
+// is, and stands for its own binary: the driver keeps what it has compiled in a cache of its own.
+inline bool IsWholeProgram(const std::string& code) {
+  return !code.starts_with(ELFMAG) && code.find("setmaxnreg") != std::string::npos;
+}
+
 // Through the linker, since loading PTX as a module gives no cubin back.
 inline std::string Compile(std::string source) {
-  // A few hundred messages. The driver cuts a longer log short.
-  constexpr size_t kLogBytes = 32 << 10;
-  std::string log(kLogBytes, '\0');
-  int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void* values[] = {log.data(), reinterpret_cast<void*>(kLogBytes)};
+  if (IsWholeProgram(source)) return source;
+  BuildLog log;
   CUlinkState link = nullptr;
-  Check(Cu().cuLinkCreate_v2(std::size(options), options, values, &link), "start its compiler");
+  Check(Cu().cuLinkCreate_v2(log.kOptions, log.options, log.values, &link), "start its compiler");
   const Owned<CUlinkState> owner(link);
   CheckBuild(Cu().cuLinkAddData_v2(link, CU_JIT_INPUT_PTX, source.data(), source.size() + 1, "kernel.ptx", 0, nullptr,
                                    nullptr),
-             "compile PTX", log.c_str());
+             "compile PTX", log.text.c_str());
   void* cubin = nullptr;
   size_t size = 0;
-  CheckBuild(Cu().cuLinkComplete(link, &cubin, &size), "link a module", log.c_str());
+  CheckBuild(Cu().cuLinkComplete(link, &cubin, &size), "link a module", log.text.c_str());
   return {static_cast<const char*>(cubin), size};
 }
 
@@ -56,9 +70,11 @@ inline bool IsWholeElf(const std::string& bytes) {
 
 class Module {
  public:
-  Module(Context& context, std::string cubin) : context_(context), cubin_(std::move(cubin)) {
-    if (!IsWholeElf(cubin_)) throw Error(kBuildFailed, "the binary is not a whole cubin");
-    CheckBuild(Cu().cuModuleLoadData(&module_, cubin_.data()), "load a cubin");
+  Module(Context& context, std::string binary) : context_(context), binary_(std::move(binary)) {
+    if (!IsWholeElf(binary_) && !IsWholeProgram(binary_)) throw Error(kBuildFailed, "the binary is not a whole cubin");
+    BuildLog log;
+    CheckBuild(Cu().cuModuleLoadDataEx(&module_, binary_.c_str(), log.kOptions, log.options, log.values),
+               "load a module", log.text.c_str());
   }
 
   ~Module() { context_.ReleaseLater(Cu().cuModuleUnload, module_); }
@@ -67,11 +83,11 @@ class Module {
   Module& operator=(const Module&) = delete;
 
   CUmodule get() const { return module_; }
-  const std::string& cubin() const { return cubin_; }
+  const std::string& binary() const { return binary_; }
 
  private:
   Context& context_;
-  const std::string cubin_;
+  const std::string binary_;
   CUmodule module_ = nullptr;
 };
 

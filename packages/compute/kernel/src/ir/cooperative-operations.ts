@@ -13,7 +13,7 @@ export const COOPERATIVE_FEATURES = {
   earlyStarts: 'early-starts',
 } as const;
 
-/** What `setRegisters` shares out. */
+/** What the groups on one compute unit share out. */
 export const GROUP_REGISTERS = 65_536;
 
 /** All threads of a unit reach an operation on fragments together, and give the same operands unless it says otherwise. */
@@ -96,6 +96,8 @@ const BULK_EFFECTS = [
   'meet',
   /** `(name)`: counts toward such a barrier, without waiting. */
   'signal',
+  /** Asks for so few registers that `immediate` groups fit a compute unit. Default: 1. */
+  'shareUnit',
   /** Gives each of 128 threads `immediate` registers, a multiple of 8. It comes first in a branch that they all take. */
   'setRegisters',
 ] as const;

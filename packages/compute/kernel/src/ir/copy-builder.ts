@@ -107,6 +107,10 @@ export class CopyBuilder {
     this.builder.cooperate('signal', this.indices([name]), threads);
   }
 
+  shareUnit(groups: number): void {
+    this.builder.cooperate('shareUnit', [], groups);
+  }
+
   /** Each thread starts with an equal share of `GROUP_REGISTERS`, and the group's total must not grow. */
   setRegisters(count: number): void {
     this.builder.cooperate('setRegisters', [], count);

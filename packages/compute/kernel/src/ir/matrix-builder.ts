@@ -40,14 +40,7 @@ export class MatrixBuilder {
   }
 
   sums(columns: number = this.unit.columns): Value {
-    const { unit } = this;
-    return this.declare({
-      unit,
-      role: 'sums',
-      element: sumTypeFor(unit.types[0]),
-      lines: unit.rows,
-      positions: columns,
-    });
+    return this.declare(this.describeSums(columns));
   }
 
   left(element: FactorType): Value {
@@ -72,6 +65,11 @@ export class MatrixBuilder {
   /** What this thread has in a register: for sums, the row and the column. */
   placeOf(fragment: Value, register: number): [line: Value, position: Value] {
     return placeOf<Value>(this.builder, fragmentOf(fragment), this.thread, register);
+  }
+
+  /** The same for sums of any width. */
+  placeOfSum(register: number): [row: Value, column: Value] {
+    return placeOf<Value>(this.builder, this.describeSums(this.unit.maxColumns), this.thread, register);
   }
 
   /**
@@ -145,6 +143,11 @@ export class MatrixBuilder {
 
   subgroupBarrier(): void {
     this.builder.cooperate('subgroupBarrier', []);
+  }
+
+  private describeSums(columns: number): Fragment {
+    const { unit } = this;
+    return { unit, role: 'sums', element: sumTypeFor(unit.types[0]), lines: unit.rows, positions: columns };
   }
 
   private declare(fragment: Fragment): Value {

@@ -101,8 +101,12 @@ export function emitCopyInstruction(assembly: Assembly, instruction: Value): voi
     case 'subgroupBarrier':
       assembly.append('bar.warp.sync', WHOLE_WARP);
       break;
+    case 'shareUnit':
+      assembly.residents = immediate;
+      break;
     case 'setRegisters': {
-      const grows = immediate * assembly.signature.groupSize[0] > GROUP_REGISTERS;
+      assembly.residents ??= 1;
+      const grows = immediate * assembly.signature.groupSize[0] * assembly.residents > GROUP_REGISTERS;
       assembly.append(`setmaxnreg.${grows ? 'inc' : 'dec'}.sync.aligned.u32`, immediate);
       break;
     }

@@ -1,9 +1,9 @@
 // The PTX emitter: a kernel's header, parameters and memory, around its instructions.
 import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES } from '../../ir/cooperative-operations.js';
-import { bufferName, type KernelFunction, walk } from '../../ir/kernel-function.js';
+import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
 import { SWIZZLE_ALIGNMENT } from '../../ir/local-tiles.js';
-import { isPure, OPTIONAL_FEATURES, type Operation } from '../../ir/operations.js';
+import { isPure, OPTIONAL_FEATURES } from '../../ir/operations.js';
 import { baseRegister } from './accesses.js';
 import { scalarName } from './arithmetic.js';
 import { Assembly } from './assembly.js';
@@ -47,12 +47,11 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
   ];
   const assembly = new Assembly(kernel);
   emitBases(assembly, kernel);
-  const operations = new Set<Operation>();
-  walk(kernel.body, ({ operation }) => operations.add(operation));
+  const placesWait = kernel.body.some(({ operation }) => operation === 'awaitEarlierLaunches');
   // The arithmetic at a kernel's start overlaps the launch before it.
   const firstAccess = kernel.body.findIndex(({ operation }) => !isPure(operation));
   emitBlock(assembly, kernel.body.slice(0, firstAccess));
-  if (startsEarly && !operations.has('awaitEarlierLaunches')) emitEarlyStart(assembly);
+  if (startsEarly && !placesWait) emitEarlyStart(assembly);
   emitBlock(assembly, kernel.body.slice(firstAccess));
   const lines = [
     `.version ${version}`,
@@ -61,8 +60,7 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
     ...(kernel.locals.length > 0 ? [`.extern .shared .align ${SWIZZLE_ALIGNMENT} .b8 ${LOCAL_MEMORY}[];`] : []),
     `.visible .entry ${signature.name}(${parameters.map((parameter) => `\n    .param ${parameter}`).join(',')})`,
     `.reqntid ${signature.groupSize.join(', ')}`,
-    // Only a limit that the compiler knows can be changed.
-    operations.has('setRegisters') ? '.minnctapersm 1 {' : '{',
+    assembly.residents ? `.minnctapersm ${assembly.residents} {` : '{',
     ...assembly.finish(),
     '  ret;',
     '}\n',

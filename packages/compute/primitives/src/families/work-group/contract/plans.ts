@@ -8,6 +8,7 @@ import { estimateMatrixCycles } from './matrix/cost.js';
 import { generateMatrixContract } from './matrix/kernel.js';
 import { matrixTilingsFor, supplyFor } from './matrix/tiling.js';
 import { tilingsFor } from './tiling.js';
+import { warpgroupPlans } from './warpgroup/plans.js';
 
 export interface ContractPlan {
   /** What tells it from the others. */
@@ -19,7 +20,7 @@ export interface ContractPlan {
 
 /** The fastest first. There are none if the device has no room for any tile. */
 export function plansFor(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
-  const onUnits = [...subgroupPlans(workload, capabilities)];
+  const onUnits = [...warpgroupPlans(workload, capabilities), ...subgroupPlans(workload, capabilities)];
   return (onUnits.length > 0 ? onUnits : plainPlans(workload, capabilities)).sort((a, b) => a.cycles - b.cycles);
 }
 

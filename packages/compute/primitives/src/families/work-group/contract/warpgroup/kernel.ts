@@ -1,0 +1,205 @@
+// Contractions on warpgroups. One thread keeps a ring of stages filled with boxes of both factors, while teams of
+// threads multiply them. A group takes many tiles in turn, so the next one's factors come while the sums are stored.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import {
+  BLOCK_THREADS,
+  CopyBuilder,
+  type Generated,
+  type Input,
+  type LocalBuffer,
+  type LocalTile,
+  laneList,
+  MatrixBuilder,
+  SWIZZLE_ALIGNMENT,
+  type Value,
+} from '@tsdnn/kernel';
+import * as extent from '../../../../problem/extent.js';
+import type { LaunchDetails } from '../../../context.js';
+import { BoxMover, type BoxPosition, boxLayoutOf } from '../../boxes/box-mover.js';
+import { WORD_BYTES } from '../../device.js';
+import { GroupContext } from '../../group-context.js';
+import type { Workload } from '../cost.js';
+import type { TilePosition } from '../epilogue.js';
+import { stepsOf, type TileGrid, tileGrid } from '../grid.js';
+import { Epilogue } from './epilogue.js';
+import type { WarpgroupPlan } from './tiling.js';
+
+/** The steps of the right factor, which is mostly weights, that are asked for while the launch before still runs. */
+const EARLY_STEPS = 32;
+
+export function generateWarpgroupContract(
+  workload: Workload,
+  capabilities: WorkGroupCapabilities,
+  plan: WarpgroupPlan,
+): Generated<LaunchDetails> {
+  return new WarpgroupKernel(workload, capabilities, plan).generate();
+}
+
+class WarpgroupKernel {
+  private readonly context: GroupContext;
+  private readonly copies: CopyBuilder;
+  private readonly movers: readonly BoxMover[];
+  private readonly rings: readonly LocalBuffer[];
+  private readonly subgroup: Value;
+  private readonly epilogue: Epilogue;
+  /** For each stage: whether its boxes have come, and whether all subgroups have done with them. */
+  private readonly full: LocalBuffer;
+  private readonly empty: LocalBuffer;
+  private readonly steps: Value;
+  private readonly grid: TileGrid;
+  /** The subgroups that multiply. The next one loads. */
+  private readonly workers: number;
+
+  constructor(
+    private readonly workload: Workload,
+    capabilities: WorkGroupCapabilities,
+    private readonly plan: WarpgroupPlan,
+  ) {
+    const { unit, views, tiling } = plan;
+    const { height, width, depth, teams, stages, residents } = tiling;
+    this.workers = (teams * unit.threads) / BLOCK_THREADS;
+    const threads = teams * unit.threads + BLOCK_THREADS;
+    this.context = new GroupContext(
+      workload.problem,
+      capabilities,
+      `contract_warpgroup_${height}x${width}x${depth}`,
+      threads,
+    );
+    const { builder } = this.context;
+    this.copies = new CopyBuilder(builder);
+    this.copies.shareUnit(residents);
+    this.subgroup = this.copies.subgroup();
+    this.movers = views.map((view) => new BoxMover(this.context, view));
+    this.rings = views.map((view) =>
+      builder.local('s32', (stages * boxLayoutOf(view).byteLength) / WORD_BYTES, SWIZZLE_ALIGNMENT),
+    );
+    // The clamp tells range analysis what the branch on the roles sees to.
+    this.epilogue = new Epilogue(this.context, workload.factors, plan, builder.min(this.subgroup, this.workers - 1));
+    [this.full, this.empty] = [1, this.workers].map((arrivals) => this.copies.barriers(Array(stages).fill(arrivals)));
+    this.steps = stepsOf(this.context, depth);
+    this.grid = tileGrid(this.context, workload.factors, [height, width]);
+  }
+
+  generate(): Generated<LaunchDetails> {
+    const { context, copies, subgroup, workers } = this;
+    const { builder } = context;
+    const { tiling } = this.plan;
+    const groups = extent.surelyAtMost(this.grid.count, tiling.groups) ? this.grid.count : tiling.groups;
+    context.forEachGroup(groups, (group) => {
+      builder.if(builder.eq(subgroup, workers), () => builder.if(copies.isLeader(), () => this.prefetch(group)));
+      builder.barrier();
+      copies.awaitEarlierLaunches();
+      builder.if(
+        builder.lt(subgroup, workers),
+        () => {
+          this.forEachTile(group, (tile, round) => this.multiply(tile, round));
+          this.epilogue.finish();
+        },
+        () => builder.if(copies.isLeader(), () => this.forEachTile(group, (tile, round) => this.load(tile, round))),
+      );
+    });
+    return context.finish();
+  }
+
+  private forEachTile(group: Value, body: (tile: TilePosition, round: Value) => void): void {
+    const { context, grid } = this;
+    const { builder } = context;
+    const { groups } = this.plan.tiling;
+    if (extent.surelyAtMost(grid.count, groups)) {
+      body(grid.tileAt(group), builder.constant('index', 0));
+      return;
+    }
+    builder.loop(group, context.extent(grid.count), groups, (number) =>
+      body(grid.tileAt(number), builder.div(number, groups)),
+    );
+  }
+
+  /** Groups that share a factor's tiles each ask for some of them. */
+  private prefetch(group: Value): void {
+    const { context, copies, workload } = this;
+    const { builder, problem } = context;
+    const { tiling } = this.plan;
+    for (const map of [...this.movers.map(({ map }) => map), ...this.epilogue.tensorMaps])
+      copies.prefetchTensorMap(map);
+    const right = workload.factors.findIndex(({ side }) => problem.axes[side[0]].role === 'column');
+    const sharers = Math.ceil(right === 0 ? workload.width / tiling.width : workload.height / tiling.height);
+    builder.if(builder.lt(group, context.extent(this.grid.count)), () => {
+      const tile = this.grid.tileAt(group);
+      builder.loop(tile.blocks[1 - right], builder.min(this.steps, EARLY_STEPS), Math.max(1, sharers), (step) =>
+        this.movers[right].prefetch(this.boxAt(tile, right, step)),
+      );
+    });
+  }
+
+  private load(tile: TilePosition, round: Value): void {
+    const { copies, plan } = this;
+    const { builder } = this.context;
+    const bytes = plan.views.reduce((sum, view) => sum + boxLayoutOf(view).byteLength, 0);
+    builder.loop(0, this.steps, 1, (step) => {
+      const { stage, parity } = this.turnOf(round, step);
+      const full = builder.address(this.full, stage);
+      copies.awaitPhase(builder.address(this.empty, stage), builder.xor(parity, 1));
+      copies.arrive(full, bytes);
+      for (const [at, mover] of this.movers.entries())
+        mover.load(this.boxAt(tile, at, step), this.tileOf(at, stage), full);
+    });
+  }
+
+  private multiply(tile: TilePosition, round: Value): void {
+    const { copies, steps } = this;
+    const { builder } = this.context;
+    const { unit, tiling } = this.plan;
+    const matrices = new MatrixBuilder(builder, unit);
+    const ownHeight = tiling.height / tiling.teams;
+    const team = builder.div(builder.min(this.subgroup, this.workers - 1), unit.threads / BLOCK_THREADS);
+    const store = this.epilogue.start(tile, round);
+    const sums = laneList(ownHeight / unit.rows).map(() => matrices.sums(tiling.width));
+    const releaseBefore = (step: Value): void =>
+      builder.if(builder.and(copies.isLeader(), builder.lt(0, step)), () => {
+        copies.arrive(builder.address(this.empty, this.turnOf(round, builder.max(builder.sub(step, 1), 0)).stage));
+      });
+    builder.loop(0, steps, 1, (step) => {
+      const { stage, parity } = this.turnOf(round, step);
+      const [rows, columns] = [0, 1].map((at) => this.tileOf(at, stage));
+      copies.awaitPhase(builder.address(this.full, stage), parity);
+      matrices.batch(() => {
+        for (let term = 0; term < tiling.depth; term += unit.terms) {
+          for (const [block, fragment] of sums.entries()) {
+            const side = builder.add(builder.mul(team, ownHeight), block * unit.rows);
+            matrices.multiply(fragment, { tile: rows, side, term }, { tile: columns, side: 0, term });
+          }
+        }
+      });
+      matrices.await(1);
+      releaseBefore(step);
+    });
+    matrices.await();
+    releaseBefore(steps);
+    store(sums);
+  }
+
+  /** The stage of a step in the group's tile number `round`, and how often the ring was gone round before, modulo 2. */
+  private turnOf(round: Value, step: Value): { stage: Value; parity: Value } {
+    const { builder } = this.context;
+    const { stages } = this.plan.tiling;
+    const turn = builder.add(builder.mul(round, this.steps), step);
+    return { stage: builder.rem(turn, stages), parity: builder.rem(builder.div(turn, stages), 2) };
+  }
+
+  private tileOf(at: number, stage: Input): LocalTile {
+    const layout = boxLayoutOf(this.plan.views[at]);
+    const start = this.context.builder.mul(stage, layout.byteLength / WORD_BYTES);
+    return {
+      ...layout,
+      buffer: this.rings[at],
+      start,
+      element: this.plan.types[at],
+      runsAlongSum: this.workload.factors[at].runsAlongSum,
+    };
+  }
+
+  private boxAt({ batch, blocks }: TilePosition, at: number, step: Value): BoxPosition {
+    const [inner, lines] = this.workload.factors[at].runsAlongSum ? [step, blocks[at]] : [blocks[at], step];
+    return { batch, inner, lines };
+  }
+}

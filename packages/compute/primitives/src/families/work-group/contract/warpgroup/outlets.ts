@@ -1,0 +1,101 @@
+// How the tensors of a warpgroup's epilogue move. Each subgroup takes its own rows through it, chunk by chunk.
+import { bitsOf, type DataType, MAX_TENSOR_MAPS, type WorkGroupCapabilities } from '@tsdnn/core';
+import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS } from '@tsdnn/kernel';
+import type { Access } from '../../../../problem/access.js';
+import { type Expression, linearsOfAccess } from '../../../../problem/expression.js';
+import { type ContractProblem, expressionsOf, spaceOf } from '../../../../problem/problem.js';
+import { boxLayoutOf } from '../../boxes/box-mover.js';
+import { type BoxView, boxViewOf } from '../../boxes/view.js';
+import { WORD_BYTES } from '../../device.js';
+import type { Factor } from '../factors.js';
+import type { WarpgroupShape } from './tiling.js';
+
+export type Load = Extract<Expression, { kind: 'load' }>;
+
+/** What is not listed here goes straight between registers and global memory. */
+export interface Outlets {
+  /** Of a chunk. */
+  readonly columns: number;
+  /** For each store, if its chunks leave as boxes. */
+  readonly targets: readonly (BoxView | undefined)[];
+  /** Loads whose chunks come as boxes while the tile is multiplied, such as a residual. */
+  readonly sources: readonly { readonly node: Load; readonly view: BoxView }[];
+  /** Loads that are the same in all rows, such as a bias. They too start before the products. */
+  readonly vectors: readonly Load[];
+}
+
+/** The rows of a unit that one subgroup has. */
+export const CHUNK_ROWS: number = 2 * BLOCK_LINES;
+
+const MOVABLE_TYPES: readonly DataType[] = ['f32', 'f16', 'bf16', 's32', 's8', 'u8'];
+
+/** Each takes a whole tile of local memory, or registers throughout the products. */
+const [MOST_SOURCES, MOST_VECTORS] = [2, 3];
+
+export function outletsFor(
+  problem: ContractProblem,
+  factors: readonly Factor[],
+  width: number,
+  capabilities: WorkGroupCapabilities,
+): Outlets {
+  const [rows, side] = factors.map((factor) => factor.side);
+  const isMovable = ({ dtype, isRaw, lookups }: Access): boolean =>
+    MOVABLE_TYPES.includes(dtype) && !isRaw && lookups.length === 0;
+  const loads = expressionsOf(problem).filter((node): node is Load => node.kind === 'load');
+  const movesAlong = (access: Access, axes: readonly number[]): boolean =>
+    linearsOfAccess(access).some(({ coefficients }) => axes.some((axis) => coefficients[axis] !== 0));
+  const movable = loads.filter(({ access }) => isMovable(access) && movesAlong(access, side));
+  const tiled = movable.filter(({ access }) => movesAlong(access, rows));
+  const widest = Math.max(
+    ...[...problem.stores.map(({ target }) => target), ...tiled.map(({ access }) => access)].map(({ dtype }) =>
+      bitsOf(dtype),
+    ),
+  );
+  const isWide = width % (2 * BLOCK_THREADS) === 0 && (2 * BLOCK_THREADS * widest) / 8 <= BANK_ROW_BYTES;
+  const columns = isWide ? 2 * BLOCK_THREADS : BLOCK_THREADS;
+  const viewOf = (access: Access, isExact: boolean): BoxView | undefined =>
+    boxViewOf(
+      access,
+      spaceOf(problem),
+      { axes: side, length: columns, isExact },
+      { axes: rows, length: CHUNK_ROWS, isExact },
+      capabilities,
+    );
+
+  const sources = tiled
+    .flatMap((node) => {
+      const view = viewOf(node.access, false);
+      return view ? { node, view } : [];
+    })
+    .slice(0, MOST_SOURCES);
+  const targets = problem.stores.map(({ target, value }, at) => {
+    const hasMap = factors.length + sources.length + at < MAX_TENSOR_MAPS;
+    // Nothing orders a box after the loads of other threads.
+    const isLoaded = loads.some(
+      (node) => node.access.buffer === target.buffer && !sources.some((source) => source.node === node),
+    );
+    const takesValue = bitsOf(target.dtype) !== 16 || value.type === 'f32';
+    const view =
+      hasMap && !isLoaded && takesValue && isMovable(target) && target.bounds.length === 0
+        ? viewOf(target, true)
+        : undefined;
+    return view?.window ? undefined : view;
+  });
+  return { columns, targets, sources, vectors: movable.filter((node) => !tiled.includes(node)).slice(0, MOST_VECTORS) };
+}
+
+/** The local memory of the whole group's epilogue. */
+export function outletBytes(
+  { columns, targets, sources, vectors }: Outlets,
+  { height, width, teams }: WarpgroupShape,
+  slots: number,
+): number {
+  const bytesOf = (views: readonly (BoxView | undefined)[]): number =>
+    views.reduce((sum, view) => sum + (view ? boxLayoutOf(view).byteLength : 0), 0);
+  const subgroups = 4 * teams;
+  const chunks = (height / CHUNK_ROWS) * (width / columns);
+  return (
+    chunks * bytesOf(sources.map(({ view }) => view)) +
+    subgroups * (slots * bytesOf(targets) + vectors.length * columns * WORD_BYTES)
+  );
+}
