@@ -26,7 +26,8 @@ export function splitContract(
 ): Problem[] | undefined {
   const cuts = cutsOf(problem, capabilities);
   if (cuts.length === 0) return [asReduction(problem)];
-  const repacked = repackedCycles(problem, capabilities) < cuts[0].cycles && repack(problem, capabilities, temporary);
+  const repacked =
+    repackedCycles(problem, capabilities) < cuts[0].cycles[0] && repack(problem, capabilities, temporary);
   if (repacked) return [...repacked.copies, repacked.contraction];
   const { choice } = problem;
   const { axis, chunk } = cuts[choice?.cut ?? 0] ?? cuts[0];
