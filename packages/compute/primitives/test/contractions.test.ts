@@ -3,6 +3,7 @@ import { test } from 'vitest';
 import { describeConvolution, describeMatmul } from '../src/index.js';
 import { cases } from './arbitraries.js';
 import { checkPrimitive, onEveryEngine } from './check.js';
+import { checkTyped } from './check-typed.js';
 
 const matmuls = cases((draw) => {
   const batch = draw.pick([[], [], [3], [2, 3]]);
@@ -39,7 +40,67 @@ const convolutions = cases((draw) => {
   };
 });
 
+const slidingWindows = cases((draw) => {
+  const [channels, kernel] = [draw.size(40) + 3, [draw.integer(2, 4), draw.integer(2, 4)]];
+  const [padding, paddingEnd] = [0, 1].map(() => kernel.map((taps) => draw.integer(0, taps - 1)));
+  const [dtype, weightsType] = draw.pick([
+    ['f32', 'f32'],
+    ['bf16', 'bf16'],
+    ['u8', 's8'],
+    ['s8', 's8'],
+  ]);
+  return {
+    src: { shape: [draw.integer(1, 2), channels, draw.size(16) + 3, draw.size(9) + 3], dtype, tag: 'any' },
+    weights: { shape: [channels, 1, 1, ...kernel], dtype: weightsType, tag: 'any' },
+    bias: { shape: [channels] },
+    dst: { dtype: 'f32' },
+    padding,
+    paddingEnd,
+    ...(weightsType === 's8' && draw.chance(0.3) && { zeroPoints: { src: { mask: 0 } } }),
+  };
+});
+
+const pictures = cases((draw) => {
+  const [channels, kernel] = [draw.pick([1, 2, 3, 3, 5]), [draw.integer(1, 3), draw.integer(2, 7)]];
+  const [padding, paddingEnd] = [0, 1].map(() => kernel.map((taps) => draw.integer(0, taps - 1)));
+  const [dtype, weightsType] = draw.pick([
+    ['bf16', 'bf16'],
+    ['u8', 's8'],
+    ['s8', 's8'],
+    ['s8', 'u8'],
+  ]);
+  const src = {
+    shape: [draw.integer(1, 2), channels, draw.integer(5, 12), Math.ceil(64 / channels) + draw.integer(0, 5)],
+    dtype,
+    tag: 'any',
+  };
+  const outputs = draw.size(20) + 1;
+  return {
+    src,
+    weights: { shape: [outputs, channels, ...kernel], dtype: weightsType, tag: 'any' },
+    bias: { shape: [outputs] },
+    dst: { dtype: 'f32' },
+    strides: [draw.integer(1, 2), draw.integer(1, 3)],
+    dilations: [draw.integer(1, 2), 1],
+    padding,
+    paddingEnd,
+    algorithm: 'auto',
+    postOps: [{ kind: 'sum' }, { kind: 'binary', algorithm: 'add', src1: { shape: [src.shape[0], outputs, 1, 1] } }],
+    ...(dtype !== 'bf16' && { scales: { src: { mask: 0 }, weights: { mask: 1 } } }),
+  };
+});
+
 onEveryEngine(({ engine, forAll }) => {
+  test('convolution of a few narrow channels agrees with the reference', () =>
+    forAll(12, pictures, async (options) => {
+      await checkTyped(engine(), describeConvolution, reference.convolution, options);
+    }));
+
+  test('depthwise convolution with strides of 1 agrees with the reference', () =>
+    forAll(16, slidingWindows, async (options) => {
+      await checkTyped(engine(), describeConvolution, reference.convolution, options);
+    }));
+
   test('matmul agrees with the reference', () =>
     forAll(80, matmuls, (options) =>
       checkPrimitive(

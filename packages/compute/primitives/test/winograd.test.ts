@@ -107,6 +107,29 @@ onEveryEngine(({ engine, forAll }) => {
     }
   });
 
+  test('Winograd convolution is as exact with channels of any scale, and passes a NaN on', async () => {
+    const [src, weights] = [
+      [1, 16, 14, 14],
+      [8, 16, 3, 3],
+    ].map((shape, seed) => reference.randomTensor(shape, { seed }));
+    const scales = [1e30, 1e4, 1, 1e-30];
+    const scaled = ({ shape, data }, factorOf) =>
+      tensorOf(
+        shape,
+        Array.from(data, (x, at) => Math.fround(x * factorOf(at))),
+      );
+    const given = {
+      src: scaled(src, (at) => (at === 0 ? Number.NaN : scales[Math.floor(at / 196) % 4])),
+      weights: scaled(weights, (at) => (at % 144 < 9 ? 1e4 : 1) / scales[Math.floor(at / 9) % 4]),
+    };
+    const tensors = { src: { shape: src.shape }, weights: { shape: weights.shape } };
+    const { dst } = await runTyped(describeConvolution(engine(), { ...tensors, algorithm: 'winograd' }), given);
+    const results = [dst.data, reference.evaluate(reference.convolution(given)).data];
+    expect(dst.data[0]).toBeNaN();
+    const [actual, expected] = results.map((data) => data.filter((_, at) => at % 144 >= 72));
+    expect(reference.relativeL2(actual, expected)).toBeLessThan(1e-5);
+  });
+
   test('a convolution of bytes by Winograd takes scales, a bias and post-ops', () =>
     checkTyped(engine(), describeConvolution, reference.convolution, {
       src: { shape: [1, 6, 7, 9], dtype: 'u8', tag: 'any' },

@@ -71,3 +71,13 @@ export function parameterAt(parameter: View, space: readonly Extent[], indices: 
   const own = indices.map((index, axis) => (parameter.shape[axis] === 1 ? linear(space.length, {}) : index));
   return load(locate(parameter, space, own));
 }
+
+/** Whether a convolution's factors have no zero points, and no scales but one for each channel of the result. */
+export function scalesOnlyResults({
+  src,
+  weights,
+}: Readonly<Partial<Record<'src' | 'weights', Quantization>>>): boolean {
+  const isSame = (scales: View | undefined, except?: number): boolean =>
+    scales?.shape.every((size, axis) => size === 1 || axis === except) ?? true;
+  return !src?.zeroPoints && !weights?.zeroPoints && isSame(src?.scales) && isSame(weights?.scales, 1);
+}

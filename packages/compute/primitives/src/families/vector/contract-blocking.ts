@@ -1,30 +1,19 @@
-// The cost model of contractions on a CPU: the register tile, the cache blocks, and the split into tasks.
+// The cost model of contractions on a CPU: the cache blocks, and the split into tasks.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { axesWith, type ContractProblem, sizeOf } from '../../problem/problem.js';
 import { PAIRED_STEPS } from '../products.js';
-import { decodingCostOf } from './contract-decoding.js';
-import { lanesOf, type RowTiling, rowTileCount, taskTarget } from './grid.js';
-import { evenTiles, interiorOf, type Segment, tileCount, wholeTiles } from './segments.js';
+import { chooseRegisterTile, type RegisterTiling, stepCycles } from './contract-tile.js';
+import { lanesOf, rowTileCount, taskTarget } from './grid.js';
+import { tileCount } from './segments.js';
 
-/** What present-day cores have in common, for each cycle. */
-const MULTIPLY_ADDS_PER_CYCLE = 2;
-const LOADS_PER_CYCLE = 2;
-const MULTIPLY_ADD_LATENCY = 4;
-const LEVEL2_BYTES_PER_CYCLE = 32;
 /** From beyond the level 2 cache, counting only the part that arithmetic does not hide. */
 const DISTANT_BYTES_PER_CYCLE = 32;
 const TASK_CYCLES = 300;
 const PACKED_VECTOR_CYCLES = 3;
 
-/** Among tiles that keep the arithmetic units busy, this prefers those that load less. */
-const LOAD_PENALTY = 0.06;
-
 /** Threads never finish together: one waits for about this part of a task. */
 const WAITED_PART_OF_TASK = 0.2;
-
-const MOST_ROWS = 14;
-const MOST_VECTORS = 8;
 
 /** Shares of the level 2 cache. The next panel of the right factor arrives while the present one is in use. */
 const PANEL_SHARE = 1 / 4;
@@ -36,13 +25,7 @@ const TILES_WORTH_PACKING = 4;
 
 const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
-export interface Blocking {
-  readonly rowTiling: RowTiling;
-  /** In vectors. */
-  readonly columns: readonly Segment[];
-  /** The largest register tile. */
-  readonly rows: number;
-  readonly vectors: number;
+export interface Blocking extends RegisterTiling {
   /** The steps of the innermost reduced axis in one pass over a task's tiles. Absent if one pass takes them all. */
   readonly depth: number | undefined;
   /** Whether a task copies each panel of the right factor into local memory. */
@@ -80,78 +63,6 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
   return { ...chosen, ...chooseTaskBlocks(problem, capabilities, chosen) };
 }
 
-type RegisterTiling = Pick<Blocking, 'rowTiling' | 'columns' | 'rows' | 'vectors'>;
-
-/** For one step of the sum. */
-function tileCycles(
-  { isPaired }: ContractProblem,
-  rows: number,
-  vectors: number,
-  { vectorBytes }: VectorCapabilities,
-): number {
-  // In pairs, three steps take two multiply-adds, and the right factor must arrive so much sooner.
-  const share = isPaired ? 2 / PAIRED_STEPS : 1;
-  const limits = [
-    (share * rows * vectors) / MULTIPLY_ADDS_PER_CYCLE,
-    (rows + vectors) / LOADS_PER_CYCLE,
-    (vectors * vectorBytes) / LEVEL2_BYTES_PER_CYCLE,
-    share * MULTIPLY_ADD_LATENCY,
-  ];
-  return Math.max(...limits) + LOAD_PENALTY * (rows + (2 * vectors) / share ** 2);
-}
-
-/** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
-function rowsThatFit(
-  vectors: number,
-  decoding: number,
-  { vectorRegisters, loadsComeFirst }: VectorCapabilities,
-): number {
-  const room = vectorRegisters - vectors * (1 + decoding);
-  return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
-}
-
-/** A pair has two steps of both factors in registers, and its two sums. */
-function pairedRowsThatFit(vectors: number, { vectorRegisters }: VectorCapabilities): number {
-  return Math.floor((vectorRegisters - 2 * (vectors + 2)) / vectors);
-}
-
-function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabilities): RegisterTiling {
-  const rowAxes = axesWith(problem, 'row');
-  const axis = rowAxes[rowAxes.length - 1];
-  const interior = interiorOf(problem.left.bounds, axis, spaceOf(problem));
-  const columnVectors = extent.ceilDivide(problem.axes[axis + 1].size, lanesOf(capabilities));
-  const decoding = decodingCostOf(problem);
-  let best: RegisterTiling | undefined;
-  let leastCycles = Infinity;
-  for (
-    let vectors = 1;
-    vectors <= Math.min(MOST_VECTORS, decoding.mostVectors, extent.range(columnVectors)[1]);
-    vectors++
-  ) {
-    const largest = Math.min(
-      MOST_ROWS,
-      problem.isPaired
-        ? pairedRowsThatFit(vectors, capabilities)
-        : rowsThatFit(vectors, decoding.registers, capabilities),
-    );
-    if (largest < 1) break;
-    const segments = evenTiles(problem.axes[axis].size, largest, interior);
-    const columns = wholeTiles(columnVectors, vectors);
-    let cycles = 0;
-    for (const row of segments) {
-      for (const column of columns) {
-        const tiles = extent.typical(row.count) * extent.typical(column.count);
-        cycles += tiles * (tileCycles(problem, row.size, column.size, capabilities) + column.size * decoding.cycles);
-      }
-    }
-    if (cycles >= leastCycles) continue;
-    leastCycles = cycles;
-    const rows = Math.max(...segments.map((segment) => segment.size));
-    best = { rowTiling: { outer: rowAxes.slice(0, -1), axis, segments }, columns, rows, vectors };
-  }
-  return best as RegisterTiling;
-}
-
 /** The sizes that result from cutting `total` items into equal parts, from `largest` down, each about once. */
 function blockSizes(total: number, largest: number, mostParts: number): number[] {
   const fewest = Math.ceil(total / Math.max(1, Math.floor(largest)));
@@ -181,10 +92,16 @@ function chooseTaskBlocks(
   const leftTileBytes = rows * innerSteps * FLOAT_BYTES;
   const panelBytes = steps * vectors * vectorBytes;
   const sumsBytes = rows * vectors * vectorBytes;
-  const cyclesPerTile = steps * tileCycles(problem, rows, vectors, capabilities) + rows * vectors;
+  const cyclesPerTile = steps * stepCycles(problem, rows, vectors, capabilities) + rows * vectors;
   const packingCycles = packs ? steps * vectors * PACKED_VECTOR_CYCLES : 0;
   const rightStays = !packs && columnTiles * panelBytes <= level2Bytes / 2;
-  const mostRowTiles = (level2Bytes * LEFT_BLOCK_SHARE) / ((leftTileBytes * (depth ?? innerSteps)) / innerSteps);
+  // Memory takes whole rows far better than strips of them, so a block's results stay in the cache until it is done.
+  const { buffer, dtype } = problem.stores[0].target;
+  const isWrittenFar = extent.typical(buffer.byteLength) > level2Bytes * threads;
+  const staysForRows = !packs && columnTiles > 1 && columnTiles * panelBytes <= level2Bytes * PANEL_SHARE;
+  const writtenBytes = isWrittenFar && staysForRows ? (columnTiles * sumsBytes * bitsOf(dtype)) / (8 * FLOAT_BYTES) : 0;
+  const mostRowTiles =
+    (level2Bytes * LEFT_BLOCK_SHARE) / ((leftTileBytes * (depth ?? innerSteps)) / innerSteps + writtenBytes);
 
   let best = { rowBlockTiles: 1, columnBlockTiles: 1 };
   let leastCycles = Infinity;

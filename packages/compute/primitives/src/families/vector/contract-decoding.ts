@@ -6,14 +6,13 @@ import { nodesOf } from '../../problem/expression.js';
 import type { ContractProblem } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
 import type { Vectorization } from '../tile.js';
+import { prefetchRun } from './traffic.js';
 
 /** The simple vector instructions that present-day cores finish in a cycle. */
 const INSTRUCTIONS_PER_CYCLE = 3;
 
 /** This many hide the latency of a multiply-add. More would leave no registers for the masks that take words apart. */
 const MOST_VECTORS_OF_WORDS = 4;
-
-const CACHE_LINE_BITS = 512;
 
 export interface DecodingCost {
   /** For each vector of the right factor. Its word needs one; its scales serve as well from the stack. */
@@ -36,12 +35,6 @@ export function decodingCostOf(problem: ContractProblem): DecodingCost {
     cycles: (nodes.filter(({ kind }) => kind === 'apply').length + 1) / INSTRUCTIONS_PER_CYCLE,
     mostVectors: MOST_VECTORS_OF_WORDS,
   };
-}
-
-/** Asks for `count` elements from `first`. */
-export function prefetchRun(context: KernelContext, access: Access, first: Value, count: number): void {
-  const perLine = CACHE_LINE_BITS / bitsOf(access.dtype);
-  for (let at = 0; at < count; at += perLine) context.builder.prefetch(context.buffer(access), first, at);
 }
 
 /** Asks for the next tile's scales or zero points of the group at `origin`. Groups lie too far apart to be foreseen. */

@@ -9,9 +9,10 @@ import type { KernelContext } from '../context.js';
 import { factorAt, factorTypeOf } from '../products.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import type { Blocking } from './contract-blocking.js';
-import { isInWords, prefetchParameter, prefetchRun } from './contract-decoding.js';
+import { isInWords, prefetchParameter } from './contract-decoding.js';
 import { type Range, vectorMasks } from './grid.js';
 import { forEachTap } from './taps.js';
+import { prefetchRun } from './traffic.js';
 import { isTransposable, loadTransposed } from './transpose.js';
 
 /** The part of the right factor that one column tile needs in one pass. */

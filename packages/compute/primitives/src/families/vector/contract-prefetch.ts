@@ -1,26 +1,19 @@
 // What a contraction asks the caches for while its arithmetic units are busy.
-import { bitsOf, type DataType } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import * as extent from '../../problem/extent.js';
 import type { ContractProblem } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
 import type { PipelineContext } from './pipeline.js';
-
-const CACHE_LINE_BITS = 512;
+import { lineElementsOf, prefetchRun } from './traffic.js';
 
 /** More at once would fill the queue of misses, and hold up the tile's own loads. */
 const MOST_LINES_AT_ONCE = 24;
-
-export function lineElementsOf(dtype: DataType): number {
-  return CACHE_LINE_BITS / bitsOf(dtype);
-}
 
 /** The part of the pipeline's `upcoming` memory that falls to tile `number`, of `count` in all. */
 export function prefetchUpcoming(context: PipelineContext, number: Value, count: number): void {
   const { builder } = context;
   for (const view of context.pipeline.upcoming ?? []) {
     const [runs, length] = view.shape.map(extent.typical);
-    const lineElements = lineElementsOf(view.dtype);
     const parts = Math.max(1, Math.floor(count / runs));
     const partLength = Math.ceil(length / parts);
     const run = builder.mul(builder.rem(number, runs), context.extent(view.strides[0]));
@@ -28,8 +21,7 @@ export function prefetchUpcoming(context: PipelineContext, number: Value, count:
       builder.add(context.extent(view.offset), run),
       builder.mul(builder.div(number, runs), partLength),
     );
-    const lines = Math.min(MOST_LINES_AT_ONCE, Math.ceil(partLength / lineElements));
-    for (let line = 0; line < lines; line++) builder.prefetch(context.buffer(view), start, line * lineElements);
+    prefetchRun(context, view, start, Math.min(MOST_LINES_AT_ONCE * lineElementsOf(view.dtype), partLength));
   }
 }
 
@@ -48,6 +40,5 @@ export function prefetchNextRows(
   if (innermost > rowAxis + 2 || coefficients[innermost] !== 1 || depth !== axes[innermost].size) return;
   const next = context.linear(left.address, origin.with(innermost, context.extent(extent.multiply(depth, rows))));
   const position = builder.add(next, builder.mul(origin[innermost], rows));
-  const lineElements = lineElementsOf(left.dtype);
-  for (let at = 0; at < rows * steps; at += lineElements) builder.prefetch(context.buffer(left), position, at);
+  prefetchRun(context, left, position, rows * steps);
 }

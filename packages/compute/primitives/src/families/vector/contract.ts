@@ -10,7 +10,7 @@ import { addPair, factorTypeOf, multiplyAdd, PAIRED_STEPS } from '../products.js
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
-import { lineElementsOf, prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
+import { prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
 import {
   forEachRowTile,
   lanesOf,
@@ -24,6 +24,7 @@ import {
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
+import { lineElementsOf, streamLargeTargets } from './traffic.js';
 
 /** The innermost loop is unrolled to about this many multiply-adds, which hides its own instructions. */
 const LOOP_MULTIPLY_ADDS = 48;
@@ -71,6 +72,7 @@ export class ContractKernel {
     this.context = open(`contract_${rows}x${vectors}`);
     this.vector = { axis: axesWith(problem, 'column')[0], lanes: lanesOf(capabilities) };
     this.right = new RightFactor(this.context, problem, this.vector, this.blocking);
+    streamLargeTargets(this.context, problem, capabilities, this.vector, vectors);
     this.rowAxis = this.vector.axis - 1;
     this.innermost = problem.axes.length - 1;
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));

@@ -11,9 +11,11 @@ import type { Schedule } from '../schedule.js';
 import { splitEpilogue, type TemporaryFactory } from '../split.js';
 import { BalanceKernel } from './balance.js';
 import { ContractKernel } from './contract.js';
+import { DepthwiseKernel } from './depthwise.js';
 import { lanesOf } from './grid.js';
 import { PipelineContext } from './pipeline.js';
 import { RowKernel } from './rows.js';
+import { slidingWindowOf } from './sliding-window.js';
 import { splitLongContraction, splitReduce } from './split-sums.js';
 import { TiledKernel } from './tiles.js';
 import { chooseVectorization } from './vectorization.js';
@@ -44,6 +46,8 @@ function build(problem: Problem, capabilities: VectorCapabilities, open: Context
   if (problem.family === 'reduce' && problem.balancesRows)
     return new BalanceKernel(problem, capabilities, open).build();
   const vector = chooseVectorization(problem, lanesOf(capabilities));
+  const window = problem.family === 'reduce' ? slidingWindowOf(problem, capabilities, vector) : undefined;
+  if (window) return new DepthwiseKernel(problem, capabilities, vector, window, open).build();
   const Kernel = problem.axes[vector.axis].role === 'reduced' ? RowKernel : TiledKernel;
   return new Kernel(problem, capabilities, vector, open).build();
 }

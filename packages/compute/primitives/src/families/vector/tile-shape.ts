@@ -1,5 +1,5 @@
 // Chooses the register tile of a map, or of a reduction whose lanes lie along a kept axis.
-import type { VectorCapabilities } from '@tsdnn/core';
+import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import { nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
@@ -11,6 +11,9 @@ import { transposingAxis } from './vectorization.js';
 
 /** Two arithmetic units with a latency of four need this many independent sums. */
 const ACCUMULATORS = 8;
+
+/** The sums of a depthwise convolution's tile, where they take no more than half the registers. */
+const WEIGHTED_SUMS = 16;
 
 /** Beside the sums: a term, and what it is computed from. */
 const SPARE_REGISTERS = 3;
@@ -89,6 +92,14 @@ function windowsShape(
   columns: number,
 ): Pick<TileShape, 'rows' | 'vectors'> {
   const stages = stagesOf(problem);
+  const [{ operand }, ...others] = stages.flat();
+  const isWeighted = others.length === 0 && operand.kind === 'apply' && operand.name === 'mul';
+  if (isWeighted && columns > 1 && vectorRegisters >= 2 * WEIGHTED_SUMS) {
+    // Narrow inputs are worth sharing, for their conversion. Floats gain more from whole runs of lines.
+    const isWide = bitsOf(sourcesOf(problem)[0].dtype) === 32 && columns >= ACCUMULATORS;
+    const rows = Math.min(isWide ? ACCUMULATORS / 2 : ACCUMULATORS, extent.typical(problem.axes[rowAxis].size) || 1);
+    return { rows, vectors: Math.min(MOST_MAP_VECTORS, Math.floor(WEIGHTED_SUMS / rows)) };
+  }
   // Beside its sums, a window's tile holds about as many inputs, and a weight. Sums that share theirs need fewer.
   const room =
     stages[0].length >= SUMS_THAT_SHARE_INPUTS

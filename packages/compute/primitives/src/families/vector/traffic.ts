@@ -1,9 +1,10 @@
 // What a problem's size means for the caches: whether to fetch ahead, and whether to store past them.
-import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import { bitsOf, type DataType, type VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
+import type { BufferUse } from '../../problem/pipeline.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
 import { footprintOf } from '../analysis.js';
 import type { KernelContext } from '../context.js';
@@ -28,10 +29,14 @@ export function comesFromAfar(problem: Problem, { level2Bytes, computeUnits }: V
   return bytesMoved(problem) > level2Bytes * computeUnits;
 }
 
+export function lineElementsOf(dtype: DataType): number {
+  return CACHE_LINE_BITS / bitsOf(dtype);
+}
+
 /** Asks for `count` elements of the access's buffer. */
-export function prefetchRun(context: KernelContext, access: Access, start: Value, count: number): void {
+export function prefetchRun(context: KernelContext, access: BufferUse, start: Value, count: number): void {
   if (bitsOf(access.dtype) < 8) return;
-  for (let at = 0; at < count; at += CACHE_LINE_BITS / bitsOf(access.dtype)) {
+  for (let at = 0; at < count; at += lineElementsOf(access.dtype)) {
     context.builder.prefetch(context.buffer(access), start, at);
   }
 }
@@ -94,7 +99,7 @@ export function streamLargeTargets(
     if (buffer.space !== 'global' || footprintOf(problem, target) < level3Bytes / 2) return false;
     const isAlone = others.every((other) => other === target || other.buffer !== target.buffer);
     const isWhole = target.bounds.length === 0 && target.address.coefficients[vector.axis] === 1;
-    const perLine = CACHE_LINE_BITS / bitsOf(target.dtype);
+    const perLine = lineElementsOf(target.dtype);
     const fillsLines =
       run * vector.lanes >= extent.typical(problem.axes[vector.axis].size) ||
       ((run * vector.lanes) % perLine === 0 && isAligned(target, { ...vector, lanes: perLine }));

@@ -32,13 +32,6 @@ interface Region {
   readonly starts: readonly Extent[];
 }
 
-/** Whether the factors have no zero points, and no scales but those that can multiply each channel of the result. */
-export function suitsWinograd({ src, weights }: FactorAttributes): boolean {
-  const isSame = (scales: View | undefined, except?: number): boolean =>
-    scales?.shape.every((size, axis) => size === 1 || axis === except) ?? true;
-  return !src?.zeroPoints && !weights?.zeroPoints && isSame(src?.scales) && isSame(weights?.scales, 1);
-}
-
 /**
  * As `lowerConvolution`, for a problem that `planWinograd` took. `weights` are those of the convolution, or else, with
  * three axes, those from `lowerWinogradWeights`.

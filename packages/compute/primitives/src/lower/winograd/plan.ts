@@ -1,6 +1,7 @@
 // Decides whether a convolution is faster by Winograd's method, with which tile, and in which blocks.
 import type { Capabilities, DataType, VectorCapabilities } from '@tsdnn/core';
 import type { Extent } from '../../problem/extent.js';
+import { FEW_CHANNELS } from '../convolution.js';
 import { dotProductOf } from '../weights.js';
 import type { Window } from '../window.js';
 import { BYTE_TAPS, BYTE_TILE, MOST_BYTE_CHANNELS } from './bytes.js';
@@ -62,6 +63,8 @@ export function planWinograd(
     return isDemanded && dtypes.every((dtype) => dtype === 'f32') ? { tile: 2 } : undefined;
   }
   const [batch, outputs, height, width] = dst as number[];
+  // Few channels leave the transforms more to do than the products save.
+  if (!isDemanded && Math.min(outputs, weights[2] as number) <= FEW_CHANNELS) return undefined;
   const product = dotProductOf(capabilities, ...dtypes);
   const geometry = { batch, height, width, inputs: weights[2] as number, outputs, taps, product, transformsWeights };
 

@@ -12,10 +12,12 @@ import { checkRank } from '../../api/tensors.js';
 import type { FactorAttributes } from '../../lower/contraction/operands.js';
 import { convolutionWeightsLayout, lowerConvolution } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
+import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
+import { scalesOnlyResults } from '../../lower/quantization.js';
 import { withoutBlocks } from '../../lower/reorder.js';
 import { isByte, packingOf } from '../../lower/weights.js';
 import type { Window } from '../../lower/window.js';
-import { lowerWinograd, suitsWinograd } from '../../lower/winograd/lower.js';
+import { lowerWinograd } from '../../lower/winograd/lower.js';
 import { planWinograd } from '../../lower/winograd/plan.js';
 import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
@@ -112,11 +114,17 @@ export class Sweep {
     } as const;
     const plan =
       isAllowed &&
-      suitsWinograd(attributes) &&
+      scalesOnlyResults(attributes) &&
       planWinograd(this.engine.capabilities, weights.shape, window, dst.shape, request);
     if (plan) {
       const [filter, dense] = kind === 'convolution' ? [weights, window] : asConvolution(program, weights, window);
       lowerWinograd(program, plan, src, filter, dense, dst, value, attributes);
+    } else if (
+      kind === 'convolution' &&
+      program.float === 'f32' &&
+      suitsRuns(this.engine.capabilities, src, weights, window, attributes, isAllowed)
+    ) {
+      lowerInRuns(program, src, weights, window, dst, value, attributes);
     } else {
       const lowerDirectly = kind === 'convolution' ? lowerConvolution : lowerDeconvolution;
       lowerDirectly(program, src, weights, window, dst, value, attributes);

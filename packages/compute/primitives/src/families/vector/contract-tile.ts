@@ -1,0 +1,134 @@
+// The cost model of a contraction's register tile on a CPU.
+import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import * as extent from '../../problem/extent.js';
+import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
+import { costOf } from '../analysis.js';
+import { PAIRED_STEPS } from '../products.js';
+import { decodingCostOf } from './contract-decoding.js';
+import { lanesOf, type RowTiling } from './grid.js';
+import { evenTiles, interiorOf, type Segment, wholeTiles } from './segments.js';
+
+/** What present-day cores have in common, for each cycle. */
+const MULTIPLY_ADDS_PER_CYCLE = 2;
+const LOADS_PER_CYCLE = 2;
+const LEVEL2_BYTES_PER_CYCLE = 32;
+const CLOSING_INSTRUCTIONS_PER_CYCLE = 2.5;
+
+const MULTIPLY_ADD_LATENCY = 4;
+const BFLOAT_DOT_LATENCY = 7;
+
+/** Among tiles that keep the arithmetic units busy, this prefers those that load less. */
+const LOAD_PENALTY = 0.06;
+
+/** A core runs about so many of the instructions that finish a tile beside the next tile's multiply-adds. */
+const OVERLAPPED_INSTRUCTIONS = 48;
+
+/** To round and saturate a result, or only to narrow it. */
+const BYTE_STORE_INSTRUCTIONS = 4;
+const NARROW_STORE_INSTRUCTIONS = 2;
+
+/** A sum of at most so many steps may be better off in a tile of fewer sums, whose end a core hides. */
+const LONGEST_SHORT_SUM = 64;
+const SMALLER_TILE_SUMS = [16, 12];
+
+const MOST_ROWS = 14;
+const MOST_VECTORS = 8;
+
+export interface RegisterTiling {
+  readonly rowTiling: RowTiling;
+  /** In vectors. */
+  readonly columns: readonly Segment[];
+  /** The largest register tile. */
+  readonly rows: number;
+  readonly vectors: number;
+}
+
+function stepsOf(problem: ContractProblem): number {
+  return Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
+}
+
+/** For one step of the sum. */
+export function stepCycles(
+  { isPaired, arithmetic }: ContractProblem,
+  rows: number,
+  vectors: number,
+  { vectorBytes }: VectorCapabilities,
+  isPanelNear = false,
+): number {
+  // In pairs, three steps take two multiply-adds, and the right factor must arrive so much sooner.
+  const share = isPaired ? 2 / PAIRED_STEPS : 1;
+  const limits = [
+    (share * rows * vectors) / MULTIPLY_ADDS_PER_CYCLE,
+    (rows + vectors) / LOADS_PER_CYCLE,
+    isPanelNear ? 0 : (vectors * vectorBytes) / LEVEL2_BYTES_PER_CYCLE,
+    share * (arithmetic === 'bfloats' ? BFLOAT_DOT_LATENCY : MULTIPLY_ADD_LATENCY),
+  ];
+  return Math.max(...limits) + LOAD_PENALTY * (rows + (2 * vectors) / share ** 2);
+}
+
+/** The instructions that take one vector of sums to memory. */
+function closingCostOf({ stores }: ContractProblem): number {
+  const storing = stores.map(({ target: { dtype } }) =>
+    bitsOf(dtype) === 8 ? BYTE_STORE_INSTRUCTIONS : bitsOf(dtype) === 16 ? NARROW_STORE_INSTRUCTIONS : 0,
+  );
+  return storing.reduce((sum, cost) => sum + cost, costOf(stores.map(({ value }) => value)));
+}
+
+/** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
+function rowsThatFit(
+  vectors: number,
+  decoding: number,
+  { vectorRegisters, loadsComeFirst }: VectorCapabilities,
+): number {
+  const room = vectorRegisters - vectors * (1 + decoding);
+  return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
+}
+
+/** A pair has two steps of both factors in registers, and its two sums. */
+function pairedRowsThatFit(vectors: number, { vectorRegisters }: VectorCapabilities): number {
+  return Math.floor((vectorRegisters - 2 * (vectors + 2)) / vectors);
+}
+
+export function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabilities): RegisterTiling {
+  const rowAxes = axesWith(problem, 'row');
+  const axis = rowAxes[rowAxes.length - 1];
+  const interior = interiorOf(problem.left.bounds, axis, spaceOf(problem));
+  const columnVectors = extent.ceilDivide(problem.axes[axis + 1].size, lanesOf(capabilities));
+  const decoding = decodingCostOf(problem);
+  const steps = stepsOf(problem);
+  const closing = steps <= LONGEST_SHORT_SUM && !problem.isPaired ? closingCostOf(problem) : 0;
+  const cyclesOf = (rows: number, vectors: number): number => {
+    const isPanelNear = closing > 0 && steps * vectors * capabilities.vectorBytes <= capabilities.level1Bytes / 2;
+    const step = stepCycles(problem, rows, vectors, capabilities, isPanelNear) + vectors * decoding.cycles;
+    return (
+      steps * step + Math.max(0, rows * vectors * closing - OVERLAPPED_INSTRUCTIONS) / CLOSING_INSTRUCTIONS_PER_CYCLE
+    );
+  };
+
+  let best: RegisterTiling | undefined;
+  let leastCycles = Infinity;
+  const mostVectors = Math.min(MOST_VECTORS, decoding.mostVectors, extent.range(columnVectors)[1]);
+  for (let vectors = 1; vectors <= mostVectors; vectors++) {
+    const fitting = problem.isPaired
+      ? pairedRowsThatFit(vectors, capabilities)
+      : rowsThatFit(vectors, decoding.registers, capabilities);
+    const largest = Math.min(MOST_ROWS, fitting);
+    if (largest < 1) break;
+    const smaller = closing > 0 ? SMALLER_TILE_SUMS.map((sums) => Math.floor(sums / vectors)) : [];
+    const columns = wholeTiles(columnVectors, vectors);
+    for (const limit of [largest, ...smaller.filter((rows) => rows < largest)]) {
+      const segments = evenTiles(problem.axes[axis].size, limit, interior);
+      let cycles = 0;
+      for (const row of segments) {
+        for (const column of columns) {
+          cycles += extent.typical(row.count) * extent.typical(column.count) * cyclesOf(row.size, column.size);
+        }
+      }
+      if (cycles >= leastCycles) continue;
+      leastCycles = cycles;
+      const rows = Math.max(...segments.map((segment) => segment.size));
+      best = { rowTiling: { outer: rowAxes.slice(0, -1), axis, segments }, columns, rows, vectors };
+    }
+  }
+  return best as RegisterTiling;
+}
