@@ -70,7 +70,8 @@ function suiteCommand<Options>(name: string, engine: string, run: (options: Opti
 
 suiteCommand('cpu-targets', 'cpu', runCpuSuite)
   .description('every speed target of the CPU, each figure beside its target')
-  .option('--benchdnn <folder>', "oneDNN's tests/benchdnn/inputs");
+  .option('--benchdnn <folder>', "oneDNN's tests/benchdnn/inputs")
+  .option('--models <folder>', 'holds the ONNX models that the README names');
 
 suiteCommand('gpu-targets', 'auto', runGpuSuite)
   .description("every speed target of NVIDIA's GPUs, each figure beside its target")

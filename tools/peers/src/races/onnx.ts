@@ -15,6 +15,9 @@ import type { ModelRequest, Tensors } from '../sides/model-server.js';
 /** The largest relative L2 error of an output that agrees. */
 const AGREEMENT = 1e-3;
 
+/** A quantised model agrees if its error is at most this many times the peer's. */
+const QUANTIZED_AGREEMENT = 1.5;
+
 export const CHECK_COLUMNS: readonly Column[] = [
   { title: 'ours load ms', value: ({ ours }) => ours?.firstRunMilliseconds },
   { title: 'peer load ms', value: ({ peer }) => peer?.firstRunMilliseconds },
@@ -23,6 +26,8 @@ export const CHECK_COLUMNS: readonly Column[] = [
 
 export interface OnnxSettings extends Settings {
   readonly checkOnly?: boolean;
+  /** For a quantised model: the f32 one, against whose outputs both sides are held. */
+  readonly original?: string;
 }
 
 export async function raceOnnx(models: readonly string[], settings: OnnxSettings): Promise<number> {
@@ -55,7 +60,7 @@ type CheckedRequest = Required<ModelRequest>;
 
 async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promise<Row> {
   // The reference has a process of its own, which also brings the model's files into the page cache for both sides.
-  const expected = await referenceOutputs(request, settings);
+  const expected = await referenceOutputs({ ...request, path: settings.original ?? request.path }, settings);
   // A plan from the disk would make this a later load, which `loads` reports apart.
   const env = /^(cpu|wasm)/.test(settings.engine) ? { TSDNN_CACHE_DIR: 'off' } : undefined;
   await using ourSide = new Side({ ...nodeProgram('tsdnn-model', settings), env });
@@ -63,7 +68,9 @@ async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promi
   await using peerSide = new Side(nodeProgram('onnxruntime', settings));
   const peer = await measureFirstRun(peerSide, request, expected);
 
-  const wrong = Object.entries(ours.errors ?? {}).filter(([, error]) => error > AGREEMENT);
+  const limitOf = (name: string): number =>
+    settings.original ? QUANTIZED_AGREEMENT * (peer.errors?.[name] ?? 0) : AGREEMENT;
+  const wrong = Object.entries(ours.errors ?? {}).filter(([name, error]) => error > limitOf(name));
   const failure = wrong.map(([name, error]) => `output "${name}" is off by ${error.toExponential(2)}`).join('; ');
   if (failure || settings.checkOnly) return { ours, peer, failure: failure || undefined };
   const [ourTime, peerTime] = await race([ourSide, peerSide], settings);

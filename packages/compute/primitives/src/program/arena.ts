@@ -53,3 +53,37 @@ export function separateArenas(lifetimes: readonly Lifetime[], byteLengths: read
     return arenas.indexOf(chosen);
   });
 }
+
+/** Slots may take this much more memory than the tightest plan. */
+const MOST_SLOTS_RATIO = 1.25;
+const SPARE_BYTES = 2 ** 20;
+
+/**
+ * Puts each buffer in the middle of its slot, which is a number from `separateArenas`. Threads take the first and
+ * second half of a tensor alike, so a line that is used again is written by the core that holds it.
+ */
+export function centerInSlots(
+  slots: readonly number[],
+  byteLengths: readonly number[],
+  alignment: number,
+): ArenaLayout {
+  const units = byteLengths.map((size) => Math.ceil(size / alignment));
+  const widths: number[] = [];
+  for (const [at, slot] of slots.entries()) widths[slot] = Math.max(widths[slot] ?? 0, units[at]);
+  const starts = [0];
+  for (const [slot, width] of widths.entries()) starts.push(starts[slot] + width);
+  const offsets = slots.map((slot, at) => (starts[slot] + Math.floor((widths[slot] - units[at]) / 2)) * alignment);
+  return { offsets, byteLength: starts[widths.length] * alignment };
+}
+
+/** The slots for `centerInSlots`, unless they waste memory. */
+export function planSlots(
+  lifetimes: readonly Lifetime[],
+  byteLengths: readonly number[],
+  alignment: number,
+): number[] | undefined {
+  const slots = separateArenas(lifetimes, byteLengths);
+  const tight = planArena(lifetimes, byteLengths, alignment).byteLength;
+  const { byteLength } = centerInSlots(slots, byteLengths, alignment);
+  return byteLength <= tight * MOST_SLOTS_RATIO + SPARE_BYTES ? slots : undefined;
+}

@@ -20,7 +20,7 @@ import type { LaunchDetails } from '../families/context.js';
 import type { Extent, SizeSymbol } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import type { ProgramBuffer } from '../problem/view.js';
-import { type Lifetime, planArena, separateArenas } from './arena.js';
+import { centerInSlots, type Lifetime, planArena, planSlots, separateArenas } from './arena.js';
 import { BoundProgram, STATUS_BYTES } from './bound-program.js';
 import { type Scratch, ScratchPool } from './scratch-pool.js';
 import type { LaunchInfo } from './workload.js';
@@ -67,6 +67,8 @@ export class Program extends BaseResource {
   private readonly symbols: readonly SizeSymbol[];
   /** The arena of each temporary, where the engine wants a launch's buffers apart. Otherwise there is one for all. */
   private readonly ownArenas: readonly number[] | undefined;
+  /** The slot of each temporary in the one arena, where several cores share the work. */
+  private readonly slots: readonly number[] | undefined;
   private readonly fixedArena: ScratchLayout | undefined;
   private readonly reportsFaults: boolean;
   private lastSizing: Sizing | undefined;
@@ -89,9 +91,10 @@ export class Program extends BaseResource {
       }
     });
     const byteLengths = [...this.temporaries.keys()].map((buffer) => buffer.byteLength);
-    if (engine.capabilities.separateBuffers) {
-      this.ownArenas = separateArenas([...this.temporaries.values()], byteLengths.map(extent.typical));
-    }
+    const { separateBuffers, schedule, computeUnits, alignment } = engine.capabilities;
+    const [lifetimes, typicalBytes] = [[...this.temporaries.values()], byteLengths.map(extent.typical)];
+    if (separateBuffers) this.ownArenas = separateArenas(lifetimes, typicalBytes);
+    else if (schedule === 'vector' && computeUnits > 1) this.slots = planSlots(lifetimes, typicalBytes, alignment);
     this.fixedArena = byteLengths.every((size) => typeof size === 'number') ? this.planArena(NO_SIZES) : undefined;
 
     const positions = new Map([...this.temporaries.keys()].map((buffer, position) => [buffer, position]));
@@ -210,7 +213,9 @@ export class Program extends BaseResource {
       return { offsets: byteLengths.map(() => 0), arenaBytes };
     }
     const { alignment } = this.engine.capabilities;
-    const { offsets, byteLength } = planArena([...this.temporaries.values()], byteLengths, alignment);
+    const { offsets, byteLength } = this.slots
+      ? centerInSlots(this.slots, byteLengths, alignment)
+      : planArena([...this.temporaries.values()], byteLengths, alignment);
     return { offsets, arenaBytes: [byteLength] };
   }
 
