@@ -16,7 +16,7 @@ function drawConvolution(draw: Draw, taps: number, tile: number, inputs: number)
   const block = [draw.integer(1, 2), draw.integer(1, 3), draw.integer(1, 4)] as const;
   return {
     window,
-    plan: { tile, ...draw.pick([{}, { block }, { outputs: draw.pick([16, 32]) }]) },
+    plan: { tile, isPrivate: draw.chance(0.5), ...draw.pick([{}, { block }, { outputs: draw.pick([16, 32]) }]) },
     isPacked: draw.chance(0.7),
     src: { shape: [batch, inputs, ...sizes], tag: draw.pick(['nhwc', 'nhwc', 'nchw']) },
     weights: { shape: [1, outputs, inputs, taps, taps], tag: draw.pick(['x', 'adecb']) },

@@ -94,8 +94,11 @@ function estimateAnew(problem: Work): number {
     );
   }
   if (problem.family === 'pipeline') {
-    const blockTime = problem.stages.reduce((sum, stage) => sum + estimateMicroseconds(stage), 0);
-    return blockTime * extent.typical(extent.product(problem.blocks));
+    const blocks = extent.typical(extent.product(problem.blocks));
+    return problem.stages.reduce(
+      (sum, stage, at) => sum + estimateMicroseconds(stage) * (at < problem.prologue ? 1 : blocks),
+      0,
+    );
   }
   const points = extent.typical(extent.product(spaceOf(problem)));
   const pointCost = costOf(problem.stores.map((store) => store.value)) + 1;

@@ -15,6 +15,8 @@ export interface Pipeline {
   readonly blocks: readonly Extent[];
   /** The work of one block. Their offsets, and the limits of their bounds, may be affine in the block's position. */
   readonly stages: readonly Problem[];
+  /** So many of the first stages are the same for all blocks. Each thread runs them once, and then its share of the blocks. */
+  readonly prologue: number;
   /** A hint: runs of the stages' memory, each view being [runs, length], to prefetch during a block's contractions. */
   readonly upcoming?: readonly View[];
 }

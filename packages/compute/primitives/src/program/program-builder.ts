@@ -153,22 +153,28 @@ export class ProgramBuilder {
   /**
    * Makes one kernel of the problems that `addStages` adds, which do the work of the block at `position`. The
    * temporaries that it makes are the block's own, and must fit local memory. For the vector schedule only.
+   * It may begin by calling `once` with what is the same for all blocks, which each thread then does once for itself.
    */
   addPipeline(
     blocks: readonly Extent[],
-    addStages: (position: readonly Extent[]) => void,
+    addStages: (position: readonly Extent[], once: <Made>(add: () => Made) => Made) => void,
     upcomingAt?: (position: readonly Extent[]) => View[],
   ): void {
     const stages: Problem[] = [];
     const position = blockSymbols(blocks).map(extent.symbolic);
+    let prologue = 0;
     this.stages = stages;
     try {
-      addStages(position);
+      addStages(position, (add) => {
+        const made = add();
+        prologue = stages.length;
+        return made;
+      });
     } finally {
       this.stages = undefined;
     }
     this.kernels.push({
-      work: { family: 'pipeline', blocks, stages, upcoming: upcomingAt?.(position) },
+      work: { family: 'pipeline', blocks, stages, prologue, upcoming: upcomingAt?.(position) },
       label: this.label,
       parts: this.parts,
       loops: this.loops,

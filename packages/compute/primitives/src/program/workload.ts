@@ -98,17 +98,21 @@ export function workloadOf(work: Work): Workload {
     const terms = extent.multiply(space.slice(-2).reduce(extent.add), 2);
     return { operations: extent.multiply(extent.product(space.slice(0, -2)), terms), reads, writes };
   }
-  const [problems, repeats] = work.family === 'pipeline' ? [work.stages, extent.product(work.blocks)] : [[work], 1];
+  const problems = work.family === 'pipeline' ? work.stages : [work];
+  const repeatsOf = (at: number): Extent =>
+    work.family === 'pipeline' && at >= work.prologue ? extent.product(work.blocks) : 1;
   const touching = (accesses: (problem: Problem) => readonly Access[]): Traffic =>
     trafficOf(
-      problems.flatMap((problem) =>
+      problems.flatMap((problem, at) =>
         accesses(problem).map(
-          (access) => [access.buffer, extent.multiply(bitsTouched(problem, access), repeats)] as const,
+          (access) => [access.buffer, extent.multiply(bitsTouched(problem, access), repeatsOf(at))] as const,
         ),
       ),
     );
   return {
-    operations: extent.multiply(problems.map(operationsOf).reduce(extent.add, 0), repeats),
+    operations: problems
+      .map((problem, at) => extent.multiply(operationsOf(problem), repeatsOf(at)))
+      .reduce(extent.add, 0),
     reads: touching(sourcesOf),
     writes: touching(({ stores }) => stores.map(({ target }) => target)),
   };

@@ -4,7 +4,9 @@ import type { Value } from '@tsdnn/kernel';
 import type { Extent, SizeSymbol } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { blockSymbols, type Pipeline } from '../../problem/pipeline.js';
+import type { Problem } from '../../problem/problem.js';
 import { KernelContext } from '../context.js';
+import { share } from './grid.js';
 
 export class PipelineContext extends KernelContext {
   private positions: (readonly [SizeSymbol, Value])[] = [];
@@ -16,12 +18,22 @@ export class PipelineContext extends KernelContext {
     super(pipeline, capabilities, 'pipeline');
   }
 
-  forEachBlock(body: () => void): void {
-    const { blocks } = this.pipeline;
-    super.forEachGroup(extent.product(blocks), (group) => {
-      const coordinates = this.unflatten(group, blocks);
+  forEachStage(buildStage: (stage: Problem) => void): void {
+    const { blocks, stages, prologue } = this.pipeline;
+    const count = extent.product(blocks);
+    const buildBlock = (block: Value): void => {
+      const coordinates = this.unflatten(block, blocks);
       this.positions = blockSymbols(blocks).map((symbol, axis) => [symbol, coordinates[axis]]);
-      body();
+      for (const stage of stages.slice(prologue)) buildStage(stage);
+    };
+    if (prologue === 0) {
+      super.forEachGroup(count, buildBlock);
+      return;
+    }
+    const threads = Math.min(this.capabilities.computeUnits, extent.typical(count));
+    super.forEachGroup(threads, (thread) => {
+      for (const stage of stages.slice(0, prologue)) buildStage(stage);
+      this.builder.loop(...share(this, count, threads, thread), 1, buildBlock);
     });
   }
 

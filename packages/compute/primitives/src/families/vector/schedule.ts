@@ -33,9 +33,7 @@ export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
       build(problem, capabilities, (name) => new KernelContext(problem, capabilities, name)).finish(),
     generatePipeline(pipeline): Generated<LaunchDetails> {
       const context = new PipelineContext(pipeline, capabilities);
-      context.forEachBlock(() => {
-        for (const stage of pipeline.stages) build(stage, { ...capabilities, computeUnits: 1 }, () => context);
-      });
+      context.forEachStage((stage) => build(stage, { ...capabilities, computeUnits: 1 }, () => context));
       return context.finish();
     },
   };

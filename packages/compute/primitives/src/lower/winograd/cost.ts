@@ -36,8 +36,12 @@ const NARROW_SLOWDOWN = 1.1;
 /** What a thread's share of the last-level cache can be relied on to hold, in level 2 caches. */
 const SHARED_CACHE_RATIO = 8;
 
-/** For each vector that one kernel leaves to the next, which may read it on another core. */
-const HANDOVER_CYCLES = 1.5;
+/**
+ * For each vector that one kernel leaves to the next, and for one that all threads then read. Between the cores of one
+ * die it is next to nothing, and between dies five times this.
+ */
+const HANDOVER_CYCLES = 3;
+const BROADCAST_CYCLES = 8;
 const LAUNCH_CYCLES = 2000;
 
 const WORD_BYTES = 4;
@@ -98,19 +102,23 @@ export function winogradCycles(capabilities: VectorCapabilities, geometry: Geome
   const arithmetic = points * productCycles(tiles, depth, columns);
   const launch = threads * LAUNCH_CYCLES;
   const inTurns = (blocks: number): number => threads * Math.ceil(blocks / threads);
+  // What all blocks need.
+  const common = (vectors: number): number =>
+    plan.isPrivate
+      ? threads * transforming(vectors, vectors)
+      : launch + transforming(vectors, vectors / threads) + vectors * BROADCAST_CYCLES;
+  const fits = (own: number, needed: number): boolean =>
+    (own + (plan.isPrivate ? needed : 0)) * vectorBytes <= localMemoryBytes / 2;
 
   if (plan.outputs) {
     const own = filters + sums;
-    if (own * vectorBytes > localMemoryBytes / 2) return Infinity;
+    if (!fits(own, sources)) return Infinity;
     const multiplying = overlapped(arithmetic, fetching(own + sources, own + sources));
     const blocks = inTurns(Math.ceil(geometry.outputs / outputs));
     const reading = transformsWeights ? 0 : fetching(taps ** 2 * depth * columns, Infinity);
-    const shared = transforming(sources, sources / threads) + sources * HANDOVER_CYCLES;
-    return launch + shared + blocks * (multiplying + reading + transforming(own, own));
+    return common(sources) + blocks * (multiplying + reading + transforming(own, own));
   }
-  const preparing = transformsWeights
-    ? launch + transforming(filters, filters / threads) + filters * HANDOVER_CYCLES
-    : 0;
+  const preparing = transformsWeights ? common(filters) : 0;
   const firstFetch = transformsWeights ? filters : Infinity;
   const own = sources + sums;
   if (!block) {
@@ -123,7 +131,7 @@ export function winogradCycles(capabilities: VectorCapabilities, geometry: Geome
       transforming(own, own + (transformsWeights ? filters : 0))
     );
   }
-  if (own * vectorBytes > localMemoryBytes / 2) return Infinity;
+  if (!fits(own, filters)) return Infinity;
   // Every thread reads all the weights, once for each of its blocks.
   const blocks = inTurns(counts.reduce((all, count, axis) => all * Math.ceil(count / block[axis]), 1));
   const [first, later] = [firstFetch, filters + own].map((footprint) =>

@@ -38,7 +38,7 @@ interface Region {
  */
 export function lowerWinograd(
   program: ProgramBuilder,
-  { tile, block, outputs: blockOutputs }: WinogradPlan,
+  { tile, block, outputs: blockOutputs, isPrivate }: WinogradPlan,
   src: View,
   weights: View,
   window: Window,
@@ -53,19 +53,20 @@ export function lowerWinograd(
   const given = isTransformed ? weights : transformableWeights(program, weights);
 
   if (blockOutputs) {
-    const tiles = stages.transformInput(all);
-    program.addPipeline([Math.ceil(outputs / blockOutputs)], ([part]) => {
+    const shared = isPrivate ? undefined : stages.transformInput(all);
+    program.addPipeline([Math.ceil(outputs / blockOutputs)], ([part], once) => {
+      const tiles = shared ?? once(() => stages.transformInput(all));
       const firstPanel = extent.multiply(part, blockOutputs / program.schedule.panelWidth);
       const products = stages.multiply(tiles, transformedWeights(program, tile, given, blockOutputs, firstPanel));
       stages.transformOutput(all, products, extent.multiply(part, blockOutputs));
     });
     return;
   }
-  const filters = isTransformed ? given : transformedWeights(program, tile, given);
-  const lowerRegion = (region: Region): void =>
+  const transformAll = (): View => (isTransformed ? given : transformedWeights(program, tile, given));
+  const lowerRegion = (region: Region, filters: View): void =>
     stages.transformOutput(region, stages.multiply(stages.transformInput(region), filters), 0);
   if (!block) {
-    lowerRegion(all);
+    lowerRegion(all, transformAll());
     return;
   }
   const blocks = all.counts.map((total, axis) => Math.ceil(total / block[axis]));
@@ -77,9 +78,10 @@ export function lowerWinograd(
     counts: block,
     starts: position.map((at, axis) => extent.multiply(at, block[axis])),
   });
+  const shared = isPrivate ? undefined : transformAll();
   program.addPipeline(
     blocks,
-    (position) => lowerRegion(regionAt(position)),
+    (position, once) => lowerRegion(regionAt(position), shared ?? once(transformAll)),
     (position) => stages.upcoming(regionAt(position), fastest),
   );
 }

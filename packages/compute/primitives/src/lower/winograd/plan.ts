@@ -8,8 +8,8 @@ import { BYTE_TAPS, BYTE_TILE, MOST_BYTE_CHANNELS } from './bytes.js';
 import { directCycles, type Geometry, winogradCycles } from './cost.js';
 import { EVALUATIONS, type WinogradTile } from './transforms.js';
 
-/** It rounds worse and takes more memory, so it must promise a clear gain. */
-const LARGEST_TIME_RATIO = 0.9;
+/** It takes more memory and a longer kernel, so it must promise a gain. */
+const LARGEST_TIME_RATIO = 0.95;
 
 /** The relative L2 error of an f32 sum of random terms is about this, times the root of their number. */
 const ERROR_OF_SUM = 2e-8;
@@ -34,6 +34,8 @@ export interface WinogradPlan {
   readonly block?: readonly [images: number, rows: number, columns: number];
   /** The output channels, in whole panels, in a block of a pipeline that transforms its own part of the weights. */
   readonly outputs?: number;
+  /** Whether each thread transforms for itself what all blocks need, so that nothing passes between cores. */
+  readonly isPrivate?: boolean;
 }
 
 export interface WinogradRequest {
@@ -93,7 +95,11 @@ function usableTiles(geometry: Geometry, dtypes: readonly DataType[]): WinogradT
 }
 
 /** A block grows along the columns, then the rows, then the images, so that its pixels lie together. */
-function plansWith(tile: WinogradTile, geometry: Geometry, { vectorBytes }: VectorCapabilities): WinogradPlan[] {
+function plansWith(
+  tile: WinogradTile,
+  geometry: Geometry,
+  { vectorBytes, computeUnits }: VectorCapabilities,
+): WinogradPlan[] {
   const [rows, columns] = [geometry.height, geometry.width].map((size) => Math.ceil(size / tile));
   const blocks: WinogradPlan['block'][] = [
     ...partSizes(columns, MOST_BLOCK_TILES).map((count) => [1, 1, count] as const),
@@ -103,10 +109,11 @@ function plansWith(tile: WinogradTile, geometry: Geometry, { vectorBytes }: Vect
   const isTooLarge = !geometry.transformsWeights && tile + geometry.taps - 1 > LARGEST_PREPARED_SIDE;
   const lanes = vectorBytes / Float32Array.BYTES_PER_ELEMENT;
   const widths = Array.from({ length: MOST_BLOCK_VECTORS }, (_, at) => (at + 1) * lanes);
-  return [
-    ...(isTooLarge ? [] : [{ tile }, ...blocks.map((block) => ({ tile, block }))]),
-    ...widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ tile, outputs })),
-  ];
+  const byTiles = isTooLarge ? [] : blocks.map((block) => ({ tile, block }));
+  const byOutputs = widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ tile, outputs }));
+  const transforming = geometry.transformsWeights ? [...byTiles, ...byOutputs] : byOutputs;
+  const privately = computeUnits > 1 ? transforming.map((plan) => ({ ...plan, isPrivate: true })) : [];
+  return [...(isTooLarge ? [] : [{ tile }]), ...byTiles, ...byOutputs, ...privately];
 }
 
 /** The sizes up to `largest` that come from cutting `total` into nearly equal parts. */
