@@ -31,7 +31,7 @@ const LAUNCH_CYCLES = 5000;
 /** Each product that is written out takes longer to compile. At this price, short kernels give up 2% to save 17%. */
 const CYCLES_PER_WRITTEN_PRODUCT = 2;
 
-const SUBGROUPS_PER_CYCLE = 4;
+export const SUBGROUPS_PER_CYCLE = 4;
 const UNIT_REGISTERS = 65_536;
 
 /** For addresses and counters. */
@@ -52,6 +52,16 @@ export function overlapped(cycles: readonly number[]): number {
   return cycles.reduce((sum, part) => sum + part ** OVERLAP, 0) ** (1 / OVERLAP);
 }
 
+/** The tiles that the busiest compute unit gets. */
+export function unitGroupsOf(
+  workload: Workload,
+  { height, width }: Pick<Tiling, 'height' | 'width'>,
+  { computeUnits }: WorkGroupCapabilities,
+): number {
+  const groups = workload.batches * Math.ceil(workload.height / height) * Math.ceil(workload.width / width);
+  return Math.ceil(groups / computeUnits);
+}
+
 /** The groups for which a compute unit has registers, if each thread needs so many. */
 export function residentGroups(threads: number, registers: number): number {
   return Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers)));
@@ -62,8 +72,7 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
   const threads = threadsOf(tiling);
   const sums = threadHeight * threadWidth;
   const steps = Math.ceil(workload.terms / depth);
-  const groups = workload.batches * Math.ceil(workload.height / height) * Math.ceil(workload.width / width);
-  const unitGroups = Math.ceil(groups / capabilities.computeUnits);
+  const unitGroups = unitGroupsOf(workload, tiling, capabilities);
 
   let step = INSTRUCTIONS.step + (depth / slices) * (sums + INSTRUCTIONS.localRead * (threadHeight + threadWidth));
   let registers = SPARE_REGISTERS + sums + 2 * (threadHeight + threadWidth);

@@ -4,9 +4,9 @@ import type { Generated } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../context.js';
 import { estimateCycles, type Workload } from './cost.js';
 import { generateContract } from './kernel.js';
-import { estimateMatrixCycles } from './matrix/cost.js';
+import { matrixCostOf } from './matrix/cost.js';
 import { generateMatrixContract } from './matrix/kernel.js';
-import { matrixTilingsFor, supplyFor } from './matrix/tiling.js';
+import { type MatrixTiling, matrixTilingsFor, supplyFor } from './matrix/tiling.js';
 import { tilingsFor } from './tiling.js';
 import { warpgroupPlans } from './warpgroup/plans.js';
 
@@ -17,6 +17,12 @@ export interface ContractPlan {
   readonly cycles: number;
   generate(): Generated<LaunchDetails>;
 }
+
+/** The cuts of one sum are workloads with the same factors, and so with the same kernels. */
+const matrixKernels = new WeakMap<
+  Workload['factors'],
+  { tiling: MatrixTiling; cost: (workload: Workload) => number }[]
+>();
 
 /** The fastest first. There are none if the device has no room for any tile. */
 export function plansFor(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
@@ -36,9 +42,16 @@ function subgroupPlans(workload: Workload, capabilities: WorkGroupCapabilities):
   const { problem, factors } = workload;
   const supply = supplyFor(problem, factors, capabilities);
   if (!supply) return [];
-  return matrixTilingsFor(supply, capabilities).map((tiling) => ({
+  const kernels =
+    matrixKernels.get(factors) ??
+    matrixTilingsFor(supply, capabilities).map((tiling) => ({
+      tiling,
+      cost: matrixCostOf(supply, tiling, capabilities),
+    }));
+  matrixKernels.set(factors, kernels);
+  return kernels.map(({ tiling, cost }) => ({
     tiling,
-    cycles: estimateMatrixCycles(workload, supply, tiling, capabilities),
+    cycles: cost(workload),
     generate: () => generateMatrixContract(problem, capabilities, supply, tiling),
   }));
 }
