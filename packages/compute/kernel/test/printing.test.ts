@@ -82,7 +82,7 @@ it('emits aligned vector accesses, one statement for a sum, and only the lanes o
       }
       (*(local float4*)(local0 + v2)) = v4;
       barrier(CLK_LOCAL_MEM_FENCE);
-      if ((v2 == 0)) {
+      if (v2 == 0) {
         const float4 v18 = (*(local float4*)(local0 + 4));
         global1[0] = v18.x;
         global1[1] = v18.y;

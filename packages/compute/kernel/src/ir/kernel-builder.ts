@@ -82,8 +82,8 @@ export class KernelBuilder extends ValueBuilder {
     this.access('store', buffer, index, lanes, this.coerce(value, loadedType(buffer.element), lanes), options);
   }
 
-  prefetch(buffer: KernelBuffer, index: Input, offset = 0): void {
-    this.access('prefetch', buffer, index, 1, undefined, { offset });
+  prefetch(buffer: KernelBuffer, index: Input, offset = 0, level: 1 | 2 = 2): void {
+    this.access('prefetch', buffer, index, 1, this.constant('index', level), { offset });
   }
 
   variable(initial: Value): Value {

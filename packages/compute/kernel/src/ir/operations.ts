@@ -150,7 +150,7 @@ export type Operation =
   | 'gather'
   /** `(index, value, mask?)`: the reverse of `load`. */
   | 'store'
-  /** `(index)`: asks for the line at `index + immediate` in the level 2 cache. Any address is harmless. */
+  /** `(index, level)`: asks for the line at `index + immediate` in the cache of level 1 or 2. Any address is harmless. */
   | 'prefetch'
   /** `(initial)`: a mutable value, alive to the end of its block. It is only ever the first operand of the next two. */
   | 'variable'

@@ -54,19 +54,24 @@ export function lowerPooling(
 
   const outputs = own.slice(0, dst.shape.length);
   const [least] = (bitsOf(src.dtype) === 8 && INTEGER_RANGES[src.dtype]) || [];
-  if (least !== undefined && algorithm === 'max' && value === RESULT && dst.dtype === src.dtype && !workspace) {
-    const largest = apply('max', [{ ...sumOf(load(source), source.bounds), combiner: 'max' }, least]);
-    const stores = [{ value: largest, target: locate(dst, space, outputs) }];
-    program.add({ family: 'reduce', axes: axesOf(space, taps), stores });
+  const divisor = algorithm === 'max' ? undefined : divisorOf(algorithm, src, window, space, source.bounds);
+  const ofBytes =
+    least !== undefined && elementCount(window.kernel) <= MOST_SUMMED_BYTES && sumOf(load(source), source.bounds);
+  if (ofBytes && value === RESULT && dst.dtype === src.dtype && !workspace) {
+    // The result lies among the bytes, so it needs no saturation. Only a window without elements takes some care.
+    const result = divisor
+      ? convert(apply('round', [apply('div', [convert(ofBytes, 'f32'), apply('max', [divisor, 1])])]), 's32')
+      : apply('max', [{ ...ofBytes, combiner: 'max' }, least]);
+    program.add({
+      family: 'reduce',
+      axes: axesOf(space, taps),
+      stores: [{ value: result, target: locate(dst, space, outputs) }],
+    });
     return;
   }
 
-  const sumsBytes = least !== undefined && algorithm !== 'max' && elementCount(window.kernel) <= MOST_SUMMED_BYTES;
-  const total = sumsBytes
-    ? convert(sumOf(load(source), source.bounds), 'f32')
-    : reduce(algorithm === 'max' ? 'max' : 'sum', x, source.bounds);
-  const pooled =
-    algorithm === 'max' ? total : apply('div', [total, divisorOf(algorithm, src, window, space, source.bounds)]);
+  const total = ofBytes && divisor ? convert(ofBytes, 'f32') : reduce(divisor ? 'sum' : 'max', x, source.bounds);
+  const pooled = divisor ? apply('div', [total, divisor]) : total;
   const stores = [storeAt(dst, value, space, outputs, pooled)];
   if (workspace) {
     const number = convert(position(compose(tapNumber(window), own.slice(dst.shape.length), rank)), 's32');

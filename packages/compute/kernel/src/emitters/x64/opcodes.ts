@@ -37,6 +37,7 @@ export const INTEGER = {
   testImmediate: comparison('W1 F7 /0 id: -M'),
   setIf: general('0F 90 /0 cc: m'),
   moveIf: general('0F.W1 40 cc: RTM'),
+  prefetchLevel1: general('0F 18 /1: -m'),
   prefetchLevel2: general('0F 18 /2: -m'),
   /** `pdep`, which every processor with AVX-512 has. */
   depositBits: vector('VEX.F2.0F38.L0 F5: RVm'),

@@ -12,7 +12,7 @@ import { type Point, Tile, type Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
 import { placeAxes, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { forEachTile, tileCount, wholeTiles } from './segments.js';
-import { comesFromAfar, prefetchRun, streamLargeTargets } from './traffic.js';
+import { distantRuns, prefetchClosely, prefetchRun, sourcesInMemory, streamLargeTargets } from './traffic.js';
 
 /** Independent partial results of a row's reduction, so that one need not wait for the last. */
 const PARTIALS = 4;
@@ -59,8 +59,8 @@ export class RowKernel {
   /** By pass: the values that it keeps for later ones, each in `keptLength` elements for each row. */
   private readonly kept: Map<Expression, LocalBuffer>[];
   private readonly keptLength: number;
-  /** What the last reduction fetches meanwhile: the next rows' sources, and these rows' targets. */
-  private readonly prefetched: { readonly sources: Access[]; readonly targets: Access[] };
+  /** The first and last pass fetch a little ahead. From memory, the last reduction fetches the next rows meanwhile. */
+  private readonly prefetched: Readonly<Record<'sources' | 'targets' | 'nextRows', Access[]>>;
 
   constructor(
     private readonly problem: Problem,
@@ -94,13 +94,13 @@ export class RowKernel {
     this.keptLength = extent.range(count)[1] * vector.lanes;
     this.kept = this.allocateKept(isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0);
 
-    const streamed = streamLargeTargets(this.context, problem, capabilities, vector);
-    const isWorthFetching = ({ address: { coefficients }, lookups }: Access): boolean =>
-      lookups.length === 0 && coefficients[vector.axis] === 1 && this.rowAxes.some((axis) => coefficients[axis] !== 0);
-    const targets = this.perPoint.map((store) => store.target).filter((target) => !streamed.includes(target));
-    this.prefetched = comesFromAfar(problem, capabilities)
-      ? { sources: sourcesOf(problem).filter(isWorthFetching), targets: targets.filter(isWorthFetching) }
-      : { sources: [], targets: [] };
+    streamLargeTargets(this.context, problem, capabilities, vector);
+    const runsOf = (accesses: Access[]): Access[] => distantRuns(this.context, problem, accesses, capabilities, vector);
+    this.prefetched = {
+      sources: runsOf(sourcesOf(problem)),
+      targets: runsOf(this.perPoint.map((store) => store.target)),
+      nextRows: runsOf(sourcesInMemory(problem, capabilities)),
+    };
   }
 
   build(): KernelContext {
@@ -121,7 +121,7 @@ export class RowKernel {
     context.forEachGroup(tasks, (task) => {
       const [from, to] = share(context, sets, tasks, task);
       builder.loop(from, to, 1, (set) => {
-        this.computeRows(originsOf(set), this.prefetched.sources.length > 0 ? originsOf(builder.add(set, 1)) : []);
+        this.computeRows(originsOf(set), this.prefetched.nextRows.length > 0 ? originsOf(builder.add(set, 1)) : []);
       });
     });
     return context;
@@ -169,7 +169,7 @@ export class RowKernel {
       const isGiven = (node: Expression): boolean => isReduction(node) || given.some(([kept]) => kept === node);
       const isLong = isChain(costOf(roots, isGiven));
       const visitAll = (stretch: Stretch): void => {
-        if (pass === this.stages.length - 1) this.prefetch(stretch, next);
+        this.prefetch(pass, stretch, next);
         const batch = isLong ? chainsOf(this.capabilities) : 1;
         for (let first = 0; first < stretch.visits.length; first += batch) {
           const visits = stretch.visits.slice(first, first + batch);
@@ -232,15 +232,15 @@ export class RowKernel {
     );
   }
 
-  private prefetch({ origins, vectors }: Stretch, next: readonly Origin[]): void {
-    const { context, vector, prefetched } = this;
-    const fetch = (access: Access, at: Origin): void =>
-      prefetchRun(context, access, context.linear(access.address, at), vectors * vector.lanes);
+  private prefetch(pass: number, { origins, vectors }: Stretch, next: readonly Origin[]): void {
+    const { context, stages, prefetched } = this;
+    const count = vectors * this.vector.lanes;
+    const close = pass === 0 ? prefetched.sources : pass === stages.length ? prefetched.targets : [];
     for (const [row, origin] of origins.entries()) {
-      for (const target of prefetched.targets) fetch(target, origin);
-      for (const source of prefetched.sources) {
+      for (const access of close) prefetchClosely(context, access, origin, count);
+      for (const source of pass === stages.length - 1 ? prefetched.nextRows : []) {
         const later = origin.map((coordinate, axis) => (this.rowAxes.includes(axis) ? next[row][axis] : coordinate));
-        fetch(source, later);
+        prefetchRun(context, source, context.linear(source.address, later), count);
       }
     }
   }

@@ -43,7 +43,7 @@ function build(problem: Problem, capabilities: VectorCapabilities, open: Context
   if (problem.family === 'contract') return new ContractKernel(problem, capabilities, open).build();
   if (problem.family === 'reduce' && problem.balancesRows)
     return new BalanceKernel(problem, capabilities, open).build();
-  const vector = chooseVectorization(problem, lanesOf(capabilities));
+  const vector = chooseVectorization(problem, capabilities);
   const window = problem.family === 'reduce' ? slidingWindowOf(problem, capabilities, vector) : undefined;
   if (window) return new DepthwiseKernel(problem, capabilities, vector, window, open).build();
   const Kernel = problem.axes[vector.axis].role === 'reduced' ? RowKernel : TiledKernel;

@@ -52,7 +52,7 @@ export function splitReduce(
   }
   if (terms < 2 * SHORTEST_PART) return undefined;
 
-  const isColumns = problem.axes[chooseVectorization(problem, lanesOf(capabilities)).axis].role === 'kept';
+  const isColumns = problem.axes[chooseVectorization(problem, capabilities).axis].role === 'kept';
   const outputs = typicalSize(problem, axesWith(problem, 'kept'));
   const sharing = partsToShare(problem, Math.ceil(outputs / (isColumns ? tileWidth : 1)), capabilities);
   let part = Math.max(SHORTEST_PART, Math.min(terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms, terms / sharing));

@@ -1,5 +1,6 @@
 // Chooses the register tile of a map, or of a reduction whose lanes lie along a kept axis.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import type { Value } from '@tsdnn/kernel';
 import { nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
@@ -40,6 +41,11 @@ export interface TileShape {
   readonly rowAxis: number | undefined;
   /** How many sums each output has, which take turns at the innermost terms. */
   readonly partials: number;
+}
+
+/** One tile, which at an edge is smaller than the chosen shape. */
+export interface PlacedTile extends Pick<TileShape, 'rows' | 'vectors'> {
+  readonly origin: readonly Value[];
 }
 
 export function chooseTileShape(problem: Problem, capabilities: VectorCapabilities, vector: Vectorization): TileShape {

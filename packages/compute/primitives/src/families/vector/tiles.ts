@@ -2,7 +2,6 @@
 // Every lane is an output of its own, and a register tile of them goes through the reduced axes together.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
-import type { Access } from '../../problem/access.js';
 import type { Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
@@ -13,26 +12,19 @@ import { type Point, Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { evenTiles, forEachTile, interiorOf, tileCount, wholeTiles } from './segments.js';
 import { forEachTap } from './taps.js';
-import { chooseTileShape, type TileShape } from './tile-shape.js';
-import { prefetchRun, sourcesInMemory, streamLargeTargets, sweepAhead } from './traffic.js';
+import { choosePrefetcher, type TilePrefetcher } from './tile-prefetch.js';
+import { chooseTileShape, type PlacedTile, type TileShape } from './tile-shape.js';
+import { streamLargeTargets } from './traffic.js';
 import { isTransposable, loadTransposed } from './transpose.js';
 
 /** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
 const MOST_UNROLLED_TAPS = 11;
-
-/** One tile, which at an edge is smaller than the chosen shape. */
-interface PlacedTile extends Pick<TileShape, 'rows' | 'vectors'> {
-  readonly origin: readonly Value[];
-}
 
 export class TiledKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
   private readonly shape: TileShape;
   private readonly rowTiling: RowTiling;
-  private readonly distant: Access[];
-  /** Whether each tile has terms of its own, which lie a row of outputs apart. */
-  private readonly sumsColumns: boolean;
 
   constructor(
     private readonly problem: Problem,
@@ -43,8 +35,6 @@ export class TiledKernel {
     this.stages = stagesOf(problem);
     this.shape = chooseTileShape(problem, capabilities, vector);
     const { kind, rows, rowAxis: axis } = this.shape;
-    this.distant = sourcesInMemory(problem, capabilities);
-    this.sumsColumns = this.stages.length > 0 && kind === 'plain';
     const length = axis === undefined ? 1 : problem.axes[axis].size;
     const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);
     const interior = axis === undefined ? undefined : interiorOf(bounds, axis, spaceOf(problem));
@@ -72,8 +62,7 @@ export class TiledKernel {
     const columnParts = Math.min(Math.floor(target / rowParts), extent.typical(columnTiles));
 
     const tiles = extent.multiply(rowTiles, columnTiles);
-    const swept = this.shape.kind === 'windows' ? this.distant : [];
-    const sweeps = swept.flatMap((source) => sweepAhead(context, problem, source, tiles) ?? []);
+    const prefetcher = choosePrefetcher(context, problem, this.capabilities, vector, this.shape, tiles);
 
     context.forEachGroup(rowParts * columnParts, (task) => {
       const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
@@ -81,17 +70,20 @@ export class TiledKernel {
       const [from, to] = share(context, columnTiles, columnParts, columnPart);
       forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (rowOrigin, row) => {
         forEachTile(context, columns, from, to, (column) => {
-          for (const sweep of sweeps)
-            sweep(builder.add(builder.mul(row.number, context.extent(columnTiles)), column.number));
           const origin = rowOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
-          this.computeTile({ origin, rows: row.size, vectors: column.size });
+          const tile = { origin, rows: row.size, vectors: column.size };
+          prefetcher.beforeTile?.(
+            tile,
+            builder.add(builder.mul(row.number, context.extent(columnTiles)), column.number),
+          );
+          this.computeTile(tile, prefetcher);
         });
       });
     });
     return context;
   }
 
-  private computeTile(shape: PlacedTile): void {
+  private computeTile(shape: PlacedTile, prefetcher: TilePrefetcher): void {
     const { context, problem, vector } = this;
     const { builder } = context;
     const masks = vectorMasks(context, problem, vector, shape.origin, shape.vectors);
@@ -118,7 +110,7 @@ export class TiledKernel {
       );
       const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
       this.forEachTerm(shape, shared, (origin, assumed, step) => {
-        if (this.sumsColumns && stage === this.stages.at(-1)) this.prefetchNextRow(origin, shape.vectors);
+        if (stage === this.stages.at(-1)) prefetcher.beforeTerm?.({ ...shape, origin });
         pointsAt(origin, assumed).forEach((point, at) => {
           stage.forEach((reduction, which) => {
             const total = totals[which][at][step % this.shape.partials];
@@ -146,16 +138,6 @@ export class TiledKernel {
     this.forEachTerm(shape, [], (origin) => {
       for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
     });
-  }
-
-  private prefetchNextRow(origin: readonly Value[], vectors: number): void {
-    const { context, vector } = this;
-    const { axis } = this.rowTiling;
-    if (axis === undefined) return;
-    for (const source of this.distant.filter(({ address }) => address.coefficients[vector.axis] === 1)) {
-      const next = origin.with(axis, context.builder.add(origin[axis], 1));
-      prefetchRun(context, source, context.linear(source.address, next), vectors * vector.lanes);
-    }
   }
 
   private forEachTerm(

@@ -18,15 +18,55 @@ const CACHES_WORTH_STREAMING = 1.5;
 /** Enough lines to cover the wait for memory. A tile that asked for more at once would only stall. */
 const LINES_AHEAD = 64;
 
+/** Enough to cover the wait for the shared cache. */
+const CLOSE_LINES = 12;
+
 function bytesMoved(problem: Problem): number {
   const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
   const byBuffer = new Map(accesses.map((access) => [access.buffer, footprintOf(problem, access)]));
   return [...byBuffer.values()].reduce((sum, bytes) => sum + bytes, 0);
 }
 
-/** Whether the data is more than the threads' own caches hold. */
-export function comesFromAfar(problem: Problem, { level2Bytes, computeUnits }: VectorCapabilities): boolean {
-  return bytesMoved(problem) > level2Bytes * computeUnits;
+/** Whether an access is to data that the threads' own caches do not hold, at addresses that are known beforehand. */
+export function comesFromAfar(
+  problem: Problem,
+  access: Access,
+  { level2Bytes, computeUnits }: VectorCapabilities,
+): boolean {
+  const isLarge = bytesMoved(problem) > level2Bytes * computeUnits && footprintOf(problem, access) >= level2Bytes / 2;
+  return isLarge && access.lookups.length === 0;
+}
+
+/** Those of `accesses` that come from afar in runs along the lanes, one for each buffer. Streamed ones are left out. */
+export function distantRuns(
+  context: KernelContext,
+  problem: Problem,
+  accesses: readonly Access[],
+  capabilities: VectorCapabilities,
+  { axis }: Vectorization,
+): Access[] {
+  const runs = accesses.filter((access) => {
+    if (access.address.coefficients[axis] !== 1 || !comesFromAfar(problem, access, capabilities)) return false;
+    const buffer = context.buffer(access);
+    return buffer.space === 'global' && !buffer.isStreamed;
+  });
+  return oneForEachBuffer(runs);
+}
+
+function oneForEachBuffer(accesses: readonly Access[]): Access[] {
+  return [...new Map(accesses.map((access) => [access.buffer, access])).values()];
+}
+
+/** Asks for `count` elements some lines after where the access is at `origin`, in the first cache. */
+export function prefetchClosely(
+  context: KernelContext,
+  access: Access,
+  origin: readonly Value[],
+  count: number,
+  lines: number = CLOSE_LINES,
+): void {
+  const ahead = lines * lineElementsOf(access.dtype);
+  prefetchRun(context, access, context.builder.add(context.linear(access.address, origin), ahead), count, 1);
 }
 
 export function lineElementsOf(dtype: DataType): number {
@@ -34,10 +74,16 @@ export function lineElementsOf(dtype: DataType): number {
 }
 
 /** Asks for `count` elements of the access's buffer. */
-export function prefetchRun(context: KernelContext, access: BufferUse, start: Value, count: number): void {
+export function prefetchRun(
+  context: KernelContext,
+  access: BufferUse,
+  start: Value,
+  count: number,
+  level: 1 | 2 = 2,
+): void {
   if (bitsOf(access.dtype) < 8) return;
   for (let at = 0; at < count; at += lineElementsOf(access.dtype)) {
-    context.builder.prefetch(context.buffer(access), start, at);
+    context.builder.prefetch(context.buffer(access), start, at, level);
   }
 }
 
@@ -46,7 +92,7 @@ export function sourcesInMemory(problem: Problem, { level3Bytes = Infinity }: Ve
   const large = sourcesOf(problem).filter(
     (source) => source.lookups.length === 0 && footprintOf(problem, source) > level3Bytes / 2,
   );
-  return [...new Map(large.map((source) => [source.buffer, source])).values()];
+  return oneForEachBuffer(large);
 }
 
 /**
@@ -68,7 +114,7 @@ export function sweepAhead(
   );
   if (!isInOrder || typeof total !== 'number' || typeof tiles !== 'number' || total * tiles > Number.MAX_SAFE_INTEGER)
     return undefined;
-  const ahead = (LINES_AHEAD * CACHE_LINE_BITS) / bitsOf(source.dtype);
+  const ahead = LINES_AHEAD * lineElementsOf(source.dtype);
   const count = Math.ceil(total / tiles);
   if (count > ahead) return undefined;
   const lead = axesWith(problem, 'reduced').reduce((sum, axis) => sum + reachOf(axis), ahead);
@@ -82,7 +128,7 @@ export function sweepAhead(
 /**
  * Lets large results go straight to memory, which spares reading their lines first. The kernel must start its vectors
  * at multiples of the lanes. `run` is how many of them it stores in sequence, which must fill whole lines unless they
- * are a whole row. Gives the targets that it applies to.
+ * are a whole row.
  */
 export function streamLargeTargets(
   context: KernelContext,
@@ -90,13 +136,13 @@ export function streamLargeTargets(
   { level3Bytes = Infinity }: VectorCapabilities,
   vector: Vectorization,
   run = Infinity,
-): Access[] {
-  if (vector.lanes === 1 || bytesMoved(problem) < CACHES_WORTH_STREAMING * level3Bytes) return [];
+): void {
+  if (vector.lanes === 1 || bytesMoved(problem) < CACHES_WORTH_STREAMING * level3Bytes) return;
   const targets = problem.stores.map((store) => store.target);
   const others = [...targets, ...sourcesOf(problem)];
-  return targets.filter((target) => {
+  for (const target of targets) {
     const buffer = context.buffer(target);
-    if (buffer.space !== 'global' || footprintOf(problem, target) < level3Bytes / 2) return false;
+    if (buffer.space !== 'global' || footprintOf(problem, target) < level3Bytes / 2) continue;
     const isAlone = others.every((other) => other === target || other.buffer !== target.buffer);
     const isWhole = target.bounds.length === 0 && target.address.coefficients[vector.axis] === 1;
     const perLine = lineElementsOf(target.dtype);
@@ -104,6 +150,5 @@ export function streamLargeTargets(
       run * vector.lanes >= extent.typical(problem.axes[vector.axis].size) ||
       ((run * vector.lanes) % perLine === 0 && isAligned(target, { ...vector, lanes: perLine }));
     buffer.isStreamed = isAlone && isWhole && fillsLines && isAligned(target, vector);
-    return buffer.isStreamed;
-  });
+  }
 }

@@ -1,9 +1,12 @@
 // Chooses the axis whose points are the lanes of a map's or a reduction's vectors.
+import type { VectorCapabilities } from '@tsdnn/core';
+import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { canVectorize, costOf } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
+import { lanesOf } from './grid.js';
 import { isTransposable } from './transpose.js';
 
 /** Costs in vector instructions: for each lane of a gather, for a vector of a transposed square, and across lanes. */
@@ -23,7 +26,9 @@ export function transposingAxis(problem: Problem, { axis, lanes }: Vectorization
 }
 
 /** One lane, along the innermost kept axis, where no axis pays. */
-export function chooseVectorization(problem: Problem, lanes: number): Vectorization {
+export function chooseVectorization(problem: Problem, capabilities: VectorCapabilities): Vectorization {
+  const lanes = lanesOf(capabilities);
+  const longestCheapStep = capabilities.features.includes(OPTIONAL_FEATURES.permutes) ? SHORT_STRIDE : 1;
   const pointCost = costOf(problem.stores.map((store) => store.value)) + problem.stores.length;
   const reducedPoints = Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
   let best: Vectorization = { axis: axesWith(problem, 'kept').at(-1) as number, lanes: 1 };
@@ -39,7 +44,8 @@ export function chooseVectorization(problem: Problem, lanes: number): Vectorizat
       const step = source.address.coefficients[axis];
       if (step === 0 || step === 1) continue;
       const transposes = across !== undefined && isTransposable(source, axis, across);
-      vectorCost += transposes ? TRANSPOSED_COST : GATHERED_LANE_COST * lanes;
+      const isShort = typeof step === 'number' && step > 0 && step <= longestCheapStep;
+      vectorCost += transposes ? TRANSPOSED_COST : isShort ? step : GATHERED_LANE_COST * lanes;
     }
     const length = Math.max(1, extent.typical(size));
     const closingCost = role === 'reduced' ? (ACROSS_LANES_COST * stagesOf(problem).length) / reducedPoints : 0;

@@ -119,18 +119,19 @@ export class Cells {
     return storeAt(view, finish, this.space, this.indices[span], value);
   }
 
-  /** One over the deviation. */
-  factorOf(variance: Expression): Expression {
-    return apply('div', [1, apply('sqrt', [apply('add', [variance, this.epsilon])])]);
+  /** One over the deviation, times `scale`. */
+  factorOf(variance: Expression, scale?: Expression): Expression {
+    const factor = apply('div', [1, apply('sqrt', [apply('add', [variance, this.epsilon])])]);
+    return scale ? apply('mul', [factor, scale]) : factor;
   }
 
   /**
    * The mean and `factorOf` the variance, from tensors. Channels may lie along a vector, so for them both are first
-   * worked out for each channel.
+   * worked out for each channel. The factor includes `scale`, if there is one.
    */
-  readStatistics(program: ProgramBuilder, mean: View | undefined, variance: View): Statistics {
+  readStatistics(program: ProgramBuilder, mean: View | undefined, variance: View, scale?: Expression): Statistics {
     const center = mean && this.read(mean, 'statistics');
-    const factor = this.factorOf(this.read(variance, 'statistics'));
+    const factor = this.factorOf(this.read(variance, 'statistics'), scale);
     const isSmall = this.kind === 'batch' && this.src.elementCount <= ELEMENTS_WORTH_A_LAUNCH;
     if (this.kind === 'layer' || isSmall) return { mean: center, factor };
     const isSpanned = (axis: number): boolean => !this.within.includes(axis) || !this.sharing.includes(axis);

@@ -100,7 +100,8 @@ function describe(engine: Engine, described: Cells, options: BatchNormOptions): 
       const x = cells.read(source(views.src), 'data');
       const count = countOf(space, within);
       const given = globalStats && views.variance;
-      const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given)) : undefined;
+      const scale = optional(views.scale, (view) => cells.read(plain(view), 'parameters'));
+      const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given), scale) : undefined;
       const mean = known ? known.mean : hasMean ? meanOf(x, count) : undefined;
       // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
       const centered = mean ? apply('sub', [x, mean]) : x;
@@ -108,9 +109,7 @@ function describe(engine: Engine, described: Cells, options: BatchNormOptions): 
       if (!known && mean && views.mean) stores.push(cells.store(target(views.mean), 'statistics', mean));
       if (!known && views.variance) stores.push(cells.store(target(views.variance), 'statistics', variance));
 
-      let factor = known?.factor ?? cells.factorOf(variance);
-      if (views.scale) factor = apply('mul', [factor, cells.read(plain(views.scale), 'parameters')]);
-      let value = apply('mul', [centered, factor]);
+      let value = apply('mul', [centered, known?.factor ?? cells.factorOf(variance, scale)]);
       if (views.shift) value = apply('add', [value, cells.read(plain(views.shift), 'parameters')]);
       if (views.src1) value = apply('add', [value, cells.read(source(views.src1), 'data')]);
       if (views.workspace) {

@@ -77,9 +77,11 @@ class KernelSelection {
         case 'store':
           selectStore(selector, instruction, this.addresses.of(instruction));
           break;
-        case 'prefetch':
-          selector.emit(INTEGER.prefetchLevel2, undefined, [this.addresses.of(instruction)]);
+        case 'prefetch': {
+          const opcode = operands[1].constant === 1 ? INTEGER.prefetchLevel1 : INTEGER.prefetchLevel2;
+          selector.emit(opcode, undefined, [this.addresses.of(instruction)]);
           break;
+        }
         case 'loop':
           this.selectLoop(instruction);
           break;

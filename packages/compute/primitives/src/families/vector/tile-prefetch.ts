@@ -1,0 +1,83 @@
+// What the tiles of a map or a reduction fetch ahead. It depends on the order in which they meet their data.
+import type { VectorCapabilities } from '@tsdnn/core';
+import type { Value } from '@tsdnn/kernel';
+import type { Extent } from '../../problem/extent.js';
+import { type Problem, sourcesOf } from '../../problem/problem.js';
+import type { KernelContext } from '../context.js';
+import type { Vectorization } from '../tile.js';
+import type { PlacedTile, TileShape } from './tile-shape.js';
+import { comesFromAfar, distantRuns, prefetchClosely, prefetchRun, sourcesInMemory, sweepAhead } from './traffic.js';
+import { isTransposable } from './transpose.js';
+
+export interface TilePrefetcher {
+  /** `number` counts the tiles in their order. */
+  beforeTile?(tile: PlacedTile, number: Value): void;
+  /** For each term of the last reduction, with the tile's origin moved there. */
+  beforeTerm?(tile: PlacedTile): void;
+}
+
+/** Call it after the choice of the targets that are streamed. */
+export function choosePrefetcher(
+  context: KernelContext,
+  problem: Problem,
+  capabilities: VectorCapabilities,
+  vector: Vectorization,
+  { kind, rowAxis }: TileShape,
+  tiles: Extent,
+): TilePrefetcher {
+  const { builder } = context;
+  const inMemory = sourcesInMemory(problem, capabilities);
+  const stepped = (origin: readonly Value[], axis: number, steps: number): Value[] =>
+    origin.with(axis, builder.add(origin[axis], steps));
+
+  if (kind === 'windows') {
+    const sweeps = inMemory.flatMap((source) => sweepAhead(context, problem, source, tiles) ?? []);
+    return {
+      beforeTile(_, number): void {
+        for (const sweep of sweeps) sweep(number);
+      },
+    };
+  }
+  if (kind === 'transpose') {
+    // The next square's lines. Narrow elements have several squares in a line, and memory is too far for this.
+    const sources = sourcesOf(problem).filter(
+      (source) =>
+        source.dtype === 'f32' &&
+        inMemory.length === 0 &&
+        isTransposable(source, vector.axis, rowAxis as number) &&
+        comesFromAfar(problem, source, capabilities),
+    );
+    return {
+      beforeTile({ origin }): void {
+        for (const source of sources) {
+          for (let lane = 0; lane < vector.lanes; lane++)
+            prefetchClosely(context, source, stepped(origin, vector.axis, lane), 1, 1);
+        }
+      },
+    };
+  }
+  if (problem.family === 'map') {
+    const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+    const runs = distantRuns(context, problem, accesses, capabilities, vector);
+    return {
+      beforeTile({ origin, rows, vectors }): void {
+        for (const run of runs) prefetchClosely(context, run, origin, rows * vectors * vector.lanes);
+      },
+    };
+  }
+  // Sums of columns leap through memory. They fetch the same terms of the next row of outputs.
+  if (rowAxis === undefined) return {};
+  const columns = distantRuns(context, problem, inMemory, capabilities, vector);
+  return {
+    beforeTerm({ origin, vectors }): void {
+      for (const source of columns) {
+        prefetchRun(
+          context,
+          source,
+          context.linear(source.address, stepped(origin, rowAxis, 1)),
+          vectors * vector.lanes,
+        );
+      }
+    },
+  };
+}
