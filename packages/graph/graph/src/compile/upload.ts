@@ -46,6 +46,12 @@ function planBatches(uploads: readonly Upload[], alignment: number): Batch[] {
   return batches;
 }
 
+/** Once the last command has ended, waiting for the others costs no hand-off between threads. */
+async function allOf(commands: readonly PromiseLike<void>[]): Promise<void> {
+  await commands.at(-1);
+  await Promise.all(commands);
+}
+
 /** Each constant has its bytes or a source. */
 export async function uploadConstants(engine: Engine, uploads: readonly Upload[]): Promise<void> {
   const { stream, capabilities } = engine;
@@ -79,9 +85,9 @@ export async function uploadConstants(engine: Engine, uploads: readonly Upload[]
 
   let running: PromiseLike<void>[] = [];
   for (const { pieces } of batches) {
-    await Promise.all([...pieces.map(read), ...running, yieldThread()]);
+    await Promise.all([...pieces.map(read), allOf(running), yieldThread()]);
     // All writes come first: behind a kernel, a CPU would have to keep a copy of their bytes.
     running = pieces.map(write).map((finish) => finish());
   }
-  await Promise.all(running);
+  await allOf(running);
 }
