@@ -190,6 +190,25 @@ describe('plain sizes', () => {
     expect(copies).toEqual([1, 1, 2, 2]);
   });
 
+  it('share a kernel between layers that differ only in their scalars', async () => {
+    const [x, weights] = [random([5, 24]), random([24, 24])];
+    const scalars = [0.3, -1.7, 0.9].map((scale, at) => [Math.fround(scale), at + 0.25]);
+    const graph = graphOf(x.shape, (graph, input) =>
+      scalars.reduce((value, [scale, shift]) => {
+        const product = graph.op('matmul', [value, graph.constant(weights)]);
+        return graph.op('add', [graph.op('mul', [graph.op('abs', [product]), scale]), shift]);
+      }, input),
+    );
+    const expected = scalars.reduce((src: Tensor, [scale, shift]) => {
+      const { shape, data } = evaluate(matmul({ src, weights }));
+      return { shape, data: data.map((sum) => Math.abs(sum) * scale + shift) };
+    }, x);
+    const load = vi.spyOn(engine(), 'load');
+    using executable = await graph.compile(engine());
+    expectClose((await executable.run({ x })).y, expected);
+    expect(load.mock.calls.filter(([{ kernels }]) => kernels[0].name.startsWith('contract'))).toHaveLength(1);
+  });
+
   it('free the forms of weights that no cached plan reads', async () => {
     const weights = random([130, 70]);
     const graph = graphOf(['rows', 'depth'], (graph, x) =>

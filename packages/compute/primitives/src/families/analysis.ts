@@ -2,9 +2,9 @@
 import { bitsOf } from '@tsdnn/core';
 import { FUNCTIONS } from '../math/functions.js';
 import type { Access, Lookup } from '../problem/access.js';
-import { childrenOf, type Expression, linearsOf, linearsOfAccess, nodesOf } from '../problem/expression.js';
+import { childrenOf, type Expression, linearsOf, nodesOf } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
-import { extremes, type Linear } from '../problem/linear.js';
+import { type Bound, extremes, type Linear } from '../problem/linear.js';
 import type { Work } from '../problem/pipeline.js';
 import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf, usesDoubles } from '../problem/problem.js';
 
@@ -24,35 +24,49 @@ const TYPICAL_LANES = 16;
  * and f64 forms no vectors at all.
  */
 export function canVectorize(problem: Problem, axis: number): boolean {
-  if (usesDoubles(problem)) return false;
+  const targets = problem.stores.map((store) => store.target);
+  if (usesDoubles(problem) || targets.some((target) => target.dtype === 's64')) return false;
+  const nodes = expressionsOf(problem);
+  if (nodes.some(mayNeedScalars) && !keepsScalarsUniform(nodes, axis)) return false;
+  const fitsLanes = ({ position, limit }: Bound): boolean => {
+    const step = position.coefficients[axis];
+    if (step === 0 || step === 1) return true;
+    return [limit, ...extremes(position, spaceOf(problem))].every((end) => isWithin(end, LARGEST_LANE_POSITION));
+  };
+  const hasSmallStep = ({ coefficients }: Linear): boolean => isWithin(coefficients[axis], LARGEST_LANE_STEP);
+  return (
+    [...targets, ...sourcesOf(problem)].every(
+      ({ address, bounds }) =>
+        hasSmallStep(address) && bounds.every((bound) => hasSmallStep(bound.position) && fitsLanes(bound)),
+    ) && nodes.every((node) => (node.kind !== 'inside' && node.kind !== 'reduce') || node.bounds.every(fitsLanes))
+  );
+}
+
+function isWithin(size: extent.Extent, limit: number): boolean {
+  return typeof size === 'number' ? Math.abs(size) < limit : extent.range(size).every((end) => Math.abs(end) < limit);
+}
+
+function mayNeedScalars(node: Expression): boolean {
+  if (node.type === 's64' || node.type === 'index') return true;
+  if (node.kind === 'load') return node.access.lookups.length > 0;
+  return node.kind === 'apply' && node.type !== 'f32' && (node.name === 'div' || node.name === 'remainder');
+}
+
+/** Whether nothing that has no vector form varies along `axis`. `nodes` come after their children. */
+function keepsScalarsUniform(nodes: readonly Expression[], axis: number): boolean {
   const moves = ({ coefficients }: Linear): boolean => coefficients[axis] !== 0;
   const varying = new Set<Expression>();
-  for (const node of expressionsOf(problem)) {
+  for (const node of nodes) {
     const hasVaryingChild = childrenOf(node).some((child) => varying.has(child));
     if (node.kind !== 'result' && !hasVaryingChild && !linearsOf(node).some(moves)) continue;
     varying.add(node);
-    const dividesIntegers = node.kind === 'apply' && ['div', 'remainder'].includes(node.name) && node.type !== 'f32';
-    const looksUp =
+    const gathers =
       node.kind === 'load' &&
-      node.access.lookups.some((lookup) => varying.has(lookup.index) && !canGather(node.access, lookup));
-    if (node.type === 's64' || node.type === 'index' || dividesIntegers || looksUp) return false;
+      node.type !== 's64' &&
+      node.access.lookups.every((lookup) => !varying.has(lookup.index) || canGather(node.access, lookup));
+    if (mayNeedScalars(node) && !gathers) return false;
   }
-  const targets = problem.stores.map((store) => store.target);
-  if (targets.some((target) => target.dtype === 's64')) return false;
-
-  const isSmall = (size: extent.Extent, limit: number): boolean =>
-    extent.range(size).every((end) => Math.abs(end) < limit);
-  const accesses = [...targets, ...sourcesOf(problem)];
-  const bounds = [...accesses, ...expressionsOf(problem)].flatMap((holder) =>
-    'bounds' in holder ? holder.bounds : [],
-  );
-  return (
-    accesses.flatMap(linearsOfAccess).every(({ coefficients }) => isSmall(coefficients[axis], LARGEST_LANE_STEP)) &&
-    bounds
-      .filter(({ position }) => moves(position) && position.coefficients[axis] !== 1)
-      .flatMap(({ position, limit }) => [limit, ...extremes(position, spaceOf(problem))])
-      .every((end) => isSmall(end, LARGEST_LANE_POSITION))
-  );
+  return true;
 }
 
 function canGather({ dtype }: Access, { clamps, limit, stride }: Lookup): boolean {

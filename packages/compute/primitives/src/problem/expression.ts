@@ -165,13 +165,17 @@ export function childrenOf(expression: Expression): readonly Expression[] {
 /** Every node under `roots` once, children first. The walk does not go below a node for which `stopAt` holds. */
 export function nodesOf(roots: readonly Expression[], stopAt?: (node: Expression) => boolean): Expression[] {
   const seen = new Set<Expression>();
-  const visit = (node: Expression): void => {
-    if (seen.has(node)) return;
-    if (!stopAt?.(node)) childrenOf(node).forEach(visit);
+  addNodes(seen, roots, stopAt);
+  return Array.from(seen);
+}
+
+function addNodes(seen: Set<Expression>, nodes: readonly Expression[], stopAt?: (node: Expression) => boolean): void {
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    if (seen.has(node)) continue;
+    if (!stopAt?.(node)) addNodes(seen, childrenOf(node), stopAt);
     seen.add(node);
-  };
-  roots.forEach(visit);
-  return [...seen];
+  }
 }
 
 export function linearsOfAccess({ address, bounds }: Access): Linear[] {

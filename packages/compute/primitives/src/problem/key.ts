@@ -1,12 +1,18 @@
 // The text that identifies a problem's kernel, and the order in which the kernel takes its buffers.
+import type { Expression } from './expression.js';
 import { SymbolicExtent } from './extent.js';
 import type { Work } from './pipeline.js';
 import type { ProgramBuffer } from './view.js';
+
+type Literal = Extract<Expression, { kind: 'constant' }>;
 
 export interface ProblemKey {
   /** Equal for problems that differ only in which buffers they use. */
   readonly text: string;
   readonly buffers: readonly ProgramBuffer[];
+  /** The text without the values of the float constants, which are the `literals`. */
+  readonly form: string;
+  readonly literals: readonly Literal[];
 }
 
 /** A kernel's context asks again, and work never changes. */
@@ -17,13 +23,16 @@ export function keyOf(work: Work): ProblemKey {
   const known = keys.get(work);
   if (known) return known;
   const walk = new KeyWalk();
-  const key = { text: walk.describe(work), buffers: walk.buffers };
+  const form = walk.describe(work);
+  const { buffers, literals } = walk;
+  const key = { text: form + walk.describe(literals.map(({ value }) => value)), buffers, form, literals };
   keys.set(work, key);
   return key;
 }
 
 class KeyWalk {
   readonly buffers: ProgramBuffer[] = [];
+  readonly literals: Literal[] = [];
   private readonly seen = new Map<object, number>();
 
   describe(value: unknown): string {
@@ -37,6 +46,7 @@ class KeyWalk {
     if (fields.byteLength !== undefined && fields.kind !== 'local') {
       return `buffer${this.buffers.push(value as ProgramBuffer)}`;
     }
+    if (fields.kind === 'constant' && fields.type === 'f32') return `literal${this.literals.push(value as Literal)}`;
     let text = '{';
     for (const name in fields) text += `${name}:${this.describe(fields[name])};`;
     return `${text}}`;

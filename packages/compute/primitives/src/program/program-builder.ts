@@ -19,6 +19,7 @@ import { type ImageTaker, recordProgram, takeImage } from './image.js';
 import { counterOf, type Loop } from './loops.js';
 import { forEachPaced } from './pacing.js';
 import type { Program, ProgramArgument, Step } from './program.js';
+import { shareLiterals } from './shared-literals.js';
 import { candidatesOf, compileTrial } from './trials.js';
 import { Tuner } from './tuning.js';
 import { workloadOf } from './workload.js';
@@ -253,7 +254,9 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      await forEachPaced(entries, ({ work, label, parts }) => {
+      const works = await this.worksOf(entries);
+      await forEachPaced(entries.entries(), ([at, { label, parts }]) => {
+        const work = works[at];
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
@@ -269,6 +272,14 @@ export class ProgramBuilder {
     } finally {
       for (const lease of leases) lease.release();
     }
+  }
+
+  /** Their work, as it is generated. */
+  private async worksOf(entries: readonly Entry[]): Promise<readonly Work[]> {
+    const works = entries.map(({ work }) => work);
+    if (works.length < 2 || this.engine.capabilities.schedule !== 'vector') return works;
+    await forEachPaced(works, keyOf);
+    return shareLiterals(works, (values) => this.table(values));
   }
 
   private generate(work: Work): Generated<LaunchDetails> {
