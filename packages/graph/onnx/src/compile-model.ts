@@ -64,7 +64,7 @@ async function compile(files: DataFiles, cache: ValueCache | undefined, options:
   const { engine, fuse, fpmath } = options;
   const [file, externalBytes] = await readModel(files, engine, options);
   report(options, { stage: 'compile', done: 0, total: 1 });
-  const { graph, outputs } = importGraph(file);
+  const { graph, outputs } = await importGraph(file);
   const varyingSizes = options.varyingSizes ?? readsSequences(file);
   const { stamps, model } = files;
   const canResume = model.bytes.length <= MAX_KEPT_BYTES && [...stamps.keys()].every((at) => files.isOpen(at));
@@ -93,7 +93,10 @@ async function restore(
   const { engine, fuse, fpmath } = options;
   if (externalBytes > 0) report(options, { stage: 'weights', done: externalBytes, total: externalBytes });
   report(options, { stage: 'compile', done: 0, total: 1 });
-  const build = async (): Promise<Graph> => importGraph((await readModel(files, engine, {}))[0]).graph;
+  const build = async (): Promise<Graph> => {
+    const [file] = await readModel(files, engine, {});
+    return (await importGraph(file)).graph;
+  };
   const origin = originOf(files, cache) as GraphOrigin;
   return { executable: await Graph.restore(engine, { fuse, varyingSizes, fpmath }, origin, outline, build), outputs };
 }

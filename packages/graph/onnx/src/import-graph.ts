@@ -1,6 +1,7 @@
 // Builds a tsdnn graph from an ONNX graph.
 import { describeValue, InvalidModelError, UnimplementedError } from '@tsdnn/core';
 import type { Graph, TensorInfo } from '@tsdnn/graph';
+import { forEachPaced } from '@tsdnn/primitives/lowering';
 import type { OnnxFile } from './file/decode.js';
 import { OnnxType, type ValueInfoProto } from './file/proto.js';
 import { dataTypeOf } from './file/tensors.js';
@@ -47,12 +48,12 @@ function addOutput(scope: NameScope, info: ValueInfoProto): TensorInfo {
 }
 
 /** Every op has an importer, and every tensor has its data. */
-export function importGraph({ graph: proto, opset, functions }: OnnxFile): ImportedGraph {
+export async function importGraph({ graph: proto, opset, functions }: OnnxFile): Promise<ImportedGraph> {
   const scope = new NameScope(new ModelImport(functions), { opset, depth: 0, attributes: new Map() });
   scope.addWeights(proto);
   // Older files list their weights among the inputs too.
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);
-  scope.addNodes(proto.node);
+  await forEachPaced(proto.node.entries(), ([position, node]) => scope.addNode(node, position));
   return { graph: scope.graph, outputs: proto.output.map((output) => addOutput(scope, output)) };
 }
 

@@ -79,7 +79,7 @@ export class NameScope implements Scope {
     for (const tensor of initializer) this.names.set(tensor.name, () => this.readWeights(tensor));
   }
 
-  addNodes(nodes: readonly NodeProto[]): void {
+  private addNodes(nodes: readonly NodeProto[]): void {
     for (const [position, node] of nodes.entries()) this.addNode(node, position);
   }
 
@@ -118,7 +118,7 @@ export class NameScope implements Scope {
     return new NameScope(this.model, { ...this.surroundings, ...changes, depth });
   }
 
-  private addNode(proto: NodeProto, position: number): void {
+  addNode(proto: NodeProto, position: number): void {
     const label = `${proto.opType} ${proto.name === '' ? `#${position}` : describeValue(proto.name)}`;
     const attributes = this.resolve(proto.attribute);
     const listed = proto.input.map((name) => (name === '' ? undefined : this.lookUp(label, name)));
