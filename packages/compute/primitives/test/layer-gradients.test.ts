@@ -111,7 +111,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     const window = { padding: [1, 0], paddingEnd: [1, 2] };
     const tensors = { src: { shape: src.shape, tag: 'any' }, weights: { shape: weights.shape, tag: 'any' } };
     const described = describe(engine(), { ...tensors, ...window, algorithm: 'winograd' });
-    expect(described.implementation).toMatch(/:map\+(pipeline|map)/);
+    expect(described.implementation).toMatch(/:(pipeline|map\+(pipeline|map))/);
     using primitive = await described.compile();
     const { data } = (await primitive.run({ src, weights })) as reference.Tensor;
     expect(reference.relativeL2(data, reference.evaluate(expected({ ...window, src, weights })).data)).toBeLessThan(

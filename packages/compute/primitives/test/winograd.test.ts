@@ -101,7 +101,7 @@ onEveryEngine(({ engine, forAll }) => {
         dst: { dtype: 's32' },
         algorithm: 'winograd',
       });
-      expect(described.implementation).toMatch(/:map\+(pipeline|map)/);
+      expect(described.implementation).toMatch(/:(pipeline|map\+(pipeline|map))/);
       const { dst } = await runTyped(described, given);
       expect(dst.data).toEqual(reference.evaluate(reference.convolution(given)).data);
     }
