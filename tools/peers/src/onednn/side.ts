@@ -13,8 +13,11 @@ import { installOnednnDriver } from './install.js';
 
 export const ONEDNN_ISA_NAMES = { avx2: 'AVX2', avx512: 'AVX512_CORE' } as const;
 
-/** Idle OpenMP threads spin for this long, not the usual 200 ms: past any gap between batches, but within a short turn. */
-const SPIN_MILLISECONDS = 2;
+/** Idle OpenMP threads spin for this long: past any gap between batches, but within a short turn. */
+const SPIN_MILLISECONDS = 1;
+
+/** GNU's OpenMP counts pauses instead. */
+const PAUSES_PER_MILLISECOND = 50_000;
 
 /** Each library has its own. */
 export const PRIVATE_ARGUMENTS: readonly string[] = ['workspace', 'scratchpad'];
@@ -28,6 +31,10 @@ export class OnednnSide extends Side {
     const env = {
       OMP_NUM_THREADS: String(threads),
       KMP_BLOCKTIME: String(SPIN_MILLISECONDS),
+      GOMP_SPINCOUNT: String(SPIN_MILLISECONDS * PAUSES_PER_MILLISECOND),
+      // Two of its threads that wake on one core would spin for each other there. tsdnn's move apart by themselves.
+      OMP_PLACES: 'cores',
+      OMP_PROC_BIND: 'close',
       ONEDNN_MAX_CPU_ISA: maxIsa ? ONEDNN_ISA_NAMES[maxIsa] : 'DEFAULT',
     };
     super({ name: 'oneDNN', command, args: [folder], env });
