@@ -7,6 +7,7 @@ export type { FactorAttributes } from './lower/contraction/operands.js';
 export * from './lower/convolution.js';
 export * from './lower/deconvolution.js';
 export * from './lower/elementwise.js';
+export { lowerFewOutputs, planFewOutputs } from './lower/few-outputs.js';
 export * from './lower/folded-taps.js';
 export * from './lower/matmul.js';
 export { suitsPairs, takesPairs } from './lower/paired/plan.js';

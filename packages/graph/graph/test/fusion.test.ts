@@ -45,6 +45,35 @@ async function familiesOf(graph: Graph, inputs: Inputs) {
 
 const CASES: [string, number[], string, Build][] = [
   [
+    'features that accumulate grow in one buffer',
+    [1, 6, 4, 6],
+    'map contract contract contract contract contract',
+    (graph, x) => {
+      const features = [pointwise(graph, x, 6)];
+      for (let layer = 1; layer < 5; layer++) {
+        const all = graph.op('concat', features, { axis: 1 });
+        features.push(graph.op('convolution', [all, weights(graph, 6, 6 * layer, 1, 1)]));
+      }
+      return toChannelsLast(graph, features[4]);
+    },
+  ],
+  [
+    'what a split took apart is joined in place',
+    IMAGE,
+    'contract contract',
+    (graph, x) => {
+      const halves = graph.op('split', [pointwise(graph, x, 12)], { axis: 1, parts: 2 });
+      return toChannelsLast(graph, graph.op('concat', [...halves, pointwise(graph, halves[1], 6)], { axis: 1 }));
+    },
+  ],
+  [
+    'halves that change places are copied',
+    TOKENS,
+    'contract map map',
+    (graph, x) =>
+      graph.op('concat', graph.op('split', [dense(graph, x)], { axis: 2, parts: 2 }).toReversed(), { axis: 2 }),
+  ],
+  [
     'views cost nothing',
     IMAGE,
     'map',

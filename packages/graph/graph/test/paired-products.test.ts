@@ -70,6 +70,23 @@ onEngines(testEngines, (engine) => {
     },
   );
 
+  it.each([
+    ['an outlier in each row', [1e4, 1], [1, 1]],
+    ['an outlier among the steps', [1, 1], [1e4, 1]],
+    ['huge rows', [1, 1e30], [1, 1]],
+    ['tiny rows', [1, 1e-30], [1, 1]],
+    ['huge weights', [1, 1e-25], [1, 1e30]],
+    ['tiny weights', [1, 1e25], [1, 1e-30]],
+  ])('keeps the digits of each row with %s', async (_, [rowOutlier, rowSize], [stepOutlier, weightSize]) => {
+    const x = changed(random([48, 384]), (value, row, at) => value * rowSize * (at === row ? rowOutlier : 1));
+    const weights = changed(random([384, 192]), (value, at) => value * weightSize * (at === 4 ? stepOutlier : 1));
+    const [actual, expected] = [await multiply(engine(), x, weights), exactly(x, weights)];
+    for (let start = 0; start < actual.data.length; start += 192) {
+      const [ours, exact] = [actual, expected].map(({ data }) => data.subarray(start, start + 192));
+      expect(reference.relativeL2(ours, exact)).toBeLessThan(1e-5);
+    }
+  });
+
   it('is exact on small integers, and on rows and columns of zeros', async () => {
     const x = changed(random([64, 200], -9, 9), (value, row) => (row === 5 ? 0 : Math.round(value)));
     const weights = changed(random([200, 160], -9, 9), (value, _, column) => (column === 7 ? 0 : Math.round(value)));

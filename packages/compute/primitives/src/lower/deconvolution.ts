@@ -9,16 +9,13 @@ import type { ProgramBuilder } from '../program/program-builder.js';
 import type { FactorAttributes } from './contraction/operands.js';
 import { addConvolution, FEW_CHANNELS, lowerConvolution, readableSource, type SpatialWalk } from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
+import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
-import { lowerReorder } from './reorder.js';
 import { isByte } from './weights.js';
 import type { Window } from './window.js';
 
 /** With fewer, the products of an input with all taps fill no vector either. */
-const FEWEST_PRODUCTS = 8;
-
-/** The products may take this many times the source's memory. */
-const LARGEST_PRODUCTS_RATIO = 4;
+const FEWEST_PRODUCTS = 4;
 
 /** The size of each spatial axis of the result. A negative `paddingEnd` adds outputs that no input reaches. */
 export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window): Extent[] {
@@ -44,7 +41,9 @@ export function lowerDeconvolution(
   const isPlain =
     !isByte(src.dtype) && [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
   if (isPlain && hasFewOutputs(program, src, weights)) {
-    lowerByProducts(program, src, weights, window, dst, value);
+    withOwnEpilogue(program, dst, value, (sums, stored) =>
+      lowerByProducts(program, src, weights, window, sums, stored),
+    );
     return;
   }
   forEachPhaseGroup(window, dst.shape.slice(2), (walks) => {
@@ -77,14 +76,11 @@ function lowerByProducts(
   dst: View,
   value: Expression,
 ): void {
-  const [, outputs, inputs, ...kernel] = weights.shape;
-  const count = extent.multiply(outputs, extent.product(kernel));
+  const [, outputs, , ...kernel] = weights.shape;
   const ones = kernel.map(() => 1);
   const zeros = kernel.map(() => 0);
-  const copy = program.temporary(weights.dtype, weights.shape, [0, 2, ...kernel.map((_, axis) => 3 + axis), 1]);
-  lowerReorder(program, weights, copy);
-  const matrix = { ...copy, shape: [1, count, inputs, ...ones], strides: [0, 1, count, ...zeros] };
-  const products = program.temporary('f32', src.shape.with(1, count), channelsLast(src.shape.length));
+  const matrix = withTapsAsOutputs(program, weights, kernel.length);
+  const products = program.temporary('f32', src.shape.with(1, matrix.shape[1]), channelsLast(src.shape.length));
   const pointwise = { kernel: ones, strides: ones, dilations: ones, padding: zeros, paddingEnd: zeros };
   lowerConvolution(program, src, matrix, pointwise, products);
   lowerCoverSums(program, window, src.shape.slice(2), dst, value, ({ channel, tap, at }) =>

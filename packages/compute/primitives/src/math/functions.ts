@@ -3,7 +3,20 @@ import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import { encode, spreadBytes, unpack, unpackCentered } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
-import { erf, exp, expm1, gelu, log, log1p, logistic, negate, pow, tanh, withSign } from './transcendental.js';
+import {
+  erf,
+  exp,
+  expm1,
+  gelu,
+  inverseLogistic,
+  log,
+  log1p,
+  logistic,
+  negate,
+  pow,
+  tanh,
+  withSign,
+} from './transcendental.js';
 import * as trigonometric from './trigonometric.js';
 
 type Build = (
@@ -47,7 +60,17 @@ function hardSigmoid(builder: ValueBuilder, x: Value, alpha: number, beta: numbe
 
 /** `x * gate`, for a gate that closes toward the infinity of `side`'s sign. The limit there is 0, and not NaN. */
 function gated(builder: ValueBuilder, x: Value, gate: Value, side = -1): Value {
-  return builder.mul(side < 0 ? builder.max(-LARGEST_FLOAT, x) : builder.min(LARGEST_FLOAT, x), gate);
+  return builder.mul(finiteOn(builder, side, x), gate);
+}
+
+/** The same for the gate `logistic(argument)`. A CPU divides as quickly as it takes a reciprocal. */
+function gatedByLogistic(builder: ValueBuilder, x: Value, argument: Value, side = -1): Value {
+  if (builder.hasSpecialFloats(x.type)) return gated(builder, x, logistic(builder, argument), side);
+  return builder.div(finiteOn(builder, side, x), inverseLogistic(builder, argument));
+}
+
+function finiteOn(builder: ValueBuilder, side: number, x: Value): Value {
+  return side < 0 ? builder.max(-LARGEST_FLOAT, x) : builder.min(LARGEST_FLOAT, x);
 }
 
 /** The maximum or minimum, which is NaN if either operand is. */
@@ -94,7 +117,7 @@ const ELTWISE = {
     // (1 + tanh(y)) / 2 is logistic(2y), which does not cancel.
     const scale = 2 * Math.sqrt(2 / Math.PI);
     const doubled = builder.mul(x, builder.fma(builder.mul(x, x), scale * 0.044715, scale));
-    return gated(builder, x, logistic(builder, doubled));
+    return gatedByLogistic(builder, x, doubled);
   }),
   hardsigmoid: float(3, (builder, [x], alpha, beta) => hardSigmoid(builder, x, alpha, beta)),
   hardswish: float(4, (builder, [x], alpha, beta) => gated(builder, x, hardSigmoid(builder, x, alpha, beta), -alpha)),
@@ -119,7 +142,7 @@ const ELTWISE = {
   }),
   sqrt: float(6, (builder, [x]) => builder.sqrt(x)),
   square: numeric(1, (builder, [x]) => builder.mul(x, x)),
-  swish: float(24, (builder, [x], alpha) => gated(builder, x, logistic(builder, builder.mul(x, alpha)), -alpha)),
+  swish: float(24, (builder, [x], alpha) => gatedByLogistic(builder, x, builder.mul(x, alpha), -alpha)),
   tanh: float(36, (builder, [x]) => tanh(builder, x)),
 } satisfies Record<string, ElementFunction>;
 

@@ -1,6 +1,6 @@
 // exp, log, tanh, erf and pow from the IR's basic operations, and from a GPU's own instructions where it has them.
 // The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
-import type { Input, Value, ValueBuilder } from '@tsdnn/kernel';
+import { type Input, TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel';
 import * as doubles from './doubles.js';
 import { INTEGER_MAGIC, Piecewise } from './piecewise.js';
 
@@ -49,6 +49,19 @@ const TANH_SATURATION = 20;
 
 /** Up to this, a whole power is quicker and closer by multiplying. */
 const LARGEST_MULTIPLIED_POWER = 8;
+
+/** e^-r for |r| <= ln(2) / 64. */
+const EXP_OF_REST = [1, -1.00001466, 0.5];
+
+/** Moved up by this, a number of steps has its whole part in a float's exponent. */
+const STEP_SHIFT = MANTISSA_BITS - Math.log2(TABLE_LENGTH);
+
+/** The powers of two between 1 and 2, less what the moved number of their step adds to their bits. */
+const STEP_POWERS = Array.from({ length: TABLE_LENGTH }, (_, step) => {
+  const power = Float32Array.of(2 ** (step / TABLE_LENGTH));
+  new Int32Array(power.buffer)[0] -= step << STEP_SHIFT;
+  return power[0];
+});
 
 /** On the host, by a series without cancellation. */
 function exactNormalTail(x: number): number {
@@ -140,8 +153,20 @@ export function log1p(builder: ValueBuilder, x: Value): Value {
   return builder.select(builder.eq(sum, 1), x, corrected);
 }
 
+/** 1 + e^-x. With a table, -x is a whole number of its steps and a rest so small that a parabola does for it. */
+export function inverseLogistic(builder: ValueBuilder, x: Value): Value {
+  if (!builder.canLookUp(x.type)) return builder.add(exp(builder, negate(builder, x)), 1);
+  const clamped = builder.min(TANH_SATURATION, builder.max(-(EXPONENT_BIAS + 1) * Math.LN2, x));
+  const sum = builder.fma(clamped, -Math.LOG2E, INTEGER_MAGIC / TABLE_LENGTH);
+  const rest = builder.fma(builder.sub(sum, INTEGER_MAGIC / TABLE_LENGTH), Math.LN2, clamped);
+  const steps = builder.bitcast(sum, 's32');
+  const fraction = builder.bitcast(builder.lookUp(STEP_POWERS, steps), 's32');
+  const power = builder.bitcast(builder.add(fraction, builder.shiftLeft(steps, STEP_SHIFT)), 'f32');
+  return builder.fma(power, polynomial(builder, rest, EXP_OF_REST), 1);
+}
+
 export function logistic(builder: ValueBuilder, x: Value): Value {
-  return quotient(builder, 1, builder.add(exp(builder, negate(builder, x)), 1));
+  return quotient(builder, 1, inverseLogistic(builder, x));
 }
 
 /**

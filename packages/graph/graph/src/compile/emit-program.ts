@@ -13,6 +13,7 @@ import {
   locate,
   lowerConvolution,
   lowerDeconvolution,
+  lowerFewOutputs,
   lowerFoldedConvolution,
   lowerMap,
   lowerMatmul,
@@ -24,6 +25,7 @@ import {
   type ProgramBuffer,
   type ProgramBuilder,
   packingOf,
+  planFewOutputs,
   planFolding,
   planWinograd,
   slice,
@@ -200,6 +202,15 @@ export class ProgramEmitter implements StoredNodes {
     const { program } = this;
     const [, weights] = node.inputs;
     const isPlain = src.dtype === 'f32' && weights.dtype === 'f32' && !attributes.weights?.scales;
+    const spread =
+      isPlain &&
+      !attributes.src &&
+      !attributes.weights &&
+      planFewOutputs(program.engine.capabilities, weights.shape, window);
+    if (spread) {
+      lowerFewOutputs(program, spread, src, this.viewOf(weights), window, dst, value);
+      return;
+    }
     const plan =
       isPlain &&
       this.isPackable(weights) &&

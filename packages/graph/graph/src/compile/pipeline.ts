@@ -32,6 +32,7 @@ import { chooseNarrowStorage } from '../passes/narrow-storage.js';
 import { cutGroups, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
+import { shortenConcats } from '../passes/shorten-concats.js';
 import { unsignBytes } from '../passes/unsign-bytes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
@@ -45,6 +46,7 @@ export const REWRITES: readonly Pass[] = [
   cheapenArithmetic,
   recognizeActivations,
   absorbPadding,
+  shortenConcats,
   moveFactorsPastMatmul,
   moveReshapesBeforeMatmul,
   foldScaleShift,

@@ -176,7 +176,12 @@ export const RESIZE_OPS = {
         );
       }
       if (src.dtype !== 'f32') throw new InvalidArgumentError('src', `expected f32 for ${algorithm}, got ${src.dtype}`);
-      return resizings.reduce((node, resizing) => interpolate(node, resizing, algorithm, attributes), src);
+      // Along the last axis elements may have to be fetched one by one, so that pass gets the smaller tensor.
+      const grows = resizings.slice(0, -1).reduce((ratio, { scale }) => ratio * scale, 1) > 1;
+      return (grows ? resizings.toReversed() : resizings).reduce(
+        (node, resizing) => interpolate(node, resizing, algorithm, attributes),
+        src,
+      );
     },
   }),
 };
