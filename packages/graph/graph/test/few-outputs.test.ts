@@ -23,7 +23,11 @@ onEngines([vectorInterpreter, ...testEngines], (engine, name) => {
       own.op('logistic', [own.op(kind, [x, own.constant(given)], window)]),
     );
     using compiled = await graph.compile(engine(), { varyingSizes: true });
-    const expected = logistic(reference.evaluate(reference[kind]({ src, weights, ...window })));
+    const expected = logistic(
+      reference.evaluate(
+        (kind === 'convolution' ? reference.convolution : reference.deconvolution)({ src, weights, ...window }),
+      ),
+    );
     expectClose((await compiled.run({ x: src })).y, expected);
     if (name !== vectorInterpreter.name) return;
     const families = (await compiled.kernels({ x: src })).map((kernel) => kernel.name.split('_')[0]);

@@ -50,8 +50,8 @@ const TANH_SATURATION = 20;
 /** Up to this, a whole power is quicker and closer by multiplying. */
 const LARGEST_MULTIPLIED_POWER = 8;
 
-/** e^-r for |r| <= ln(2) / 64. */
-const EXP_OF_REST = [1, -1.00001466, 0.5];
+/** e^-r for |r| <= ln(2) / 32. */
+const EXP_OF_REST = [1, -1, 0.500016, -0.16667];
 
 /** Moved up by this, a number of steps has its whole part in a float's exponent. */
 const STEP_SHIFT = MANTISSA_BITS - Math.log2(TABLE_LENGTH);
@@ -153,7 +153,7 @@ export function log1p(builder: ValueBuilder, x: Value): Value {
   return builder.select(builder.eq(sum, 1), x, corrected);
 }
 
-/** 1 + e^-x. With a table, -x is a whole number of its steps and a rest so small that a parabola does for it. */
+/** 1 + e^-x. With a table, -x is a whole number of its steps and a rest so small that a cubic does for it. */
 export function inverseLogistic(builder: ValueBuilder, x: Value): Value {
   if (!builder.canLookUp(x.type)) return builder.add(exp(builder, negate(builder, x)), 1);
   const clamped = builder.min(TANH_SATURATION, builder.max(-(EXPONENT_BIAS + 1) * Math.LN2, x));
