@@ -155,6 +155,16 @@ describeIfInstalled(
   'ptxas',
   "NVIDIA's CUDA toolkit",
   () => {
+    it("assembles with OpenCL's parameters", () => {
+      const { capabilities, kernels } = NVIDIA_UNITS.sm_80;
+      const features = [...capabilities.features, 'ptx-binaries'];
+      const code = emit(kernels[0], { ...capabilities, codeFormat: 'opencl-c', features });
+      const file = join(scratch, 'binary.ptx');
+      writeFileSync(file, (code as { bytes: Uint8Array }).bytes);
+      expect(code.format).toBe('binary');
+      expect(run('ptxas', ['-arch=sm_80', file, '-o', `${file}.cubin`])).toEqual({ status: 0, output: '' });
+    });
+
     it.each(Object.entries({ sm_90: plain, ...NVIDIA_UNITS }))('assembles for %s', (target, sample) => {
       for (const file of writeKernels(sample, 'ptx')) {
         expect(run('ptxas', [`-arch=${target}`, file, '-o', `${file}.cubin`]), file).toEqual({ status: 0, output: '' });

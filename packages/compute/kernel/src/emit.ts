@@ -2,7 +2,7 @@
 import type { Capabilities, CodeFormat, KernelCode } from '@tsdnn/core';
 import { startDump } from './dump.js';
 import { emitOpenClC } from './emitters/opencl-c/index.js';
-import { emitPtx } from './emitters/ptx/index.js';
+import { emitPtx, PTX_BINARIES } from './emitters/ptx/index.js';
 import { emitSpirv } from './emitters/spirv/index.js';
 import { emitWasm } from './emitters/wasm/index.js';
 import { emitWgsl } from './emitters/wgsl/index.js';
@@ -23,7 +23,9 @@ const EMITTERS: Readonly<Record<CodeFormat, Emitter>> = {
 
 export function emit(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   const finishDump = startDump(kernel);
-  const code = EMITTERS[capabilities.codeFormat](kernel, capabilities);
+  const isBinary = capabilities.features.includes(PTX_BINARIES);
+  const code = EMITTERS[isBinary ? 'ptx' : capabilities.codeFormat](kernel, capabilities);
   finishDump?.(code);
-  return code;
+  if (!isBinary || code.format !== 'ptx') return code;
+  return { format: 'binary', kernels: code.kernels, bytes: new TextEncoder().encode(code.source) };
 }

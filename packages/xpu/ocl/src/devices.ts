@@ -22,7 +22,10 @@ const PARAMETER_BYTES_PER_BUFFER = 2 * 16;
 
 const MIN_ALIGNMENT = 64;
 
-/** NVIDIA's compiler takes inline PTX, and that of the kernels is for this version on. */
+/** NVIDIA's driver builds one program at a time, and takes twice as long over OpenCL C as over PTX. */
+export const PTX_BINARIES = 'ptx-binaries';
+
+/** It takes PTX, whole or inline, and that of the kernels is for this version on. */
 const AMPERE = 80;
 
 const INTEL_UNITS_EXTENSION = 'cl_intel_subgroup_matrix_multiply_accumulate';
@@ -78,7 +81,7 @@ function describeCapabilities(facts: DeviceFacts): WorkGroupCapabilities {
     features: [
       ...extensions.flatMap((name) => (name === 'cl_khr_fp64' ? [name, 'f64'] : name || [])),
       'wide-vectors',
-      ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats', 'async-copies'] : []),
+      ...(takesPtx ? [`sm_${facts.nvidiaVersion}`, 'special-floats', 'async-copies', PTX_BINARIES] : []),
     ],
     computeUnits: facts.computeUnits,
     localMemoryBytes: facts.localMemoryBytes,

@@ -10,21 +10,28 @@ import {
   type Engine,
   InvalidArgumentError,
   UnavailableError,
+  type WorkGroupCapabilities,
 } from '@tsdnn/core';
 import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
 import { type DeviceFacts, loadAddon, type OclMemory } from './addon.js';
-import { describeDevices, type OclDevice } from './devices.js';
+import { describeDevices, type OclDevice, PTX_BINARIES } from './devices.js';
+
+export type OclCode = 'ptx' | 'opencl-c';
 
 export interface OclEngineOptions {
   /** In the list of `listOclDevices`. Default: 0. */
   readonly index?: number;
   /** Default: TSDNN_OCL_MEMORY, or else `usm` where the device has it, or else `buffers`. */
   readonly memory?: OclMemory;
+  /** What generated kernels are written in. Default: TSDNN_OCL_CODE, or else `ptx` where the driver takes it. */
+  readonly code?: OclCode;
   /** In place of `index`: native code's `cl_device_id` and `cl_context`. The engine retains the context. */
   readonly native?: { readonly device?: bigint; readonly context?: bigint };
 }
 
 const MEMORY_VARIABLE = 'TSDNN_OCL_MEMORY';
+const CODE_VARIABLE = 'TSDNN_OCL_CODE';
+const CODES: readonly OclCode[] = ['ptx', 'opencl-c'];
 const MEMORIES: readonly OclMemory[] = ['usm', 'svm', 'buffers'];
 
 /** Each build can take a hundred megabytes, and drivers serialise part of it anyway. */
@@ -45,11 +52,16 @@ export function listOclMemories(index = 0): OclMemory[] {
 }
 
 export async function openOclEngine(options: OclEngineOptions = {}): Promise<Engine> {
-  checkOptions('options', options, options?.native ? ['native', 'memory'] : ['index', 'memory', 'native']);
+  checkOptions(
+    'options',
+    options,
+    options?.native ? ['native', 'memory', 'code'] : ['index', 'memory', 'code', 'native'],
+  );
   const native = options.native === undefined ? undefined : checkObject('native', options.native);
   const context = native && checkNativeHandle('native.context', native.context);
   const device = native ? deviceWithHandle(native.device) : deviceAt(options.index ?? 0);
-  const { position, info, capabilities } = device;
+  const { position, info } = device;
+  const capabilities = chooseCapabilities(device, options.code);
   const memory = chooseMemory(device, options.memory);
   const loadThreads = Math.min(availableParallelism(), MAX_PARALLEL_BUILDS);
   const opened = loadAddon().open(position, memory, capabilities.alignment, loadThreads, context);
@@ -77,6 +89,17 @@ function chooseMemory({ info, memories }: OclDevice, option: OclMemory | undefin
   const memory = checkChoice(argument, option ?? (process.env[MEMORY_VARIABLE] || memories[0]), MEMORIES);
   if (memories.includes(memory)) return memory;
   throw new UnavailableError(`${argument}: ${info.engine} has no ${memory}; expected one of ${memories.join(', ')}`);
+}
+
+function chooseCapabilities({ info, capabilities }: OclDevice, option: OclCode | undefined): WorkGroupCapabilities {
+  const argument = option === undefined ? CODE_VARIABLE : 'code';
+  const given = option ?? (process.env[CODE_VARIABLE] || undefined);
+  if (given === undefined) return capabilities;
+  if (checkChoice(argument, given, CODES) === 'opencl-c') {
+    return { ...capabilities, features: capabilities.features.filter((feature) => feature !== PTX_BINARIES) };
+  }
+  if (capabilities.features.includes(PTX_BINARIES)) return capabilities;
+  throw new UnavailableError(`${argument}: ${info.engine} takes no ptx; expected opencl-c`);
 }
 
 function findDevices(): OclDevice[] {

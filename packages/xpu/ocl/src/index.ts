@@ -1,2 +1,2 @@
 export type { OclMemory } from './addon.js';
-export { listOclDevices, listOclMemories, type OclEngineOptions, openOclEngine } from './engine.js';
+export { listOclDevices, listOclMemories, type OclCode, type OclEngineOptions, openOclEngine } from './engine.js';

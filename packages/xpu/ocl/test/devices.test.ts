@@ -59,7 +59,7 @@ describe('devices', () => {
       { extensions: '', warpSize: 32, nvidiaVersion: 90 },
       {
         swappingThreads: 32,
-        features: ['wide-vectors', 'sm_90', 'special-floats', 'async-copies'],
+        features: ['wide-vectors', 'sm_90', 'special-floats', 'async-copies', 'ptx-binaries'],
         matrixUnits: WARP_UNITS,
       },
     ],

@@ -27,6 +27,17 @@ describe.runIf(process.env.TSDNN_TEST_ENGINES?.includes('ocl'))('the OpenCL driv
     await expect(openOclEngine({ index: devices.length })).rejects.toThrow(`ocl:0 (${engine.device.name})`);
   });
 
+  it('takes OpenCL C when asked, and PTX only where the driver does', async () => {
+    await using plain = await openOclEngine({ code: 'opencl-c' });
+    expect(plain.capabilities.features).not.toContain('ptx-binaries');
+    const outcome = await openOclEngine({ code: 'ptx' }).then(
+      (opened) => opened.dispose(),
+      ({ code }) => code,
+    );
+    expect(outcome).toBe(engine.capabilities.features.includes('ptx-binaries') ? undefined : 'unavailable');
+    await expect(openOclEngine({ code: 'spirv' as never })).rejects.toMatchObject({ argument: 'code' });
+  });
+
   it('builds off the JavaScript thread', async () => {
     const loading = load([signature('put')]);
     const turn = new Promise((resolve) => setImmediate(resolve, 'turn'));

@@ -23,14 +23,19 @@ const TENSOR_MAP_BYTES = 128;
 /** Keeps a kernel's name clear of its parameters' names. */
 const NAME_PREFIX = 'tsdnn_';
 
-/** All local buffers lie in this one array. The launch gives its size, since a declared one ends at 48 KiB. */
+/** All local buffers lie in this one array. Under CUDA the launch gives its size, since a declared one ends at 48 KiB. */
 const LOCAL_MEMORY = 'local_memory';
 
+/** An OpenCL driver with this feature takes PTX as a program's binary, which spares it half of its compiling. */
+export const PTX_BINARIES = 'ptx-binaries';
+
+/** For an OpenCL engine, the kernel has that format's parameters: each buffer is followed by its offset in bytes. */
 export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   if (capabilities.schedule !== 'work-group') {
     throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
   }
   const { features } = capabilities;
+  const isOpenCl = capabilities.codeFormat === 'opencl-c';
   const { version, target } = TARGETS.find(({ feature }) => features.includes(feature)) ?? OLDEST_TARGET;
   const startsEarly = features.includes(COOPERATIVE_FEATURES.earlyStarts);
   const signature = {
@@ -39,28 +44,33 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
     ...(startsEarly && { startsEarly }),
   };
   const parameters = [
-    ...kernel.buffers.map((buffer) => `.u64 ${bufferName(buffer)}`),
+    ...kernel.buffers
+      .map(bufferName)
+      .flatMap((name) => (isOpenCl ? [`.u64 .ptr .global .align 1 ${name}`, `.s64 ${name}_offset`] : `.u64 ${name}`)),
     ...Array.from({ length: signature.scalars }, (_, position) => `.s64 ${scalarName(position)}`),
     ...(signature.tensorMaps ?? []).map(
       (_, position) => `.align 64 .b8 ${tensorMapName(position)}[${TENSOR_MAP_BYTES}]`,
     ),
   ];
   const assembly = new Assembly(kernel);
-  emitBases(assembly, kernel);
+  emitBases(assembly, kernel, isOpenCl);
   const placesWait = kernel.body.some(({ operation }) => operation === 'awaitEarlierLaunches');
   // The arithmetic at a kernel's start overlaps the launch before it.
   const firstAccess = kernel.body.findIndex(({ operation }) => !isPure(operation));
   emitBlock(assembly, kernel.body.slice(0, firstAccess));
   if (startsEarly && !placesWait) emitEarlyStart(assembly);
   emitBlock(assembly, kernel.body.slice(firstAccess));
+  const localArray = `.shared .align ${SWIZZLE_ALIGNMENT} .b8 ${LOCAL_MEMORY}`;
+  const hasLocals = kernel.locals.length > 0;
   const lines = [
     `.version ${version}`,
     `.target ${target}`,
     '.address_size 64',
-    ...(kernel.locals.length > 0 ? [`.extern .shared .align ${SWIZZLE_ALIGNMENT} .b8 ${LOCAL_MEMORY}[];`] : []),
+    ...(hasLocals && !isOpenCl ? [`.extern ${localArray}[];`] : []),
     `.visible .entry ${signature.name}(${parameters.map((parameter) => `\n    .param ${parameter}`).join(',')})`,
     `.reqntid ${signature.groupSize.join(', ')}`,
     assembly.residents ? `.minnctapersm ${assembly.residents} {` : '{',
+    ...(hasLocals && isOpenCl ? [`  ${localArray}[${Math.max(signature.localMemoryBytes, 1)}];`] : []),
     ...assembly.finish(),
     '  ret;',
     '}\n',
@@ -68,16 +78,17 @@ export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): Ker
   return { format: 'ptx', kernels: [signature], source: lines.join('\n') };
 }
 
-function emitBases(assembly: Assembly, { buffers, locals, signature }: KernelFunction): void {
+function emitBases(assembly: Assembly, { buffers, locals, signature }: KernelFunction, isOpenCl: boolean): void {
   for (const position of (signature.tensorMaps ?? []).keys()) {
     const name = tensorMapName(position);
     assembly.append('.reg .u64', `%${name}`);
     assembly.append('cvta.param.u64', `%${name}`, assembly.compute('s64', 'mov.u64', name));
   }
   for (const buffer of buffers) {
-    const generic = assembly.compute('s64', 'ld.param.u64', `[${bufferName(buffer)}]`);
+    const read = (suffix = ''): string => assembly.compute('s64', 'ld.param.u64', `[${bufferName(buffer)}${suffix}]`);
     assembly.append('.reg .u64', baseRegister(buffer));
-    assembly.append('cvta.to.global.u64', baseRegister(buffer), generic);
+    if (isOpenCl) assembly.append('add.s64', baseRegister(buffer), read(), read('_offset'));
+    else assembly.append('cvta.to.global.u64', baseRegister(buffer), read());
   }
   for (const buffer of locals) {
     assembly.append('.reg .u32', baseRegister(buffer));
