@@ -1,7 +1,7 @@
 // What `fpmath` stores narrow on a GPU with matrix units, and what it must leave in f32.
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { evaluate, convolution as referenceConvolution } from '@tsdnn/reference';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { expectClose, graphOf, onEngines, random, testEngines, useEngine } from './support.js';
 import { check, type Item, TypedGraph } from './typed-graph.js';
 
@@ -88,4 +88,22 @@ it('halves the traffic of a network, with one copy of its picture and no other',
       .map((bytes) => bytes / 2)
       .with(-1, output),
   );
+});
+
+it('makes a plan for each octave of a batch, and one for all lengths', async () => {
+  using executable = await graphOf(['batch', 'length'], (g, x) => g.op('relu', [x])).compile(engine());
+  using record = vi.spyOn(engine(), 'record');
+  const plans = [];
+  for (const shape of [
+    [8, 9],
+    [15, 200],
+    [16, 9],
+    [128, 9],
+    [256, 9],
+    [9, 30],
+  ]) {
+    await executable.kernels({ x: random(shape) });
+    plans.push(record.mock.calls.length);
+  }
+  expect(plans).toEqual([1, 1, 2, 3, 3, 3]);
 });

@@ -8,7 +8,7 @@ import { compileOrRestore } from '../compile/stored-plans.js';
 import { constantNode, createNode } from '../nodes/create.js';
 import type { GraphSource } from './graph-source.js';
 import type { Request, Signature } from './signature.js';
-import { exactSize, looksPadded, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
+import { batchClass, exactSize, looksPadded, narrow, sizeClass, type Tie, tiesOf } from './size-classes.js';
 
 /** A plan holds its kernels and a few small constants; the weights are shared. */
 export const MAX_PLANS = 64;
@@ -72,7 +72,7 @@ export class PlanCache {
   async compile(given: Request): Promise<GraphPlan> {
     const request = this.withTies(given);
     const { sizes } = request;
-    let symbols = sizes.map(request.hasClasses ? sizeClass : exactSize);
+    let symbols = sizes.map((size, id) => (request.hasClasses ? this.classOf(size, id) : exactSize(size, id)));
     for (;;) {
       try {
         this.latest = await this.build(request, symbols);
@@ -98,6 +98,17 @@ export class PlanCache {
   dispose(): void {
     this.plans.clear();
     this.latest = undefined;
+  }
+
+  /** A batch is a size that inputs of several axes have first, and nowhere else. */
+  private classOf(size: number, id: number): SizeSymbol {
+    const { capabilities } = this.compiler.engine;
+    const { symbols, slots } = this.signature;
+    const places = slots.flatMap(({ shape }) =>
+      shape.flatMap((name, axis) => (symbols.get(name as string) === id ? axis === 0 && shape.length > 1 : [])),
+    );
+    const hasUnits = capabilities.schedule === 'work-group' && Boolean(capabilities.matrixUnits?.length);
+    return (hasUnits && places.every(Boolean) ? batchClass : sizeClass)(size, id);
   }
 
   private withTies(request: Request): TiedRequest {

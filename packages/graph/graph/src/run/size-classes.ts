@@ -24,6 +24,17 @@ export function sizeClass(size: number, id: number): SizeSymbol {
   return { id, ...range };
 }
 
+/**
+ * Matrix units want large tiles, and those for a batch of 64 would leave most of the device idle at 8. So that class
+ * is cut at each power of two, which are the batches that callers choose most.
+ */
+export function batchClass(size: number, id: number): SizeSymbol {
+  const { minimum, maximum } = CLASSES[3];
+  if (size < minimum || size > maximum) return sizeClass(size, id);
+  const typical = Math.min(2 ** Math.floor(Math.log2(size)), maximum / 2);
+  return { id, minimum: typical, typical, maximum: 2 * typical === maximum ? maximum : 2 * typical - 1 };
+}
+
 /** The half of the symbol's range that holds `size`. */
 export function narrow(symbol: SizeSymbol, size: number): SizeSymbol {
   const middle = Math.floor((symbol.minimum + symbol.maximum) / 2);
