@@ -64,6 +64,9 @@ export class Value {
   }
 }
 
+// V8 takes a field for constant until it first changes, and then drops all optimised code that makes such objects.
+Object.assign(new Value(0, 'if', 'bool', 1, [], 0), { buffer: null, detail: null, body: [], otherwise: [] });
+
 export interface KernelFunction {
   readonly signature: KernelSignature;
   readonly buffers: readonly GlobalBuffer[];

@@ -23,6 +23,10 @@ function findConstant(known: readonly Value[], type: ScalarType, lanes: number):
   return undefined;
 }
 
+function lanesOf(input: Input): number {
+  return typeof input === 'number' ? 1 : input.lanes;
+}
+
 function isFloatVector(input: Input): input is Value {
   return typeof input !== 'number' && input.lanes > 1 && input.type === 'f32' && input.operation !== 'variable';
 }
@@ -106,14 +110,15 @@ export class ValueBuilder implements Folder {
       type = input.type;
       if (input.lanes > lanes) lanes = input.lanes;
     }
-    const operands = inputs.map((input) => this.coerce(input, type, lanes));
+    const operands: Value[] = [];
+    for (let at = 0; at < inputs.length; at++) operands.push(this.coerce(inputs[at], type, lanes));
     return this.instruction(operation, resultType ?? type, lanes, operands, immediate);
   }
 
   /** `apply` for two operands, which most have, without its lists. */
   private binary(operation: Operation, a: Input, b: Input, resultType?: ScalarType): Value {
     const type = typeof b !== 'number' ? b.type : typeof a !== 'number' ? a.type : 'index';
-    const lanes = Math.max(typeof a === 'number' ? 1 : a.lanes, typeof b === 'number' ? 1 : b.lanes);
+    const lanes = Math.max(lanesOf(a), lanesOf(b));
     const operands = [this.coerce(a, type, lanes), this.coerce(b, type, lanes)];
     return this.instruction(operation, resultType ?? type, lanes, operands);
   }
@@ -223,9 +228,8 @@ export class ValueBuilder implements Folder {
   }
 
   select(condition: Value, a: Input, b: Input): Value {
-    const choices = [a, b].filter((input) => typeof input !== 'number');
-    const type = choices[0]?.type ?? 'index';
-    const lanes = Math.max(condition.lanes, ...choices.map((choice) => choice.lanes));
+    const type = typeof a !== 'number' ? a.type : typeof b !== 'number' ? b.type : 'index';
+    const lanes = Math.max(condition.lanes, lanesOf(a), lanesOf(b));
     const operands = [this.coerce(condition, 'bool', lanes), this.coerce(a, type, lanes), this.coerce(b, type, lanes)];
     return this.instruction('select', type, lanes, operands);
   }

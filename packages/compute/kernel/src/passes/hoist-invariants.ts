@@ -9,39 +9,40 @@ interface Level {
 }
 
 export function hoistInvariants(body: Block, valueCount: number): Block {
-  const depths = new Uint8Array(valueCount);
-  const levels: Level[] = [];
+  return hoist(body, [{ rebuilt: [], isLoopBody: false }], new Uint8Array(valueCount));
+}
 
-  const visit = (block: Block, isLoopBody: boolean): Block => {
-    const depth = levels.length;
-    const rebuilt: Block = [];
-    levels.push({ rebuilt, isLoopBody });
-    for (let at = 0; at < block.length; at++) {
-      const instruction = block[at];
-      let target = depth;
-      if (instruction.isPure && canMove(instruction)) {
-        const { operands } = instruction;
-        target = 0;
-        for (let next = operands.length - 1; next >= 0 && target < depth; next--) {
-          const needed = depths[operands[next].id];
-          if (needed > target) target = needed;
-        }
-        // Leaving a branch without leaving a loop would only add work.
-        while (target < depth && !levels[target + 1].isLoopBody) target++;
+/** The last of `levels` is the block's own. `depths` has the level of each value, by id. */
+function hoist(block: Block, levels: readonly Level[], depths: Uint8Array): Block {
+  const depth = levels.length - 1;
+  const { rebuilt } = levels[depth];
+  for (let at = 0; at < block.length; at++) {
+    const instruction = block[at];
+    let target = depth;
+    if (instruction.isPure && canMove(instruction)) {
+      const { operands } = instruction;
+      target = 0;
+      for (let next = operands.length - 1; next >= 0 && target < depth; next--) {
+        const needed = depths[operands[next].id];
+        if (needed > target) target = needed;
       }
-      depths[instruction.id] = target;
-      if (instruction.body) {
-        // A loop's counter lives in its body.
-        depths[instruction.id] = depth + 1;
-        instruction.body = visit(instruction.body, instruction.operation === 'loop');
-        if (instruction.otherwise) instruction.otherwise = visit(instruction.otherwise, false);
-      }
-      (target === depth ? rebuilt : levels[target].rebuilt).push(instruction);
+      // Leaving a branch without leaving a loop would only add work.
+      while (target < depth && !levels[target + 1].isLoopBody) target++;
     }
-    levels.pop();
-    return rebuilt;
-  };
-  return visit(body, false);
+    depths[instruction.id] = target;
+    if (instruction.body) hoistFromBodies(instruction, levels, depths);
+    (target === depth ? rebuilt : levels[target].rebuilt).push(instruction);
+  }
+  return rebuilt;
+}
+
+function hoistFromBodies(control: Value, levels: readonly Level[], depths: Uint8Array): void {
+  const inside = (block: Block): Block =>
+    hoist(block, levels.concat({ rebuilt: [], isLoopBody: control.operation === 'loop' }), depths);
+  // A loop's counter lives in its body.
+  depths[control.id] = levels.length;
+  control.body = inside(control.body as Block);
+  control.otherwise = control.otherwise && inside(control.otherwise);
 }
 
 /** An integer division may be valid only where it stands. */

@@ -6,7 +6,16 @@ import { childrenOf, type Expression, linearsOf, nodesOf } from '../problem/expr
 import * as extent from '../problem/extent.js';
 import { type Bound, extremes, type Linear } from '../problem/linear.js';
 import type { Work } from '../problem/pipeline.js';
-import { axesWith, expressionsOf, type Problem, sizeOf, sourcesOf, spaceOf, usesDoubles } from '../problem/problem.js';
+import {
+  axesWith,
+  expressionsOf,
+  type Problem,
+  pointsAlong,
+  sizeOf,
+  sourcesOf,
+  spaceOf,
+  usesDoubles,
+} from '../problem/problem.js';
 
 /** Lane offsets, and positions that are compared lane by lane, are `s32`. These leave room for any vector's width. */
 const LARGEST_LANE_STEP = 2 ** 24;
@@ -84,8 +93,7 @@ export function costOf(roots: readonly Expression[], stopAt?: (node: Expression)
 
 /** The typical number of bytes that an access touches, at most. */
 export function footprintOf(problem: Problem, access: Access): number {
-  const moving = [...problem.axes.keys()].filter((axis) => access.address.coefficients[axis] !== 0);
-  const visited = (extent.typical(sizeOf(problem, moving)) * bitsOf(access.dtype)) / 8;
+  const visited = (extent.typical(pointsAlong(problem, access.address)) * bitsOf(access.dtype)) / 8;
   return Math.min(visited, extent.typical(access.buffer.byteLength));
 }
 

@@ -120,6 +120,15 @@ export function sizeOf(problem: CommonProblem, axes: readonly number[]): Extent 
   return extent.product(axes.map((axis) => problem.axes[axis].size));
 }
 
+/** The number of points along the axes that `linear` moves with. */
+export function pointsAlong({ axes }: CommonProblem, { coefficients }: Linear): Extent {
+  let points: Extent = 1;
+  for (let axis = 0; axis < axes.length; axis++) {
+    if (coefficients[axis] !== 0) points = extent.multiply(points, axes[axis].size);
+  }
+  return points;
+}
+
 /** Every question about a problem starts from this walk, and problems never change. */
 const walks = new WeakMap<readonly Store[], readonly Expression[]>();
 

@@ -11,6 +11,7 @@ import {
   expressionsOf,
   isPerPoint,
   type Problem,
+  pointsAlong,
   sizeOf,
   sourcesOf,
   spaceOf,
@@ -26,8 +27,8 @@ const TERMS: Readonly<Record<Arithmetic, number>> = {
   unsignedBytes: 4,
 };
 
-/** By buffer, the bits that each access touches. */
-type Traffic = ReadonlyMap<ProgramBuffer, readonly Extent[]>;
+/** By buffer, the bits that all accesses together touch. */
+type Traffic = ReadonlyMap<ProgramBuffer, Extent>;
 
 export interface Workload {
   readonly operations: Extent;
@@ -75,14 +76,14 @@ function operationsOf(problem: Problem): Extent {
 }
 
 function bitsTouched(problem: Problem, { address, lookups, dtype }: Access): Extent {
-  const moving = [...problem.axes.keys()].filter((axis) => lookups.length > 0 || address.coefficients[axis] !== 0);
-  return extent.multiply(sizeOf(problem, moving), bitsOf(dtype));
+  const points = lookups.length > 0 ? extent.product(spaceOf(problem)) : pointsAlong(problem, address);
+  return extent.multiply(points, bitsOf(dtype));
 }
 
 function trafficOf(touches: readonly (readonly [ProgramBuffer, Extent])[]): Traffic {
-  const traffic = new Map<ProgramBuffer, Extent[]>();
+  const traffic = new Map<ProgramBuffer, Extent>();
   for (const [buffer, bits] of touches) {
-    if (buffer.kind !== 'local') traffic.set(buffer, [...(traffic.get(buffer) ?? []), bits]);
+    if (buffer.kind !== 'local') traffic.set(buffer, extent.add(traffic.get(buffer) ?? 0, bits));
   }
   return traffic;
 }
@@ -121,8 +122,8 @@ export function workloadOf(work: Work): Workload {
 /** `sizes` are the values of the symbols by id. */
 export function costsOf(launches: readonly LaunchInfo[], sizes: readonly number[]): LaunchCosts[] {
   const bytesOf = (traffic: Traffic, counts = (_: ProgramBuffer): boolean => true): number =>
-    [...traffic].reduce((sum, [buffer, accesses]) => {
-      const bits = accesses.reduce((all: number, touched) => all + extent.evaluate(touched, sizes), 0);
+    [...traffic].reduce((sum, [buffer, touched]) => {
+      const bits = extent.evaluate(touched, sizes);
       return sum + (counts(buffer) ? Math.min(Math.ceil(bits / 8), extent.evaluate(buffer.byteLength, sizes)) : 0);
     }, 0);
   const buffersOf = ({ workload: { reads, writes } }: LaunchInfo): ProgramBuffer[] => [

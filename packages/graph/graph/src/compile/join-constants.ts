@@ -21,19 +21,34 @@ function interleave(target: Uint8Array, parts: readonly Part[]): void {
   }
 }
 
+/** Each layer's parts would otherwise take new pages, and keep them until a collection. */
+let spareScratch: WeakRef<Uint8Array> | undefined;
+
+function takeScratch(byteLength: number): Uint8Array {
+  const spare = spareScratch?.deref();
+  spareScratch = undefined;
+  return spare && spare.length >= byteLength ? spare : new Uint8Array(byteLength);
+}
+
 export class JoinedSource implements ConstantSource {
   constructor(readonly parts: readonly Part[]) {}
 
   async read(target: Uint8Array, offset: number): Promise<void> {
     const stride = this.parts.reduce((sum, { rowBytes }) => sum + rowBytes, 0);
     const [first, end] = [Math.floor(offset / stride), Math.ceil((offset + target.length) / stride)];
+    const byteLength = (end - first) * stride;
+    const scratch = takeScratch(byteLength);
+    let used = 0;
     const reading = this.parts.map(async ({ bytes, source, rowBytes }): Promise<Part> => {
-      const rows = bytes?.subarray(first * rowBytes, end * rowBytes) ?? new Uint8Array((end - first) * rowBytes);
+      const length = (end - first) * rowBytes;
+      used += length;
+      const rows = bytes?.subarray(first * rowBytes, end * rowBytes) ?? scratch.subarray(used - length, used);
       await source?.read(rows, first * rowBytes);
       return { bytes: rows, rowBytes };
     });
-    const whole = (end - first) * stride === target.length ? target : new Uint8Array((end - first) * stride);
+    const whole = byteLength === target.length ? target : new Uint8Array(byteLength);
     interleave(whole, await Promise.all(reading));
+    spareScratch = new WeakRef(scratch);
     if (whole !== target) target.set(whole.subarray(offset % stride, (offset % stride) + target.length));
   }
 }

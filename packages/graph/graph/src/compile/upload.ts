@@ -1,12 +1,12 @@
 // Brings constants to the engine in batches, through one staging buffer. While the engine packs one batch, the next
 // is read from its file, so weights are never held twice.
-import type { Binding, Engine, MemoryStorage } from '@tsdnn/core';
+import type { Engine, Event, MemoryStorage } from '@tsdnn/core';
 import { yieldThread } from '@tsdnn/primitives/lowering';
 import type { Constant, ConstantSource } from '../nodes/node.js';
 import type { Reorder } from './packer.js';
 
 /** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
-const BATCH_BYTES = 6 * 2 ** 20;
+const BATCH_BYTES = 3 * 2 ** 20;
 
 export interface Upload {
   readonly constant: Constant;
@@ -58,7 +58,8 @@ export async function uploadConstants(engine: Engine, uploads: readonly Upload[]
   const batches = planBatches(uploads, capabilities.alignment);
   if (batches.length === 0) return;
   const largest = batches.reduce((most, { byteLength }) => Math.max(most, byteLength), 0);
-  using staging = engine.allocate(largest);
+  const isStaged = uploads.some(({ reorder }) => reorder);
+  using staging = engine.allocate(isStaged ? largest : 0);
   let host: Uint8Array | undefined;
 
   const read = ({ upload: { constant }, start, byteLength, offset }: Piece): Promise<void> | undefined => {
@@ -67,27 +68,22 @@ export async function uploadConstants(engine: Engine, uploads: readonly Upload[]
     return (constant.source as ConstantSource).read(host.subarray(offset, offset + byteLength), start);
   };
 
-  /** Returns what enqueues the rest of the piece's way, if there is any. */
-  const write = ({ upload, start, byteLength, offset }: Piece): (() => PromiseLike<void>) => {
-    const { constant, storage, reorder } = upload;
-    const bytes =
-      constant.bytes?.subarray(start, start + byteLength) ?? (host as Uint8Array).subarray(offset, offset + byteLength);
-    const [staged, target]: Binding[] = [
-      { storage: staging, offset },
-      { storage, offset: start },
-    ];
-    // The first touch of new pages is slow, so a whole batch of them is left to the engine's own threads.
-    const isDirect = !reorder && byteLength < BATCH_BYTES;
-    const written = stream.write(isDirect ? target : staged, bytes);
-    if (isDirect) return () => written;
-    return reorder ? () => reorder(staged, target) : () => stream.copy(target, staged, byteLength);
+  const write = ({ upload: { constant, storage, reorder }, start, byteLength, offset }: Piece): Event => {
+    const [bytes, from] = constant.bytes ? [constant.bytes, start] : [host as Uint8Array, offset];
+    const target = reorder ? { storage: staging, offset } : { storage, offset: start };
+    return stream.write(target, bytes.subarray(from, from + byteLength));
   };
 
   let running: PromiseLike<void>[] = [];
   for (const { pieces } of batches) {
     await Promise.all([...pieces.map(read), allOf(running), yieldThread()]);
     // All writes come first: behind a kernel, a CPU would have to keep a copy of their bytes.
-    running = pieces.map(write).map((finish) => finish());
+    running = pieces.map(write);
+    for (const { upload, offset } of pieces) {
+      if (upload.reorder) running.push(upload.reorder({ storage: staging, offset }, upload));
+    }
   }
+  // An old array would wait for a full collection. The next minor one frees the new array that takes its memory over.
+  if (host) structuredClone(host.buffer, { transfer: [host.buffer as ArrayBuffer] });
   await allOf(running);
 }

@@ -108,6 +108,9 @@ export class Instruction {
   ) {}
 }
 
+// As for the IR's values, these fields change before V8 has optimised anything that relies on their being constant.
+Object.assign(new Instruction({} as Opcode, undefined, [], 0), { result: null, body: null, otherwise: null });
+
 export class MachineBlock {
   readonly instructions: Instruction[] = [];
   /** The position after its last instruction. */

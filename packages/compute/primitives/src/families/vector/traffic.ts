@@ -21,10 +21,17 @@ const LINES_AHEAD = 64;
 /** Enough to cover the wait for the shared cache. */
 const CLOSE_LINES = 12;
 
+/** Each access asks. */
+const totals = new WeakMap<Problem, number>();
+
 function bytesMoved(problem: Problem): number {
+  const known = totals.get(problem);
+  if (known !== undefined) return known;
   const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
   const byBuffer = new Map(accesses.map((access) => [access.buffer, footprintOf(problem, access)]));
-  return [...byBuffer.values()].reduce((sum, bytes) => sum + bytes, 0);
+  const total = [...byBuffer.values()].reduce((sum, bytes) => sum + bytes, 0);
+  totals.set(problem, total);
+  return total;
 }
 
 /** Whether an access is to data that the threads' own caches do not hold, at addresses that are known beforehand. */
@@ -33,7 +40,7 @@ export function comesFromAfar(
   access: Access,
   { level2Bytes, computeUnits }: VectorCapabilities,
 ): boolean {
-  const isLarge = bytesMoved(problem) > level2Bytes * computeUnits && footprintOf(problem, access) >= level2Bytes / 2;
+  const isLarge = footprintOf(problem, access) >= level2Bytes / 2 && bytesMoved(problem) > level2Bytes * computeUnits;
   return isLarge && access.lookups.length === 0;
 }
 

@@ -55,7 +55,7 @@ export class Addresses {
     const buffer = access.buffer as KernelBuffer;
     const { start, positions } = this.buffers.get(buffer) as BufferState;
     const elementBytes = ELEMENT_BYTES[buffer.element];
-    const [index] = access.operands;
+    const index = access.operands[0];
     let position = positions.get(index);
     if (!position || !this.isCurrent(position.block)) {
       position = this.locate(start, index, elementBytes);
