@@ -1,6 +1,6 @@
 // What `fpmath` stores narrow on a GPU with matrix units, and what it must leave in f32.
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
-import { evaluate, convolution as referenceConvolution } from '@tsdnn/reference';
+import { evaluate, reduction, convolution as referenceConvolution } from '@tsdnn/reference';
 import { expect, it, vi } from 'vitest';
 import { expectClose, graphOf, onEngines, random, testEngines, useEngine } from './support.js';
 import { check, type Item, TypedGraph } from './typed-graph.js';
@@ -46,6 +46,16 @@ onEngines([...testEngines, withUnits], (engine) => {
     const build = (t: TypedGraph) =>
       t.matmul(t.relu(t.tensor([40, 1], 'f32', false, { max: 1e5 })), t.tensor([1, 32], 'f32', true));
     await check(engine(), 1e-7, build, { fpmath: 'f16' });
+  });
+
+  it.each([8, 49])('multiplies a mean of %i large values, and not their sum', async (count) => {
+    const build = (t: TypedGraph) => {
+      const { value, expected } = t.tensor([4, 16, count], 'f32', false, { min: 2e4, max: 6e4 });
+      const { data } = evaluate(reduction({ algorithm: 'mean', src: expected, dst: { shape: [4, 16, 1] } }));
+      const mean = t.graph.op('reduce', [value, [2]], { algorithm: 'mean', keepAxes: false });
+      return t.matmul({ value: mean, expected: { shape: [4, 16], data } }, weights(t, [16, 8]));
+    };
+    await check(engine(), 2e-3, build, { fpmath: 'f16' });
   });
 
   it('keeps the result of a convolution in f32 if something huge is added to it', async () => {

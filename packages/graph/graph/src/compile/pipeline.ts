@@ -109,14 +109,15 @@ export async function compileNodes(
   };
 
   const { capabilities } = engine;
-  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities });
+  const { fpmath = 'strict' } = compiler;
+  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities, fpmath });
   const { nodes, outputs } = rewritten;
   const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
   const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources });
   const deliveries = outputs.map(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );
-  const narrow = chooseNarrowStorage(nodes, fusion, capabilities, compiler.fpmath ?? 'strict');
+  const narrow = chooseNarrowStorage(nodes, fusion, capabilities, fpmath);
   const destinations = chooseLayouts(program, nodes, fusion, narrow, deliveries);
   try {
     const emitter = new ProgramEmitter(

@@ -8,10 +8,13 @@ import { matmul } from '../ops/contractions.js';
 import { withFactors } from './absorb-decoding.js';
 import { isAttentionWeights } from './attention-parts.js';
 import { isSafeFactor } from './cheapen-arithmetic.js';
-import type { Rule } from './rewrite.js';
+import type { PassContext, Rule } from './rewrite.js';
 
 /** A narrower group of columns would leave lanes of a vector idle. */
 const LEAST_GROUP_WIDTH = 16;
+
+/** Attention's scale for heads of up to 256 channels, whose queries other libraries also keep unscaled in f16. */
+const LEAST_MOVED_FACTOR = 1 / 16;
 
 type HasOneUse = Parameters<Rule>[1];
 
@@ -26,12 +29,19 @@ function withoutFactor(operand: Node, hasOneUse: HasOneUse): [Node, number] {
   return [withViews(node.inputs[1 - at], views), literalOf(node.inputs[at]) as number];
 }
 
+/** Without its scalar a factor may leave the range of f16, as a mean does without its division. */
+function mayOverflow(source: Node, factor: number): boolean {
+  return Math.abs(factor) < LEAST_MOVED_FACTOR || (factor !== 1 && viewsOver(source).source.op.kind === 'reduce');
+}
+
 /** (a·X)(b·Y) is XY·ab. */
-export function moveFactorsPastMatmul(): Rule {
+export function moveFactorsPastMatmul(_: readonly Node[], { fpmath }: PassContext): Rule {
+  const mayBeHalves = fpmath === 'f16' || fpmath === 'any';
   return (node, hasOneUse) => {
     if (node.op.kind !== 'matmul') return undefined;
     const [[src, a], [weights, b]] = node.inputs.map((operand) => withoutFactor(operand, hasOneUse));
     if ((src === node.inputs[0] && weights === node.inputs[1]) || !isSafeFactor(scalar(a * b))) return undefined;
+    if (mayBeHalves && (mayOverflow(src, a) || mayOverflow(weights, b))) return undefined;
     const product = Object.assign(matmul(src, weights), { label: node.label });
     return map('mul', [product, a * b]);
   };

@@ -1,6 +1,6 @@
 // What the rewriting passes share: one walk over the nodes, in which a rule may replace each by an equal one.
 import type { Capabilities } from '@tsdnn/core';
-import { forEachPaced } from '@tsdnn/primitives/lowering';
+import { type FpmathMode, forEachPaced } from '@tsdnn/primitives/lowering';
 import { countUses, labelNewNodes, type Node, sortNodes } from '../nodes/node.js';
 
 /** Sees a node after its inputs were replaced. `hasOneUse` tells whether an input would die along with it. */
@@ -8,6 +8,8 @@ export type Rule = (node: Node, hasOneUse: (input: Node) => boolean) => Node | u
 
 export interface Target {
   readonly capabilities: Capabilities;
+  /** Default: `strict`. */
+  readonly fpmath?: FpmathMode;
 }
 
 export interface PassContext extends Target {
