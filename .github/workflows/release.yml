@@ -18,6 +18,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+        with:
+          # npm clones this checkout for check-git.
+          fetch-depth: 0
       - uses: pnpm/action-setup@v4
       - uses: actions/setup-node@v4
         with:
@@ -27,6 +30,7 @@ jobs:
           init-shell: none
       - run: pnpm install --frozen-lockfile
       - run: pnpm pack:all "$RUNNER_TEMP/tarballs" --portable --repository "git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - run: pnpm release check-git
       - uses: actions/upload-artifact@v4
         with:
           name: tarballs

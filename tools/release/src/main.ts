@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
-import { checkTarballs } from './checks/index.js';
+import { checkGitUrl, checkTarballs } from './checks/index.js';
 import { bundleForGit } from './git-install.js';
 import { type PackOptions, pack } from './pack.js';
 import { publish } from './publish.js';
@@ -37,6 +37,8 @@ program
   .description('lint the tarballs, and install and use them in empty projects')
   .argument('<folder>', 'where they are', userPath)
   .action((folder: string) => checkTarballs(listPackages(), folder));
+
+program.command('check-git').description('install and use the current commit from its git URL').action(checkGitUrl);
 
 program
   .command('publish')

@@ -50,7 +50,8 @@ export async function soak(
     while (periodsLeft > 0) {
       // Each request comes in a turn of its own, as on a server.
       await setImmediate();
-      const { engine, actions: byName } = workloads[Math.floor(performance.now() / TURN_MILLISECONDS) % workloads.length];
+      const { engine, actions: byName } =
+        workloads[Math.floor(performance.now() / TURN_MILLISECONDS) % workloads.length];
       const choices = Object.entries(byName);
       const [name, action] = choices[Math.floor(random() * choices.length)];
       await action().catch((cause) => {

@@ -15,5 +15,8 @@ export function runCpuSuite(settings: CpuSuiteSettings): Promise<number> {
   const { benchdnn, models } = settings;
   if (!benchdnn) console.error('Without --benchdnn, convolution, matmul and inner product are left out');
   if (!models) console.error('Without --models, whole models and their loads are left out');
-  return runSuite([...(benchdnn ? productSections(benchdnn) : []), ...STREAM_SECTIONS, ...(models ? modelSections(models) : [])], settings);
+  return runSuite(
+    [...(benchdnn ? productSections(benchdnn) : []), ...STREAM_SECTIONS, ...(models ? modelSections(models) : [])],
+    settings,
+  );
 }

@@ -1,4 +1,4 @@
-// A user's project, outside the repository, that has installed some tarballs and nothing else.
+// A user's project, outside the repository, that has installed some of tsdnn and nothing else.
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,10 +9,11 @@ const PROGRAMS = fileURLToPath(new URL('../../programs', import.meta.url));
 export class EmptyProject {
   readonly #folder: string;
 
-  constructor(folder: string, tarballs: readonly string[]) {
+  /** `installs` are the arguments of `npm install`. */
+  constructor(folder: string, installs: readonly string[]) {
     this.#folder = folder;
     writeFileSync(join(folder, 'package.json'), '{ "private": true }\n');
-    capture(['npm', 'install', '--ignore-scripts', '--no-audit', '--no-fund', ...tarballs], { cwd: folder });
+    capture(['npm', 'install', '--no-audit', '--no-fund', ...installs], { cwd: folder });
     cpSync(PROGRAMS, folder, { recursive: true });
   }
 
