@@ -62,7 +62,7 @@ export function generateMatrixContract(
       for (const at of held) stagers[at].put(tileOf(at, step));
       copies?.awaitCopies(copiesInFlight);
       builder.barrier();
-      sums.load(0, tilesOf(step));
+      sums.begin(tilesOf(step));
       fetch(builder.add(step, 1));
     };
 
@@ -70,14 +70,10 @@ export function generateMatrixContract(
     for (const step of laneList(stages)) copy(step);
     enter(0, stages - 1);
     builder.loop(0, steps, 1, (step) => {
-      for (const product of laneList(sums.products)) {
-        if (product + 1 < sums.products) sums.load(product + 1, tilesOf(step));
-        else {
-          enter(builder.add(step, 1), stages - 2);
-          copy(builder.add(step, stages));
-        }
-        sums.multiply(product);
-      }
+      sums.multiplyStep(tilesOf(step), () => {
+        enter(builder.add(step, 1), stages - 2);
+        copy(builder.add(step, stages));
+      });
     });
     copies?.awaitCopies();
     sums.finish(local, position);

@@ -1,21 +1,29 @@
 // The sums that a subgroup keeps in the fragments of its matrix unit.
-import { type LocalBuffer, type LocalTile, laneList, MatrixBuilder, sumTypeFor, type Value } from '@tsdnn/kernel';
+import {
+  type Input,
+  type LocalBuffer,
+  type LocalTile,
+  laneList,
+  MatrixBuilder,
+  sumTypeFor,
+  type Value,
+} from '@tsdnn/kernel';
 import { WIDEST_LANES, WORD_BYTES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
 import { epilogueVector, storeSums, type TilePosition } from '../epilogue.js';
 import { shareSums } from '../exchange.js';
-import { fragmentColumns, type MatrixTiling, roundHeight, SUMS_PADDING, type Supply } from './tiling.js';
+import { budgetOf, fragmentColumns, type MatrixTiling, roundHeight, SUMS_PADDING, type Supply } from './tiling.js';
 
 /** Subgroups take rows of fragments in turn, so that the first few of all make a band of the group's tile. */
 export class SubgroupSums {
   /** In one step. An even number. */
-  readonly products: number;
+  private readonly products: number;
   private readonly matrices: MatrixBuilder;
   private readonly slice: Value;
   private readonly rows: readonly Value[];
   private readonly columns: readonly Value[];
   private readonly sums: readonly (readonly Value[])[];
-  /** Two sets, for the even and the odd products. Each has the left fragments and the right ones. */
+  /** Each set has the left fragments and the right ones. Two serve the even and the odd products. */
   private readonly factors: readonly (readonly (readonly Value[])[])[];
 
   constructor(
@@ -36,27 +44,32 @@ export class SubgroupSums {
     this.rows = laneList(ownHeight / unit.rows).map((at) => builder.mul(builder.add(row, at * down), unit.rows));
     this.columns = laneList(ownWidth / columns).map((at) => builder.add(builder.mul(column, ownWidth), at * columns));
     this.sums = this.rows.map(() => this.columns.map(() => matrices.sums(columns)));
-    this.factors = laneList(2).map(() => [
+    this.factors = laneList(budgetOf(unit).sets).map(() => [
       this.rows.map(() => matrices.left(transfers[0].type)),
       this.columns.map(() => matrices.right(transfers[1].type, columns)),
     ]);
   }
 
-  /** Loads the factors of a product from the tiles of its step. */
-  load(product: number, tiles: readonly LocalTile[]): void {
-    const { builder } = this.context;
-    const term = builder.mul(builder.add(builder.mul(this.slice, this.products), product), this.supply.unit.terms);
-    this.factors[product % 2].forEach((fragments, at) => {
-      for (const [place, side] of [this.rows, this.columns][at].entries()) {
-        this.matrices.load(fragments[place], { tile: tiles[at], side, term });
-      }
-    });
+  /** Begins a step whose tiles are whole. */
+  begin(tiles: readonly LocalTile[]): void {
+    if (this.factors.length > 1) this.load(0, 0, tiles);
   }
 
-  multiply(product: number): void {
-    const [lefts, rights] = this.factors[product % 2];
-    for (const [row, line] of this.sums.entries()) {
-      for (const [column, sums] of line.entries()) this.matrices.multiply(sums, lefts[row], rights[column]);
+  /** Makes a step's products. `advance` is called once its tiles have been read, and must `begin` the next step. */
+  multiplyStep(tiles: readonly LocalTile[], advance: () => void): void {
+    const { products } = this;
+    if (this.factors.length === 1) {
+      this.context.builder.loop(0, products, 1, (product) => {
+        this.load(0, product, tiles);
+        this.multiply(0);
+      });
+      advance();
+      return;
+    }
+    for (const product of laneList(products)) {
+      if (product + 1 < products) this.load((product + 1) % 2, product + 1, tiles);
+      else advance();
+      this.multiply(product % 2);
     }
   }
 
@@ -95,5 +108,22 @@ export class SubgroupSums {
       );
       storeSums(context, factors, position, share);
     });
+  }
+
+  private load(set: number, product: Input, tiles: readonly LocalTile[]): void {
+    const { builder } = this.context;
+    const term = builder.mul(builder.add(builder.mul(this.slice, this.products), product), this.supply.unit.terms);
+    this.factors[set].forEach((fragments, at) => {
+      for (const [place, side] of [this.rows, this.columns][at].entries()) {
+        this.matrices.load(fragments[place], { tile: tiles[at], side, term });
+      }
+    });
+  }
+
+  private multiply(set: number): void {
+    const [lefts, rights] = this.factors[set];
+    for (const [row, line] of this.sums.entries()) {
+      for (const [column, sums] of line.entries()) this.matrices.multiply(sums, lefts[row], rights[column]);
+    }
   }
 }

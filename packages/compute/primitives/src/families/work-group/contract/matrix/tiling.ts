@@ -42,7 +42,7 @@ const GROUPS = [
   [256, 1],
 ];
 
-/** The products that each subgroup makes in turn in one step. It loads the next one's factors during each. */
+/** The products that each subgroup makes in turn in one step. */
 const STEP_PRODUCTS = [2, 4];
 
 const COPIED_STAGES = [2, 3, 4];
@@ -50,12 +50,19 @@ const COPIED_STAGES = [2, 3, 4];
 /** A factor that passes through registers needs a second barrier with one stage, and has no use for a third. */
 const HELD_STAGES = [1, 2];
 
-/** Half of a thread's registers. It has fewer where subgroups are narrow. */
-const SUMS_PER_SUBGROUP_THREAD = 4;
-const LARGE_SUMS_PER_SUBGROUP_THREAD = 2;
+/** What a thread's registers have room for. */
+interface Budget {
+  readonly sums: number;
+  /** Words of the factors on their way to local memory. */
+  readonly staged: number;
+  /** Of the factors' fragments. With two, those of a product are loaded during the one before. */
+  readonly sets: 1 | 2;
+}
 
-/** The registers in which a thread can hold factors on their way to local memory. */
-const STAGED_REGISTERS = 48;
+const USUAL_BUDGET: Budget = { sums: 128, staged: 48, sets: 2 };
+
+/** Intel's threads have half as many registers, and need one for each address. With more, its compiler spills. */
+const COLUMNS_BUDGET: Budget = { sums: 32, staged: 16, sets: 1 };
 
 /** The vectors of sums that a thread takes through the epilogue at once. */
 const ROUND_VECTORS = 8;
@@ -86,6 +93,10 @@ export function supplyFor(
 
 export function fragmentColumns({ columns, maxColumns }: MatrixUnit): number {
   return Math.max(columns, Math.min(maxColumns, WIDE_COLUMNS));
+}
+
+export function budgetOf({ layout }: MatrixUnit): Budget {
+  return layout === 'columns' ? COLUMNS_BUDGET : USUAL_BUDGET;
 }
 
 export function matrixThreadsOf(
@@ -137,7 +148,7 @@ function ownTile(unit: MatrixUnit, height: number, width: number, subgroups: num
   const ownHeight = Math.max(sums / width, Math.min(height, ceilPowerOfTwo(Math.sqrt(sums))));
   const ownWidth = sums / ownHeight;
   const isWhole = ownHeight % unit.rows === 0 && ownWidth % fragmentColumns(unit) === 0;
-  return isWhole && sums <= SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2 ? [ownHeight, ownWidth] : undefined;
+  return isWhole && sums <= budgetOf(unit).sums * unit.threads ? [ownHeight, ownWidth] : undefined;
 }
 
 function* allTilings(unit: MatrixUnit, stageCounts: readonly number[]): Generator<MatrixTiling> {
@@ -146,7 +157,7 @@ function* allTilings(unit: MatrixUnit, stageCounts: readonly number[]): Generato
       const own = ownTile(unit, height, width, threads / slices / unit.threads);
       if (!own) continue;
       const [ownHeight, ownWidth] = own;
-      const isLarge = ownHeight * ownWidth >= LARGE_SUMS_PER_SUBGROUP_THREAD * unit.threads ** 2;
+      const isLarge = 2 * ownHeight * ownWidth >= budgetOf(unit).sums * unit.threads;
       // Slices are for tiles that leave their subgroups too little to do, and more threads for the opposite.
       if (slices > 1 ? isLarge : threads > GROUPS[0][0] && !isLarge) continue;
       for (const products of STEP_PRODUCTS) {
@@ -164,7 +175,7 @@ export function matrixTilingsFor(supply: Supply, capabilities: WorkGroupCapabili
   return [...allTilings(unit, copies ? COPIED_STAGES : HELD_STAGES)].filter(
     (tiling) =>
       matrixThreadsOf(tiling, unit) <= capabilities.maxGroupSize &&
-      stagedRegisters(tiling, supply) <= STAGED_REGISTERS &&
+      stagedRegisters(tiling, supply) <= budgetOf(unit).staged &&
       localBytes(tiling, supply) <= capabilities.localMemoryBytes,
   );
 }
