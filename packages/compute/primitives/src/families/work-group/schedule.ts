@@ -8,6 +8,7 @@ import { choicesFor } from './contract/cuts.js';
 import { plansFor } from './contract/plans.js';
 import { splitContract } from './contract/split.js';
 import { LINE_WORDS } from './device.js';
+import { generateBlocks, planBlocks } from './map/blocks.js';
 import { generateMap } from './map/kernel.js';
 import { generateTranspose, planTranspose } from './map/transpose.js';
 import { generateReduce } from './reduce/kernel.js';
@@ -30,7 +31,10 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
       }
       if (problem.family === 'reduce') return generateReduce(problem, capabilities, planReduce(problem, capabilities));
       const transpose = planTranspose(problem, capabilities);
-      return transpose ? generateTranspose(problem, capabilities, transpose) : generateMap(problem, capabilities);
+      if (!transpose) return generateMap(problem, capabilities);
+      const block = planBlocks(problem, transpose, capabilities);
+      if (block) return generateBlocks(problem, capabilities, transpose, block);
+      return generateTranspose(problem, capabilities, transpose);
     },
   };
 }

@@ -1,5 +1,5 @@
 // Maps: neighbouring threads take neighbouring vectors of the target.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import * as extent from '../../../problem/extent.js';
 import type { MapProblem } from '../../../problem/problem.js';
@@ -10,11 +10,11 @@ import { busyThreads, floorPowerOfTwo, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
-/** With this many elements in flight for each thread, memory runs at full speed. */
-const ELEMENTS_PER_THREAD = 8;
+/** With this many bytes in flight for each thread, memory runs at full speed. */
+const BYTES_PER_THREAD = 32;
 
 /** A thread repeats no more instructions than this. Longer expressions hide the latency by themselves. */
-const REPEATED_COST = 64;
+const REPEATED_COST = 512;
 
 export function generateMap(problem: MapProblem, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   const { axes, stores } = problem;
@@ -23,7 +23,7 @@ export function generateMap(problem: MapProblem, capabilities: WorkGroupCapabili
   const places = new FlatAxes(problem, [...axes.keys()], { [vector.axis]: vector.lanes });
   const turns = floorPowerOfTwo(
     Math.min(
-      ELEMENTS_PER_THREAD / vector.lanes,
+      (8 * BYTES_PER_THREAD) / (vector.lanes * bitsOf(stores[0].target.dtype)),
       REPEATED_COST / (vector.lanes * costOf(stores.map((store) => store.value))),
       extent.typical(places.count) / busyThreads(capabilities),
     ),
