@@ -21,8 +21,8 @@ export interface Schedule {
   choicesFor?(problem: ContractProblem): Choice[];
   /** Absent where the schedule has no pipelines. */
   generatePipeline?(pipeline: Pipeline): Generated<LaunchDetails>;
-  /** Whether one kernel with a running softmax is better than separate ones. Absent where it never is. */
-  takesAttention?(attention: Attention): boolean;
+  /** A kernel with a running softmax, and any that it needs around it, if that is better than separate ones. */
+  splitAttention?(attention: Attention, temporary: TemporaryFactory): (Problem | Attention)[] | undefined;
   generateAttention?(attention: Attention): Generated<LaunchDetails>;
 }
 

@@ -1,10 +1,15 @@
 // The attention family: two contractions around a running softmax, so that the scores never reach memory.
 import type { Access } from './access.js';
-import type { Expression } from './expression.js';
-import type { Axis, Store } from './problem.js';
+import { type Expression, nodesOf } from './expression.js';
+import type { Extent } from './extent.js';
+import type { Axis, FpmathMode, Store } from './problem.js';
 
 /** The last axes of an attention's space, counted from the end. The `kept` and `row` axes come before them. */
 export const ATTENTION_AXES = { key: -3, depth: -2, column: -1 } as const;
+
+export type InnerAxis = keyof typeof ATTENTION_AXES;
+
+export type HalfType = 'f16' | 'bf16';
 
 export interface Attention {
   readonly family: 'attention';
@@ -27,6 +32,24 @@ export interface Attention {
    * once for each row instead: `max` is its largest score, and `sum` that of its exponentials relative to it.
    */
   readonly stores: readonly Store[];
+  /** What both contractions allow. */
+  readonly fpmath?: FpmathMode;
+  /** Set by a schedule that has chosen a matrix unit: what it takes its factors as. */
+  readonly factorType?: HalfType;
+}
+
+export function axisOf({ axes }: Attention, inner: InnerAxis): number {
+  return axes.length + ATTENTION_AXES[inner];
+}
+
+export function sizeAlong(attention: Attention, inner: InnerAxis): Extent {
+  return attention.axes[axisOf(attention, inner)].size;
+}
+
+/** The stores of the result, and those that are made once for each row. */
+export function splitStatistics({ stores }: Attention): [results: Store[], statistics: Store[]] {
+  const isStatistic = ({ value }: Store): boolean => nodesOf([value]).some(({ kind }) => kind === 'reduce');
+  return [stores.filter((store) => !isStatistic(store)), stores.filter(isStatistic)];
 }
 
 export function accessOf(element: Expression): Access | undefined {

@@ -3,7 +3,7 @@ import { extent, mapQuantization, type Quantization } from '@tsdnn/primitives/lo
 import { cast, createNode, literalOf, map } from '../nodes/create.js';
 import { isContraction, type Node, type Operation } from '../nodes/node.js';
 import { isDecoder, parameterOfView, parametersOf } from '../nodes/quantization.js';
-import { isNarrowNumber } from '../nodes/types.js';
+import { isHalf, isNarrowNumber } from '../nodes/types.js';
 import { viewsOver, withViews } from '../nodes/views.js';
 import { findScoreProducts, isAttentionWeights } from './attention-parts.js';
 import type { PassContext, Rule } from './rewrite.js';
@@ -47,14 +47,16 @@ function hasGroupsAlongSum({ elements, scales, zeroPoints }: Factor): boolean {
   return counts.some((count) => count !== 1 && !extent.same(count, elements.shape[elements.shape.length - 2]));
 }
 
-/** `givesGpuScores` is for the first product of a GPU's attention, which takes f32 queries, and keys without groups. */
+/** `givesGpuScores` is for the first product of a GPU's attention, which takes float queries, and keys without groups. */
 function absorbIntoContraction(node: Node, givesGpuScores: boolean): Node | undefined {
   const [src, weights] = node.inputs;
   const isFused = givesGpuScores && extent.typical(src.shape[src.shape.length - 2]) >= MANY_QUERIES;
   const isAttention = isFused || (node.op.kind === 'matmul' && isAttentionWeights(src));
   const right = encodedForm(weights);
+  const left = encodedForm(src);
+  const isPlainQuery = isFused && left && isHalf(left.elements.dtype) && !left.scales && !left.zeroPoints;
   const encoded = [
-    isAttention ? undefined : encodedForm(src),
+    isAttention && !isPlainQuery ? undefined : left,
     isFused && right && hasGroupsAlongSum(right) ? undefined : right,
   ];
   if (!encoded.some(Boolean)) return undefined;

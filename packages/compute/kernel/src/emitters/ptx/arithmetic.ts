@@ -4,7 +4,7 @@ import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.j
 import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
 import { divideIndex } from './division.js';
-import { lowHalfOf, shiftLeft } from './fields.js';
+import { lowHalfOf, rejoined, shiftLeft } from './fields.js';
 import { SPECIAL_INSTRUCTIONS, type SpecialInstruction } from './special-floats.js';
 
 type Opcodes = Partial<Record<Operation, string>>;
@@ -140,6 +140,8 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
       return assembly.compute(type, 'mov.b32', a);
     case 'convert':
       return convert(assembly, type, assembly.typeOf(from), a);
+    case 'or':
+      return rejoined(assembly, a, b) ?? assembly.compute(type, OPCODES[type].or as string, a, b);
     case 'shiftLeft':
       return shiftLeft(assembly, a, immediate);
     case 'shiftRight':

@@ -37,6 +37,14 @@ export function lowHalfOf(assembly: Assembly, operand: string): string {
 
 export function shiftLeft(assembly: Assembly, operand: string, bits: number): string {
   const half = bits === 16 ? assembly.halves.get(operand) : undefined;
-  if (half?.isHigh) return assembly.compute('s32', 'and.b32', half.word, '0xffff0000');
-  return assembly.compute('s32', 'shl.b32', half?.word ?? operand, bits);
+  if (!half?.isHigh) return assembly.compute('s32', 'shl.b32', half?.word ?? operand, bits);
+  const upper = assembly.compute('s32', 'and.b32', half.word, '0xffff0000');
+  assembly.upperHalves.set(upper, half.word);
+  return upper;
+}
+
+/** The loaded word that `low | upper` is, if any. The driver would take it apart and join it again. */
+export function rejoined(assembly: Assembly, low: string, upper: string): string | undefined {
+  const half = assembly.halves.get(low);
+  return half && !half.isHigh && assembly.upperHalves.get(upper) === half.word ? half.word : undefined;
 }

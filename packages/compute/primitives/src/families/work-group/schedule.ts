@@ -1,11 +1,10 @@
 // The schedule for GPUs: groups of threads that read memory side by side, and share it through local memory.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Schedule } from '../schedule.js';
-import { generateAttention } from './attention/kernel.js';
-import { takesAttention } from './attention/tiling.js';
 import { workloadOf } from './contract/cost.js';
 import { choicesFor } from './contract/cuts.js';
 import { plansFor } from './contract/plans.js';
+import { generateAttention, splitAttention } from './attention/choice.js';
 import { splitContract } from './contract/split.js';
 import { LINE_WORDS } from './device.js';
 import { generateBlocks, planBlocks } from './map/blocks.js';
@@ -21,7 +20,7 @@ export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule
       if (problem.family === 'contract') return splitContract(problem, capabilities, temporary);
       return problem.family === 'reduce' ? splitReduce(problem, capabilities, temporary) : undefined;
     },
-    takesAttention: (attention) => takesAttention(attention, capabilities),
+    splitAttention: (attention, temporary) => splitAttention(attention, capabilities, temporary),
     generateAttention: (attention) => generateAttention(attention, capabilities),
     choicesFor: (problem) => choicesFor(problem, capabilities),
     generate(problem) {

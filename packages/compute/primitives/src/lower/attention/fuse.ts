@@ -36,7 +36,10 @@ function adderOf(program: ProgramBuilder, chain: Chain): (() => void) | undefine
     return block && ((): void => addBlockedAttention(program, chain, block));
   }
   const attention = asAttention(chain);
-  return attention && program.schedule.takesAttention?.(attention)
-    ? (): void => program.addAttention(attention)
+  const parts = attention && program.schedule.splitAttention?.(attention, program.temporary.bind(program));
+  return parts?.length
+    ? (): void => {
+        for (const part of parts) part.family === 'attention' ? program.addAttention(part) : program.add(part);
+      }
     : undefined;
 }

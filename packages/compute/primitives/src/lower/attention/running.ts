@@ -90,6 +90,7 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
   const isKnown = ({ value }: Store): boolean => reductionsIn([value]).every((node) => known.includes(node));
   if (!seesOnlyProbability || reductionsIn([score, factor ?? other ?? score]).length > 0 || !statistics.every(isKnown))
     return undefined;
+  const { fpmath } = scores.problem;
   const second = rewriterOf(output, [-1, column]);
   return {
     family: 'attention',
@@ -102,6 +103,7 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
     ...(factor && { factor }),
     ...(other && { weight: other }),
     stores: [...rewriteStores(output.problem.stores, second), ...statistics],
+    ...(fpmath && fpmath === output.problem.fpmath && { fpmath }),
   };
 }
 

@@ -1,28 +1,23 @@
-// Attention on a GPU. A group takes a block of rows through the keys, step by step. It keeps each row's largest score
+// Attention in f32. A group takes a block of rows through the keys, step by step. It keeps each row's largest score
 // so far, and scales its sums down whenever that grows. The lanes of every vector here are four rows.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel';
 import { exp } from '../../../math/transcendental.js';
-import { ATTENTION_AXES, type Attention, accessOf } from '../../../problem/attention.js';
-import { type Expression, nodesOf, RESULT, type Reduction } from '../../../problem/expression.js';
+import { ATTENTION_AXES, type Attention, accessOf, type InnerAxis, sizeAlong, splitStatistics } from '../../../problem/attention.js';
+import { type Expression, RESULT } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type Store } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import { WIDEST_LANES as LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
-import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS, sizeAlong } from './tiling.js';
-
-type InnerAxis = keyof typeof ATTENTION_AXES;
+import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS } from './tiling.js';
+import { withStatistics } from './statistics.js';
 
 const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
   Array.from({ length: count }, (_, at) => make(at));
 
-function reductionsOf({ value }: Store): Reduction[] {
-  return nodesOf([value]).filter((node) => node.kind === 'reduce');
-}
-
-export function generateAttention(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
+export function generatePlain(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   const tiling = chooseTiling(attention, capabilities) as AttentionTiling;
   const context = new GroupContext(
     attention,
@@ -125,8 +120,8 @@ class AttentionBlock {
       });
     }
 
-    const stores = this.attention.stores.filter((store) => reductionsOf(store).length === 0);
-    this.storeStatistics(builder.read(largest), divisor);
+    const [stores, statistics] = splitStatistics(this.attention);
+    this.storeStatistics(statistics, builder.read(largest), divisor);
     sums.forEach((sum, at) => {
       const result = weight ? builder.read(sum) : normalized(builder.read(sum));
       const column = this.column(builder.add(this.ownColumn(at - (at % this.columnRun)), at % this.columnRun));
@@ -138,18 +133,14 @@ class AttentionBlock {
   }
 
   /** Of all the threads that have a row, the first one with its first column stores them. */
-  private storeStatistics(largest: Value, total: Value): void {
+  private storeStatistics(stores: readonly Store[], largest: Value, total: Value): void {
     const { builder } = this.context;
-    for (const store of this.attention.stores.filter((one) => reductionsOf(one).length > 0)) {
-      const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.position[2]), 0) };
-      const points = times(LANES, (lane) =>
-        reductionsOf(store).reduce(
-          (point, node) => point.define(node, builder.extract(node.combiner === 'max' ? largest : total, lane)),
-          this.context.pointAt([this.batch, this.ownRow(lane), first]),
-        ),
-      );
-      storeAll(points, [store]);
-    }
+    const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.position[2]), 0) };
+    const points = times(LANES, (lane) => {
+      const point = this.context.pointAt([this.batch, this.ownRow(lane), first]);
+      return withStatistics(point, stores, builder.extract(largest, lane), builder.extract(total, lane));
+    });
+    storeAll(points, stores);
   }
 
   /** An expression at one key of the thread's rows, for which `RESULT` is a lane of `results`. */

@@ -1,9 +1,8 @@
 // How a group's threads and local memory are laid over a block of attention.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { ATTENTION_AXES, type Attention } from '../../../problem/attention.js';
+import { type Attention, sizeAlong } from '../../../problem/attention.js';
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';
-import { accessesOf } from '../../../problem/pipeline.js';
 import { axesWith, sizeOf } from '../../../problem/problem.js';
 import { WIDEST_LANES, WORD_BYTES } from '../device.js';
 
@@ -34,10 +33,6 @@ export interface AttentionTiling {
   readonly grid: readonly Extent[];
 }
 
-export function sizeAlong({ axes }: Attention, axis: keyof typeof ATTENTION_AXES): Extent {
-  return axes[axes.length + ATTENTION_AXES[axis]].size;
-}
-
 /** The most rows a group that still give every compute unit one. */
 export function chooseTiling(attention: Attention, capabilities: WorkGroupCapabilities): AttentionTiling | undefined {
   const [batch, allRows] = (['kept', 'row'] as const).map((role) => sizeOf(attention, axesWith(attention, role)));
@@ -62,11 +57,9 @@ export function chooseTiling(attention: Attention, capabilities: WorkGroupCapabi
  * With few rows, as in decoding one token, separate kernels are better: they split the keys over the device, and
  * their scores take little memory.
  */
-export function takesAttention(attention: Attention, capabilities: WorkGroupCapabilities): boolean {
+export function suitsPlainKernel(attention: Attention, capabilities: WorkGroupCapabilities): boolean {
   const tiling = chooseTiling(attention, capabilities);
-  const { sources, targets } = accessesOf(attention);
-  const buffers = new Set([...sources, ...targets].map((access) => access.buffer));
-  if (!tiling || buffers.size >= capabilities.maxKernelBuffers) return false;
+  if (!tiling) return false;
   const rows = extent.typical(sizeOf(attention, axesWith(attention, 'row')));
   const isBusy = 2 * extent.typical(extent.product(tiling.grid)) >= capabilities.computeUnits;
   return 2 * rows >= tiling.rows && (isBusy || extent.typical(sizeAlong(attention, 'key')) <= FEW_KEYS);

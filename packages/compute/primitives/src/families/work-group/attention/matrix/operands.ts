@@ -1,0 +1,81 @@
+// Which attention a matrix unit may take, and the copies that bring its keys and values into the form that it reads.
+import { bitsOf, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
+import { OPTIONAL_FEATURES, PIECE_BYTES, QUAD } from '@tsdnn/kernel';
+import { ATTENTION_AXES, type Attention, type HalfType, sizeAlong } from '../../../../problem/attention.js';
+import { apply, type Expression, inside, load } from '../../../../problem/expression.js';
+import * as extent from '../../../../problem/extent.js';
+import { alwaysHolds, identityIndices } from '../../../../problem/linear.js';
+import { type Axis, type MapProblem, spaceOf } from '../../../../problem/problem.js';
+import { Rewriter } from '../../../../problem/rewriter.js';
+import { type TemporaryFactory, temporaryOver } from '../../../split.js';
+import { isAligned } from '../../../tile.js';
+import { variesAlong } from './scores.js';
+
+export const HALF_BYTES = 2;
+
+/** Keys and values move in runs of this many elements. */
+export const PIECE: number = PIECE_BYTES / HALF_BYTES;
+
+/** A thread has its part of a query and of a row's sums in registers, which wider heads would overflow. */
+const WIDEST_HEAD = 256;
+
+const HALF_TYPES: readonly HalfType[] = ['bf16', 'f16'];
+
+/** The softmax needs to know which thread has which score. */
+export function unitFor(
+  { matrixUnits = [], features, swappingThreads = 1 }: WorkGroupCapabilities,
+  type: HalfType,
+  isAsynchronous: boolean,
+): MatrixUnit | undefined {
+  if (!features.includes(OPTIONAL_FEATURES.specialFloats) || swappingThreads < QUAD) return undefined;
+  return matrixUnits.find(
+    (unit) => unit.layout === 'quads' && unit.isAsynchronous === isAsynchronous && unit.types.includes(type),
+  );
+}
+
+export function isStoredAs(element: Expression, type: HalfType): element is Extract<Expression, { kind: 'load' }> {
+  return element.kind === 'load' && element.access.dtype === type;
+}
+
+/** The softmax is rounded to the type too, which needs the user's leave, or a result that is no more exact. */
+export function factorTypeOf(attention: Attention, capabilities: WorkGroupCapabilities): HalfType | undefined {
+  const { query, key, value, weight, stores, fpmath } = attention;
+  const heads = [sizeAlong(attention, 'depth'), sizeAlong(attention, 'column')];
+  if (weight || !heads.every((size) => typeof size === 'number' && size <= WIDEST_HEAD)) return undefined;
+  const isNarrow = bitsOf(stores[0].target.dtype) <= 8 * HALF_BYTES;
+  const storedAs = (type: HalfType): number => [query, key, value].filter((one) => isStoredAs(one, type)).length;
+  return HALF_TYPES.filter((type) => fpmath === type || fpmath === 'any' || (isNarrow && storedAs(type) === 3))
+    .sort((a, b) => storedAs(b) - storedAs(a))
+    .find((type) => unitFor(capabilities, type, false));
+}
+
+/** After the copies, each key and each value is whole, aligned pieces of `type`, filled up with zeros. */
+export function withPlainOperands(
+  attention: Attention,
+  type: HalfType,
+  temporary: TemporaryFactory,
+): { readonly copies: readonly MapProblem[]; readonly attention: Attention } {
+  const rank = attention.axes.length;
+  const copies: MapProblem[] = [];
+  const plain = (element: Expression, inner: 'depth' | 'column'): Expression => {
+    const [axis, size] = [rank + ATTENTION_AXES[inner], sizeAlong(attention, inner)];
+    if (isStoredAs(element, type) && extent.isMultiple(size, PIECE)) {
+      const { address, bounds, lookups } = element.access;
+      const isWhole = bounds.length + lookups.length === 0 && address.coefficients[axis] === 1;
+      if (isWhole && isAligned(element.access, { axis, lanes: PIECE })) return element;
+    }
+    const along = [...attention.axes.keys()].filter((other) => other === axis || variesAlong(element, other));
+    const axes = attention.axes
+      .map((own, at): Axis => ({ size: along.includes(at) ? own.size : 1, role: 'kept' }))
+      .with(axis, { size: extent.multiply(extent.ceilDivide(size, PIECE), PIECE), role: 'kept' });
+    const coordinates = identityIndices(rank);
+    const domain = [{ position: coordinates[axis], limit: size }].filter((end) => !alwaysHolds(end, spaceOf({ axes })));
+    const given = Rewriter.into(rank, coordinates, [], domain).expression(element);
+    const target = temporaryOver(axes, along, (_, shape) => temporary(type, shape));
+    const value = domain.length > 0 ? apply('select', [inside(domain), given, 0]) : given;
+    copies.push({ family: 'map', axes, stores: [{ value, target }] });
+    return load(target);
+  };
+  const [key, value] = [plain(attention.key, 'depth'), plain(attention.value, 'column')];
+  return { copies, attention: { ...attention, key, value, factorType: type } };
+}

@@ -1,0 +1,232 @@
+// Attention on asynchronous units. One thread has the copy engine fill a ring of stages. The units take turns to start
+// their products, and each does the softmax of one step while it multiplies the values of the step before.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import {
+  CopyBuilder,
+  type Generated,
+  type GlobalBuffer,
+  type KernelBuilder,
+  type LocalBuffer,
+  type LocalTile,
+  laneList,
+  tileIndex,
+  type Value,
+} from '@tsdnn/kernel';
+import { type Attention, axisOf, sizeAlong } from '../../../../problem/attention.js';
+import * as extent from '../../../../problem/extent.js';
+import type { LaunchDetails } from '../../../context.js';
+import { GroupContext } from '../../group-context.js';
+import { HALF_BYTES } from './operands.js';
+import { batchAxesOf, type MatrixPlan, type Operand, STAGES } from './plan.js';
+import { Products } from './products.js';
+import { type AttentionContext, OperandStages, RowBlock } from './row-block.js';
+import { RunningSoftmax } from './softmax.js';
+
+/** For each thread. The fetching warpgroup hands most of its share to the two that compute. */
+const FETCHING_REGISTERS = 24;
+const COMPUTING_REGISTERS = 240;
+
+export function generatePipelined(
+  attention: Attention,
+  capabilities: WorkGroupCapabilities,
+  plan: MatrixPlan,
+): Generated<LaunchDetails> {
+  const { unit, units, keysPerStep, blocks } = plan;
+  const rows = units * unit.rows;
+  const context = new GroupContext(attention, capabilities, `attention_ring_${rows}x${keysPerStep}`, (units + 1) * unit.threads);
+  const { builder, thread } = context;
+  const copies = new CopyBuilder(builder);
+  const rings = plan.operands.map((operand) => new Ring(context, plan, operand, (units * unit.threads) / capabilities.subgroupSize));
+  builder.barrier();
+  // Groups that stay hide the start of each block behind the end of the last. Unequal blocks are the device's to deal out.
+  const stays = plan.scores.limits.length === 0;
+  const groups = stays ? Math.max(1, Math.min(capabilities.computeUnits, extent.typical(blocks))) : undefined;
+
+  context.forEachGroup(groups ?? blocks, (group) => {
+    const walk = new Walk(context, plan, group, groups);
+    const role = builder.div(thread, unit.threads);
+    builder.if(
+      builder.eq(role, 0),
+      () => {
+        if (units > 1) copies.setRegisters(FETCHING_REGISTERS);
+        builder.if(builder.eq(thread, 0), () => fetch(builder, walk, rings));
+      },
+      () => {
+        if (units > 1) copies.setRegisters(COMPUTING_REGISTERS);
+        compute(context, plan, walk, rings, builder.max(builder.sub(role, 1), 0));
+      },
+    );
+  });
+  return context.finish();
+}
+
+function fetch(builder: KernelBuilder, walk: Walk, rings: readonly Ring[]): void {
+  walk.forEachBlock((block, slotOf) => {
+    builder.loop(...block.steps, 1, (step) => {
+      for (const ring of rings) ring.fill(slotOf(step), block, step);
+    });
+  });
+}
+
+function compute(context: AttentionContext, plan: MatrixPlan, walk: Walk, [keys, values]: readonly Ring[], number: Value): void {
+  const { builder } = context;
+  const copies = new CopyBuilder(builder);
+  const products = new Products(context, plan, number);
+  const { matrices } = products;
+  const takesTurns = plan.units > 1;
+  const threads = plan.units * plan.unit.threads;
+  const awaitTurn = (): void => copies.meet(builder.add(number, 1), threads);
+  const passTurn = (): void => copies.signal(builder.sub(plan.units, number), threads);
+  const inTurn = (start: () => void): void => {
+    if (takesTurns) awaitTurn();
+    start();
+    if (takesTurns) passTurn();
+  };
+
+  if (takesTurns) builder.if(builder.eq(number, 1), passTurn);
+  walk.withFirst((block) => products.loadQueries(block));
+  walk.forEachBlock((block, slotOf, withNext) => {
+    const [first, end] = block.steps;
+    const softmax = new RunningSoftmax(context, plan, products, block);
+    const scores = products.sums(plan.keysPerStep);
+    keys.await(slotOf(first));
+    products.multiplyKeys(scores, keys.tile(slotOf(first)));
+    matrices.await();
+    keys.release(slotOf(first));
+    products.setWeights(softmax.advance(scores, first).weights);
+    values.await(slotOf(first));
+
+    builder.loop(first, builder.sub(end, 1), 1, (previous) => {
+      const step = builder.add(previous, 1);
+      keys.await(slotOf(step));
+      inTurn(() => {
+        products.multiplyKeys(scores, keys.tile(slotOf(step)));
+        products.multiplyValues(softmax.sums, values.tile(slotOf(previous)));
+      });
+      matrices.await(1);
+      keys.release(slotOf(step));
+      const advanced = softmax.advance(scores, step);
+      // Standing here, its loop also keeps the compiler from moving the next wait ahead of the softmax.
+      values.await(slotOf(step));
+      matrices.await();
+      values.release(slotOf(previous));
+      softmax.shrinkSums(advanced);
+      products.setWeights(advanced.weights);
+    });
+
+    const last = slotOf(builder.sub(end, 1));
+    withNext((next) => products.loadQueries(next));
+    products.multiplyValues(softmax.sums, values.tile(last));
+    matrices.await();
+    values.release(last);
+    softmax.store();
+  });
+  if (takesTurns) builder.if(builder.eq(number, 0), awaitTurn);
+}
+
+type BlockUser = (use: (block: RowBlock) => void) => void;
+
+/** The blocks of one group. Its steps have slots, which count on through all of them and go twice round a ring. */
+class Walk {
+  /** Without `stride`, the group has one block. */
+  constructor(
+    private readonly context: AttentionContext,
+    private readonly plan: MatrixPlan,
+    private readonly group: Value,
+    private readonly stride: number | undefined,
+  ) {}
+
+  withFirst(use: (block: RowBlock) => void): void {
+    this.withBlock(this.group, use);
+  }
+
+  forEachBlock(body: (block: RowBlock, slotOf: (step: Value) => Value, withNext: BlockUser) => void): void {
+    const { context, plan, stride } = this;
+    const { builder } = context;
+    const visit = (number: Value, round: Value): void => {
+      const block = new RowBlock(context, plan, number);
+      const [first, end] = block.steps;
+      // Groups stay only where all blocks have as many steps.
+      const earlier = builder.mul(builder.rem(round, 2 * STAGES), end);
+      body(
+        block,
+        (step) => builder.rem(builder.add(earlier, builder.max(builder.sub(step, first), 0)), 2 * STAGES),
+        (use) => stride && this.withBlock(builder.add(number, stride), use),
+      );
+    };
+    if (!stride) visit(this.group, context.extent(0));
+    else builder.loop(this.group, context.extent(plan.blocks), stride, (number) => visit(number, builder.div(number, stride)));
+  }
+
+  private withBlock(number: Value, use: (block: RowBlock) => void): void {
+    const { context, plan } = this;
+    context.builder.if(context.builder.lt(number, context.extent(plan.blocks)), () => use(new RowBlock(context, plan, number)));
+  }
+}
+
+/** The stages of the keys or of the values, with a barrier that says when each is full, and one when it is free. */
+class Ring {
+  private readonly builder: KernelBuilder;
+  private readonly copies: CopyBuilder;
+  private readonly stages: OperandStages;
+  private readonly barriers: LocalBuffer;
+  private readonly batchAxes: readonly number[];
+  private readonly map: number;
+
+  /** One thread in each of the `readers`, which are subgroups, frees a stage. */
+  constructor(
+    private readonly context: AttentionContext,
+    private readonly plan: MatrixPlan,
+    private readonly operand: Operand,
+    private readonly readers: number,
+  ) {
+    const { builder, problem } = context;
+    const { access, lineBytes } = operand;
+    this.builder = builder;
+    this.copies = new CopyBuilder(builder);
+    this.stages = new OperandStages(context, plan, operand, STAGES);
+    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(STAGES).fill(arrivals)));
+    this.batchAxes = batchAxesOf(problem, access).reverse();
+    const outer = [axisOf(problem, 'key'), ...this.batchAxes];
+    const width = sizeAlong(problem, operand === plan.operands[0] ? 'depth' : 'column');
+    this.map = this.copies.tensorMap(context.buffer(access) as GlobalBuffer, {
+      offset: context.extent(access.address.offset),
+      sizes: [width, ...outer.map((axis) => problem.axes[axis].size)].map((size) => context.extent(size)),
+      strides: outer.map((axis) => context.extent(access.address.coefficients[axis])),
+      box: [lineBytes / HALF_BYTES, plan.keysPerStep, ...this.batchAxes.map(() => 1)],
+    });
+  }
+
+  fill(slot: Value, { batch }: RowBlock, step: Value): void {
+    const { builder, copies, operand } = this;
+    const [full, free] = this.barriersOf(slot);
+    const tile = this.tile(slot);
+    const outer = [builder.mul(step, this.plan.keysPerStep), ...this.batchAxes.map((axis) => batch.coordinates[axis])];
+    copies.awaitPhase(free, builder.sub(1, builder.div(slot, STAGES)));
+    copies.arrive(full, this.stages.bytes);
+    for (const panel of laneList(operand.panels)) {
+      const position = (panel * operand.lineBytes) / HALF_BYTES;
+      const target = builder.address(tile.buffer, tileIndex(builder, tile, 0, position));
+      copies.loadBox(this.map, target, full, [position, ...outer]);
+    }
+  }
+
+  await(slot: Value): void {
+    this.copies.awaitPhase(this.barriersOf(slot)[0], this.builder.div(slot, STAGES));
+  }
+
+  tile(slot: Value): LocalTile {
+    return this.stages.tile(this.builder.rem(slot, STAGES));
+  }
+
+  release(slot: Value): void {
+    const { builder, plan } = this;
+    const leads = builder.eq(builder.rem(this.context.thread, (plan.units * plan.unit.threads) / this.readers), 0);
+    builder.if(leads, () => this.copies.arrive(this.barriersOf(slot)[1]));
+  }
+
+  private barriersOf(slot: Value): Value[] {
+    const { builder } = this;
+    return [0, STAGES].map((first) => builder.address(this.barriers, builder.add(builder.rem(slot, STAGES), first)));
+  }
+}
