@@ -147,9 +147,11 @@ async function check(engine: Engine, one: Case) {
     const buffers = stored.map((data) => ({ storage: engine.allocate(data.byteLength) }));
     for (const [at, buffer] of buffers.entries()) engine.stream.write(buffer, stored[at]);
     await program.run(buffers, run);
-    const read = await Promise.all(buffers.map((buffer) => engine.stream.read(buffer, buffer.storage.byteLength)));
-    const tensors = read.map((bytes, at) => decode(views[at].dtype, bytes) as ArrayLike<number>);
-    const error = relativeL2(tensors[views.length - 1], attend(one, evaluated(one.sizes), tensors));
+    const last = views.length - 1;
+    const bytes = await engine.stream.read(buffers[last], stored[last].byteLength);
+    new Uint8Array(stored[last].buffer).set(new Uint8Array(bytes));
+    const tensors = stored.map((data, at) => decode(views[at].dtype, data) as ArrayLike<number>);
+    const error = relativeL2(tensors[last], attend(one, evaluated(one.sizes), tensors));
     expect(error).toBeLessThan(one.dtype === 'bf16' ? 4e-3 : 6e-4);
     for (const { storage } of buffers) storage.dispose();
   }

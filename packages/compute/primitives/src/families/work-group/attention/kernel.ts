@@ -3,7 +3,14 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel';
 import { exp } from '../../../math/transcendental.js';
-import { ATTENTION_AXES, type Attention, accessOf, type InnerAxis, sizeAlong, splitStatistics } from '../../../problem/attention.js';
+import {
+  ATTENTION_AXES,
+  type Attention,
+  accessOf,
+  type InnerAxis,
+  sizeAlong,
+  splitStatistics,
+} from '../../../problem/attention.js';
 import { type Expression, RESULT } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type Store } from '../../../problem/problem.js';
@@ -11,8 +18,8 @@ import type { LaunchDetails } from '../../context.js';
 import { WIDEST_LANES as LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
-import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS } from './tiling.js';
 import { withStatistics } from './statistics.js';
+import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS } from './tiling.js';
 
 const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
   Array.from({ length: count }, (_, at) => make(at));

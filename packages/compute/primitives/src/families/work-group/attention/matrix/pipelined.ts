@@ -33,10 +33,17 @@ export function generatePipelined(
 ): Generated<LaunchDetails> {
   const { unit, units, keysPerStep, blocks } = plan;
   const rows = units * unit.rows;
-  const context = new GroupContext(attention, capabilities, `attention_ring_${rows}x${keysPerStep}`, (units + 1) * unit.threads);
+  const context = new GroupContext(
+    attention,
+    capabilities,
+    `attention_ring_${rows}x${keysPerStep}`,
+    (units + 1) * unit.threads,
+  );
   const { builder, thread } = context;
   const copies = new CopyBuilder(builder);
-  const rings = plan.operands.map((operand) => new Ring(context, plan, operand, (units * unit.threads) / capabilities.subgroupSize));
+  const rings = plan.operands.map(
+    (operand) => new Ring(context, plan, operand, (units * unit.threads) / capabilities.subgroupSize),
+  );
   builder.barrier();
   // Groups that stay hide the start of each block behind the end of the last. Unequal blocks are the device's to deal out.
   const stays = plan.scores.limits.length === 0;
@@ -68,7 +75,13 @@ function fetch(builder: KernelBuilder, walk: Walk, rings: readonly Ring[]): void
   });
 }
 
-function compute(context: AttentionContext, plan: MatrixPlan, walk: Walk, [keys, values]: readonly Ring[], number: Value): void {
+function compute(
+  context: AttentionContext,
+  plan: MatrixPlan,
+  walk: Walk,
+  [keys, values]: readonly Ring[],
+  number: Value,
+): void {
   const { builder } = context;
   const copies = new CopyBuilder(builder);
   const products = new Products(context, plan, number);
@@ -155,12 +168,17 @@ class Walk {
       );
     };
     if (!stride) visit(this.group, context.extent(0));
-    else builder.loop(this.group, context.extent(plan.blocks), stride, (number) => visit(number, builder.div(number, stride)));
+    else
+      builder.loop(this.group, context.extent(plan.blocks), stride, (number) =>
+        visit(number, builder.div(number, stride)),
+      );
   }
 
   private withBlock(number: Value, use: (block: RowBlock) => void): void {
     const { context, plan } = this;
-    context.builder.if(context.builder.lt(number, context.extent(plan.blocks)), () => use(new RowBlock(context, plan, number)));
+    context.builder.if(context.builder.lt(number, context.extent(plan.blocks)), () =>
+      use(new RowBlock(context, plan, number)),
+    );
   }
 }
 

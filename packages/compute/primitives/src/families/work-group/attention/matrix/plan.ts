@@ -93,7 +93,9 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
     const operands = [operandOf(attention, 'depth', unit), operandOf(attention, 'column', unit)] as const;
     const blocksOf = (units: number): number => typical(batchAxes) * Math.ceil(typical(rowAxes) / (units * unit.rows));
     const choices = (unit.isAsynchronous ? ASYNCHRONOUS_UNITS : SYNCHRONOUS_UNITS).filter(
-      (units) => units === 1 || (units * unit.rows < 2 * typical(rowAxes) && 2 * units * unit.threads <= capabilities.maxGroupSize),
+      (units) =>
+        units === 1 ||
+        (units * unit.rows < 2 * typical(rowAxes) && 2 * units * unit.threads <= capabilities.maxGroupSize),
     );
     // A synchronous group shares the copying among its threads, so a smaller one would be no quicker.
     const units = choices.find((count) => !unit.isAsynchronous || 2 * blocksOf(count) > capabilities.computeUnits) ?? 1;
@@ -106,11 +108,14 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
         (unit.isAsynchronous || count <= MOST_SYNCHRONOUS_KEYS) &&
         // Sums take a register each, and factors half of one.
         ((held + count + count / 2) * unit.rows) / unit.threads <= FRAGMENT_REGISTERS &&
-        count * stageBytes * (unit.isAsynchronous ? STAGES : 1) + queryBytes + SPARE_LOCAL_BYTES <= capabilities.localMemoryBytes,
+        count * stageBytes * (unit.isAsynchronous ? STAGES : 1) + queryBytes + SPARE_LOCAL_BYTES <=
+          capabilities.localMemoryBytes,
     ).reduce((best, count) => (best && Math.ceil(keys / count) > Math.ceil(keys / best) ? best : count), 0);
     const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), units * unit.rows);
     const blocks = extent.multiply(sizeOf(attention, batchAxes), rowBlocks);
-    return keysPerStep ? { unit, type, scores, operands, rowAxes, batchAxes, units, rowBlocks, blocks, keysPerStep, stagesQueries } : undefined;
+    return keysPerStep
+      ? { unit, type, scores, operands, rowAxes, batchAxes, units, rowBlocks, blocks, keysPerStep, stagesQueries }
+      : undefined;
   };
 
   const asynchronous = unitFor(capabilities, type, true);
@@ -131,7 +136,11 @@ function canMap(attention: Attention, { features }: WorkGroupCapabilities): bool
   const fits = (access: Access): boolean => {
     const batch = batchAxesOf(attention, access);
     const steps = [...batch, axisOf(attention, 'key')].map((axis) => access.address.coefficients[axis]);
-    return batch.length <= MAPPED_BATCH_AXES && access.bounds.length === 0 && steps.every((step) => extent.range(step)[0] > 0);
+    return (
+      batch.length <= MAPPED_BATCH_AXES &&
+      access.bounds.length === 0 &&
+      steps.every((step) => extent.range(step)[0] > 0)
+    );
   };
   return (
     features.includes(COOPERATIVE_FEATURES.bulkCopies) &&

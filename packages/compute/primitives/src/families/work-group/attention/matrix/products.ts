@@ -1,5 +1,15 @@
 // The two products of attention on one matrix unit, and the queries that it keeps for them.
-import { CopyBuilder, type LocalTile, laneList, MatrixBuilder, type TilePart, type Value } from '@tsdnn/kernel';
+import {
+  BLOCK_LINES,
+  blockOf,
+  CopyBuilder,
+  fragmentOf,
+  type LocalTile,
+  laneList,
+  MatrixBuilder,
+  type TilePart,
+  type Value,
+} from '@tsdnn/kernel';
 import { encodePair } from '../../../../math/formats.js';
 import { axisOf, sizeAlong } from '../../../../problem/attention.js';
 import * as extent from '../../../../problem/extent.js';
@@ -15,12 +25,13 @@ export const PAIR = 2;
 /** The registers of a left factor, each with a pair. They belong to the thread's two rows in turns. */
 const LEFT_REGISTERS = 4;
 
-/** A register of sums, and the thread's row and the column that it holds. */
+/** A register of sums, and which of the thread's rows it holds. */
 export interface Cell {
   readonly fragment: Value;
   readonly register: number;
   readonly row: number;
-  readonly column: Value;
+  /** Counted from the thread's first. */
+  readonly column: number;
 }
 
 export class Products {
@@ -45,6 +56,11 @@ export class Products {
       : undefined;
   }
 
+  /** The thread's first column in any sums. */
+  get firstColumn(): Value {
+    return this.matrices.placeOf(this.queries[0], 0)[1];
+  }
+
   /** The thread's two rows. */
   rowsOf(block: RowBlock): Required<Place>[] {
     const { builder } = this.context;
@@ -65,8 +81,8 @@ export class Products {
     const width = columns / sums.length;
     return sums.flatMap((fragment, at) =>
       laneList((rows * width) / threads).map((register) => {
-        const column = this.context.builder.add(this.matrices.placeOf(fragment, register)[1], at * width);
-        return { fragment, register, row: Math.floor(register / PAIR) % PAIR, column };
+        const [line, position] = blockOf(fragmentOf(fragment), register);
+        return { fragment, register, row: line / BLOCK_LINES, column: at * width + position };
       }),
     );
   }
@@ -103,7 +119,12 @@ export class Products {
     this.multiply(sums, this.weights, values, true);
   }
 
-  private multiply(sums: readonly Value[], lefts: readonly (Value | TilePart)[], tile: LocalTile, keeps: boolean): void {
+  private multiply(
+    sums: readonly Value[],
+    lefts: readonly (Value | TilePart)[],
+    tile: LocalTile,
+    keeps: boolean,
+  ): void {
     const { matrices, plan } = this;
     const { terms, isAsynchronous } = plan.unit;
     const loaded = (part: TilePart): Value => {
@@ -116,7 +137,8 @@ export class Products {
         for (const [at, fragment] of sums.entries()) {
           const part = { tile, side: at * terms, term: step * terms };
           if (!isAsynchronous) matrices.multiply(fragment, left, loaded(part));
-          else matrices.multiply(fragment, left, part, this.context.builder.constant('bool', Number(keeps || step > 0)));
+          else
+            matrices.multiply(fragment, left, part, this.context.builder.constant('bool', Number(keeps || step > 0)));
         }
       }
     });
@@ -151,7 +173,9 @@ export class Products {
     if (isStoredAs(query, plan.type) && extent.isMultiple(sizeAlong(problem, 'depth'), PAIR)) {
       const { access } = query;
       if (access.address.coefficients[pair.axis] === 1 && access.lookups.length === 0 && isAligned(access, pair)) {
-        const bits = context.pointAt([...places, placeAlong(context, 'depth', depth)], pair).load({ ...access, isRaw: true });
+        const bits = context
+          .pointAt([...places, placeAlong(context, 'depth', depth)], pair)
+          .load({ ...access, isRaw: true });
         return builder.or(builder.extract(bits, 0), builder.shiftLeft(builder.extract(bits, 1), 8 * HALF_BYTES));
       }
     }

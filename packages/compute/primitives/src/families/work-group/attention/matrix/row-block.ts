@@ -87,8 +87,16 @@ export class RowBlock {
     let [start, end] = [this.context.extent(0), this.context.extent(sizeAlong(problem, 'key'))];
     for (const limit of this.plan.scores.limits) {
       const edges = rows.map((row) => this.edgeOf(limit, row));
-      if (limit.step > 0) start = builder.max(start, edges.reduce((a, b) => builder.min(a, b)));
-      else end = builder.min(end, edges.reduce((a, b) => builder.max(a, b)));
+      if (limit.step > 0)
+        start = builder.max(
+          start,
+          edges.reduce((a, b) => builder.min(a, b)),
+        );
+      else
+        end = builder.min(
+          end,
+          edges.reduce((a, b) => builder.max(a, b)),
+        );
     }
     return [start, end];
   }

@@ -70,7 +70,9 @@ function withoutScale(value: Expression, scale: number): Omit<Scores, 'limits'> 
   const at = operands.findIndex((operand) => operand.kind === 'constant');
   const factor = operands[at];
   const product = factor?.kind === 'constant' ? scale * factor.value : 0;
-  return product > 1 / LARGEST_SCALE && product < LARGEST_SCALE ? withoutScale(operands[1 - at], product) : { value, scale };
+  return product > 1 / LARGEST_SCALE && product < LARGEST_SCALE
+    ? withoutScale(operands[1 - at], product)
+    : { value, scale };
 }
 
 /** Forms that take fewer instructions, and whose errors are far below those of a 16-bit factor. */

@@ -72,11 +72,16 @@ export class RunningSoftmax {
       // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
       return builder.select(builder.eq(after, -Infinity), 0, after);
     });
-    const shrinks = bases.map((base, row) => builder.special('exp2', builder.mul(builder.sub(before[row], base), scale)));
+    const shrinks = bases.map((base, row) =>
+      builder.special('exp2', builder.mul(builder.sub(before[row], base), scale)),
+    );
     const shifts = this.shiftsFor(cells, bases, scale);
     const terms = cells.map((cell) => builder.special('exp2', builder.fma(this.read(cell), scale, shifts[cell.row])));
     for (const [row, total] of this.totals.entries()) {
-      const own = inPairs(terms.filter((_, at) => cells[at].row === row), (a, b) => builder.add(a, b));
+      const own = inPairs(
+        terms.filter((_, at) => cells[at].row === row),
+        (a, b) => builder.add(a, b),
+      );
       builder.write(total, builder.fma(builder.read(total), shrinks[row], own));
     }
     const factors = factor && this.evaluate(factor, cells, firstKey);
@@ -114,16 +119,16 @@ export class RunningSoftmax {
       builder.or(builder.lt(firstKey, start), builder.lt(end, builder.add(firstKey, plan.keysPerStep))),
     );
     const keys = sizeAlong(this.context.problem, 'key');
-    const isWhole = plan.scores.limits.length === 0 && extent.range(keys)[0] > 0 && extent.isMultiple(keys, plan.keysPerStep);
+    const isWhole =
+      plan.scores.limits.length === 0 && extent.range(keys)[0] > 0 && extent.isMultiple(keys, plan.keysPerStep);
     if (isWhole) return;
     builder.if(builder.or(isCut[0], isCut[1]), () => {
       // Counted from the thread's first key, those of its cells are constants.
-      const own = builder.add(firstKey, cells[0].column);
+      const own = builder.add(firstKey, this.products.firstColumn);
+      const runs = seen.map((run) => run.map((end) => builder.sub(end, own)));
       this.update(cells, (score, { row, column }) => {
-        const [start, end] = seen[row];
-        const at = builder.sub(column, cells[0].column);
-        const hasStarted = start.constant === 0 ? builder.constant('bool', 1) : builder.le(builder.sub(start, own), at);
-        return builder.select(builder.and(hasStarted, builder.lt(at, builder.sub(end, own))), score, -Infinity);
+        const [start, end] = runs[row];
+        return builder.select(builder.and(builder.le(start, column), builder.lt(column, end)), score, -Infinity);
       });
     });
   }
@@ -158,14 +163,16 @@ export class RunningSoftmax {
     const { problem } = context;
     const axis = axisOf(problem, along);
     const isPaired =
-      extent.isMultiple(sizeAlong(problem, along), PAIR) && canVectorize({ family: 'map', axes: problem.axes, stores }, axis);
+      extent.isMultiple(sizeAlong(problem, along), PAIR) &&
+      canVectorize({ family: 'map', axes: problem.axes, stores }, axis);
     const vector = isPaired ? { axis, lanes: PAIR } : SCALAR;
+    const start = builder.add(first, this.products.firstColumn);
     return laneList(cells.length / vector.lanes).map((at) => {
       const own = cells.slice(at * vector.lanes, (at + 1) * vector.lanes);
       const { coordinates, inside } = this.rows[own[0].row];
       // Rows past the end may read what others do, and loads that are the same for all rows then merge.
       const row = along === 'key' ? { coordinates } : { coordinates, inside };
-      const places = [this.block.batch, row, placeAlong(context, along, builder.add(first, own[0].column))];
+      const places = [this.block.batch, row, placeAlong(context, along, builder.add(start, own[0].column))];
       return context.pointAt(places, vector).define(RESULT, builder.pack(own.map(resultOf)));
     });
   }
@@ -192,5 +199,7 @@ export class RunningSoftmax {
 /** A tree, whose instructions wait less for each other than those of a chain. */
 function inPairs(values: readonly Value[], combine: (a: Value, b: Value) => Value): Value {
   const half = Math.floor(values.length / 2);
-  return half === 0 ? values[0] : combine(inPairs(values.slice(0, half), combine), inPairs(values.slice(half), combine));
+  return half === 0
+    ? values[0]
+    : combine(inPairs(values.slice(0, half), combine), inPairs(values.slice(half), combine));
 }

@@ -18,7 +18,12 @@ export function generateSynchronous(
 ): Generated<LaunchDetails> {
   const { unit, units, keysPerStep } = plan;
   const rows = units * unit.rows;
-  const context = new GroupContext(attention, capabilities, `attention_warps_${rows}x${keysPerStep}`, units * unit.threads);
+  const context = new GroupContext(
+    attention,
+    capabilities,
+    `attention_warps_${rows}x${keysPerStep}`,
+    units * unit.threads,
+  );
   const { builder } = context;
   const copies = new CopyBuilder(builder);
   const [keys, values] = plan.operands.map((operand) => new OperandStages(context, plan, operand, 1));
@@ -54,7 +59,13 @@ export function generateSynchronous(
 }
 
 /** Past the last key and past the end of each, it gives zeros. */
-function startCopy(context: AttentionContext, plan: MatrixPlan, block: RowBlock, stages: OperandStages, step: Value): void {
+function startCopy(
+  context: AttentionContext,
+  plan: MatrixPlan,
+  block: RowBlock,
+  stages: OperandStages,
+  step: Value,
+): void {
   const { builder, problem, threads } = context;
   const { access, lineBytes, panels } = stages.operand;
   const copies = new CopyBuilder(builder);
