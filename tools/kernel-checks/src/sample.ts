@@ -44,9 +44,10 @@ function matmul(m: lower.Extent, n: number, k: number): Problem {
   return (program, tensor) => lower.lowerMatmul(program, tensor([m, k]), tensor([k, n]), tensor([m, n]), lower.RESULT);
 }
 
-function attention(queries: number, keys: number, depth: number): Problem {
+function attention(queries: number, keys: number, depth: number, fpmath: lower.FpmathMode = 'strict'): Problem {
   const shape = [queries, keys];
   return (program, tensor) => {
+    program.fpmath = fpmath;
     const [scores, weights] = [program.temporary('f32', shape), program.temporary('f32', shape)];
     lower.lowerMatmul(program, tensor([queries, depth]), tensor([depth, keys], [1, 0]), scores, lower.RESULT);
     lower.lowerReduce(program, shape, [1], weights, lower.softmax(lower.read(scores, shape)));
@@ -68,6 +69,7 @@ const PROBLEMS: readonly Problem[] = [
   // So large a bound needs 64-bit indices.
   map('abs', [symbolic(2 ** 31), 3]),
   map('abs', [37, 21], [1, 0]),
+  map('abs', [36, 20], [1, 0]),
   conversions([12]),
   softmax([5, 72], 1),
   softmax([3, symbolic(100_000)], 1),
@@ -100,13 +102,15 @@ function narrowMatmul(
   };
 }
 
-/** For devices with matrix units: each type of factor, and weights that run either way. */
+/** For devices with matrix units: each type of factor, weights that run either way, and short and long attention. */
 export const MATRIX_PROBLEMS: readonly Problem[] = [
   narrowMatmul(['f16', 'f16'], [0, 1]),
   narrowMatmul(['bf16', 'bf16'], [1, 0]),
   narrowMatmul(['u8', 's8'], [0, 1]),
   narrowMatmul(['s8', 's8'], [1, 0]),
   narrowMatmul(['f32', 'f32'], [0, 1], 'tf32'),
+  attention(37, 21, 16, 'f16'),
+  attention(37, 260, 16, 'bf16'),
 ];
 
 /** Compiles each problem for `engine`, and runs it on buffers with no byte to spare. Returns the kernels' names. */

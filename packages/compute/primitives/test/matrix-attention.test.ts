@@ -68,6 +68,7 @@ const CASES: Record<string, Case> = {
   'f32 under fpmath': { sizes: [1, 1, 20, 48, 16, 16], scoring: 'huge', dtype: 'f32', fpmath: 'f16' },
   'one query': { sizes: [1, 2, 1, 1100, 16, 16], scoring: 'biased' },
   'one query with a length': { sizes: [2, 1, 1, 1100, 16, 16], scoring: 'windowed' },
+  'a growing cache': { sizes: [1, 2, 1, symbol(0, 512), 16, 16], scoring: 'biased', runs: [[1], [700]] },
   'symbolic lengths': {
     sizes: [2, 1, symbol(0, 64), symbol(1, 256), 16, 16],
     scoring: 'causal',
@@ -176,7 +177,9 @@ describe.each(engines)('attention on $name', ({ name, open }) => {
     const kernels = await check(engine, CASES[title]);
     const [, group, rows, keys] = CASES[title].sizes.map(extent.typical);
     const isLong = name === 'interpreter/warpgroup' && keys >= 256 && group * rows > 32;
-    if (name !== 'cuda') expect(kernels.join()).toContain(isLong ? 'attention_ring' : 'attention_warps');
+    if (name === 'cuda') return;
+    expect(kernels.join()).toContain(isLong ? 'attention_ring' : 'attention_warps');
+    expect(kernels.join().includes('reduce'), 'whether the keys are split').toBe(keys >= 512);
   });
 
   it('rounds nothing of f32 tensors unless it may', async () => {

@@ -23,11 +23,11 @@ const HALF_TYPES: readonly HalfType[] = ['bf16', 'f16'];
 
 /** The softmax needs to know which thread has which score. */
 export function unitFor(
-  { matrixUnits = [], features, swappingThreads = 1 }: WorkGroupCapabilities,
+  { matrixUnits = [], features, swappingThreads = 1, compactKernels }: WorkGroupCapabilities,
   type: HalfType,
   isAsynchronous: boolean,
 ): MatrixUnit | undefined {
-  if (!features.includes(OPTIONAL_FEATURES.specialFloats) || swappingThreads < QUAD) return undefined;
+  if (compactKernels || !features.includes(OPTIONAL_FEATURES.specialFloats) || swappingThreads < QUAD) return undefined;
   return matrixUnits.find(
     (unit) => unit.layout === 'quads' && unit.isAsynchronous === isAsynchronous && unit.types.includes(type),
   );

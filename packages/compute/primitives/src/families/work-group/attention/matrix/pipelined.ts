@@ -17,7 +17,7 @@ import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
 import { GroupContext } from '../../group-context.js';
 import { HALF_BYTES } from './operands.js';
-import { batchAxesOf, type MatrixPlan, type Operand, STAGES } from './plan.js';
+import { batchAxesOf, type MatrixPlan, type Operand } from './plan.js';
 import { Products } from './products.js';
 import { type AttentionContext, OperandStages, RowBlock } from './row-block.js';
 import { RunningSoftmax } from './softmax.js';
@@ -67,10 +67,15 @@ export function generatePipelined(
   return context.finish();
 }
 
-function fetch(builder: KernelBuilder, walk: Walk, rings: readonly Ring[]): void {
+/** In the order of their use, in which the keys are one step ahead. */
+function fetch(builder: KernelBuilder, walk: Walk, [keys, values]: readonly Ring[]): void {
   walk.forEachBlock((block, slotOf) => {
-    builder.loop(...block.steps, 1, (step) => {
-      for (const ring of rings) ring.fill(slotOf(step), block, step);
+    const [first, end] = block.steps;
+    keys.fill(slotOf(first), block, first);
+    builder.loop(first, end, 1, (step) => {
+      const next = builder.add(step, 1);
+      builder.if(builder.lt(next, end), () => keys.fill(slotOf(next), block, next));
+      values.fill(slotOf(step), block, step);
     });
   });
 }
@@ -107,20 +112,20 @@ function compute(
     matrices.await();
     keys.release(slotOf(first));
     products.setWeights(softmax.advance(scores, first).weights);
-    values.await(slotOf(first));
 
     builder.loop(first, builder.sub(end, 1), 1, (previous) => {
       const step = builder.add(previous, 1);
       keys.await(slotOf(step));
       inTurn(() => {
         products.multiplyKeys(scores, keys.tile(slotOf(step)));
+        values.await(slotOf(previous));
         products.multiplyValues(softmax.sums, values.tile(slotOf(previous)));
       });
       matrices.await(1);
       keys.release(slotOf(step));
       const advanced = softmax.advance(scores, step);
-      // Standing here, its loop also keeps the compiler from moving the next wait ahead of the softmax.
-      values.await(slotOf(step));
+      // This never waits. Its loop keeps the driver's compiler from moving the next wait ahead of the softmax.
+      values.await(slotOf(previous));
       matrices.await();
       values.release(slotOf(previous));
       softmax.shrinkSums(advanced);
@@ -129,6 +134,7 @@ function compute(
 
     const last = slotOf(builder.sub(end, 1));
     withNext((next) => products.loadQueries(next));
+    values.await(last);
     products.multiplyValues(softmax.sums, values.tile(last));
     matrices.await();
     values.release(last);
@@ -160,10 +166,10 @@ class Walk {
       const block = new RowBlock(context, plan, number);
       const [first, end] = block.steps;
       // Groups stay only where all blocks have as many steps.
-      const earlier = builder.mul(builder.rem(round, 2 * STAGES), end);
+      const earlier = builder.mul(builder.rem(round, 2 * plan.stages), end);
       body(
         block,
-        (step) => builder.rem(builder.add(earlier, builder.max(builder.sub(step, first), 0)), 2 * STAGES),
+        (step) => builder.rem(builder.add(earlier, builder.max(builder.sub(step, first), 0)), 2 * plan.stages),
         (use) => stride && this.withBlock(builder.add(number, stride), use),
       );
     };
@@ -202,8 +208,8 @@ class Ring {
     const { access, lineBytes } = operand;
     this.builder = builder;
     this.copies = new CopyBuilder(builder);
-    this.stages = new OperandStages(context, plan, operand, STAGES);
-    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(STAGES).fill(arrivals)));
+    this.stages = new OperandStages(context, plan, operand, this.plan.stages);
+    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(this.plan.stages).fill(arrivals)));
     this.batchAxes = batchAxesOf(problem, access).reverse();
     const outer = [axisOf(problem, 'key'), ...this.batchAxes];
     const width = sizeAlong(problem, operand === plan.operands[0] ? 'depth' : 'column');
@@ -220,7 +226,7 @@ class Ring {
     const [full, free] = this.barriersOf(slot);
     const tile = this.tile(slot);
     const outer = [builder.mul(step, this.plan.keysPerStep), ...this.batchAxes.map((axis) => batch.coordinates[axis])];
-    copies.awaitPhase(free, builder.sub(1, builder.div(slot, STAGES)));
+    copies.awaitPhase(free, builder.sub(1, builder.div(slot, this.plan.stages)));
     copies.arrive(full, this.stages.bytes);
     for (const panel of laneList(operand.panels)) {
       const position = (panel * operand.lineBytes) / HALF_BYTES;
@@ -230,11 +236,11 @@ class Ring {
   }
 
   await(slot: Value): void {
-    this.copies.awaitPhase(this.barriersOf(slot)[0], this.builder.div(slot, STAGES));
+    this.copies.awaitPhase(this.barriersOf(slot)[0], this.builder.div(slot, this.plan.stages));
   }
 
   tile(slot: Value): LocalTile {
-    return this.stages.tile(this.builder.rem(slot, STAGES));
+    return this.stages.tile(this.builder.rem(slot, this.plan.stages));
   }
 
   release(slot: Value): void {
@@ -245,6 +251,6 @@ class Ring {
 
   private barriersOf(slot: Value): Value[] {
     const { builder } = this;
-    return [0, STAGES].map((first) => builder.address(this.barriers, builder.add(builder.rem(slot, STAGES), first)));
+    return [0, this.plan.stages].map((first) => builder.address(this.barriers, builder.add(builder.rem(slot, this.plan.stages), first)));
   }
 }

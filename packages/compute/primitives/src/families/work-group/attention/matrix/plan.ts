@@ -34,6 +34,8 @@ export interface MatrixPlan {
   /** The blocks of rows in the whole batch. */
   readonly blocks: Extent;
   readonly keysPerStep: number;
+  /** Of an asynchronous unit's keys, and of its values. */
+  readonly stages: number;
   /** Whether the queries lie in local memory, which leaves their registers to wide heads. */
   readonly stagesQueries: boolean;
 }
@@ -52,8 +54,9 @@ const SYNCHRONOUS_UNITS = [4, 2, 1];
 /** Two warpgroups take turns: one multiplies while the other does its softmax. */
 const ASYNCHRONOUS_UNITS = [2, 1];
 
-/** One stage is read while the next is filled. */
-export const STAGES = 2;
+/** One stage is read while the next is filled. More cover the latency of memory. */
+const FEWEST_STAGES = 2;
+const MOST_STAGES = 4;
 
 /** With fewer keys, a pipeline has hardly started when it ends. */
 const KEYS_WORTH_A_PIPELINE = 256;
@@ -108,13 +111,15 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
         (unit.isAsynchronous || count <= MOST_SYNCHRONOUS_KEYS) &&
         // Sums take a register each, and factors half of one.
         ((held + count + count / 2) * unit.rows) / unit.threads <= FRAGMENT_REGISTERS &&
-        count * stageBytes * (unit.isAsynchronous ? STAGES : 1) + queryBytes + SPARE_LOCAL_BYTES <=
+        count * stageBytes * (unit.isAsynchronous ? FEWEST_STAGES : 1) + queryBytes + SPARE_LOCAL_BYTES <=
           capabilities.localMemoryBytes,
     ).reduce((best, count) => (best && Math.ceil(keys / count) > Math.ceil(keys / best) ? best : count), 0);
+    const room = capabilities.localMemoryBytes - queryBytes - SPARE_LOCAL_BYTES;
+    const stages = Math.min(MOST_STAGES, Math.floor(room / (keysPerStep * stageBytes)));
     const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), units * unit.rows);
     const blocks = extent.multiply(sizeOf(attention, batchAxes), rowBlocks);
     return keysPerStep
-      ? { unit, type, scores, operands, rowAxes, batchAxes, units, rowBlocks, blocks, keysPerStep, stagesQueries }
+      ? { unit, type, scores, operands, rowAxes, batchAxes, units, rowBlocks, blocks, keysPerStep, stages, stagesQueries }
       : undefined;
   };
 
