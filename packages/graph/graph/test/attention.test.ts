@@ -6,7 +6,7 @@ import { expectClose, interpreterEngines, onEngines, random, testEngines } from 
 interface Case {
   /** Key heads, query heads for each, queries, keys, depth, and the width of a value. */
   readonly sizes: readonly [number, number, number, number, number, number];
-  readonly mask?: 'added' | 'causal' | 'whole rows';
+  readonly mask?: 'added' | 'causal' | 'by positions' | 'whole rows';
   readonly cap?: number;
   readonly isDecomposed?: boolean;
 }
@@ -15,13 +15,14 @@ const CASES: Case[] = [
   { sizes: [4, 1, 37, 37, 16, 16] },
   { sizes: [2, 3, 20, 131, 24, 40], mask: 'added', cap: 3 },
   { sizes: [1, 1, 151, 70, 8, 150], mask: 'causal', isDecomposed: true },
+  { sizes: [1, 1, 100, 100, 8, 8], mask: 'by positions' },
   { sizes: [3, 1, 64, 128, 32, 64], mask: 'whole rows' },
 ];
 
 const SCALE = 0.6;
 
 function maskAt({ mask }: Case, row: number, key: number) {
-  if (mask === 'causal') return key > row ? -Infinity : 0;
+  if (mask === 'causal' || mask === 'by positions') return key > row ? -Infinity : 0;
   if (mask === 'whole rows') return row % 5 === 0 || key < 70 ? -Infinity : 0;
   return mask ? Math.fround(Math.sin(row + 3 * key)) : 0;
 }
@@ -34,13 +35,20 @@ function softmaxOf(graph: Graph, scores: Value, { isDecomposed, mask }: Case) {
   return mask === 'whole rows' ? graph.op('select', [graph.op('ne', [weights, weights]), 0, weights]) : weights;
 }
 
+function causalMaskOf(graph: Graph, { sizes: [, , rows, keys] }: Case) {
+  const counted = (shape: number[]) =>
+    graph.constant({ shape, data: Int32Array.from(Array(shape[0] * shape[1]).keys()) });
+  return graph.op('select', [graph.op('le', [counted([1, keys]), counted([rows, 1])]), 0, -Infinity]);
+}
+
 function graphOf(one: Case) {
   const [heads, group, , , depth, width] = one.sizes;
   const graph = new Graph();
   const key = graph.op('transpose', [graph.input('key', [heads, 1, 'keys', depth])], { order: [0, 1, 3, 2] });
   let scores = graph.op('mul', [graph.op('matmul', [graph.input('query', [heads, group, 'rows', depth]), key]), SCALE]);
   if (one.cap) scores = graph.op('mul', [graph.op('tanh', [graph.op('div', [scores, one.cap])]), one.cap]);
-  scores = graph.op('add', [scores, graph.input('mask', ['rows', 'keys'])]);
+  const mask = graph.input('mask', ['rows', 'keys']);
+  scores = graph.op('add', [scores, one.mask === 'by positions' ? causalMaskOf(graph, one) : mask]);
   graph.output(
     'y',
     graph.op('matmul', [softmaxOf(graph, scores, one), graph.input('value', [heads, 1, 'keys', width])]),

@@ -20,8 +20,8 @@ import {
   unpacked,
   type View,
 } from '@tsdnn/primitives/lowering';
-import { composeAll, sameCoordinates } from '../nodes/coordinates.js';
-import { literalOf, piecesOf } from '../nodes/create.js';
+import { composeAll, flatten, sameCoordinates } from '../nodes/coordinates.js';
+import { literalOf, piecesOf, progressionOf } from '../nodes/create.js';
 import type { Node, Sizes } from '../nodes/node.js';
 import { parametersOf } from '../nodes/quantization.js';
 import { isHalf } from '../nodes/types.js';
@@ -85,6 +85,11 @@ export class ExpressionBuilder {
         return dequantize(operand(inputs[0]), mapQuantization(parametersOf(node), operand));
       case 'reduce':
         return reduce(op.combiner, operand(inputs[0]));
+      case 'constant': {
+        const [start, step] = progressionOf(node) as [number, number];
+        const flat = flatten(node.shape, coordinates, space.length);
+        return convert(position(compose(linear(1, { 0: step }, start), [flat], space.length)), type);
+      }
       case 'sequence': {
         const term = linear(coordinates.length, { 0: op.step }, op.start);
         return convert(position(compose(term, coordinates, space.length)), type);

@@ -23,6 +23,7 @@ import {
   moveFactorsPastMatmul,
   moveReshapesBeforeMatmul,
 } from '../passes/absorb-into-contractions.js';
+import { findPositionalMasks } from '../passes/attention-parts.js';
 import { cheapenArithmetic } from '../passes/cheapen-arithmetic.js';
 import { chooseLayouts } from '../passes/choose-layouts.js';
 import { foldScaleShift } from '../passes/fold-scale-shift.js';
@@ -113,7 +114,8 @@ export async function compileNodes(
   const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities, fpmath });
   const { nodes, outputs } = rewritten;
   const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
-  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources });
+  const recomputed = compiler.fuse && capabilities.schedule === 'work-group' ? findPositionalMasks(nodes) : undefined;
+  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources, recomputed });
   const deliveries = outputs.map(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );

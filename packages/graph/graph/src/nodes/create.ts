@@ -82,6 +82,14 @@ export function literalOf(node: Node): number | undefined {
   return typeof entry === 'number' && isExact(node.dtype, entry) ? entry : undefined;
 }
 
+/** The start and the step of a constant whose elements, in row-major order, count evenly. */
+export function progressionOf({ op, entries }: Node): [start: number, step: number] | undefined {
+  if (op.kind !== 'constant' || !entries || entries.length < 2) return undefined;
+  const values = Array.from(entries as ArrayLike<number>);
+  const [start, step] = [values[0], values[1] - values[0]];
+  return values.every((value, at) => value === start + at * step) ? [start, step] : undefined;
+}
+
 /** `shape` has at most one axis. */
 export function sequence(dtype: DataType, shape: Sizes, start: Extent, step: Extent = 0): Node {
   return createNode({ kind: 'sequence', start, step }, [], dtype, shape);

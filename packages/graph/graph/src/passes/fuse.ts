@@ -30,6 +30,8 @@ export interface FusionLimits {
   readonly fuse: boolean;
   /** The most tensors that one kernel may read. */
   readonly maxSources: number;
+  /** The nodes that each reader computes for itself, however often. */
+  readonly recomputed?: ReadonlySet<Node>;
 }
 
 interface OpenGroup extends KernelGroup {
@@ -156,6 +158,8 @@ class Fuser implements Fusion {
           coordinates: composeAll(op.coordinates, use.coordinates, use.group.space.length),
         });
       }
+    } else if (isFree && this.isRecomputed(node, uses)) {
+      for (const use of uses) this.enter(node, use);
     } else if (op.kind === 'concat') {
       if (!isFree || !this.readPiecesInPlace(node, uses)) this.stored.add(node);
       for (const piece of sourcesOf(node)) this.stored.add(piece);
@@ -189,6 +193,11 @@ class Fuser implements Fusion {
   /** Each reader decodes narrow elements for itself, which costs less than loading f32. */
   private canDecodeInPlace(node: Node, uses: readonly Use[]): boolean {
     return this.limits.fuse && isDecoder(node) && uses.every(({ group }) => this.hasRoom(group, node));
+  }
+
+  private isRecomputed(node: Node, uses: readonly Use[]): boolean {
+    const isChosen = node.op.kind !== 'reshape' && this.limits.recomputed?.has(node) === true;
+    return isChosen && uses.every(({ group }) => this.hasRoom(group, node));
   }
 
   private hasRoom({ sources }: OpenGroup, node: Node): boolean {
