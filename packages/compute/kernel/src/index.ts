@@ -11,6 +11,7 @@ export * from './ir/operations.js';
 export { printKernel } from './ir/print-kernel.js';
 export * from './ir/value-builder.js';
 export * from './kernel-cache.js';
+export { constantTermOf } from './passes/fold-constants.js';
 export { PASSES, type Pass } from './passes/optimize.js';
 export { KernelBlob, loadKernels, saveKernels } from './persistence/blob.js';
 export { stampOf, ValueCache } from './persistence/value-cache.js';

@@ -176,7 +176,7 @@ describe.each(engines)('attention on $name', ({ name, open }) => {
   it.each(Object.keys(CASES))('takes %s', async (title) => {
     const kernels = await check(engine, CASES[title]);
     const [, group, rows, keys] = CASES[title].sizes.map(extent.typical);
-    const isLong = name === 'interpreter/warpgroup' && keys >= 256 && group * rows > 32;
+    const isLong = name === 'interpreter/warpgroup' && keys >= 160 && group * rows > 32;
     if (name === 'cuda') return;
     expect(kernels.join()).toContain(isLong ? 'attention_ring' : 'attention_warps');
     expect(kernels.join().includes('reduce'), 'whether the keys are split').toBe(keys >= 512);

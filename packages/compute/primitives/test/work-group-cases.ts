@@ -173,6 +173,23 @@ export function matmul(m: lower.Extent, n: lower.Extent, k: lower.Extent, option
   };
 }
 
+/** The weights have a scale and a zero point for each 32 steps of the sum. */
+export function quantizedProduct(m: number, n: number, k: number, order: Order): Case {
+  const group = 32;
+  return ({ program, input, output, data }) => {
+    const [src, weights] = [input([m, k]), input([k, n], order)];
+    const [scales, zeroPoints] = [input([k / group, n], order), input([k / group, n], order)];
+    lower.lowerMatmul(program, src, weights, output([m, n]), lower.RESULT, { weights: { scales, zeroPoints } });
+    return () => {
+      const decoded = Float64Array.from(data(weights).data, (element, at) => {
+        const own = Math.floor(at / n / group) * n + (at % n);
+        return (element - data(zeroPoints).data[own]) * data(scales).data[own];
+      });
+      return reference.matmul({ src: data(src), weights: { shape: [k, n], data: decoded } });
+    };
+  };
+}
+
 export interface WindowOptions {
   readonly stride?: number;
   readonly channelsFirst?: boolean;

@@ -1,5 +1,5 @@
 // Takes the work-group schedule down each of its paths, under the interpreter's bounds, alignment and race checks.
-import type { Engine } from '@tsdnn/core';
+import type { DataType, Engine } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import fc from 'fast-check';
@@ -13,6 +13,7 @@ import {
   layerNorm,
   matmul,
   pooling,
+  quantizedProduct,
   reduction,
   softmax,
   symbol,
@@ -33,6 +34,15 @@ const small = imitate('small', {
   swappingThreads: 4,
   maxGroupSize: 256,
   localMemoryBytes: 16_384,
+});
+
+/** So few threads fill it that small problems get its widest vectors. */
+const wide = imitate('wide', {
+  computeUnits: 1,
+  subgroupSize: 2,
+  swappingThreads: 2,
+  maxGroupSize: 32,
+  hasFeatures: true,
 });
 
 const engines = [large, small, ...testEngines.filter(({ name }) => /^(ocl|cuda|ze)/.test(name))];
@@ -110,9 +120,34 @@ describe.each(engines)('the work-group schedule on $name', ({ open }) => {
   });
 });
 
+const all = (dtype: DataType) => Array<DataType>(4).fill(dtype);
+
+const NARROW: Record<string, [Case, readonly DataType[]]> = {
+  'a map of f16': [difference([9, 33, 16], undefined, [33, 1]), all('f16')],
+  'a map of bytes': [difference([70, 32]), ['s4', 'u4', 's8']],
+  'a transpose of bf16': [difference([72, 88], [1, 0]), all('bf16')],
+  'an odd transpose of f16': [difference([67, 45], [1, 0]), all('f16')],
+  'softmax of f16': [softmax([5, 264], 1), all('f16')],
+  'layer norm of rows that are read again': [layerNorm([2, 4104]), ['bf16']],
+  'max pooling of f16': [pooling('max', [1, 16, 15, 15], 3, { stride: 2 }), all('f16')],
+  'a wide depthwise window': [convolution([1, 12, 12], [16, 1, 1, 7]), all('f16')],
+  'a vector by f16 weights': [matmul(1, 24, 272, { packs: true }), ['f16', 'f16']],
+  'three vectors by weights along their side': [matmul(3, 32, 300), ['bf16', 'bf16']],
+  'a vector by scaled s4': [quantizedProduct(1, 12, 256, [1, 0]), ['f16', 's4', 'f16', 's8']],
+  'two vectors by scaled u4 along their side': [quantizedProduct(2, 48, 128, [0, 1]), ['f32', 'u4', 'f32', 'u8']],
+};
+
+describe.each([wide, ...engines.slice(2)])('narrow types on $name', ({ open }) => {
+  it.each(Object.keys(NARROW))('runs %s', async (name) => {
+    await using engine = await open();
+    await check(engine, NARROW[name][0], { types: NARROW[name][1] });
+  });
+});
+
 describe('the choice of kernels', () => {
   it.each<[string, Case, RegExp]>([
-    ['turns a transpose in local memory', difference([40, 40], [1, 0]), /^map_transpose$/],
+    ['turns an aligned transpose in registers', difference([40, 40], [1, 0]), /^map_blocks$/],
+    ['turns any other in local memory', difference([41, 40], [1, 0]), /^map_transpose$/],
     ['splits a long sum with one output', reduction('sum', [70_001], [0]), /^reduce_rows reduce_rows$/],
     ['splits a deep contraction with few outputs', matmul(8, 8, 9000), /^contract_\w+ reduce_columns$/],
     ['multiplies a vector straight from memory', matmul(1, 64, 64), /^reduce_columns$/],

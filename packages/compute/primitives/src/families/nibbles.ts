@@ -1,9 +1,20 @@
 // Loads of 4-bit elements. They lie two to a byte, the first in its low half.
-import { type KernelBuffer, laneList, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import {
+  constantTermOf,
+  type KernelBuffer,
+  type KernelBuilder,
+  laneList,
+  type Value,
+  type ValueBuilder,
+} from '@tsdnn/kernel';
 import type { Extent } from '../problem/extent.js';
 import type { KernelContext } from './context.js';
 
 const NIBBLE_BITS = 4;
+
+/** The float whose last bit is worth 1. */
+const UNIT_FLOAT = 2 ** 23;
+const UNIT_FLOAT_BITS = 0x4b000000;
 
 /** The elements at `index`, `step` apart, in the low bits of each lane. Where `mask` is off, they are zero. */
 export function loadNibbles(
@@ -32,6 +43,47 @@ export function loadNibbles(
   const offsets = builder.add(steps, builder.convert(parity, 's32'));
   const bytes = builder.gather(buffer, position, builder.shiftRight(offsets, 1), { mask });
   return pick(bytes, builder.eq(builder.and(offsets, 1), 1));
+}
+
+/** Under the work-group schedule: the byte that holds each pair of an aligned vector. `mask` is a scalar. */
+export function loadNibblePairs(
+  builder: KernelBuilder,
+  buffer: KernelBuffer,
+  index: Value,
+  lanes: number,
+  mask: Value,
+): Value[] {
+  const offset = constantTermOf(index) % 2 === 0 ? constantTermOf(index) : 0;
+  const position = halve(builder, builder.sub(index, offset));
+  const bytes = builder.load(buffer, position, { lanes: lanes / 2, offset: offset / 2, mask });
+  return laneList(lanes / 2).map((lane) => builder.extract(bytes, lane));
+}
+
+/** A lane for each element, which is in its low bits. */
+export function splitPairs(builder: ValueBuilder, pairs: readonly Value[]): Value {
+  return builder.pack(pairs.flatMap((byte) => [byte, builder.shiftRight(byte, NIBBLE_BITS)]));
+}
+
+/**
+ * The integers less the `s32` `zeroPoint`, as floats. Each is put in the fraction of a float where it lies, and one
+ * `fma` takes the rest off: two instructions, where shifting and converting would take four.
+ */
+export function centerPairs(
+  builder: ValueBuilder,
+  pairs: readonly Value[],
+  isSigned: boolean,
+  zeroPoint: Value,
+): Value {
+  const bias = isSigned ? 2 ** (NIBBLE_BITS - 1) : 0;
+  const center = builder.convert(builder.add(zeroPoint, bias), 'f32');
+  const floats = pairs.flatMap((byte, pair) =>
+    [1, 2 ** NIBBLE_BITS].map((weight, at) => {
+      const bits = builder.xor(builder.and(byte, weight * (2 ** NIBBLE_BITS - 1)), UNIT_FLOAT_BITS + weight * bias);
+      const excess = builder.sub(-UNIT_FLOAT / weight, builder.extract(center, 2 * pair + at));
+      return builder.fma(builder.bitcast(bits, 'f32'), 1 / weight, excess);
+    }),
+  );
+  return builder.pack(floats);
 }
 
 /** The last bit of an index, where the way it was made tells. */

@@ -10,7 +10,7 @@ import * as extent from '../problem/extent.js';
 import type { Bound, Linear } from '../problem/linear.js';
 import type { Store } from '../problem/problem.js';
 import type { KernelContext } from './context.js';
-import { loadNibbles } from './nibbles.js';
+import { centerPairs, loadNibblePairs, loadNibbles, splitPairs } from './nibbles.js';
 
 /** Consecutive points along `axis` are the lanes of a vector. `canVectorize` says where that is allowed. */
 export interface Vectorization {
@@ -144,6 +144,8 @@ export class Point {
       const options = { lanes: step === 0 ? 1 : vector.lanes, offset, mask: step === 0 ? undefined : this.limits.mask };
       return builder.load(context.buffer(access), this.tile.base(access.address), options);
     }
+    const pairs = this.nibblePairs(access);
+    if (pairs) return splitPairs(builder, pairs);
     const scattered = this.scatteredOffsets(access);
     const isUniform =
       !scattered && step === 0 && access.bounds.every((bound) => this.tile.laneStep(bound.position) === 0);
@@ -157,6 +159,28 @@ export class Point {
     if (isUniform) return builder.load(context.buffer(access), index, { mask });
     if (this.isContiguous(access)) return builder.load(context.buffer(access), index, { mask, lanes: vector.lanes });
     return builder.gather(context.buffer(access), index, this.laneOffsets(step), { mask });
+  }
+
+  /** The bytes of a vector of 4-bit elements, if a GPU loads them at once. */
+  private nibblePairs(access: Access): Value[] | undefined {
+    const { context, vector } = this.tile;
+    const isWhole = bitsOf(access.dtype) === 4 && access.lookups.length === 0 && this.isContiguous(access);
+    if (!isWhole || context.capabilities.schedule === 'vector') return undefined;
+    const { index, mask } = this.locate(access);
+    return mask.lanes === 1
+      ? loadNibblePairs(context.builder, context.buffer(access), index, vector.lanes, mask)
+      : undefined;
+  }
+
+  /** An `s32` as a float, if it is a vector of 4-bit weights with or without a zero point. */
+  private centeredNibbles(integer: Expression): Value | undefined {
+    const [element, zeroPoint] = integer.kind === 'apply' && integer.name === 'sub' ? integer.operands : [integer];
+    if (element.kind !== 'load' || element.type !== 's32' || element.access.isRaw || this.values?.has(element))
+      return undefined;
+    const { builder } = this.tile.context;
+    const pairs = this.nibblePairs(element.access);
+    const center = (): Value => (zeroPoint ? this.evaluate(zeroPoint) : builder.constant('s32', 0));
+    return pairs && centerPairs(builder, pairs, element.access.dtype === 's4', center());
   }
 
   store({ value, target }: Store): void {
@@ -205,7 +229,9 @@ export class Point {
       case 'load':
         return this.load(expression.access);
       case 'convert':
-        return this.evaluate(expression.operand);
+        return (
+          (expression.type === 'f32' && this.centeredNibbles(expression.operand)) || this.evaluate(expression.operand)
+        );
       case 'apply': {
         const { name, operands, alpha, beta, format } = expression;
         if (name === 'add' && expression.type === 'f32') {

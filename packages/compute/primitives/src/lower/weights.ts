@@ -47,7 +47,9 @@ export function dotProductOf(
 export function packingOf({ capabilities }: Engine, src: DataType, dtype: DataType): Packing {
   const isTiny = bitsOf(dtype) === 4 && capabilities.schedule === 'vector';
   const units = (capabilities.schedule === 'work-group' && capabilities.matrixUnits) || [];
-  if (units.some(({ types }) => types.some((type) => type === dtype))) return { dtype, interleaved: 1, isInRuns: true };
+  // In a run along the sum, 4-bit weights share their scale.
+  const isRun = (bitsOf(dtype) === 4 && !isTiny) || units.some(({ types }) => types.some((type) => type === dtype));
+  if (isRun) return { dtype, interleaved: 1, isInRuns: true };
   return { dtype, interleaved: isTiny || dotProductOf(capabilities, src, dtype) ? perWordOf(dtype) : 1 };
 }
 

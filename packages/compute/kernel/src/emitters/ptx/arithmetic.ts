@@ -4,7 +4,7 @@ import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.j
 import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
 import { divideIndex } from './division.js';
-import { lowHalfOf, rejoined, shiftLeft } from './fields.js';
+import { lowHalfOf, maskBits, rejoined, shiftLeft } from './fields.js';
 import { SPECIAL_INSTRUCTIONS, type SpecialInstruction } from './special-floats.js';
 
 type Opcodes = Partial<Record<Operation, string>>;
@@ -55,6 +55,9 @@ const OPCODES: Readonly<Record<PtxType, Opcodes>> = {
   f32: floatOpcodes('f32'),
   f64: floatOpcodes('f64'),
 };
+
+/** The truth table of `(a & b) ^ c`. */
+const AND_THEN_XOR = '0x6a';
 
 const AXIS_NAMES = 'xyz';
 
@@ -140,6 +143,15 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
       return assembly.compute(type, 'mov.b32', a);
     case 'convert':
       return convert(assembly, type, assembly.typeOf(from), a);
+    case 'and':
+      if (type !== 's32' || instruction.operands[1].constant === undefined) break;
+      return maskBits(assembly, a, b);
+    case 'xor': {
+      const masked = instruction.operands[1].constant === undefined ? undefined : assembly.masked.get(a);
+      // The driver would not join two operations that both have a constant.
+      if (masked) return assembly.compute(type, 'lop3.b32', ...masked, b, AND_THEN_XOR);
+      break;
+    }
     case 'or':
       return rejoined(assembly, a, b) ?? assembly.compute(type, OPCODES[type].or as string, a, b);
     case 'shiftLeft':

@@ -27,8 +27,8 @@ export class Assembly {
   readonly halves = new Map<string, { readonly word: string; readonly isHigh: boolean }>();
   /** The groups that must fit a multiprocessor, which limits the registers. Only a known limit can be changed. */
   residents: number | undefined;
-  /** The word of each register that holds its high half where it was, above zeros. */
-  readonly upperHalves = new Map<string, string>();
+  /** The registers that hold a word under a constant mask. */
+  readonly masked = new Map<string, readonly [word: string, mask: string]>();
   private readonly lines: string[] = [];
   private readonly registerCounts: Record<PtxType, number> = { pred: 0, b16: 0, s32: 0, s64: 0, f32: 0, f64: 0 };
   private readonly places: (readonly string[])[] = [];

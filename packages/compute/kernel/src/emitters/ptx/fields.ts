@@ -8,6 +8,8 @@ export const WORD_BYTES = 4;
 /** The bytes that `prmt` takes from its two operands: the low one of each, and the low two of each. */
 const [LOW_BYTES, LOW_HALVES] = ['0x0040', '0x5410'];
 
+const UPPER_HALF = '0xffff0000';
+
 export function splitWord(assembly: Assembly, word: string, element: ElementType): string[] {
   const bits = 8 * ELEMENT_BYTES[element];
   return laneList(WORD_BYTES / ELEMENT_BYTES[element]).map((at) => {
@@ -37,14 +39,19 @@ export function lowHalfOf(assembly: Assembly, operand: string): string {
 
 export function shiftLeft(assembly: Assembly, operand: string, bits: number): string {
   const half = bits === 16 ? assembly.halves.get(operand) : undefined;
-  if (!half?.isHigh) return assembly.compute('s32', 'shl.b32', half?.word ?? operand, bits);
-  const upper = assembly.compute('s32', 'and.b32', half.word, '0xffff0000');
-  assembly.upperHalves.set(upper, half.word);
-  return upper;
+  if (half?.isHigh) return maskBits(assembly, half.word, UPPER_HALF);
+  return assembly.compute('s32', 'shl.b32', half?.word ?? operand, bits);
+}
+
+export function maskBits(assembly: Assembly, word: string, mask: string): string {
+  const result = assembly.compute('s32', 'and.b32', word, mask);
+  assembly.masked.set(result, [word, mask]);
+  return result;
 }
 
 /** The loaded word that `low | upper` is, if any. The driver would take it apart and join it again. */
 export function rejoined(assembly: Assembly, low: string, upper: string): string | undefined {
   const half = assembly.halves.get(low);
-  return half && !half.isHigh && assembly.upperHalves.get(upper) === half.word ? half.word : undefined;
+  const [word, mask] = assembly.masked.get(upper) ?? [];
+  return half && !half.isHigh && word === half.word && mask === UPPER_HALF ? word : undefined;
 }

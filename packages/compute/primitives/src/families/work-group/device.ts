@@ -27,8 +27,12 @@ export function ceilPowerOfTwo(value: number): number {
 }
 
 /** Every group size is a power of two. Each thread can count on room for one vector in local memory. */
-export function largestGroup({ maxGroupSize, localMemoryBytes }: WorkGroupCapabilities): number {
-  return floorPowerOfTwo(Math.min(LARGEST_GROUP_SIZE, maxGroupSize, localMemoryBytes / (WIDEST_LANES * WORD_BYTES)));
+export function largestGroup(
+  { maxGroupSize, localMemoryBytes }: WorkGroupCapabilities,
+  needsFewRegisters = false,
+): number {
+  const size = needsFewRegisters ? 2 * LARGEST_GROUP_SIZE : LARGEST_GROUP_SIZE;
+  return floorPowerOfTwo(Math.min(size, maxGroupSize, localMemoryBytes / (WIDEST_LANES * WORD_BYTES)));
 }
 
 export function usualGroup(capabilities: WorkGroupCapabilities): number {

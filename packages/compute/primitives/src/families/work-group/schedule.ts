@@ -1,10 +1,10 @@
 // The schedule for GPUs: groups of threads that read memory side by side, and share it through local memory.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Schedule } from '../schedule.js';
+import { generateAttention, splitAttention } from './attention/choice.js';
 import { workloadOf } from './contract/cost.js';
 import { choicesFor } from './contract/cuts.js';
 import { plansFor } from './contract/plans.js';
-import { generateAttention, splitAttention } from './attention/choice.js';
 import { splitContract } from './contract/split.js';
 import { LINE_WORDS } from './device.js';
 import { generateBlocks, planBlocks } from './map/blocks.js';

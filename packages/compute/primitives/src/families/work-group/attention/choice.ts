@@ -58,5 +58,6 @@ function partsFor(
 export function generateAttention(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   if (!attention.factorType) return generatePlain(attention, capabilities);
   const plan = planMatrices(attention, capabilities) as MatrixPlan;
-  return (plan.unit.isAsynchronous ? generatePipelined : generateSynchronous)(attention, capabilities, plan);
+  if (plan.views) return generatePipelined(attention, capabilities, plan, plan.views);
+  return generateSynchronous(attention, capabilities, plan);
 }

@@ -11,7 +11,7 @@ import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
 /** With this many bytes in flight for each thread, memory runs at full speed. */
-const BYTES_PER_THREAD = 32;
+const BYTES_PER_THREAD = 16;
 
 /** A thread repeats no more instructions than this. Longer expressions hide the latency by themselves. */
 const REPEATED_COST = 512;

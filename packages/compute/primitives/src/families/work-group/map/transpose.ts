@@ -7,7 +7,7 @@ import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
 import { fastestLast, stepAlong, typicalSize } from '../contiguity.js';
-import { ceilPowerOfTwo, LINE_WORDS, usualGroup } from '../device.js';
+import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
@@ -22,10 +22,15 @@ export interface Transpose {
   readonly width: number;
 }
 
-const TURNS = 8;
+/** The elements of a tile that each thread moves. More waste less of the lines that the tile's edges cut. */
+const FEWEST_TURNS = 8;
+const MOST_TURNS = 32;
 
 /** Below this size on either axis, the caches do as well as a tile would. */
 const SHORTEST_SIDE = 8;
+
+/** What a tile takes in local memory with its padding, at most. */
+const PADDED_SHARE = 1 + 1 / SHORTEST_SIDE;
 
 /** An `s64`. */
 const LARGEST_ELEMENT_BYTES = 8;
@@ -49,8 +54,11 @@ export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabi
   const [rows, columns] = [across, last].map((axis) => ceilPowerOfTwo(typicalSize(problem, [axis])));
   if (Math.min(rows, columns) < SHORTEST_SIDE) return undefined;
 
-  const area = usualGroup(capabilities) * TURNS;
-  const height = Math.min(rows, area, Math.max(LINE_WORDS, area / columns));
+  const threads = usualGroup(capabilities);
+  const fitting = capabilities.localMemoryBytes / LARGEST_ELEMENT_BYTES / crossing.length / threads;
+  const filling = capabilities.compactKernels ? 1 : typicalSize(problem, axes) / busyThreads(capabilities);
+  const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / PADDED_SHARE, filling)));
+  const height = Math.min(rows, area, Math.max(floorPowerOfTwo(Math.sqrt(area)), area / columns));
   const width = area / height;
   const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * LARGEST_ELEMENT_BYTES));
   const loads = crossing.filter((load) => directionOf(load) === across).slice(0, room);
@@ -69,7 +77,7 @@ export function generateTranspose(
   // An odd pitch puts the cells of a row, as well as those of a column, in different banks.
   const pitch = height + 1;
   const locals = loads.map(({ access }) => builder.local(valueTypeOf(access), width * pitch));
-  const turns = [...Array(TURNS).keys()];
+  const turns = [...Array((height * width) / context.threads).keys()];
 
   context.forEachGroup(tiles.count, (group) => {
     const corner = tiles.locate(context, group).coordinates;

@@ -7,6 +7,7 @@ import type { LaunchDetails } from '../../context.js';
 import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
 import { type Point, SCALAR } from '../../tile.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
+import { addProducts, isSumOfProducts } from './dot.js';
 import type { ReducePlan } from './plan.js';
 import { Sharers } from './sharers.js';
 
@@ -44,6 +45,7 @@ class ReducingThread {
   private readonly outputs: readonly Output[];
   /** Points remember their values, so all stages share the loads of these. */
   private readonly held: readonly Visit[];
+  private passes = 0;
 
   constructor(
     private readonly context: GroupContext,
@@ -78,10 +80,7 @@ class ReducingThread {
       for (const { output, reduction, variable } of totals) {
         const total = visits
           .filter((visit) => visit.output === output)
-          .reduce(
-            (sum, { point, counts }) => accumulate(builder, reduction, sum, point, counts),
-            builder.read(variable),
-          );
+          .reduce((sum, visit) => this.accumulate(reduction, sum, visit), builder.read(variable));
         builder.write(variable, total);
       }
     });
@@ -110,19 +109,38 @@ class ReducingThread {
     });
   }
 
-  /** Builds `body` for the held turns, and in a loop for any others. */
-  private forAllTerms(body: (visits: readonly Visit[]) => void): void {
-    const { context, plan } = this;
-    for (const { point, output } of this.held) withResults(point, output);
-    body(this.held);
-    const end = context.extent(plan.terms.blocks(plan.sharers));
-    context.builder.loop(plan.heldTurns, end, plan.loopTurns, (turn) => body(this.visit(turn, plan.loopTurns)));
+  private accumulate(reduction: Reduction, total: Value, { point, counts }: Visit): Value {
+    const { builder } = this.context;
+    if (!this.isDot(reduction)) return accumulate(builder, reduction, total, point, counts);
+    return builder.select(counts, addProducts(builder, reduction, total, point, this.plan.vector.lanes), total);
   }
 
-  private visit(firstTurn: Value, turns: number): Visit[] {
+  private isDot(reduction: Reduction): boolean {
+    return this.plan.direction === 'rows' && isSumOfProducts(reduction);
+  }
+
+  /**
+   * Builds `body` for the held turns, and in a loop for any others. The loops go forth and back in turns, so that each
+   * starts with what is still in the caches.
+   */
+  private forAllTerms(body: (visits: readonly Visit[]) => void): void {
+    const { context, plan } = this;
+    const { builder } = context;
+    for (const { point, output } of this.held) withResults(point, output);
+    body(this.held);
+    const end = context.extent(plan.terms.blocks(plan.sharers * plan.loopTurns));
+    const isBackward = this.passes++ % 2 === 1 && plan.heldTurns === 0;
+    builder.loop(plan.heldTurns / plan.loopTurns, end, 1, (counter) => {
+      const round = isBackward ? builder.max(builder.sub(builder.sub(end, 1), counter), 0) : counter;
+      body(this.visit(round, plan.loopTurns));
+    });
+  }
+
+  private visit(round: Value, turns: number): Visit[] {
     const { context, plan } = this;
     return Array.from({ length: turns }).flatMap((_, turn) => {
-      const term = plan.terms.locate(context, context.builder.add(firstTurn, turn), plan.sharers, this.sharers.rank);
+      const offset = context.builder.add(this.sharers.rank, turn * plan.sharers);
+      const term = plan.terms.locate(context, round, turns * plan.sharers, offset);
       return this.outputs.map((output) => ({
         output,
         point: withResults(context.pointAt([output.place, term], plan.vector), output),
@@ -134,6 +152,7 @@ class ReducingThread {
   /** A total that is the same for all the outputs of a vector stays a scalar. */
   private lanesOf(reduction: Reduction): number {
     const { direction, vector } = this.plan;
+    if (this.isDot(reduction)) return 1;
     const linears = nodesOf([reduction]).flatMap(linearsOf);
     const varies = linears.some(({ coefficients }) => coefficients[vector.axis] !== 0);
     return direction === 'rows' || varies ? vector.lanes : 1;

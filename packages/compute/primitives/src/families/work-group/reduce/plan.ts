@@ -1,5 +1,5 @@
 // How a reduction is shared out: which way threads run, how many share an output, and how many outputs each one has.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Access } from '../../../problem/access.js';
 import { nodesOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
@@ -39,12 +39,12 @@ export interface ReducePlan {
   readonly sharers: number;
   /** The turns that are written out, so that their values stay in registers from stage to stage. */
   readonly heldTurns: number;
-  /** The turns in one round of the loop that takes the rest. */
+  /** The turns in one round of the loop that takes the rest. It divides `heldTurns`. */
   readonly loopTurns: number;
 }
 
-/** Typical sizes, in vectors. A `run` is the terms that lie side by side in memory. */
-type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes', number>>;
+/** Typical sizes, in vectors. A `run` is the terms that lie side by side in memory. A thread would hold `held` elements. */
+type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes' | 'held', number>>;
 
 type Sharing = Pick<ReducePlan, 'sharers' | 'threads'>;
 
@@ -53,18 +53,22 @@ const REPEAT_COUNTS = [4, 3, 2];
 
 /** A thread has the loads of about this many turns in flight, and sharing fewer does not pay for the barriers. */
 const TURNS_IN_FLIGHT = 8;
+const ELEMENTS_IN_FLIGHT = 16;
 
 /** Memory is read in sectors of eight words, so this many neighbours waste none. */
 const COALESCING_THREADS = 8;
 
-/** The elements of a row that a thread can keep in registers. */
-const HELD_ELEMENTS = 32;
+/** The elements of a row that a thread can keep in registers. Of 32 bits, half as many keep memory busy. */
+const MOST_HELD_ELEMENTS = 64;
+
+/** The sums of wider vectors would take too much local memory to combine. */
+const MOST_COLUMN_LANES = 8;
 
 /** Windows up to this size are one thread's. Written out, their coordinates are constants. */
-const LARGEST_WINDOW = 32;
+const LARGEST_WINDOW = 64;
 
 /** The scalar instructions that may be written out, which bounds the time that compiling takes. */
-const UNROLLED_COST = 2048;
+const UNROLLED_COST = 3072;
 
 /** A second launch takes as long as this many turns. */
 const TURNS_PER_LAUNCH = 64;
@@ -83,25 +87,39 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const isRows = run > 1 && stepAlong(guide, reducedAxis) * run <= stepAlong(guide, keptAxis);
   const isWindow = !isRows && typicalSize(problem, reduced) <= LARGEST_WINDOW;
   const perThread = typicalSize(problem, isWindow ? kept : [...kept, ...reduced]) / busyThreads(capabilities);
-  const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, perThread);
+  const mostLanes = isRows ? perThread : Math.min(perThread, MOST_COLUMN_LANES);
+  const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, mostLanes);
   const lanes = { [vector.axis]: vector.lanes };
   const terms = new FlatAxes(problem, reduced, lanes);
   const termCount = extent.typical(terms.count);
-  const outputCount = typicalSize(problem, kept) / (isRows ? 1 : vector.lanes);
 
-  const counts = { outputs: outputCount, terms: termCount, run: run / vector.lanes, lanes: vector.lanes };
+  // Long sums fill the device by being shared, however few their threads' outputs.
+  const { compactKernels } = capabilities;
+  const others = kept.filter((axis) => axis !== keptAxis || isRows);
+  const mostRepeats = perThread / vector.lanes / (isWindow ? 1 : TURNS_IN_FLIGHT / 2);
+  const isOnePass = stagesOf(problem).length === 1;
+  const repeat = compactKernels || !isOnePass ? NO_REPEAT : chooseRepeat(problem, loads, others, mostRepeats);
+  const held = bitsOf(guide.dtype) < 32 ? MOST_HELD_ELEMENTS : MOST_HELD_ELEMENTS / 2;
+  const counts = {
+    outputs: typicalSize(problem, kept) / (isRows ? 1 : vector.lanes) / repeat.count,
+    terms: termCount,
+    run: run / vector.lanes,
+    lanes: vector.lanes,
+    // In one pass nothing needs holding, and a subgroup combines its totals without barriers.
+    held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held,
+  };
   const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
-  const others = kept.filter((axis) => axis !== keptAxis || (isRows && kept.length === 1));
-  const { compactKernels } = capabilities;
-  const repeat = compactKernels
-    ? NO_REPEAT
-    : chooseRepeat(problem, loads, others, (outputCount * sharers) / busyThreads(capabilities));
   const turnCost = termCost(problem) * vector.lanes * repeat.count;
   const affordable = compactKernels ? 1 : Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
-  const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : HELD_ELEMENTS / vector.lanes);
+  const registers = sharers > largestGroup(capabilities) ? 0 : MOST_HELD_ELEMENTS;
+  const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : registers / vector.lanes);
   const heldTurns = turns <= holdable ? turns : 0;
+  const inFlight = Math.max(TURNS_IN_FLIGHT, ELEMENTS_IN_FLIGHT / vector.lanes) / repeat.count;
+  // A round that is one line of a window has constant coordinates along it, so neighbouring outputs share its loads.
+  const takesLines = sharers === 1 && reduced.length > 1 && run <= Math.min(affordable, LARGEST_WINDOW);
+  const loopTurns = takesLines ? Math.max(run, 1) : floorPowerOfTwo(Math.min(affordable, inFlight, turns / 2));
   return {
     direction: isRows ? 'rows' : 'columns',
     vector,
@@ -111,16 +129,19 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     threads,
     sharers,
     heldTurns,
-    loopTurns: floorPowerOfTwo(Math.min(affordable, TURNS_IN_FLIGHT / repeat.count, turns / 2)),
+    loopTurns: extent.greatestCommonDivisor(heldTurns, loopTurns),
   };
 }
 
 /** As few sharers as read whole sectors, hold the row between them, and keep the device busy. */
-function shareRows({ outputs, terms, run, lanes }: Counts, capabilities: WorkGroupCapabilities): Sharing {
+function shareRows({ outputs, terms, run, lanes, held }: Counts, capabilities: WorkGroupCapabilities): Sharing {
   const coalescing = floorPowerOfTwo(Math.min(COALESCING_THREADS, run));
-  const holding = (terms * lanes) / HELD_ELEMENTS;
+  const holding = (terms * lanes) / held;
   const filling = Math.min(busyThreads(capabilities) / outputs, terms);
-  const sharers = Math.min(ceilPowerOfTwo(Math.max(coalescing, holding, filling)), largestGroup(capabilities));
+  // Rows that are read again must stay in the caches, and fewer of them at a time do.
+  const isTooLong = held <= MOST_HELD_ELEMENTS && terms * lanes > MOST_HELD_ELEMENTS * largestGroup(capabilities);
+  const most = largestGroup(capabilities, isTooLong);
+  const sharers = Math.min(ceilPowerOfTwo(Math.max(coalescing, holding, filling)), most);
   return { sharers, threads: Math.max(sharers, usualGroup(capabilities)) };
 }
 
@@ -145,7 +166,7 @@ function termCost(problem: ReduceProblem): number {
   return 1 + costOf([...operands, ...values], (node) => node.kind === 'reduce');
 }
 
-/** The repeat along one of `axes` that leaves the fewest loads for each output. Its count is at most `most`. */
+/** The repeat along one of `axes` that leaves the fewest loads for each output, those of large tensors counting most. Its count is at most `most`. */
 function chooseRepeat(problem: Problem, loads: readonly Access[], axes: readonly number[], most: number): Repeat {
   const reduced = axesWith(problem, 'reduced');
   // The share of an output's loads that its neighbour along `axis` does not make too.
@@ -155,11 +176,14 @@ function chooseRepeat(problem: Problem, loads: readonly Access[], axes: readonly
     const slides = reduced.filter((tap) => step % stepAlong(access, tap) === 0);
     return Math.min(1, ...slides.map((tap) => step / stepAlong(access, tap) / typicalSize(problem, [tap])));
   };
-  let [best, fewest] = [NO_REPEAT, loads.length];
-  for (const axis of axes) {
+  const sizes = loads.map((access) => reachOf(problem, access) * bitsOf(access.dtype));
+  let [best, fewest] = [NO_REPEAT, sizes.reduce((sum, size) => sum + size, 0)];
+  // Of equals, the innermost slides along the lines of a window.
+  for (const axis of axes.toReversed()) {
     const count = REPEAT_COUNTS.find((each) => each <= most && extent.isMultiple(problem.axes[axis].size, each));
     if (count === undefined) continue;
-    const perOutput = loads.reduce((sum, access) => sum + 1 + (count - 1) * freshShare(access, axis), 0) / count;
+    const perOutput =
+      loads.reduce((sum, access, at) => sum + sizes[at] * (1 + (count - 1) * freshShare(access, axis)), 0) / count;
     if (perOutput < fewest) [best, fewest] = [{ axis, count }, perOutput];
   }
   return best;

@@ -4,20 +4,18 @@ import type { WorkGroupCapabilities } from '@tsdnn/core';
 import {
   CopyBuilder,
   type Generated,
-  type GlobalBuffer,
   type KernelBuilder,
   type LocalBuffer,
   type LocalTile,
-  laneList,
-  tileIndex,
   type Value,
 } from '@tsdnn/kernel';
-import { type Attention, axisOf, sizeAlong } from '../../../../problem/attention.js';
+import type { Attention } from '../../../../problem/attention.js';
 import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
+import { BoxMover } from '../../boxes/box-mover.js';
+import type { BoxView } from '../../boxes/view.js';
 import { GroupContext } from '../../group-context.js';
-import { HALF_BYTES } from './operands.js';
-import { batchAxesOf, type MatrixPlan, type Operand } from './plan.js';
+import type { MatrixPlan, Operand } from './plan.js';
 import { Products } from './products.js';
 import { type AttentionContext, OperandStages, RowBlock } from './row-block.js';
 import { RunningSoftmax } from './softmax.js';
@@ -30,6 +28,7 @@ export function generatePipelined(
   attention: Attention,
   capabilities: WorkGroupCapabilities,
   plan: MatrixPlan,
+  views: readonly BoxView[],
 ): Generated<LaunchDetails> {
   const { unit, units, keysPerStep, blocks } = plan;
   const rows = units * unit.rows;
@@ -42,7 +41,7 @@ export function generatePipelined(
   const { builder, thread } = context;
   const copies = new CopyBuilder(builder);
   const rings = plan.operands.map(
-    (operand) => new Ring(context, plan, operand, (units * unit.threads) / capabilities.subgroupSize),
+    (operand, at) => new Ring(context, plan, operand, views[at], (units * unit.threads) / capabilities.subgroupSize),
   );
   builder.barrier();
   // Groups that stay hide the start of each block behind the end of the last. Unequal blocks are the device's to deal out.
@@ -194,45 +193,29 @@ class Ring {
   private readonly copies: CopyBuilder;
   private readonly stages: OperandStages;
   private readonly barriers: LocalBuffer;
-  private readonly batchAxes: readonly number[];
-  private readonly map: number;
+  private readonly mover: BoxMover;
 
   /** One thread in each of the `readers`, which are subgroups, frees a stage. */
   constructor(
     private readonly context: AttentionContext,
     private readonly plan: MatrixPlan,
-    private readonly operand: Operand,
+    operand: Operand,
+    view: BoxView,
     private readonly readers: number,
   ) {
-    const { builder, problem } = context;
-    const { access, lineBytes } = operand;
-    this.builder = builder;
-    this.copies = new CopyBuilder(builder);
-    this.stages = new OperandStages(context, plan, operand, this.plan.stages);
-    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(this.plan.stages).fill(arrivals)));
-    this.batchAxes = batchAxesOf(problem, access).reverse();
-    const outer = [axisOf(problem, 'key'), ...this.batchAxes];
-    const width = sizeAlong(problem, operand === plan.operands[0] ? 'depth' : 'column');
-    this.map = this.copies.tensorMap(context.buffer(access) as GlobalBuffer, {
-      offset: context.extent(access.address.offset),
-      sizes: [width, ...outer.map((axis) => problem.axes[axis].size)].map((size) => context.extent(size)),
-      strides: outer.map((axis) => context.extent(access.address.coefficients[axis])),
-      box: [lineBytes / HALF_BYTES, plan.keysPerStep, ...this.batchAxes.map(() => 1)],
-    });
+    this.builder = context.builder;
+    this.copies = new CopyBuilder(context.builder);
+    this.stages = new OperandStages(context, plan, operand, plan.stages);
+    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(plan.stages).fill(arrivals)));
+    this.mover = new BoxMover(context, view);
   }
 
   fill(slot: Value, { batch }: RowBlock, step: Value): void {
-    const { builder, copies, operand } = this;
+    const { builder, copies } = this;
     const [full, free] = this.barriersOf(slot);
-    const tile = this.tile(slot);
-    const outer = [builder.mul(step, this.plan.keysPerStep), ...this.batchAxes.map((axis) => batch.coordinates[axis])];
     copies.awaitPhase(free, builder.sub(1, builder.div(slot, this.plan.stages)));
     copies.arrive(full, this.stages.bytes);
-    for (const panel of laneList(operand.panels)) {
-      const position = (panel * operand.lineBytes) / HALF_BYTES;
-      const target = builder.address(tile.buffer, tileIndex(builder, tile, 0, position));
-      copies.loadBox(this.map, target, full, [position, ...outer]);
-    }
+    this.mover.load({ batch, inner: 0, lines: step }, this.tile(slot), full);
   }
 
   await(slot: Value): void {
@@ -251,6 +234,8 @@ class Ring {
 
   private barriersOf(slot: Value): Value[] {
     const { builder } = this;
-    return [0, this.plan.stages].map((first) => builder.address(this.barriers, builder.add(builder.rem(slot, this.plan.stages), first)));
+    return [0, this.plan.stages].map((first) =>
+      builder.address(this.barriers, builder.add(builder.rem(slot, this.plan.stages), first)),
+    );
   }
 }

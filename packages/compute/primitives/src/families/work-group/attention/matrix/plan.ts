@@ -5,7 +5,8 @@ import type { Access } from '../../../../problem/access.js';
 import { type Attention, accessOf, axisOf, type HalfType, sizeAlong } from '../../../../problem/attention.js';
 import type { Extent } from '../../../../problem/extent.js';
 import * as extent from '../../../../problem/extent.js';
-import { axesWith, sizeOf } from '../../../../problem/problem.js';
+import { axesWith, sizeOf, spaceOf } from '../../../../problem/problem.js';
+import { type BoxView, boxViewOf } from '../../boxes/view.js';
 import { ceilPowerOfTwo } from '../../device.js';
 import { HALF_BYTES, unitFor } from './operands.js';
 import { analyzeScores, type Scores, variesAlong } from './scores.js';
@@ -13,6 +14,8 @@ import { analyzeScores, type Scores, variesAlong } from './scores.js';
 /** The keys or the values of one step, as they lie in local memory. */
 export interface Operand {
   readonly access: Access;
+  /** The axis along which one runs. */
+  readonly inner: 'depth' | 'column';
   /** The elements of one that the unit reads. */
   readonly width: number;
   readonly lineBytes: number;
@@ -38,6 +41,8 @@ export interface MatrixPlan {
   readonly stages: number;
   /** Whether the queries lie in local memory, which leaves their registers to wide heads. */
   readonly stagesQueries: boolean;
+  /** For an asynchronous unit: the operands as the copy engine sees them. */
+  readonly views?: readonly BoxView[];
 }
 
 const KEY_CHOICES = [128, 96, 80, 64, 48, 32, 16];
@@ -56,13 +61,10 @@ const ASYNCHRONOUS_UNITS = [2, 1];
 
 /** One stage is read while the next is filled. More cover the latency of memory. */
 const FEWEST_STAGES = 2;
-const MOST_STAGES = 4;
+const MOST_STAGES = 3;
 
 /** With fewer keys, a pipeline has hardly started when it ends. */
-const KEYS_WORTH_A_PIPELINE = 256;
-
-/** A tensor map has five axes, two of which are the keys and the elements of one. */
-const MAPPED_BATCH_AXES = 3;
+const KEYS_WORTH_A_PIPELINE = 160;
 
 /** A run of rows this long is worth blocks of its own, which can then skip the keys that a causal mask hides. */
 const LONG_RUN = 48;
@@ -72,11 +74,6 @@ const SPARE_LOCAL_BYTES = 2048;
 
 export function bytesPerKey({ lineBytes, panels }: Operand): number {
   return lineBytes * panels;
-}
-
-/** The `kept` axes along which `access` moves. */
-export function batchAxesOf(attention: Attention, { address }: Access): number[] {
-  return axesWith(attention, 'kept').filter((axis) => address.coefficients[axis] !== 0);
 }
 
 /** For attention with plain operands. It gives nothing only if no block of keys fits local memory. */
@@ -119,37 +116,52 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
     const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), units * unit.rows);
     const blocks = extent.multiply(sizeOf(attention, batchAxes), rowBlocks);
     return keysPerStep
-      ? { unit, type, scores, operands, rowAxes, batchAxes, units, rowBlocks, blocks, keysPerStep, stages, stagesQueries }
+      ? {
+          unit,
+          type,
+          scores,
+          operands,
+          rowAxes,
+          batchAxes,
+          units,
+          rowBlocks,
+          blocks,
+          keysPerStep,
+          stages,
+          stagesQueries,
+        }
       : undefined;
   };
 
   const asynchronous = unitFor(capabilities, type, true);
   const pays = asynchronous && keys >= KEYS_WORTH_A_PIPELINE && 2 * typical(rowAxes) > asynchronous.rows;
-  const pipelined = pays && canMap(attention, capabilities) ? planFor(asynchronous) : undefined;
-  return pipelined ?? planFor(unitFor(capabilities, type, false));
+  const pipelined = pays && capabilities.features.includes(COOPERATIVE_FEATURES.bulkCopies) && planFor(asynchronous);
+  return (pipelined && withViews(attention, pipelined, capabilities)) || planFor(unitFor(capabilities, type, false));
 }
 
 function operandOf(attention: Attention, inner: 'depth' | 'column', { terms }: MatrixUnit): Operand {
   const width = Math.ceil(extent.concrete(sizeAlong(attention, inner)) / terms) * terms;
   const lineBytes = Math.min(BANK_ROW_BYTES, ceilPowerOfTwo(width * HALF_BYTES));
   const access = accessOf(inner === 'depth' ? attention.key : attention.value) as Access;
-  return { access, width, lineBytes, panels: Math.ceil((width * HALF_BYTES) / lineBytes) };
+  return { access, inner, width, lineBytes, panels: Math.ceil((width * HALF_BYTES) / lineBytes) };
 }
 
-/** Whether the copy engine can fetch the keys and values. */
-function canMap(attention: Attention, { features }: WorkGroupCapabilities): boolean {
-  const fits = (access: Access): boolean => {
-    const batch = batchAxesOf(attention, access);
-    const steps = [...batch, axisOf(attention, 'key')].map((axis) => access.address.coefficients[axis]);
-    return (
-      batch.length <= MAPPED_BATCH_AXES &&
-      access.bounds.length === 0 &&
-      steps.every((step) => extent.range(step)[0] > 0)
-    );
-  };
-  return (
-    features.includes(COOPERATIVE_FEATURES.bulkCopies) &&
-    extent.range(sizeAlong(attention, 'key'))[0] > 0 &&
-    [attention.key, attention.value].every((element) => fits(accessOf(element) as Access))
-  );
+/** Gives nothing if the copy engine cannot fetch the keys and values. */
+function withViews(
+  attention: Attention,
+  plan: MatrixPlan,
+  capabilities: WorkGroupCapabilities,
+): MatrixPlan | undefined {
+  const lines = { axes: [axisOf(attention, 'key')], length: plan.keysPerStep, isExact: true };
+  const views = plan.operands.flatMap((operand) => {
+    const inner = {
+      axes: [axisOf(attention, operand.inner)],
+      length: bytesPerKey(operand) / HALF_BYTES,
+      isExact: true,
+    };
+    const view = boxViewOf(operand.access, spaceOf(attention), inner, lines, capabilities);
+    return view && !view.window && view.lineLength * HALF_BYTES === operand.lineBytes ? [view] : [];
+  });
+  const hasKeys = extent.range(sizeAlong(attention, 'key'))[0] > 0;
+  return hasKeys && views.length === plan.operands.length ? { ...plan, views } : undefined;
 }

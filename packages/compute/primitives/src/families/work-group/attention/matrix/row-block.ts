@@ -41,7 +41,7 @@ export class OperandStages {
       buffer: this.buffer,
       start: this.context.builder.mul(stage, this.bytes / HALF_BYTES),
       element: plan.type,
-      runsAlongSum: operand === plan.operands[0],
+      runsAlongSum: operand.inner === 'depth',
       lineBytes: operand.lineBytes,
       panelBytes: operand.lineBytes * this.lines,
       isSwizzled: true,

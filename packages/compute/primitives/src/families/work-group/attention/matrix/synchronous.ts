@@ -67,10 +67,9 @@ function startCopy(
   step: Value,
 ): void {
   const { builder, problem, threads } = context;
-  const { access, lineBytes, panels } = stages.operand;
+  const { access, inner, lineBytes, panels } = stages.operand;
   const copies = new CopyBuilder(builder);
   const tile = stages.tile(0);
-  const inner = tile.runsAlongSum ? 'depth' : 'column';
   const pieces = lineBytes / PIECE_BYTES;
   for (const turn of laneList(Math.ceil((pieces * plan.keysPerStep) / threads))) {
     const [line, piece] = context.cell(turn, pieces);
