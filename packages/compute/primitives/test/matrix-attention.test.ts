@@ -62,6 +62,7 @@ const CASES: Record<string, Case> = {
   'grouped heads in bf16': { sizes: [2, 3, 15, 257, 24, 40], scoring: 'plain', dtype: 'bf16' },
   'more blocks than groups': { sizes: [3, 1, 70, 260, 16, 16], scoring: 'plain' },
   'a causal mask': { sizes: [1, 2, 130, 280, 16, 8], scoring: 'causal' },
+  'a causal mask over pairs of blocks': { sizes: [1, 1, 760, 200, 8, 8], scoring: 'causal' },
   'a window and lengths': { sizes: [2, 1, 66, 270, 8, 16], scoring: 'windowed' },
   'odd, transposed heads': { sizes: [1, 1, 19, 33, 7, 5], scoring: 'capped', isTransposed: true },
   'wide heads': { sizes: [1, 1, 33, 256, 144, 72], scoring: 'plain' },

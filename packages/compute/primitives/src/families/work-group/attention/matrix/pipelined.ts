@@ -10,19 +10,16 @@ import {
   type Value,
 } from '@tsdnn/kernel';
 import type { Attention } from '../../../../problem/attention.js';
-import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
 import { BoxMover } from '../../boxes/box-mover.js';
 import type { BoxView } from '../../boxes/view.js';
 import { GroupContext } from '../../group-context.js';
 import type { MatrixPlan, Operand } from './plan.js';
 import { Products } from './products.js';
-import { type AttentionContext, OperandStages, RowBlock } from './row-block.js';
+import { type AttentionContext, OperandStages, type RowBlock } from './row-block.js';
 import { RunningSoftmax } from './softmax.js';
-
-/** For each thread. The fetching warpgroup hands most of its share to the two that compute. */
-const FETCHING_REGISTERS = 24;
-const COMPUTING_REGISTERS = 240;
+import { registersOf } from './steps.js';
+import { dealOf, Walk } from './walk.js';
 
 export function generatePipelined(
   attention: Attention,
@@ -44,21 +41,20 @@ export function generatePipelined(
     (operand, at) => new Ring(context, plan, operand, views[at], (units * unit.threads) / capabilities.subgroupSize),
   );
   builder.barrier();
-  // Groups that stay hide the start of each block behind the end of the last. Unequal blocks are the device's to deal out.
-  const stays = plan.scores.limits.length === 0;
-  const groups = stays ? Math.max(1, Math.min(capabilities.computeUnits, extent.typical(blocks))) : undefined;
+  const deal = dealOf(plan, capabilities);
+  const [fetching, computing] = registersOf(unit, units);
 
-  context.forEachGroup(groups ?? blocks, (group) => {
-    const walk = new Walk(context, plan, group, groups);
+  context.forEachGroup(deal?.groups ?? blocks, (group) => {
+    const walk = new Walk(context, plan, group, deal);
     const role = builder.div(thread, unit.threads);
     builder.if(
       builder.eq(role, 0),
       () => {
-        if (units > 1) copies.setRegisters(FETCHING_REGISTERS);
+        if (units > 1) copies.setRegisters(fetching);
         builder.if(builder.eq(thread, 0), () => fetch(builder, walk, rings));
       },
       () => {
-        if (units > 1) copies.setRegisters(COMPUTING_REGISTERS);
+        if (units > 1) copies.setRegisters(computing);
         compute(context, plan, walk, rings, builder.max(builder.sub(role, 1), 0));
       },
     );
@@ -91,21 +87,23 @@ function compute(
   const products = new Products(context, plan, number);
   const { matrices } = products;
   const takesTurns = plan.units > 1;
-  const threads = plan.units * plan.unit.threads;
+  // Each unit has a barrier, at which it meets the one before it.
+  const threads = 2 * plan.unit.threads;
   const awaitTurn = (): void => copies.meet(builder.add(number, 1), threads);
-  const passTurn = (): void => copies.signal(builder.sub(plan.units, number), threads);
+  const passTurn = (): void => copies.signal(builder.add(builder.rem(builder.add(number, 1), plan.units), 1), threads);
   const inTurn = (start: () => void): void => {
     if (takesTurns) awaitTurn();
     start();
     if (takesTurns) passTurn();
   };
 
-  if (takesTurns) builder.if(builder.eq(number, 1), passTurn);
+  if (takesTurns) builder.if(builder.eq(number, plan.units - 1), passTurn);
   walk.withFirst((block) => products.loadQueries(block));
   walk.forEachBlock((block, slotOf, withNext) => {
     const [first, end] = block.steps;
     const softmax = new RunningSoftmax(context, plan, products, block);
     const scores = products.sums(plan.keysPerStep);
+    softmax.startLoads(scores, first);
     keys.await(slotOf(first));
     products.multiplyKeys(scores, keys.tile(slotOf(first)));
     matrices.await();
@@ -114,6 +112,7 @@ function compute(
 
     builder.loop(first, builder.sub(end, 1), 1, (previous) => {
       const step = builder.add(previous, 1);
+      softmax.startLoads(scores, step);
       keys.await(slotOf(step));
       inTurn(() => {
         products.multiplyKeys(scores, keys.tile(slotOf(step)));
@@ -140,51 +139,6 @@ function compute(
     softmax.store();
   });
   if (takesTurns) builder.if(builder.eq(number, 0), awaitTurn);
-}
-
-type BlockUser = (use: (block: RowBlock) => void) => void;
-
-/** The blocks of one group. Its steps have slots, which count on through all of them and go twice round a ring. */
-class Walk {
-  /** Without `stride`, the group has one block. */
-  constructor(
-    private readonly context: AttentionContext,
-    private readonly plan: MatrixPlan,
-    private readonly group: Value,
-    private readonly stride: number | undefined,
-  ) {}
-
-  withFirst(use: (block: RowBlock) => void): void {
-    this.withBlock(this.group, use);
-  }
-
-  forEachBlock(body: (block: RowBlock, slotOf: (step: Value) => Value, withNext: BlockUser) => void): void {
-    const { context, plan, stride } = this;
-    const { builder } = context;
-    const visit = (number: Value, round: Value): void => {
-      const block = new RowBlock(context, plan, number);
-      const [first, end] = block.steps;
-      // Groups stay only where all blocks have as many steps.
-      const earlier = builder.mul(builder.rem(round, 2 * plan.stages), end);
-      body(
-        block,
-        (step) => builder.rem(builder.add(earlier, builder.max(builder.sub(step, first), 0)), 2 * plan.stages),
-        (use) => stride && this.withBlock(builder.add(number, stride), use),
-      );
-    };
-    if (!stride) visit(this.group, context.extent(0));
-    else
-      builder.loop(this.group, context.extent(plan.blocks), stride, (number) =>
-        visit(number, builder.div(number, stride)),
-      );
-  }
-
-  private withBlock(number: Value, use: (block: RowBlock) => void): void {
-    const { context, plan } = this;
-    context.builder.if(context.builder.lt(number, context.extent(plan.blocks)), () =>
-      use(new RowBlock(context, plan, number)),
-    );
-  }
 }
 
 /** The stages of the keys or of the values, with a barrier that says when each is full, and one when it is free. */

@@ -3,6 +3,7 @@ import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, COOPERATIVE_FEATURES } from '@tsdnn/kernel';
 import type { Access } from '../../../../problem/access.js';
 import { type Attention, accessOf, axisOf, type HalfType, sizeAlong } from '../../../../problem/attention.js';
+import { type Expression, nodesOf } from '../../../../problem/expression.js';
 import type { Extent } from '../../../../problem/extent.js';
 import * as extent from '../../../../problem/extent.js';
 import { axesWith, sizeOf, spaceOf } from '../../../../problem/problem.js';
@@ -10,6 +11,7 @@ import { type BoxView, boxViewOf } from '../../boxes/view.js';
 import { ceilPowerOfTwo } from '../../device.js';
 import { HALF_BYTES, unitFor } from './operands.js';
 import { analyzeScores, type Scores, variesAlong } from './scores.js';
+import { chooseStepping, type Stepping } from './steps.js';
 
 /** The keys or the values of one step, as they lie in local memory. */
 export interface Operand {
@@ -23,7 +25,7 @@ export interface Operand {
   readonly panels: number;
 }
 
-export interface MatrixPlan {
+export interface MatrixPlan extends Stepping {
   readonly unit: MatrixUnit;
   readonly type: HalfType;
   readonly scores: Scores;
@@ -31,37 +33,14 @@ export interface MatrixPlan {
   /** The axes along which a group's rows run, and the others of the result. */
   readonly rowAxes: readonly number[];
   readonly batchAxes: readonly number[];
-  /** Those of a group, each with rows of its own. */
-  readonly units: number;
   readonly rowBlocks: Extent;
   /** The blocks of rows in the whole batch. */
   readonly blocks: Extent;
-  readonly keysPerStep: number;
-  /** Of an asynchronous unit's keys, and of its values. */
-  readonly stages: number;
-  /** Whether the queries lie in local memory, which leaves their registers to wide heads. */
-  readonly stagesQueries: boolean;
+  /** Those of the score's loads that a thread starts before the product that it needs them for. */
+  readonly earlyLoads: readonly Expression[];
   /** For an asynchronous unit: the operands as the copy engine sees them. */
   readonly views?: readonly BoxView[];
 }
-
-const KEY_CHOICES = [128, 96, 80, 64, 48, 32, 16];
-
-/** Of a thread's registers, those that fragments may take. */
-const FRAGMENT_REGISTERS = 216;
-
-const WIDEST_HELD_QUERY = 128;
-
-/** A synchronous unit needs several groups at a time on a compute unit, to cover its waits and its softmax. */
-const MOST_SYNCHRONOUS_KEYS = 64;
-const SYNCHRONOUS_UNITS = [4, 2, 1];
-
-/** Two warpgroups take turns: one multiplies while the other does its softmax. */
-const ASYNCHRONOUS_UNITS = [2, 1];
-
-/** One stage is read while the next is filled. More cover the latency of memory. */
-const FEWEST_STAGES = 2;
-const MOST_STAGES = 3;
 
 /** With fewer keys, a pipeline has hardly started when it ends. */
 const KEYS_WORTH_A_PIPELINE = 160;
@@ -69,14 +48,14 @@ const KEYS_WORTH_A_PIPELINE = 160;
 /** A run of rows this long is worth blocks of its own, which can then skip the keys that a causal mask hides. */
 const LONG_RUN = 48;
 
-/** Alignment and barriers. */
-const SPARE_LOCAL_BYTES = 2048;
+/** Each takes a register for every score. */
+const MOST_EARLY_LOADS = 1;
 
 export function bytesPerKey({ lineBytes, panels }: Operand): number {
   return lineBytes * panels;
 }
 
-/** For attention with plain operands. It gives nothing only if no block of keys fits local memory. */
+/** For attention with plain operands. It gives nothing only if no step fits the device. */
 export function planMatrices(attention: Attention, capabilities: WorkGroupCapabilities): MatrixPlan | undefined {
   const type = attention.factorType as HalfType;
   const typical = (axes: readonly number[]): number => extent.typical(sizeOf(attention, axes));
@@ -87,50 +66,25 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
   const rowAxes = followsRun ? run : axesWith(attention, 'row');
   const batchAxes = [...axesWith(attention, 'kept'), ...allRows.filter((axis) => !rowAxes.includes(axis))];
   const keys = extent.typical(sizeAlong(attention, 'key'));
+  const earlyLoads = nodesOf([scores.value])
+    .filter((node) => node.kind === 'load' && variesAlong(node, axisOf(attention, 'key')))
+    .slice(0, MOST_EARLY_LOADS);
+  // A thread's two rows share what does not vary between them.
+  const scoreLoads = earlyLoads.reduce(
+    (sum, node) => sum + (rowAxes.some((axis) => variesAlong(node, axis)) ? 1 : 1 / 2),
+    0,
+  );
 
   const planFor = (unit: MatrixUnit | undefined): MatrixPlan | undefined => {
     if (!unit) return undefined;
     const operands = [operandOf(attention, 'depth', unit), operandOf(attention, 'column', unit)] as const;
-    const blocksOf = (units: number): number => typical(batchAxes) * Math.ceil(typical(rowAxes) / (units * unit.rows));
-    const choices = (unit.isAsynchronous ? ASYNCHRONOUS_UNITS : SYNCHRONOUS_UNITS).filter(
-      (units) =>
-        units === 1 ||
-        (units * unit.rows < 2 * typical(rowAxes) && 2 * units * unit.threads <= capabilities.maxGroupSize),
-    );
-    // A synchronous group shares the copying among its threads, so a smaller one would be no quicker.
-    const units = choices.find((count) => !unit.isAsynchronous || 2 * blocksOf(count) > capabilities.computeUnits) ?? 1;
-    const stageBytes = bytesPerKey(operands[0]) + bytesPerKey(operands[1]);
-    const stagesQueries = unit.isAsynchronous && operands[0].width > WIDEST_HELD_QUERY;
-    const queryBytes = stagesQueries ? units * unit.rows * bytesPerKey(operands[0]) : 0;
-    const held = (stagesQueries ? 0 : operands[0].width / 2) + operands[1].width;
-    const keysPerStep = KEY_CHOICES.filter(
-      (count) =>
-        (unit.isAsynchronous || count <= MOST_SYNCHRONOUS_KEYS) &&
-        // Sums take a register each, and factors half of one.
-        ((held + count + count / 2) * unit.rows) / unit.threads <= FRAGMENT_REGISTERS &&
-        count * stageBytes * (unit.isAsynchronous ? FEWEST_STAGES : 1) + queryBytes + SPARE_LOCAL_BYTES <=
-          capabilities.localMemoryBytes,
-    ).reduce((best, count) => (best && Math.ceil(keys / count) > Math.ceil(keys / best) ? best : count), 0);
-    const room = capabilities.localMemoryBytes - queryBytes - SPARE_LOCAL_BYTES;
-    const stages = Math.min(MOST_STAGES, Math.floor(room / (keysPerStep * stageBytes)));
-    const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), units * unit.rows);
+    const [widths, bytes] = [operands.map(({ width }) => width), operands.map(bytesPerKey)];
+    const workload = { batches: typical(batchAxes), rows: typical(rowAxes), keys, widths, bytes, scoreLoads };
+    const stepping = chooseStepping(unit, workload, capabilities);
+    if (!stepping) return undefined;
+    const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), stepping.units * unit.rows);
     const blocks = extent.multiply(sizeOf(attention, batchAxes), rowBlocks);
-    return keysPerStep
-      ? {
-          unit,
-          type,
-          scores,
-          operands,
-          rowAxes,
-          batchAxes,
-          units,
-          rowBlocks,
-          blocks,
-          keysPerStep,
-          stages,
-          stagesQueries,
-        }
-      : undefined;
+    return { ...stepping, unit, type, scores, operands, rowAxes, batchAxes, rowBlocks, blocks, earlyLoads };
   };
 
   const asynchronous = unitFor(capabilities, type, true);

@@ -55,10 +55,12 @@ export class RowBlock {
   readonly steps: Run;
   private readonly position: Value;
 
+  /** If it `alternates`, the blocks of a batch's item come from its two ends in turns. */
   constructor(
     private readonly context: AttentionContext,
     private readonly plan: MatrixPlan,
     block: Value,
+    alternates = false,
   ) {
     const { builder, problem } = context;
     const { rowBlocks, keysPerStep } = plan;
@@ -66,7 +68,9 @@ export class RowBlock {
     const [batch, position] = context.unflatten(block, [batches.count, rowBlocks]);
     this.batch = { coordinates: batches.locate(context, batch).coordinates };
     // Under a causal mask the last rows take longest, so they start first.
-    this.position = builder.max(builder.sub(builder.sub(context.extent(rowBlocks), 1), position), 0);
+    const distance = alternates ? builder.div(position, 2) : position;
+    const fromEnd = builder.max(builder.sub(builder.sub(context.extent(rowBlocks), 1), distance), 0);
+    this.position = alternates ? builder.select(builder.eq(builder.rem(position, 2), 0), fromEnd, distance) : fromEnd;
 
     const ends = [0, plan.units * plan.unit.rows - 1].map((row) => this.row(row));
     const [start, end] = this.keysOf(ends);

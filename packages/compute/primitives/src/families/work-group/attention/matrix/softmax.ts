@@ -50,6 +50,14 @@ export class RunningSoftmax {
     );
   }
 
+  /** Starts loads that `advance` will make again. They merge, and have ended by then. */
+  startLoads(fragments: readonly Value[], step: Value): void {
+    const { builder, plan } = this;
+    const cells = this.products.cellsOf(fragments, plan.keysPerStep);
+    const points = this.scorePoints(plan.scores.value, cells, builder.mul(step, plan.keysPerStep));
+    for (const point of points) for (const load of plan.earlyLoads) point.evaluate(load);
+  }
+
   /** `fragments` hold the products with the keys of `step`, and are overwritten. It leaves the sums alone. */
   advance(fragments: readonly Value[], step: Value): Step {
     const { builder, plan } = this;
@@ -102,7 +110,11 @@ export class RunningSoftmax {
       const result = builder.mul(this.read(cell), scales[cell.row]);
       return problem.zeroWhenUndefined ? builder.select(builder.lt(0, totals[cell.row]), result, 0) : result;
     };
-    storeAll(this.pointsOf(this.sumCells(), 'column', context.extent(0), results, normalized), results);
+    const cells = this.sumCells();
+    storeAll(
+      this.withResults(this.pointsOf(cells, 'column', context.extent(0), results), cells.map(normalized)),
+      results,
+    );
 
     const isFirst = { coordinates: {}, inside: builder.eq(builder.rem(context.thread, QUAD), 0) };
     const points = this.rows.map((place, row) => {
@@ -144,21 +156,30 @@ export class RunningSoftmax {
 
   /** For each cell. In `expression`, `RESULT` is what the cell holds. */
   private evaluate(expression: Expression, cells: readonly Cell[], firstKey: Value): Value[] {
-    const [{ target }] = this.context.problem.stores;
-    const points = this.pointsOf(cells, 'key', firstKey, [{ value: expression, target }], (cell) => this.read(cell));
+    const points = this.withResults(
+      this.scorePoints(expression, cells, firstKey),
+      cells.map((cell) => this.read(cell)),
+    );
     return points.flatMap((point) =>
       laneList(cells.length / points.length).map((lane) => this.builder.extract(point.evaluate(expression), lane)),
     );
   }
 
+  private scorePoints(expression: Expression, cells: readonly Cell[], firstKey: Value): Point[] {
+    const [{ target }] = this.context.problem.stores;
+    return this.pointsOf(cells, 'key', firstKey, [{ value: expression, target }]);
+  }
+
+  /** `results` has one for each cell. */
+  private withResults(points: readonly Point[], results: readonly Value[]): Point[] {
+    const lanes = results.length / points.length;
+    return points.map((point, at) =>
+      point.define(RESULT, this.builder.pack(results.slice(at * lanes, (at + 1) * lanes))),
+    );
+  }
+
   /** A point for each pair of cells, or for each cell where `stores` cannot be computed in pairs. */
-  private pointsOf(
-    cells: readonly Cell[],
-    along: InnerAxis,
-    first: Value,
-    stores: readonly Store[],
-    resultOf: (cell: Cell) => Value,
-  ): Point[] {
+  private pointsOf(cells: readonly Cell[], along: InnerAxis, first: Value, stores: readonly Store[]): Point[] {
     const { builder, context } = this;
     const { problem } = context;
     const axis = axisOf(problem, along);
@@ -168,12 +189,12 @@ export class RunningSoftmax {
     const vector = isPaired ? { axis, lanes: PAIR } : SCALAR;
     const start = builder.add(first, this.products.firstColumn);
     return laneList(cells.length / vector.lanes).map((at) => {
-      const own = cells.slice(at * vector.lanes, (at + 1) * vector.lanes);
-      const { coordinates, inside } = this.rows[own[0].row];
+      const own = cells[at * vector.lanes];
+      const { coordinates, inside } = this.rows[own.row];
       // Rows past the end may read what others do, and loads that are the same for all rows then merge.
       const row = along === 'key' ? { coordinates } : { coordinates, inside };
-      const places = [this.block.batch, row, placeAlong(context, along, builder.add(start, own[0].column))];
-      return context.pointAt(places, vector).define(RESULT, builder.pack(own.map(resultOf)));
+      const places = [this.block.batch, row, placeAlong(context, along, builder.add(start, own.column))];
+      return context.pointAt(places, vector);
     });
   }
 

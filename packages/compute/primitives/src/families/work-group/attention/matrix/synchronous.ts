@@ -41,9 +41,10 @@ export function generateSynchronous(
     products.loadQueries(block);
     const softmax = new RunningSoftmax(context, plan, products, block);
     builder.loop(first, end, 1, (step) => {
+      const scores = products.sums(keysPerStep);
+      softmax.startLoads(scores, step);
       meet();
       startCopy(context, plan, block, values, step);
-      const scores = products.sums(keysPerStep);
       products.multiplyKeys(scores, keys.tile(0));
       meet();
       const next = builder.add(step, 1);

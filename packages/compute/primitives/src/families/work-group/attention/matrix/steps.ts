@@ -1,0 +1,127 @@
+// How many units a group of attention has, and how many keys it takes in a step.
+import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
+import { GROUP_REGISTERS } from '@tsdnn/kernel';
+
+/** Typical sizes. */
+export interface Workload {
+  readonly batches: number;
+  readonly rows: number;
+  readonly keys: number;
+  /** The elements of a key and of a value that the unit reads, and the bytes of each in local memory. */
+  readonly widths: readonly number[];
+  readonly bytes: readonly number[];
+  /** The loads, as of a mask, that a thread makes for each of its scores. */
+  readonly scoreLoads: number;
+}
+
+export interface Stepping {
+  /** Those of a group, each with rows of its own. */
+  readonly units: number;
+  readonly keysPerStep: number;
+  /** Of an asynchronous unit's keys, and of its values. */
+  readonly stages: number;
+  /** Whether the queries lie in local memory, which leaves their registers to others. */
+  readonly stagesQueries: boolean;
+}
+
+const KEY_CHOICES = [128, 112, 96, 80, 64, 48, 32, 16];
+const SYNCHRONOUS_UNITS = [4, 2];
+const ASYNCHRONOUS_UNITS = [3, 2, 1];
+
+/** A full device covers a synchronous unit's waits with other groups, which must find registers. */
+const KEYS_ON_A_FULL_DEVICE = 64;
+
+/** One stage is read while the next is filled. A third covers the latency of memory. */
+const FEWEST_STAGES = 2;
+const MOST_STAGES = 3;
+
+/** Of a thread: the most that it can have, and those that hold no fragments. They are handed over in eights. */
+const MOST_REGISTERS = 240;
+const SPARE_REGISTERS = 24;
+const REGISTER_STEP = 8;
+
+/** Alignment and barriers. */
+const SPARE_LOCAL_BYTES = 2048;
+
+/** A compute unit's products in a cycle, as it sustains them, and its exponentials. */
+const PRODUCTS_PER_CYCLE = 1600;
+const EXPONENTIALS_PER_CYCLE = 12;
+
+/** The time of one unit, whose products and softmax wait for each other. */
+const CYCLES = { block: 1500, step: 250, key: 12, element: 1 / 64, stagedQueries: 100 } as const;
+
+/** For each thread of the warpgroup that fetches, and of the `units` that compute. */
+export function registersOf({ threads }: MatrixUnit, units: number): [fetching: number, computing: number] {
+  const inSteps = (count: number): number => Math.floor(count / REGISTER_STEP) * REGISTER_STEP;
+  const total = inSteps(GROUP_REGISTERS / threads / (units + 1)) * (units + 1);
+  const computing = Math.min(MOST_REGISTERS, inSteps((total - SPARE_REGISTERS) / units));
+  return [total - units * computing, computing];
+}
+
+export function chooseStepping(
+  unit: MatrixUnit,
+  workload: Workload,
+  capabilities: WorkGroupCapabilities,
+): Stepping | undefined {
+  return (unit.isAsynchronous ? chooseAsynchronous : chooseSynchronous)(unit, workload, capabilities);
+}
+
+function chooseSynchronous(
+  unit: MatrixUnit,
+  workload: Workload,
+  capabilities: WorkGroupCapabilities,
+): Stepping | undefined {
+  const { computeUnits, maxGroupSize } = capabilities;
+  const choices = SYNCHRONOUS_UNITS.filter(
+    (count) => count * unit.rows < 2 * workload.rows && count * unit.threads <= maxGroupSize,
+  );
+  const units = choices.find((count) => 2 * blocksOf(unit, workload, count) > computeUnits) ?? choices.at(-1) ?? 1;
+  const isFull = units === 1 || blocksOf(unit, workload, units) > computeUnits;
+  const steps = ({ keysPerStep }: Stepping): number => Math.ceil(workload.keys / keysPerStep);
+  return KEY_CHOICES.filter((count) => !isFull || count <= KEYS_ON_A_FULL_DEVICE)
+    .map((keysPerStep) => ({ units, keysPerStep, stages: 1, stagesQueries: false }))
+    .filter((stepping) => fits(unit, workload, stepping, MOST_REGISTERS, capabilities))
+    .sort((a, b) => steps(a) - steps(b) || a.keysPerStep - b.keysPerStep)[0];
+}
+
+function chooseAsynchronous(
+  unit: MatrixUnit,
+  workload: Workload,
+  capabilities: WorkGroupCapabilities,
+): Stepping | undefined {
+  const width = workload.widths[0] + workload.widths[1];
+  const cyclesOf = ({ units, keysPerStep, stagesQueries }: Stepping): number => {
+    const scores = units * unit.rows * keysPerStep;
+    const alone = CYCLES.step + keysPerStep * (CYCLES.key + CYCLES.element * width);
+    const step = Math.hypot(alone, Math.max((scores * width) / PRODUCTS_PER_CYCLE, scores / EXPONENTIALS_PER_CYCLE));
+    const block =
+      CYCLES.block + Math.ceil(workload.keys / keysPerStep) * (step + (stagesQueries ? CYCLES.stagedQueries : 0));
+    return Math.ceil(blocksOf(unit, workload, units) / capabilities.computeUnits) * block;
+  };
+  return ASYNCHRONOUS_UNITS.filter((units) => (units + 1) * unit.threads <= capabilities.maxGroupSize)
+    .flatMap((units) => KEY_CHOICES.map((keysPerStep) => ({ units, keysPerStep })))
+    .flatMap((sizes) => [MOST_STAGES, FEWEST_STAGES].map((stages) => ({ ...sizes, stages })))
+    .flatMap((sizes) => [false, true].map((stagesQueries) => ({ ...sizes, stagesQueries })))
+    .filter((stepping) => fits(unit, workload, stepping, registersOf(unit, stepping.units)[1], capabilities))
+    .sort((a, b) => cyclesOf(a) - cyclesOf(b))[0];
+}
+
+function blocksOf(unit: MatrixUnit, { batches, rows }: Workload, units: number): number {
+  return batches * Math.ceil(rows / (units * unit.rows));
+}
+
+function fits(
+  unit: MatrixUnit,
+  { widths, bytes, scoreLoads }: Workload,
+  { units, keysPerStep, stages, stagesQueries }: Stepping,
+  registers: number,
+  { localMemoryBytes }: WorkGroupCapabilities,
+): boolean {
+  // For each row. Sums and loads take a word each, and factors half of one.
+  const words = (stagesQueries ? 0 : widths[0] / 2) + widths[1] + keysPerStep * (1 + 1 / 2 + scoreLoads);
+  const localBytes = stages * keysPerStep * (bytes[0] + bytes[1]) + (stagesQueries ? units * unit.rows * bytes[0] : 0);
+  return (
+    (words * unit.rows) / unit.threads + SPARE_REGISTERS <= registers &&
+    localBytes + SPARE_LOCAL_BYTES <= localMemoryBytes
+  );
+}
