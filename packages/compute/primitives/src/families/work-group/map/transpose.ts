@@ -7,7 +7,7 @@ import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
 import { fastestLast, stepAlong, typicalSize } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, usualGroup } from '../device.js';
+import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
@@ -22,7 +22,7 @@ export interface Transpose {
   readonly width: number;
 }
 
-/** The elements of a tile that each thread moves. More waste less of the lines that the tile's edges cut. */
+/** The elements of a tile that each thread moves. More make longer runs in the target, whose cut lines cost most. */
 const FEWEST_TURNS = 8;
 const MOST_TURNS = 32;
 
@@ -58,7 +58,7 @@ export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabi
   const fitting = capabilities.localMemoryBytes / LARGEST_ELEMENT_BYTES / crossing.length / threads;
   const filling = capabilities.compactKernels ? 1 : typicalSize(problem, axes) / busyThreads(capabilities);
   const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / PADDED_SHARE, filling)));
-  const height = Math.min(rows, area, Math.max(floorPowerOfTwo(Math.sqrt(area)), area / columns));
+  const height = Math.min(rows, area, Math.max(LINE_WORDS, area / columns));
   const width = area / height;
   const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * LARGEST_ELEMENT_BYTES));
   const loads = crossing.filter((load) => directionOf(load) === across).slice(0, room);

@@ -9,6 +9,7 @@ import { type Point, SCALAR } from '../../tile.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
 import { addProducts, isSumOfProducts } from './dot.js';
 import type { ReducePlan } from './plan.js';
+import { shiftsOf } from './repeat.js';
 import { Sharers } from './sharers.js';
 
 /** One of a thread's outputs. */
@@ -53,7 +54,6 @@ class ReducingThread {
     group: Value,
   ) {
     const { builder } = context;
-    const { axis, count } = plan.repeat;
     this.sharers = new Sharers(context, plan);
     const { coordinates, inside } = plan.outputs.locate(
       context,
@@ -61,8 +61,9 @@ class ReducingThread {
       plan.threads / plan.sharers,
       this.sharers.output,
     );
-    this.outputs = Array.from({ length: count }, (_, shift) => {
-      const moved = shift === 0 ? coordinates : { ...coordinates, [axis]: builder.add(coordinates[axis], shift) };
+    this.outputs = shiftsOf(plan.repeat).map((shifts) => {
+      const moved = { ...coordinates };
+      for (const axis in shifts) moved[axis] = builder.add(coordinates[axis], shifts[axis]);
       return { place: { coordinates: moved, inside }, results: new Map() };
     });
     this.held = this.visit(context.extent(0), plan.heldTurns);

@@ -1,6 +1,5 @@
 // How a reduction is shared out: which way threads run, how many share an output, and how many outputs each one has.
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
-import type { Access } from '../../../problem/access.js';
 import { nodesOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, type ReduceProblem } from '../../../problem/problem.js';
@@ -20,12 +19,7 @@ import {
   WIDEST_LANES,
 } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
-
-/** A thread's outputs: `count` neighbours along `axis`, which have loads in common. */
-export interface Repeat {
-  readonly axis: number;
-  readonly count: number;
-}
+import { chooseRepeat, type Repeat, shiftsOf } from './repeat.js';
 
 export interface ReducePlan {
   /** Neighbouring threads and lanes take terms of one output in `rows`, and different outputs in `columns`. */
@@ -48,9 +42,6 @@ type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes' | 'held', nu
 
 type Sharing = Pick<ReducePlan, 'sharers' | 'threads'>;
 
-const NO_REPEAT: Repeat = { axis: -1, count: 1 };
-const REPEAT_COUNTS = [4, 3, 2];
-
 /** A thread has the loads of about this many turns in flight, and sharing fewer does not pay for the barriers. */
 const TURNS_IN_FLIGHT = 8;
 const ELEMENTS_IN_FLIGHT = 16;
@@ -58,8 +49,11 @@ const ELEMENTS_IN_FLIGHT = 16;
 /** Memory is read in sectors of eight words, so this many neighbours waste none. */
 const COALESCING_THREADS = 8;
 
-/** The elements of a row that a thread can keep in registers. Of 32 bits, half as many keep memory busy. */
-const MOST_HELD_ELEMENTS = 64;
+/** The elements of a row that a thread can keep in registers. */
+const MOST_HELD_ELEMENTS = 104;
+
+/** A thread that holds this many bytes keeps memory busy. */
+const HELD_BYTES = 128;
 
 /** The sums of wider vectors would take too much local memory to combine. */
 const MOST_COLUMN_LANES = 8;
@@ -98,10 +92,11 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const others = kept.filter((axis) => axis !== keptAxis || isRows);
   const mostRepeats = perThread / vector.lanes / (isWindow ? 1 : TURNS_IN_FLIGHT / 2);
   const isOnePass = stagesOf(problem).length === 1;
-  const repeat = compactKernels || !isOnePass ? NO_REPEAT : chooseRepeat(problem, loads, others, mostRepeats);
-  const held = bitsOf(guide.dtype) < 32 ? MOST_HELD_ELEMENTS : MOST_HELD_ELEMENTS / 2;
+  const repeat = compactKernels || !isOnePass ? {} : chooseRepeat(problem, loads, others, mostRepeats, isRows ? 2 : 1);
+  const repeats = shiftsOf(repeat).length;
+  const held = (8 * HELD_BYTES) / Math.max(bitsOf(guide.dtype), bitsOf('f16'));
   const counts = {
-    outputs: typicalSize(problem, kept) / (isRows ? 1 : vector.lanes) / repeat.count,
+    outputs: typicalSize(problem, kept) / (isRows ? 1 : vector.lanes) / repeats,
     terms: termCount,
     run: run / vector.lanes,
     lanes: vector.lanes,
@@ -110,13 +105,13 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   };
   const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
-  const turnCost = termCost(problem) * vector.lanes * repeat.count;
+  const turnCost = termCost(problem) * vector.lanes * repeats;
   const affordable = compactKernels ? 1 : Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
   const registers = sharers > largestGroup(capabilities) ? 0 : MOST_HELD_ELEMENTS;
   const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : registers / vector.lanes);
   const heldTurns = turns <= holdable ? turns : 0;
-  const inFlight = Math.max(TURNS_IN_FLIGHT, ELEMENTS_IN_FLIGHT / vector.lanes) / repeat.count;
+  const inFlight = Math.max(TURNS_IN_FLIGHT, ELEMENTS_IN_FLIGHT / vector.lanes) / repeats;
   // A round that is one line of a window has constant coordinates along it, so neighbouring outputs share its loads.
   const takesLines = sharers === 1 && reduced.length > 1 && run <= Math.min(affordable, LARGEST_WINDOW);
   const loopTurns = takesLines ? Math.max(run, 1) : floorPowerOfTwo(Math.min(affordable, inFlight, turns / 2));
@@ -124,7 +119,7 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     direction: isRows ? 'rows' : 'columns',
     vector,
     repeat,
-    outputs: new FlatAxes(problem, kept, { ...lanes, [repeat.axis]: repeat.count }),
+    outputs: new FlatAxes(problem, kept, { ...lanes, ...repeat }),
     terms,
     threads,
     sharers,
@@ -164,29 +159,6 @@ function termCost(problem: ReduceProblem): number {
   const operands = stagesOf(problem).flatMap((stage) => stage.map((reduction) => reduction.operand));
   const values = problem.stores.filter((store) => isPerPoint(problem, store)).map((store) => store.value);
   return 1 + costOf([...operands, ...values], (node) => node.kind === 'reduce');
-}
-
-/** The repeat along one of `axes` that leaves the fewest loads for each output, those of large tensors counting most. Its count is at most `most`. */
-function chooseRepeat(problem: Problem, loads: readonly Access[], axes: readonly number[], most: number): Repeat {
-  const reduced = axesWith(problem, 'reduced');
-  // The share of an output's loads that its neighbour along `axis` does not make too.
-  const freshShare = (access: Access, axis: number): number => {
-    const step = stepAlong(access, axis);
-    if (step === Infinity) return 0;
-    const slides = reduced.filter((tap) => step % stepAlong(access, tap) === 0);
-    return Math.min(1, ...slides.map((tap) => step / stepAlong(access, tap) / typicalSize(problem, [tap])));
-  };
-  const sizes = loads.map((access) => reachOf(problem, access) * bitsOf(access.dtype));
-  let [best, fewest] = [NO_REPEAT, sizes.reduce((sum, size) => sum + size, 0)];
-  // Of equals, the innermost slides along the lines of a window.
-  for (const axis of axes.toReversed()) {
-    const count = REPEAT_COUNTS.find((each) => each <= most && extent.isMultiple(problem.axes[axis].size, each));
-    if (count === undefined) continue;
-    const perOutput =
-      loads.reduce((sum, access, at) => sum + sizes[at] * (1 + (count - 1) * freshShare(access, axis)), 0) / count;
-    if (perOutput < fewest) [best, fewest] = [{ axis, count }, perOutput];
-  }
-  return best;
 }
 
 /** Cuts a long reduction with few outputs into parts for several groups. */

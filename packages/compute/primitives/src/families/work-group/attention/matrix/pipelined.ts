@@ -131,9 +131,9 @@ function compute(
     });
 
     const last = slotOf(builder.sub(end, 1));
-    withNext((next) => products.loadQueries(next));
     values.await(last);
     products.multiplyValues(softmax.sums, values.tile(last));
+    withNext((next) => products.loadQueries(next));
     matrices.await();
     values.release(last);
     softmax.store();

@@ -79,7 +79,8 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
     if (!unit) return undefined;
     const operands = [operandOf(attention, 'depth', unit), operandOf(attention, 'column', unit)] as const;
     const [widths, bytes] = [operands.map(({ width }) => width), operands.map(bytesPerKey)];
-    const workload = { batches: typical(batchAxes), rows: typical(rowAxes), keys, widths, bytes, scoreLoads };
+    const [batches, rows] = [batchAxes, rowAxes].map(typical);
+    const workload = { batches, rows, keys, widths, bytes, scoreLoads, isCausal: followsRun };
     const stepping = chooseStepping(unit, workload, capabilities);
     if (!stepping) return undefined;
     const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), stepping.units * unit.rows);

@@ -12,6 +12,8 @@ export interface Workload {
   readonly bytes: readonly number[];
   /** The loads, as of a mask, that a thread makes for each of its scores. */
   readonly scoreLoads: number;
+  /** Whether a row's keys end where the row is, so that about half of the steps are skipped. */
+  readonly isCausal: boolean;
 }
 
 export interface Stepping {
@@ -43,12 +45,11 @@ const REGISTER_STEP = 8;
 /** Alignment and barriers. */
 const SPARE_LOCAL_BYTES = 2048;
 
-/** A compute unit's products in a cycle, as it sustains them, and its exponentials. */
-const PRODUCTS_PER_CYCLE = 1600;
-const EXPONENTIALS_PER_CYCLE = 12;
+/** A compute unit's time, as fitted to an H100. Queries that go through local memory are waited for. */
+const NANOSECONDS = { block: 1600, stagedQueries: 1000, step: 180, product: 3.64e-4, softmaxOfKey: 5 } as const;
 
-/** The time of one unit, whose products and softmax wait for each other. */
-const CYCLES = { block: 1500, step: 250, key: 12, element: 1 / 64, stagedQueries: 100 } as const;
+/** Where the softmax takes longer than the products, this share of their time still adds to it. */
+const EXPOSED_SHARE = 0.6;
 
 /** For each thread of the warpgroup that fetches, and of the `units` that compute. */
 export function registersOf({ threads }: MatrixUnit, units: number): [fetching: number, computing: number] {
@@ -90,12 +91,14 @@ function chooseAsynchronous(
   capabilities: WorkGroupCapabilities,
 ): Stepping | undefined {
   const width = workload.widths[0] + workload.widths[1];
-  const cyclesOf = ({ units, keysPerStep, stagesQueries }: Stepping): number => {
-    const scores = units * unit.rows * keysPerStep;
-    const alone = CYCLES.step + keysPerStep * (CYCLES.key + CYCLES.element * width);
-    const step = Math.hypot(alone, Math.max((scores * width) / PRODUCTS_PER_CYCLE, scores / EXPONENTIALS_PER_CYCLE));
-    const block =
-      CYCLES.block + Math.ceil(workload.keys / keysPerStep) * (step + (stagesQueries ? CYCLES.stagedQueries : 0));
+  const timeOf = ({ units, keysPerStep, stagesQueries }: Stepping): number => {
+    const rows = units * unit.rows;
+    const products = rows * width * NANOSECONDS.product;
+    const perKey = Math.max(products, NANOSECONDS.softmaxOfKey + EXPOSED_SHARE * products);
+    const whole = Math.ceil(workload.keys / keysPerStep);
+    const steps = workload.isCausal ? Math.min(whole, (whole + rows / keysPerStep) / 2) : whole;
+    const start = NANOSECONDS.block + (stagesQueries ? NANOSECONDS.stagedQueries : 0);
+    const block = start + steps * (NANOSECONDS.step + keysPerStep * perKey);
     return Math.ceil(blocksOf(unit, workload, units) / capabilities.computeUnits) * block;
   };
   return ASYNCHRONOUS_UNITS.filter((units) => (units + 1) * unit.threads <= capabilities.maxGroupSize)
@@ -103,7 +106,7 @@ function chooseAsynchronous(
     .flatMap((sizes) => [MOST_STAGES, FEWEST_STAGES].map((stages) => ({ ...sizes, stages })))
     .flatMap((sizes) => [false, true].map((stagesQueries) => ({ ...sizes, stagesQueries })))
     .filter((stepping) => fits(unit, workload, stepping, registersOf(unit, stepping.units)[1], capabilities))
-    .sort((a, b) => cyclesOf(a) - cyclesOf(b))[0];
+    .sort((a, b) => timeOf(a) - timeOf(b))[0];
 }
 
 function blocksOf(unit: MatrixUnit, { batches, rows }: Workload, units: number): number {
