@@ -1,8 +1,9 @@
 // The ways to cut a contraction's sum into parts that run side by side, ranked by the cost models.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { axesWith, type Choice, type ContractProblem, usesDoubles } from '../../../problem/problem.js';
+import { axesWith, type Choice, type ContractProblem, sizeOf, usesDoubles } from '../../../problem/problem.js';
 import { longestReducedAxis, typicalSize } from '../contiguity.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
+import { LONGEST_WHOLE_REPEAT } from '../reduce/repeat.js';
 import { combiningCycles, workloadOf } from './cost.js';
 import { plansFor } from './plans.js';
 
@@ -26,7 +27,7 @@ export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabili
   const workload = workloadOf(problem);
   // A side that does not fill a vector leaves nothing for local memory to share.
   const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
-  const whole = isThin ? [] : plansFor(workload, capabilities);
+  const whole = isThin || multipliesFewVectors(problem, workload.height) ? [] : plansFor(workload, capabilities);
   if (whole.length === 0) return [];
 
   // A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next.
@@ -53,4 +54,11 @@ export function choicesFor(problem: ContractProblem, capabilities: WorkGroupCapa
     .sort((a, b) => a.cycles - b.cycles)
     .slice(0, MOST_CHOICES)
     .map(({ cut, rank }) => ({ cut, rank }));
+}
+
+/** Then a thread can hold its part of all the vectors, and reads runs of weights from memory just once. */
+function multipliesFewVectors(problem: ContractProblem, vectors: number): boolean {
+  const isRun = axesWith(problem, 'reduced').some((axis) => problem.right.address.coefficients[axis] === 1);
+  const isFixed = typeof sizeOf(problem, axesWith(problem, 'row')) === 'number';
+  return vectors <= LONGEST_WHOLE_REPEAT && isFixed && isRun && !problem.panels && !problem.arithmetic;
 }

@@ -54,7 +54,8 @@ class ReducingThread {
     group: Value,
   ) {
     const { builder } = context;
-    this.sharers = new Sharers(context, plan);
+    const widestStage = Math.max(...stagesOf(context.problem).map((stage) => stage.length));
+    this.sharers = new Sharers(context, plan, widestStage * shiftsOf(plan.repeat).length);
     const { coordinates, inside } = plan.outputs.locate(
       context,
       group,
@@ -85,11 +86,13 @@ class ReducingThread {
         builder.write(variable, total);
       }
     });
-    for (const { output, reduction, variable } of totals) {
-      const total = builder.read(variable);
-      const own = this.plan.direction === 'rows' ? combineLanes(builder, reduction, total) : total;
-      output.results.set(reduction, this.sharers.combine(reduction, own));
-    }
+    const results = this.sharers.combine(
+      totals.map(({ reduction, variable }) => {
+        const total = builder.read(variable);
+        return { reduction, value: this.plan.direction === 'rows' ? combineLanes(builder, reduction, total) : total };
+      }),
+    );
+    for (const [at, { output, reduction }] of totals.entries()) output.results.set(reduction, results[at]);
   }
 
   store(): void {

@@ -2,7 +2,7 @@
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { nodesOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
-import { axesWith, isPerPoint, type Problem, type ReduceProblem } from '../../../problem/problem.js';
+import { axesWith, isPerPoint, type Problem, type ReduceProblem, sourcesOf } from '../../../problem/problem.js';
 import { costOf } from '../../analysis.js';
 import { stagesOf } from '../../reductions.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
@@ -54,6 +54,7 @@ const MOST_HELD_ELEMENTS = 104;
 
 /** A thread that holds this many bytes keeps memory busy. */
 const HELD_BYTES = 128;
+const MOST_HELD_ROWS = 2;
 
 /** The sums of wider vectors would take too much local memory to combine. */
 const MOST_COLUMN_LANES = 8;
@@ -61,8 +62,11 @@ const MOST_COLUMN_LANES = 8;
 /** Windows up to this size are one thread's. Written out, their coordinates are constants. */
 const LARGEST_WINDOW = 64;
 
+/** A thread holds all the weights of such a window, so wide vectors would leave room for few threads. */
+const SMALL_WINDOW = 9;
+
 /** The scalar instructions that may be written out, which bounds the time that compiling takes. */
-const UNROLLED_COST = 3072;
+const UNROLLED_COST = 4096;
 
 /** A second launch takes as long as this many turns. */
 const TURNS_PER_LAUNCH = 64;
@@ -81,7 +85,8 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const isRows = run > 1 && stepAlong(guide, reducedAxis) * run <= stepAlong(guide, keptAxis);
   const isWindow = !isRows && typicalSize(problem, reduced) <= LARGEST_WINDOW;
   const perThread = typicalSize(problem, isWindow ? kept : [...kept, ...reduced]) / busyThreads(capabilities);
-  const mostLanes = isRows ? perThread : Math.min(perThread, MOST_COLUMN_LANES);
+  const isSmallWindow = isWindow && loads.length > 1 && typicalSize(problem, reduced) <= SMALL_WINDOW;
+  const mostLanes = Math.min(perThread, isRows ? Infinity : isSmallWindow ? WIDEST_LANES : MOST_COLUMN_LANES);
   const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, mostLanes);
   const lanes = { [vector.axis]: vector.lanes };
   const terms = new FlatAxes(problem, reduced, lanes);
@@ -92,16 +97,22 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const others = kept.filter((axis) => axis !== keptAxis || isRows);
   const mostRepeats = perThread / vector.lanes / (isWindow ? 1 : TURNS_IN_FLIGHT / 2);
   const isOnePass = stagesOf(problem).length === 1;
-  const repeat = compactKernels || !isOnePass ? {} : chooseRepeat(problem, loads, others, mostRepeats, isRows ? 2 : 1);
-  const repeats = shiftsOf(repeat).length;
   const held = (8 * HELD_BYTES) / Math.max(bitsOf(guide.dtype), bitsOf('f16'));
+  // Held rows share their scales and shifts, as far as a group can hold them.
+  const mostHeld = isRows
+    ? Math.min(MOST_HELD_ROWS, (held * largestGroup(capabilities)) / termCount / vector.lanes)
+    : 1;
+  const most = compactKernels ? 1 : Math.min(mostRepeats, isOnePass ? Infinity : mostHeld);
+  const shared = isOnePass ? loads : sourcesOf(problem).filter((access) => reachOf(problem, access) > 1);
+  const repeat = chooseRepeat(problem, shared, others, most, isRows ? 2 : 1);
+  const repeats = shiftsOf(repeat).length;
   const counts = {
     outputs: typicalSize(problem, kept) / (isRows ? 1 : vector.lanes) / repeats,
     terms: termCount,
     run: run / vector.lanes,
     lanes: vector.lanes,
     // In one pass nothing needs holding, and a subgroup combines its totals without barriers.
-    held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held,
+    held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held / repeats,
   };
   const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
@@ -109,7 +120,10 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const affordable = compactKernels ? 1 : Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
   const registers = sharers > largestGroup(capabilities) ? 0 : MOST_HELD_ELEMENTS;
-  const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : registers / vector.lanes);
+  const holdable = Math.min(
+    affordable,
+    sharers === 1 ? LARGEST_WINDOW : registers / vector.lanes / (isOnePass ? 1 : repeats),
+  );
   const heldTurns = turns <= holdable ? turns : 0;
   const inFlight = Math.max(TURNS_IN_FLIGHT, ELEMENTS_IN_FLIGHT / vector.lanes) / repeats;
   // A round that is one line of a window has constant coordinates along it, so neighbouring outputs share its loads.

@@ -17,7 +17,8 @@ export const LONGEST_WHOLE_REPEAT = 8;
 /** Each output's steps from the first. */
 export function shiftsOf(repeat: Repeat): Shifts[] {
   return Object.entries(repeat).reduce<Shifts[]>(
-    (all, [axis, count]) => all.flatMap((shifts) => Array.from({ length: count }, (_, at) => ({ ...shifts, [axis]: at }))),
+    (all, [axis, count]) =>
+      all.flatMap((shifts) => Array.from({ length: count }, (_, at) => ({ ...shifts, [axis]: at }))),
     [{}],
   );
 }
@@ -35,7 +36,8 @@ export function chooseRepeat(
 ): Repeat {
   const sizes = loads.map((access) => reachOf(problem, access) * bitsOf(access.dtype));
   const costOf = (axis: number, count: number): number =>
-    loads.reduce((sum, access, at) => sum + sizes[at] * (1 + (count - 1) * freshShare(problem, access, axis)), 0) / count;
+    loads.reduce((sum, access, at) => sum + sizes[at] * (1 + (count - 1) * freshShare(problem, access, axis)), 0) /
+    count;
   const choices = axes.flatMap((axis) => {
     const { size } = problem.axes[axis];
     const whole = depth > 1 && typeof size === 'number' && size <= LONGEST_WHOLE_REPEAT ? [size] : [];
@@ -47,7 +49,10 @@ export function chooseRepeat(
   const [best] = choices.reverse().sort((a, b) => a.cost - b.cost);
   if (!best) return {};
   const others = axes.filter((axis) => axis !== best.axis);
-  return { [best.axis]: best.count, ...(depth > 1 && chooseRepeat(problem, loads, others, most / best.count, depth - 1)) };
+  return {
+    [best.axis]: best.count,
+    ...(depth > 1 && chooseRepeat(problem, loads, others, most / best.count, depth - 1)),
+  };
 }
 
 /** The share of an output's loads that its neighbour along `axis` does not make too. */
