@@ -1,7 +1,7 @@
 // A bounded cache of loaded kernels for each engine, so that a problem is generated and compiled once.
 import { checkInteger, type Engine, type Kernel, type KernelCode } from '@tsdnn/core';
 import { LRUCache } from 'lru-cache';
-import { emit } from './emit.js';
+import { emit } from './emitters/table.js';
 import type { KernelFunction } from './ir/kernel-function.js';
 import { type KernelBlob, packBlob } from './persistence/blob.js';
 import { DiskCache } from './persistence/disk-cache.js';
@@ -69,6 +69,10 @@ export class KernelCache {
     const entries = createEntries(checkInteger('capacity', capacity, 1, 2 ** 20));
     this.entries.clear();
     this.entries = entries;
+  }
+
+  has(key: string): boolean {
+    return this.entries.has(key);
   }
 
   /** `key` must determine what `generate` returns for this engine. A kernel that `blob` holds is not compiled. */

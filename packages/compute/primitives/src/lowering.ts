@@ -1,5 +1,5 @@
 // The entry point for tiers that build their own fused programs on the kernel families, as the graph does.
-export { stampOf, type ValueCache } from '@tsdnn/kernel';
+export { stampOf, type ValueCache } from '@tsdnn/kernel/lean';
 export * from './api/overlap.js';
 export * from './lower/attention/fuse.js';
 export * from './lower/bands.js';

@@ -13,7 +13,7 @@ import {
   InvalidArgumentError,
   type MemoryDescriptor,
 } from '@tsdnn/core';
-import { LIMIT_32 } from '@tsdnn/kernel';
+import { LIMIT_32 } from '@tsdnn/kernel/lean';
 import type { Reader } from '../lower/reorder.js';
 import {
   type BinaryAlgorithm,

@@ -10,7 +10,7 @@ import {
   OPTIONAL_FEATURES,
   type ScalarType,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { type Expression, elementTypeOf } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';

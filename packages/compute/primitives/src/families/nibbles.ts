@@ -6,7 +6,7 @@ import {
   laneList,
   type Value,
   type ValueBuilder,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import type { Extent } from '../problem/extent.js';
 import type { KernelContext } from './context.js';
 

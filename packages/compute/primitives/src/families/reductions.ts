@@ -1,5 +1,5 @@
 // How reductions accumulate, and in which order nested ones run. Shared by all schedules.
-import { type KernelBuilder, LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { type KernelBuilder, LIMIT_32, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import { FUNCTIONS } from '../math/functions.js';
 import { type Combiner, childrenOf, type Expression, type Reduction } from '../problem/expression.js';
 import { expressionsOf, type Problem } from '../problem/problem.js';

@@ -1,6 +1,6 @@
 // Turns expressions into IR at the points of a tile. All schedules load, compute and store through here.
 import { bitsOf } from '@tsdnn/core';
-import { isFloat, loadedType, OPTIONAL_FEATURES, type Value } from '@tsdnn/kernel';
+import { isFloat, loadedType, OPTIONAL_FEATURES, type Value } from '@tsdnn/kernel/lean';
 import { decode, encode } from '../math/formats.js';
 import { FUNCTIONS } from '../math/functions.js';
 import type { Access, Lookup } from '../problem/access.js';

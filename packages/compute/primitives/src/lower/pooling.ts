@@ -1,6 +1,6 @@
 // Pooling on the reduce family.
 import { bitsOf, elementCount } from '@tsdnn/core';
-import { LIMIT_32 } from '@tsdnn/kernel';
+import { LIMIT_32 } from '@tsdnn/kernel/lean';
 import { INTEGER_RANGES } from '../math/formats.js';
 import { locate } from '../problem/access.js';
 import {

@@ -8,7 +8,7 @@ import {
   MemoryDescriptor,
   type Shape,
 } from '@tsdnn/core';
-import { OPTIONAL_FEATURES } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import { scheduleFor } from '../families/schedule.js';
 import { perWordOf } from '../problem/access.js';
 import * as extent from '../problem/extent.js';

@@ -1,6 +1,6 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
 import type { DataType } from '@tsdnn/core';
-import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import { encode, spreadBytes, unpack, unpackCentered } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
 import {

@@ -1,5 +1,5 @@
 // Functions as one short polynomial for each of a few intervals, on devices that look coefficients up in registers.
-import { TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 
 /** Adding this to a small number rounds it to a whole one, which is then in the low bits of the sum. */
 export const INTEGER_MAGIC = 1.5 * 2 ** 23;

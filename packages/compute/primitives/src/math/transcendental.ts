@@ -1,6 +1,6 @@
 // exp, log, tanh, erf and pow from the IR's basic operations, and from a GPU's own instructions where it has them.
 // The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
-import { type Input, TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { type Input, TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import * as doubles from './doubles.js';
 import { INTEGER_MAGIC, Piecewise } from './piecewise.js';
 

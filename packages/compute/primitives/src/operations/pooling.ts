@@ -11,7 +11,7 @@ import {
   type Shape,
   UnimplementedError,
 } from '@tsdnn/core';
-import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel/lean';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
 import {

@@ -1,5 +1,5 @@
 // Makes each store's value one that its target takes, without the detour through f32 where that would lose bits or time.
-import { isFloat } from '@tsdnn/kernel';
+import { isFloat } from '@tsdnn/kernel/lean';
 import { INTEGER_RANGES } from '../math/formats.js';
 import { apply, constant, convert, type Expression, elementTypeOf, load, scalarTypeOf } from './expression.js';
 import type { Problem, Store } from './problem.js';

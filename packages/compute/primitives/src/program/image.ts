@@ -1,6 +1,6 @@
 // A compiled program as plain data, from which another process can make it again without generating anything.
 import type { Engine, Kernel, KernelCode, MemoryStorage } from '@tsdnn/core';
-import { ValueCache } from '@tsdnn/kernel';
+import { ValueCache } from '@tsdnn/kernel/lean';
 import type { ProgramBuffer } from '../problem/view.js';
 import { type Loop, unroll } from './loops.js';
 import { forEachPaced } from './pacing.js';

@@ -1,6 +1,13 @@
 // Collects problems over buffers, and compiles them into a program. Primitives and graphs are both built this way.
 import { type DataType, type Engine, InvalidArgumentError, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
-import { type Generated, KernelBlob, KernelCache, type KernelLease, OPTIONAL_FEATURES } from '@tsdnn/kernel';
+import {
+  type Generated,
+  importEmitter,
+  KernelBlob,
+  KernelCache,
+  type KernelLease,
+  OPTIONAL_FEATURES,
+} from '@tsdnn/kernel/lean';
 import { estimateMicroseconds } from '../families/analysis.js';
 import type { LaunchDetails } from '../families/context.js';
 import { splitNarrowStores } from '../families/narrow-stores.js';
@@ -254,18 +261,25 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      const works = await this.worksOf(entries);
-      await forEachPaced(entries.entries(), ([at, { label, parts }]) => {
-        const work = works[at];
+      const [works] = await Promise.all([this.worksOf(entries), importEmitter(this.engine.capabilities)]);
+      let generated: Generated<LaunchDetails> | undefined;
+      const build = (work: Work, { label }: Entry): void => {
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
         }
-        const lease = cache.acquire(text, () => this.generate(work), blob);
+        generated = cache.has(text) ? undefined : this.generate(work);
+      };
+      const load = (work: Work, { label, parts }: Entry): void => {
+        const { text, buffers } = keyOf(work);
+        const lease = cache.acquire(text, () => generated ?? this.generate(work), blob);
         leases.push(lease);
         const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
         pending.push({ ...lease.details, ...costs, label, parts, buffers });
-      });
+      };
+      // In a cold process, building a large kernel and emitting it are each as long as the event loop should wait.
+      const halves = entries.flatMap((entry, at) => [build, load].map((half) => (): void => half(works[at], entry)));
+      await forEachPaced(halves, (half) => half());
       const kernels = await Promise.all(leases.map((lease) => lease.kernel));
       const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
       return await use(steps, leases);

@@ -1,6 +1,6 @@
 // Measured tuning: times the cost model's few best ways to run a problem, where the user has asked for it.
 import { checkEngine, type Engine } from '@tsdnn/core';
-import { ValueCache } from '@tsdnn/kernel';
+import { ValueCache } from '@tsdnn/kernel/lean';
 import { keyOf } from '../problem/key.js';
 import type { Problem } from '../problem/problem.js';
 import type { Program } from './program.js';

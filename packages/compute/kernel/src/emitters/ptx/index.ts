@@ -26,9 +26,6 @@ const NAME_PREFIX = 'tsdnn_';
 /** All local buffers lie in this one array. Under CUDA the launch gives its size, since a declared one ends at 48 KiB. */
 const LOCAL_MEMORY = 'local_memory';
 
-/** An OpenCL driver with this feature takes PTX as a program's binary, which spares it half of its compiling. */
-export const PTX_BINARIES = 'ptx-binaries';
-
 /** For an OpenCL engine, the kernel has that format's parameters: each buffer is followed by its offset in bytes. */
 export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
   if (capabilities.schedule !== 'work-group') {

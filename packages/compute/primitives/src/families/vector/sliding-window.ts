@@ -1,7 +1,7 @@
 // Recognises a depthwise convolution with strides of 1 among the reductions, and sums its windows while they slide along a few rows.
 // Each input is loaded and converted once for all the windows of those rows, and the weights stay in registers.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
-import { OPTIONAL_FEATURES, type Value } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES, type Value } from '@tsdnn/kernel/lean';
 import type { Access } from '../../problem/access.js';
 import { type Expression, linearsOf, nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';

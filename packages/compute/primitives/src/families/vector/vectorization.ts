@@ -1,6 +1,6 @@
 // Chooses the axis whose points are the lanes of a map's or a reduction's vectors.
 import type { VectorCapabilities } from '@tsdnn/core';
-import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel/lean';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { canVectorize, costOf } from '../analysis.js';

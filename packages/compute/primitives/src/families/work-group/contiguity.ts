@@ -1,6 +1,6 @@
 // Which way an access runs through memory. Neighbouring threads, and the lanes of a vector, should go that way.
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
-import { OPTIONAL_FEATURES } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../problem/access.js';
 import { linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';

@@ -9,7 +9,7 @@ import {
   laneList,
   PIECE_BYTES,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import type { Attention } from '../../../problem/attention.js';
 import type { Problem } from '../../../problem/problem.js';
 import { FlatAxes } from '../flat-axes.js';

@@ -1,6 +1,6 @@
 // Finds out whether a copy engine can move the tiles of an access as boxes, and how it must see the tensor for that.
 import { bitsOf, MAX_TENSOR_AXES, type WindowAxis, type WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, LIMIT_32, PIECE_BYTES } from '@tsdnn/kernel';
+import { BANK_ROW_BYTES, LIMIT_32, PIECE_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../problem/access.js';
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';

@@ -1,6 +1,6 @@
 // Copies of the factors that a matrix unit cannot read as they lie: in its own type, with aligned lines along the sum.
 import { bitsOf, type FactorType, type WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES, PIECE_BYTES } from '@tsdnn/kernel';
+import { MATRIX_ELEMENT_BYTES, PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { type Access, locate } from '../../../problem/access.js';
 import { convert, type Expression, linearsOf, load, nodesOf, resultOf } from '../../../problem/expression.js';
 import type { Extent } from '../../../problem/extent.js';

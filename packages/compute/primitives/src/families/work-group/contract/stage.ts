@@ -1,5 +1,5 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
-import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel';
+import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel/lean';
 import { factorAt } from '../../products.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
 import type { GroupContext } from '../group-context.js';

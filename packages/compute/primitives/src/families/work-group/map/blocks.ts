@@ -1,6 +1,6 @@
 // Transposes whose two sides both move in vectors. Each thread turns a small block round in its registers.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { type Generated, laneList } from '@tsdnn/kernel';
+import { type Generated, laneList } from '@tsdnn/kernel/lean';
 import type { MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point, Vectorization } from '../../tile.js';

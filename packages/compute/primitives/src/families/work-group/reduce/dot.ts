@@ -1,5 +1,5 @@
 // Sums of products whose lanes are terms of one output, as in a matrix by a vector.
-import { laneList, type Value, type ValueBuilder } from '@tsdnn/kernel';
+import { laneList, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import type { Expression, Reduction } from '../../../problem/expression.js';
 import type { Point } from '../../tile.js';
 

@@ -1,5 +1,5 @@
 // The threads of a group that share an output, and how they combine their totals.
-import { type LocalBuffer, laneList, type ScalarType, type Value } from '@tsdnn/kernel';
+import { type LocalBuffer, laneList, type ScalarType, type Value } from '@tsdnn/kernel/lean';
 import type { Reduction } from '../../../problem/expression.js';
 import { combine } from '../../reductions.js';
 import type { GroupContext } from '../group-context.js';

@@ -1,6 +1,6 @@
 // Which attention a matrix unit may take, and the copies that bring its keys and values into the form that it reads.
 import { bitsOf, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
-import { OPTIONAL_FEATURES, PIECE_BYTES, QUAD } from '@tsdnn/kernel';
+import { OPTIONAL_FEATURES, PIECE_BYTES, QUAD } from '@tsdnn/kernel/lean';
 import { ATTENTION_AXES, type Attention, type HalfType, sizeAlong } from '../../../../problem/attention.js';
 import { apply, type Expression, inside, load } from '../../../../problem/expression.js';
 import * as extent from '../../../../problem/extent.js';

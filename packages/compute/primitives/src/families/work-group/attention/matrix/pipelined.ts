@@ -8,7 +8,7 @@ import {
   type LocalBuffer,
   type LocalTile,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import type { Attention } from '../../../../problem/attention.js';
 import type { LaunchDetails } from '../../../context.js';
 import { BoxMover } from '../../boxes/box-mover.js';

@@ -1,6 +1,6 @@
 // How attention is cut into blocks for a matrix unit: the rows of a group, and the keys of a step.
 import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, COOPERATIVE_FEATURES } from '@tsdnn/kernel';
+import { BANK_ROW_BYTES, COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type Attention, accessOf, axisOf, type HalfType, sizeAlong } from '../../../../problem/attention.js';
 import { type Expression, nodesOf } from '../../../../problem/expression.js';

@@ -9,7 +9,7 @@ import {
   MatrixBuilder,
   type TilePart,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
 import { axisOf, sizeAlong } from '../../../../problem/attention.js';
 import * as extent from '../../../../problem/extent.js';

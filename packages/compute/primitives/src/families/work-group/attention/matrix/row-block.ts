@@ -1,5 +1,5 @@
 // One group's block of rows: where it lies, and which steps through the keys it needs.
-import { type Input, type LocalBuffer, type LocalTile, SWIZZLE_ALIGNMENT, type Value } from '@tsdnn/kernel';
+import { type Input, type LocalBuffer, type LocalTile, SWIZZLE_ALIGNMENT, type Value } from '@tsdnn/kernel/lean';
 import { type Attention, axisOf, type InnerAxis, sizeAlong } from '../../../../problem/attention.js';
 import { FlatAxes } from '../../flat-axes.js';
 import type { GroupContext, Place } from '../../group-context.js';

@@ -1,5 +1,5 @@
 // The running softmax on a matrix unit's sums. A quad of threads shares two rows, and keeps their largest scores so far.
-import { type KernelBuilder, laneList, QUAD, type Value } from '@tsdnn/kernel';
+import { type KernelBuilder, laneList, QUAD, type Value } from '@tsdnn/kernel/lean';
 import { axisOf, type InnerAxis, sizeAlong, splitStatistics } from '../../../../problem/attention.js';
 import { type Expression, RESULT } from '../../../../problem/expression.js';
 import * as extent from '../../../../problem/extent.js';

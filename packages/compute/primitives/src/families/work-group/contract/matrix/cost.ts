@@ -1,7 +1,7 @@
 // A model of the time that a contraction takes on the matrix units of subgroups, in cycles of a compute unit. Its
 // constants are a least-squares fit to timings of products and convolutions on an H100, over the whole range of tilings.
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES, PIECE_BYTES } from '@tsdnn/kernel';
+import { MATRIX_ELEMENT_BYTES, PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { overlapped, residentGroups, SUBGROUPS_PER_CYCLE, unitGroupsOf, type Workload } from '../cost.js';
 import { localBytes, type MatrixTiling, matrixThreadsOf, type Supply, stagedRegisters } from './tiling.js';
 

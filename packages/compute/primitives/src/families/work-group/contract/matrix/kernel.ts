@@ -1,7 +1,14 @@
 // Contractions on the matrix units of subgroups. Each factor has a ring of tiles in local memory, which is filled some
 // steps ahead of the products, with one barrier in each step.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { CopyBuilder, type Generated, type Input, type LocalTile, laneList, SWIZZLE_ALIGNMENT } from '@tsdnn/kernel';
+import {
+  CopyBuilder,
+  type Generated,
+  type Input,
+  type LocalTile,
+  laneList,
+  SWIZZLE_ALIGNMENT,
+} from '@tsdnn/kernel/lean';
 import type { ContractProblem } from '../../../../problem/problem.js';
 import type { LaunchDetails } from '../../../context.js';
 import { WORD_BYTES } from '../../device.js';

@@ -8,7 +8,7 @@ import {
   MATRIX_ELEMENT_BYTES,
   tileIndex,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
 import { factorAt } from '../../../products.js';
 import type { Point } from '../../../tile.js';

@@ -7,7 +7,7 @@ import {
   MatrixBuilder,
   sumTypeFor,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { WIDEST_LANES, WORD_BYTES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
 import { epilogueVector, storeSums, type TilePosition } from '../epilogue.js';

@@ -1,6 +1,6 @@
 // The shapes that a contraction's tiles can have on the matrix units of subgroups.
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel';
+import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import type { ContractProblem } from '../../../../problem/problem.js';
 import { ceilPowerOfTwo, floorPowerOfTwo, WIDEST_LANES, WORD_BYTES } from '../../device.js';
 import type { Factor } from '../factors.js';

@@ -7,7 +7,7 @@ import {
   PIECE_BYTES,
   SWIZZLE_ALIGNMENT,
   type TileLayout,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js';
 import { SCALAR, startsVectors, type Vectorization } from '../../../tile.js';

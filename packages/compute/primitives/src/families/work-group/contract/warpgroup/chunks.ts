@@ -13,7 +13,7 @@ import {
   SWIZZLE_ALIGNMENT,
   tileIndex,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { decode, encode, encodePair } from '../../../../math/formats.js';
 import { BoxMover, boxLayoutOf } from '../../boxes/box-mover.js';
 import type { BoxView } from '../../boxes/view.js';

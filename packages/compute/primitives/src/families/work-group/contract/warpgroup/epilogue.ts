@@ -8,7 +8,7 @@ import {
   laneList,
   MatrixBuilder,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import { decode } from '../../../../math/formats.js';
 import { type Expression, resultOf } from '../../../../problem/expression.js';
 import type { Point } from '../../../tile.js';

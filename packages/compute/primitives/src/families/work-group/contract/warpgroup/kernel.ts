@@ -12,7 +12,7 @@ import {
   MatrixBuilder,
   SWIZZLE_ALIGNMENT,
   type Value,
-} from '@tsdnn/kernel';
+} from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
 import { BoxMover, type BoxPosition, boxLayoutOf } from '../../boxes/box-mover.js';

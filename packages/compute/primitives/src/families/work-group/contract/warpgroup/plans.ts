@@ -1,6 +1,6 @@
 // The kernels on warpgroups that could run a contraction.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { COOPERATIVE_FEATURES } from '@tsdnn/kernel';
+import { COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
 import type { Workload } from '../cost.js';
 import { factorTypesFor } from '../matrix/factor-types.js';
 import type { ContractPlan } from '../plans.js';

@@ -1,6 +1,6 @@
 // The shapes that a contraction's tiles can have on a warpgroup's matrix unit, and what each needs of the device.
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel';
+import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import { axesWith, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
