@@ -288,3 +288,27 @@ it('does not merge scales whose product overflows', async () => {
   using executable = await graphOf([1], build).compile(engine());
   expect((await executable.run({ x: { shape: [1], data: Float32Array.of(2 ** -120) } })).y.data[0]).toBe(2 ** 80);
 });
+
+it.each([
+  [0, 2 * 9],
+  [1, 2 * 9 * 9],
+])('computes a mask of the positions from %i on as %i numbers', async (first, count) => {
+  const graph = graphOf([2, 1, 1, 'length'], (g, x) => {
+    const integer = (value: number) => g.constant({ shape: [], data: BigInt64Array.of(BigInt(value)) });
+    const length = g.op('squeeze', [g.op('shape', [x], { start: 3 })]);
+    const positions = g.op('unsqueeze', [g.op('range', [integer(0), length, integer(1)]), [1]]);
+    const isSeen = g.op('and', [g.op('ge', [positions, integer(first)]), g.op('gt', [x, 0])]);
+    const mask = g.op('select', [isSeen, 0, -7]);
+    return g.op('matmul', [mask, mask]);
+  });
+  using executable = await graph.compile(engine(), { varyingSizes: true });
+  const x = random([2, 1, 1, 9]);
+  const maskAt = (item, row, column) => (row >= first && x.data[9 * item + column] > 0 ? 0 : -7);
+  const data = Float32Array.from({ length: 162 }, (_, at) => {
+    const [item, row, column] = [Math.floor(at / 81), Math.floor(at / 9) % 9, at % 9];
+    return [...Array(9).keys()].reduce((sum, k) => sum + maskAt(item, row, k) * maskAt(item, k, column), 0);
+  });
+  expectClose((await executable.run({ x })).y, { shape: [2, 1, 9, 9], data });
+  const select = (await executable.kernels({ x })).find(({ ops }) => ops.some((op) => op.startsWith('select')));
+  expect(select?.bytesWritten).toBe(4 * count);
+});

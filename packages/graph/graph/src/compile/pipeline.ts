@@ -34,6 +34,7 @@ import { cutGroups, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
 import { shortenConcats } from '../passes/shorten-concats.js';
+import { shrinkRepeats } from '../passes/shrink-repeats.js';
 import { unsignBytes } from '../passes/unsign-bytes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
@@ -44,6 +45,7 @@ export const REWRITES: readonly Pass[] = [
   mergeCommon,
   skipRoundings,
   unsignBytes,
+  shrinkRepeats,
   cheapenArithmetic,
   recognizeActivations,
   absorbPadding,

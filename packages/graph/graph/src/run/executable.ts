@@ -15,7 +15,10 @@ import {
   type HostTensor,
   InvalidArgumentError,
   Memory,
+  MemoryDescriptor,
   type MemoryStorage,
+  type Shape,
+  sameShape,
 } from '@tsdnn/core';
 import { extent } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
@@ -70,6 +73,8 @@ export class Executable extends BaseResource {
   readonly #plans: PlanCache;
   /** By slot, where host tensors pass through. The stream runs in order, so all runs can share them. */
   readonly #staging: MemoryStorage[] = [];
+  /** By output, of the last run that left them on the device. */
+  readonly #descriptors: MemoryDescriptor[] = [];
   /** The last of the tasks that need a new plan. They take turns, so that each finds what the others compiled. */
   #backlog: Promise<unknown> | undefined;
 
@@ -165,6 +170,13 @@ export class Executable extends BaseResource {
     return this.#signature.check(inputs);
   }
 
+  /** Making one takes a good part of a short run, and most runs have the shapes of the one before. */
+  #descriptorOf(output: number, type: { readonly dtype: DataType; readonly shape: Shape }): MemoryDescriptor {
+    const last = this.#descriptors[output];
+    if (!last || !sameShape(last.shape, type.shape)) this.#descriptors[output] = MemoryDescriptor.from(type);
+    return this.#descriptors[output];
+  }
+
   #stage(slot: number, byteLength: number): Binding {
     const old = this.#staging[slot];
     if (!old || old.byteLength < byteLength) {
@@ -233,7 +245,9 @@ export class Executable extends BaseResource {
     const results: (Memory | Required<HostTensor>)[] = [];
     if (onDevice) {
       try {
-        for (const [at, type] of types.entries()) results.push(Memory.adopt(engine.allocate(byteLengths[at]), type));
+        for (const [at, type] of types.entries()) {
+          results.push(Memory.adopt(engine.allocate(byteLengths[at]), this.#descriptorOf(at, type)));
+        }
         await program.run([...inputs, ...(results as Memory[])], sizes, { waitFor });
       } catch (error) {
         for (const memory of results as Memory[]) memory.dispose();

@@ -1,5 +1,5 @@
 // The plans of one graph, for the sizes that it has met.
-import { InvalidArgumentError, OutOfMemoryError, UnimplementedError } from '@tsdnn/core';
+import { InvalidArgumentError, OutOfMemoryError, sameShape, UnimplementedError } from '@tsdnn/core';
 import { type Extent, extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
 import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
@@ -52,7 +52,8 @@ export class PlanCache {
       plan.releaseConstants();
     },
   });
-  private latest: GraphPlan | undefined;
+  /** Most runs have the sizes of the one before. */
+  private latest: (Omit<Request, 'fixed'> & { readonly plan: GraphPlan }) | undefined;
 
   constructor(
     private readonly compiler: Compiler,
@@ -62,10 +63,12 @@ export class PlanCache {
 
   /** The ranges of two plans never overlap, since narrowing always cuts a range in the same place. */
   find(given: Request): GraphPlan | undefined {
+    const { latest } = this;
+    if (latest?.fixedKey === given.fixedKey && sameShape(latest.sizes, given.sizes)) return latest.plan;
     const request = this.withTies(given);
-    if (this.latest && serves(this.latest, request)) return this.latest;
-    this.latest = this.plans.find((plan) => serves(plan, request));
-    return this.latest;
+    const plan = this.plans.find((one) => serves(one, request));
+    this.latest = plan && { plan, sizes: given.sizes, fixedKey: given.fixedKey };
+    return plan;
   }
 
   /** One call at a time. The plan stays valid until the next call ends. */
@@ -75,9 +78,10 @@ export class PlanCache {
     let symbols = sizes.map((size, id) => (request.hasClasses ? this.classOf(size, id) : exactSize(size, id)));
     for (;;) {
       try {
-        this.latest = await this.build(request, symbols);
-        this.plans.set(this.latest, this.latest);
-        return this.latest;
+        const plan = await this.build(request, symbols);
+        this.plans.set(plan, plan);
+        this.latest = undefined;
+        return plan;
       } catch (error) {
         if (symbols.every(({ minimum, maximum }) => minimum === maximum)) throw error;
         if (error instanceof extent.UndecidedError) {

@@ -8,6 +8,7 @@ import {
   type HostTensor,
   InvalidArgumentError,
   Memory,
+  type MemoryDescriptor,
   type Shape,
   UnimplementedError,
 } from '@tsdnn/core';
@@ -39,6 +40,16 @@ interface Slot extends TensorInfo {
   /** As messages name it. */
   readonly argument: string;
   readonly decidesShapes: boolean;
+}
+
+/** Callers pass the same memories again and again. */
+const rowMajor = new WeakSet<MemoryDescriptor>();
+
+function isRowMajor(descriptor: MemoryDescriptor): boolean {
+  if (rowMajor.has(descriptor)) return true;
+  const { blocks, dtype, shape } = descriptor;
+  if (blocks.length === 0 && sameLayout(descriptor, denseLayout(dtype, shape))) rowMajor.add(descriptor);
+  return rowMajor.has(descriptor);
 }
 
 export class Signature {
@@ -96,8 +107,7 @@ export class Signature {
   private checkMemory({ argument, dtype }: Slot, memory: Memory): Memory {
     checkOwner(argument, memory, this.engine);
     const { descriptor } = memory;
-    const isPlain = descriptor.blocks.length === 0 && sameLayout(descriptor, denseLayout(dtype, descriptor.shape));
-    if (descriptor.dtype === dtype && isPlain) return memory;
+    if (descriptor.dtype === dtype && isRowMajor(descriptor)) return memory;
     throw new InvalidArgumentError(argument, `expected dense, row-major ${dtype} memory, got ${descriptor}`);
   }
 
