@@ -68,6 +68,8 @@ onEngines([...testEngines, withUnits], (engine) => {
 
   it.each([
     [[3, 13, 'width'], [7, 7], [2, 2], [3, 3], 21],
+    [[3, 9, 'width'], [4, 4], [4, 4], [0, 0], 14],
+    [[2, 3, 8, 'width'], [2, 5, 3], [1, 3, 1], [0, 1, 1], 9],
     [[1, 'width'], [10], [5], [0], 83],
     [[5, 2, 3, 'width'], [1, 2, 2], [1, 1, 3], [0, 1, 2], 11],
   ])('convolves the few channels of %j', async (sizes, kernel, strides, padding, width) => {

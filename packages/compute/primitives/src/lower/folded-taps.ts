@@ -1,5 +1,6 @@
 // A convolution of few channels, such as a picture's, as matrix units need it: with long, aligned runs of terms.
 // In a copy with its channels last, the taps along the last axis lie side by side, and so count as more channels.
+// So do the rows that one stride passes over, which the copy interleaves.
 import { bitsOf, type Capabilities, type DataType, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
 import type { Expression } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
@@ -16,8 +17,9 @@ const COPY_BITS = 128;
 
 export interface Folding {
   readonly dtype: DataType;
-  /** Both are padded with zeros in the weights. */
+  /** A run has these three, from the innermost. The weights are padded with zeros to each. */
   readonly channels: number;
+  readonly rows: number;
   readonly taps: number;
 }
 
@@ -33,9 +35,11 @@ export function planFolding(
   const [width, stride, dilation] = [kernel, strides, dilations].map((list) => list[list.length - 1]);
   const inputs = extent.concrete(given);
   if (!unit || groups !== 1 || inputs >= unit.terms || width === 1 || dilation !== 1) return undefined;
+  const [height = 1, step = 1, gap = 1] = [kernel, strides, dilations].map((list) => list.at(-2));
+  const rows = gap === 1 && step <= height ? step : 1;
   // Each window starts on a whole copy, and holds whole steps of the unit.
-  const channels = leastFrom(inputs, (count) => (count * stride * bitsOf(dtype)) % COPY_BITS === 0);
-  return { dtype, channels, taps: leastFrom(width, (count) => (count * channels) % unit.terms === 0) };
+  const channels = leastFrom(inputs, (count) => (count * rows * stride * bitsOf(dtype)) % COPY_BITS === 0);
+  return { dtype, channels, rows, taps: leastFrom(width, (count) => (count * rows * channels) % unit.terms === 0) };
 }
 
 function leastFrom(start: number, fits: (count: number) => boolean): number {
@@ -45,10 +49,11 @@ function leastFrom(start: number, fits: (count: number) => boolean): number {
 }
 
 /** `shape` is [1, O, I, ...kernel]. */
-export function foldedWeightsLayout({ dtype, channels, taps }: Folding, shape: Shape): MemoryDescriptor {
+export function foldedWeightsLayout({ dtype, channels, rows, taps }: Folding, shape: Shape): MemoryDescriptor {
   const order = [0, 1, ...[...shape.keys()].slice(3), 2];
   const blocks = [
     { axis: shape.length - 1, size: taps },
+    { axis: shape.length - 2, size: rows },
     { axis: 2, size: channels },
   ].filter(({ size }) => size > 1);
   return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order, blocks }) });
@@ -60,7 +65,7 @@ export function foldedWeightsLayout({ dtype, channels, taps }: Folding, shape: S
  */
 export function lowerFoldedConvolution(
   program: ProgramBuilder,
-  { dtype, channels, taps }: Folding,
+  { dtype, channels, rows, taps }: Folding,
   src: View,
   weights: View,
   window: Window,
@@ -68,27 +73,30 @@ export function lowerFoldedConvolution(
   value: Expression,
 ): void {
   const rank = src.shape.length;
-  const last = rank - 1;
-  const [stride, padding, outputs] = [window.strides[last - 2], window.padding[last - 2], dst.shape[last]];
-  const width = extent.add(extent.multiply(outputs, stride), taps - stride);
-  const copy = program.temporary(dtype, src.shape.with(1, channels).with(last, width), channelsLast(rank));
-  const shifted = linear(rank, { [last]: 1 }, extent.multiply(padding, -1));
-  lowerMap(program, copy, readAt(src, copy.shape, identityIndices(rank).with(last, shifted)));
+  const [last, upper, phase] = [rank - 1, rank - 2, rank];
+  const { kernel, strides, padding } = window;
+  const [stride, outputs] = [strides[last - 2], dst.shape[last]];
+  const rest = { ...window, kernel: kernel.with(-1, 1), strides: strides.with(-1, 1), padding: padding.with(-1, 0) };
+  const sizes = [...src.shape.with(1, channels), rows];
+  const indices = identityIndices(rank + 1).slice(0, rank);
+  sizes[last] = extent.add(extent.multiply(outputs, stride), taps - stride);
+  indices[last] = linear(rank + 1, { [last]: 1 }, extent.multiply(padding[last - 2], -1));
+  if (rows > 1) {
+    const steps = Math.ceil(kernel[upper - 2] / rows);
+    sizes[upper] = extent.add(dst.shape[upper], steps - 1);
+    indices[upper] = linear(rank + 1, { [upper]: rows, [phase]: 1 }, extent.multiply(padding[upper - 2], -1));
+    [rest.kernel[upper - 2], rest.strides[upper - 2], rest.padding[upper - 2]] = [steps, 1, 0];
+  }
+  const copy = program.temporary(dtype, sizes, channelsLast(rank + 1));
+  lowerMap(program, copy, readAt(src, sizes, indices));
 
-  const run = taps * channels;
+  const run = taps * rows * channels;
   const windows = {
     ...copy,
-    shape: copy.shape.with(1, run).with(last, outputs),
-    strides: copy.strides.with(last, stride * channels),
+    shape: sizes.slice(0, rank).with(1, run).with(last, outputs),
+    strides: copy.strides.slice(0, rank).with(last, stride * rows * channels),
   };
-  const shape = weights.shape.with(2, run).with(-1, 1);
+  const shape = [...weights.shape.slice(0, 2), run, ...rest.kernel];
   const runs = viewOf(weights.buffer, denseLayout(dtype, shape, [0, 1, ...[...shape.keys()].slice(3), 2]));
-  const rest = {
-    kernel: window.kernel.with(-1, 1),
-    strides: window.strides.with(-1, 1),
-    dilations: window.dilations,
-    padding: window.padding.with(-1, 0),
-    paddingEnd: window.paddingEnd.with(-1, 0),
-  };
   lowerConvolution(program, windows, runs, rest, dst, value);
 }
