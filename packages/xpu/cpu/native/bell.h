@@ -53,6 +53,14 @@ class alignas(kCacheLine) Bell {
     return false;
   }
 
+  // The same for a time so short that it never yields.
+  bool SpinFor(std::chrono::nanoseconds time, uint32_t seen, auto has_work) {
+    for (const auto deadline = Clock::now() + time; !has_work() && count() == seen; Pause()) {
+      if (Clock::now() >= deadline) return false;
+    }
+    return true;
+  }
+
   void Sleep(uint32_t seen, auto has_work) {
     std::unique_lock lock(mutex_);
     rung_.wait(lock, [&] {

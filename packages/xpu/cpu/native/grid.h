@@ -69,24 +69,26 @@ class Grid {
     return left.begin < left.end;
   }
 
-  // Runs groups until none is left to claim. Returns whether this thread ended the launch.
+  // Runs the groups of the seat's own range. Returns whether this thread ended the launch, as does Help.
   bool Work(size_t seat, std::byte* local_memory, const std::atomic<bool>& is_abandoned) {
     // The launch's lines come over from the dealer's core while the claim does.
     __builtin_prefetch(&entry_);
     __builtin_prefetch(reinterpret_cast<const std::byte*>(&entry_) + kCacheLine);
+    return Drain(seat, seat, local_memory, is_abandoned);
+  }
+
+  // Runs the others' groups until none is left to claim.
+  bool Help(size_t seat, std::byte* local_memory, const std::atomic<bool>& is_abandoned) {
     const size_t seats = ranges_.size();
-    for (size_t step = 0; step < seats; step++) {
-      Range& range = ranges_[seat + step < seats ? seat + step : seat + step - seats];
-      uint32_t finished = 0;
-      Span claimed;
-      while (!is_abandoned.load(std::memory_order_relaxed) && Claim(range, step == 0, claimed)) {
-        RunGroups(FirstGroupOf(claimed.begin), FirstGroupOf(claimed.end), local_memory);
-        finished += claimed.end - claimed.begin;
-      }
-      if (finished > 0 && unfinished_.fetch_sub(finished, std::memory_order_acq_rel) == finished) return true;
+    ranges_[seat].has_stood_in.store(false, std::memory_order_relaxed);
+    for (size_t step = 1; step < seats; step++) {
+      if (Drain(seat + step < seats ? seat + step : seat + step - seats, seat, local_memory, is_abandoned)) return true;
     }
     return false;
   }
+
+  // Whether the seat last helped one whose thread had not even begun, and may well be without a processor.
+  bool HasStoodIn(size_t seat) const { return ranges_[seat].has_stood_in.load(std::memory_order_relaxed); }
 
  private:
   // Groups are claimed in chunks. This many balance the load finely, and keep the claims of tiny groups cheap.
@@ -100,7 +102,21 @@ class Grid {
   // Two lines, because processors fetch them in pairs.
   struct alignas(2 * kCacheLine) Range {
     std::atomic<Span> span{Span{0, 0}};
+    std::atomic<bool> has_stood_in = false;
   };
+
+  bool Drain(size_t owner, size_t seat, std::byte* local_memory, const std::atomic<bool>& is_abandoned) {
+    uint32_t finished = 0;
+    Span claimed;
+    while (!is_abandoned.load(std::memory_order_relaxed) && Claim(ranges_[owner], owner == seat, claimed)) {
+      if (owner != seat && claimed.begin == chunk_count_ * owner / ranges_.size()) {
+        ranges_[seat].has_stood_in.store(true, std::memory_order_relaxed);
+      }
+      RunGroups(FirstGroupOf(claimed.begin), FirstGroupOf(claimed.end), local_memory);
+      finished += claimed.end - claimed.begin;
+    }
+    return finished > 0 && unfinished_.fetch_sub(finished, std::memory_order_acq_rel) == finished;
+  }
 
   // The owner takes the first chunk. Others take their share of what is left, so that they too walk forwards.
   bool Claim(Range& range, bool is_owner, Span& claimed) const {

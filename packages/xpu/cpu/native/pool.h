@@ -81,7 +81,7 @@ class Pool {
     Advance(local_memory);
     while (true) {
       const uint32_t seen = caller_bell_.count();
-      while (grid_.Work(0, local_memory, is_stopping_)) Advance(local_memory);
+      TakePart(0, local_memory, caller_bell_, seen);
       if (!is_caller_running_.load(std::memory_order_acquire)) return;
       const auto has_work = [this] { return grid_.HasWorkFor(0); };
       if (!caller_bell_.Spin(
@@ -91,6 +91,10 @@ class Pool {
   }
 
  private:
+  // How long a thread waits for the others before it takes their work. Groups that move take their data to another
+  // core and back, which costs more than so short a wait.
+  static constexpr std::chrono::microseconds kPatience{3};
+
   void Serve(size_t seat) {
     pthread_setname_np(pthread_self(), "tsdnn-cpu");
     Bell& bell = seat == 0 ? first_seat_bell_ : helpers_bell_;
@@ -105,11 +109,27 @@ class Pool {
       const uint32_t seen = bell.count();
       if (is_stopping_.load()) return;
       if (needs_start_.load() && needs_start_.exchange(false) && TakeJob()) Advance(local_memory);
-      while (grid_.Work(seat, local_memory, is_stopping_)) Advance(local_memory);
+      TakePart(seat, local_memory, bell, seen);
       if (bell.Spin(seen, has_work, is_needed, keep_apart)) continue;
       if (is_seated()) places_.Leave(seat);
       bell.Sleep(seen, has_work);
       keep_apart();
+    }
+  }
+
+  // Works on launches until one has nothing left for this thread, or the bell rings.
+  void TakePart(size_t seat, std::byte* local_memory, Bell& bell, uint32_t seen) {
+    const auto has_work = [this, seat] { return grid_.HasWorkFor(seat); };
+    while (true) {
+      const bool is_patient = has_work() && !grid_.HasStoodIn(seat);
+      if (!grid_.Work(seat, local_memory, is_stopping_)) {
+        if (is_patient && bell.SpinFor(kPatience, seen, has_work)) {
+          if (bell.count() != seen) return;
+          continue;
+        }
+        if (!grid_.Help(seat, local_memory, is_stopping_)) return;
+      }
+      if (!Advance(local_memory)) return;
     }
   }
 
@@ -120,12 +140,13 @@ class Pool {
   }
 
   // Goes on from the end of a launch until there is one to share, or nothing is left. One thread at a time is here.
-  void Advance(std::byte* local_memory) {
+  // Returns whether it has dealt one.
+  bool Advance(std::byte* local_memory) {
     while (!is_stopping_.load(std::memory_order_relaxed)) {
       NoteTime();
       if (launches_.empty()) {
         if (EndRun()) continue;
-        return;
+        return false;
       }
       const uint64_t groups = grid_.Prepare(launches_.front(), *arguments_);
       launches_ = launches_.subspan(1);
@@ -135,10 +156,11 @@ class Pool {
         first_seat.WakeSleepers();
         // A thread that wakes on this processor can move away only once it runs.
         if (helpers_bell_.WakeSleepers()) std::this_thread::yield();
-        return;
+        return true;
       }
       grid_.RunAlone(local_memory);
     }
+    return false;
   }
 
   void NoteTime() {
