@@ -64,6 +64,9 @@ export function fold(
       return a.operation === 'splat' ? a.operands[0] : undefined;
   }
   if (b === undefined) return undefined;
+  if (operation === 'and' && a.operation === 'lanePattern' && b.operation === 'lanePattern') {
+    return folder.instruction('lanePattern', 'bool', lanes, [], a.immediate & b.immediate);
+  }
   if (a.type === 'bool') return foldLogic(operation, a, b);
   if (a.type === 'index') return foldIndex(folder, operation, a, b);
   if (operation === 'mul' && a.constant === 1) return b;

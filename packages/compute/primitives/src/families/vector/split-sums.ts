@@ -52,16 +52,21 @@ export function splitReduce(
   }
   if (terms < 2 * SHORTEST_PART) return undefined;
 
-  const isColumns = problem.axes[chooseVectorization(problem, capabilities).axis].role === 'kept';
+  const { axis } = chooseVectorization(problem, capabilities);
+  const isColumns = problem.axes[axis].role === 'kept';
   const outputs = typicalSize(problem, axesWith(problem, 'kept'));
-  const sharing = partsToShare(problem, Math.ceil(outputs / (isColumns ? tileWidth : 1)), capabilities);
+  // The outputs that lie side by side in memory, and those that one tile takes.
+  const width = isColumns ? Math.max(1, typicalSize(problem, [axis])) : 1;
+  const tileOutputs = Math.min(width, tileWidth);
+  const sharing = partsToShare(problem, Math.ceil(outputs / tileOutputs), capabilities);
   let part = Math.max(SHORTEST_PART, Math.min(terms > LONGEST_REDUCTION ? TERMS_IN_A_PART : terms, terms / sharing));
-  if (isColumns && outputs > tileWidth) part = Math.min(part, LONGEST_COLUMN);
-  if (part >= terms) return undefined;
-  if (canSplitReduction(problem)) return inParts(problem, part, temporary);
-  // Rows that stay in the cache from one stage to the next are better off whole.
-  const staysInCache =
-    !isColumns && sharing === 1 && terms * Float32Array.BYTES_PER_ELEMENT <= capabilities.level2Bytes;
+  if (width > tileWidth) part = Math.min(part, LONGEST_COLUMN);
+  if (canSplitReduction(problem)) return part < terms ? inParts(problem, part, temporary) : undefined;
+  // Terms that stay in the cache from one stage to the next are better off whole.
+  const bytes = terms * tileOutputs * Float32Array.BYTES_PER_ELEMENT;
+  const staysInCache = isColumns
+    ? part >= terms && bytes <= capabilities.level2Bytes / 2
+    : part >= terms || (sharing === 1 && bytes <= capabilities.level2Bytes);
   if (staysInCache) return undefined;
   const cached = isColumns ? Math.min(part, capabilities.level1Bytes / 2 / capabilities.vectorBytes) : part;
   const inOnePass = splitMoments(problem, undefined, Math.min(cached, TERMS_IN_A_PART), temporary);

@@ -1,19 +1,30 @@
 // What the tiles of a map or a reduction fetch ahead. It depends on the order in which they meet their data.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
+import type { Access } from '../../problem/access.js';
 import type { Extent } from '../../problem/extent.js';
-import { type Problem, sourcesOf } from '../../problem/problem.js';
+import { isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
+import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import type { PlacedTile, TileShape } from './tile-shape.js';
-import { comesFromAfar, distantRuns, prefetchClosely, prefetchRun, sourcesInMemory, sweepAhead } from './traffic.js';
+import {
+  CLOSE_LINES,
+  comesFromAfar,
+  distantRuns,
+  lineElementsOf,
+  prefetchClosely,
+  prefetchRun,
+  sourcesInMemory,
+  sweepAhead,
+} from './traffic.js';
 import { isTransposable } from './transpose.js';
 
 export interface TilePrefetcher {
   /** `number` counts the tiles in their order. */
   beforeTile?(tile: PlacedTile, number: Value): void;
-  /** For each term of the last reduction, with the tile's origin moved there. */
-  beforeTerm?(tile: PlacedTile): void;
+  /** For each term of each pass, with the tile's origin moved there. */
+  beforeTerm?(tile: PlacedTile, pass: number): void;
 }
 
 /** Call it after the choice of the targets that are streamed. */
@@ -31,7 +42,9 @@ export function choosePrefetcher(
     origin.with(axis, builder.add(origin[axis], steps));
 
   if (kind === 'windows') {
-    const sweeps = inMemory.flatMap((source) => sweepAhead(context, problem, source, tiles) ?? []);
+    const sweeps = sourcesOf(problem).flatMap(
+      (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],
+    );
     return {
       beforeTile(_, number): void {
         for (const sweep of sweeps) sweep(number);
@@ -65,19 +78,21 @@ export function choosePrefetcher(
       },
     };
   }
-  // Sums of columns leap through memory. They fetch the same terms of the next row of outputs.
-  if (rowAxis === undefined) return {};
-  const columns = distantRuns(context, problem, inMemory, capabilities, vector);
+  // A sum of columns fetches a few terms ahead. From memory, it also fetches the same terms of the next row of outputs.
+  const passes = stagesOf(problem).length;
+  const runsOf = (accesses: Access[]): Access[] => distantRuns(context, problem, accesses, capabilities, vector);
+  const [sources, nextRows] = [runsOf(sourcesOf(problem)), runsOf(inMemory)];
+  const targets = runsOf(problem.stores.filter((store) => isPerPoint(problem, store)).map((store) => store.target));
   return {
-    beforeTerm({ origin, vectors }): void {
-      for (const source of columns) {
-        prefetchRun(
-          context,
-          source,
-          context.linear(source.address, stepped(origin, rowAxis, 1)),
-          vectors * vector.lanes,
-        );
+    beforeTerm({ origin, vectors }, pass): void {
+      const count = vectors * vector.lanes;
+      for (const access of pass === 0 ? sources : pass === passes ? targets : []) {
+        const terms = Math.ceil((CLOSE_LINES * lineElementsOf(access.dtype)) / count);
+        prefetchClosely(context, access, stepped(origin, origin.length - 1, terms), count, 0);
       }
+      if (rowAxis === undefined || pass !== passes - 1) return;
+      for (const source of nextRows)
+        prefetchRun(context, source, context.linear(source.address, stepped(origin, rowAxis, 1)), count);
     },
   };
 }

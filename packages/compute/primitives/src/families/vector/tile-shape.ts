@@ -3,11 +3,12 @@ import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import { nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
+import { axesWith, isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
+import { lineElementsOf, sourcesInMemory } from './traffic.js';
 import { transposingAxis } from './vectorization.js';
 
 /** Two arithmetic units with a latency of four need this many independent sums. */
@@ -50,12 +51,25 @@ export interface PlacedTile extends Pick<TileShape, 'rows' | 'vectors'> {
 
 export function chooseTileShape(problem: Problem, capabilities: VectorCapabilities, vector: Vectorization): TileShape {
   const across = transposingAxis(problem, vector);
-  if (across !== undefined) return { kind: 'transpose', rows: vector.lanes, vectors: 1, rowAxis: across, partials: 1 };
+  if (across !== undefined) {
+    // In memory, a narrow target's lines are best filled at one go, though the squares then outgrow the registers.
+    const [{ target }] = problem.stores;
+    const width = Math.min(lineElementsOf(target.dtype), extent.typical(problem.axes[vector.axis].size));
+    const vectors =
+      sourcesInMemory(problem, capabilities).length > 0
+        ? Math.max(1, Math.min(MOST_MAP_VECTORS, Math.floor(width / vector.lanes)))
+        : 1;
+    return { kind: 'transpose', rows: vector.lanes, vectors, rowAxis: across, partials: 1 };
+  }
   const rowAxis = axesWith(problem, 'kept').findLast((axis) => axis !== vector.axis);
   const { size } = problem.axes[vector.axis];
   const columns = typeof size === 'number' ? Math.max(1, Math.ceil(size / vector.lanes)) : Infinity;
   if (stagesOf(problem).length === 0) return { ...mapShape(problem, capabilities, columns), rowAxis, partials: 1 };
-  if (rowAxis === undefined || !sharesLoads(problem, rowAxis)) {
+  if (
+    rowAxis === undefined ||
+    problem.stores.some((store) => isPerPoint(problem, store)) ||
+    !sharesLoads(problem, rowAxis)
+  ) {
     return { kind: 'plain', rows: 1, rowAxis, ...columnsShape(problem, capabilities, columns) };
   }
   return { kind: 'windows', rowAxis, partials: 1, ...windowsShape(problem, capabilities, rowAxis, columns) };

@@ -5,7 +5,7 @@ import type { Value } from '@tsdnn/kernel';
 import type { Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
-import { axesWith, expressionsOf, isPerPoint, type Problem, spaceOf } from '../../problem/problem.js';
+import { axesWith, expressionsOf, isPerPoint, type Problem, sizeOf, spaceOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, combinePartials, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
@@ -110,7 +110,7 @@ export class TiledKernel {
       );
       const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
       this.forEachTerm(shape, shared, (origin, assumed, step) => {
-        if (stage === this.stages.at(-1)) prefetcher.beforeTerm?.({ ...shape, origin });
+        prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.indexOf(stage));
         pointsAt(origin, assumed).forEach((point, at) => {
           stage.forEach((reduction, which) => {
             const total = totals[which][at][step % this.shape.partials];
@@ -136,6 +136,7 @@ export class TiledKernel {
     else for (const part of parts) part();
     if (perPoint.length === 0) return;
     this.forEachTerm(shape, [], (origin) => {
+      prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.length);
       for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
     });
   }
@@ -146,10 +147,7 @@ export class TiledKernel {
     body: (origin: readonly Value[], assumed: ReadonlySet<Bound>, step: number) => void,
   ): void {
     const { context, problem, vector } = this;
-    const innermost = problem.axes.length - 1;
-    const { size } = problem.axes[innermost];
-    const unrolled =
-      this.shape.kind === 'windows' && typeof size === 'number' && size <= MOST_UNROLLED_TAPS ? [innermost] : [];
+    const unrolled = this.shape.kind === 'windows' ? this.unrolledTaps(bounds) : [];
     const tileAxes = rows > 1 ? [vector.axis, this.rowTiling.axis as number] : [vector.axis];
     forEachTap(
       context,
@@ -162,13 +160,28 @@ export class TiledKernel {
     );
   }
 
-  private transposeSources({ origin, rows }: PlacedTile, points: readonly Point[]): void {
+  /** The innermost axis, along which rows share inputs. If the lanes lie along that, rows share along the others. */
+  private unrolledTaps(bounds: readonly Bound[]): number[] {
+    const { problem, vector } = this;
+    const reduced = axesWith(problem, 'reduced');
+    const slides = bounds.some(({ position }) => position.coefficients[vector.axis] !== 0);
+    const isShort = (axes: number[]): boolean => {
+      const taps = sizeOf(problem, axes);
+      return typeof taps === 'number' && taps <= MOST_UNROLLED_TAPS;
+    };
+    return [...(slides ? [reduced] : []), reduced.slice(-1)].find(isShort) ?? [];
+  }
+
+  private transposeSources({ origin, rows, vectors }: PlacedTile, points: readonly Point[]): void {
     const { context, problem, vector } = this;
     const across = this.rowTiling.axis as number;
     for (const node of expressionsOf(problem)) {
       if (node.kind !== 'load' || !isTransposable(node.access, vector.axis, across)) continue;
-      const vectors = loadTransposed(context, problem, node.access, origin, vector, across, context.extent(rows));
-      for (const [row, point] of points.entries()) point.define(node, vectors[row]);
+      for (let column = 0; column < vectors; column++) {
+        const start = origin.with(vector.axis, context.builder.add(origin[vector.axis], column * vector.lanes));
+        const square = loadTransposed(context, problem, node.access, start, vector, across, context.extent(rows));
+        for (let row = 0; row < rows; row++) points[row * vectors + column].define(node, square[row]);
+      }
     }
   }
 }

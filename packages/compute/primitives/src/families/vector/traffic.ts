@@ -19,7 +19,7 @@ const CACHES_WORTH_STREAMING = 1.5;
 const LINES_AHEAD = 64;
 
 /** Enough to cover the wait for the shared cache. */
-const CLOSE_LINES = 12;
+export const CLOSE_LINES = 12;
 
 /** Each access asks. */
 const totals = new WeakMap<Problem, number>();
@@ -111,6 +111,7 @@ export function sweepAhead(
   problem: Problem,
   source: Access,
   tiles: Extent,
+  capabilities: VectorCapabilities,
 ): ((tile: Value) => void) | undefined {
   const { offset, coefficients } = source.address;
   const stepOf = (axis: number): number => extent.typical(coefficients[axis]);
@@ -119,16 +120,33 @@ export function sweepAhead(
   const isInOrder = axesWith(problem, 'kept').every(
     (axis) => stepOf(axis) > 0 && (axis === 0 || stepOf(axis) < stepOf(axis - 1)),
   );
-  if (!isInOrder || typeof total !== 'number' || typeof tiles !== 'number' || total * tiles > Number.MAX_SAFE_INTEGER)
+  if (
+    source.lookups.length > 0 ||
+    !isInOrder ||
+    typeof total !== 'number' ||
+    typeof tiles !== 'number' ||
+    total * tiles > Number.MAX_SAFE_INTEGER
+  )
     return undefined;
   const ahead = LINES_AHEAD * lineElementsOf(source.dtype);
   const count = Math.ceil(total / tiles);
   if (count > ahead) return undefined;
   const lead = axesWith(problem, 'reduced').reduce((sum, axis) => sum + reachOf(axis), ahead);
+  // From the shared cache, it pays only if taps skip lines, and those can wait in the first.
+  const skipsLines = stepOf(problem.axes.length - 1) > lineElementsOf(source.dtype);
+  const fitsLevel1 = (lead * bitsOf(source.dtype)) / 8 <= capabilities.level1Bytes / 2;
+  const isInMemory = sourcesInMemory(problem, capabilities).includes(source);
+  if (!isInMemory && !(skipsLines && fitsLevel1 && comesFromAfar(problem, source, capabilities))) return undefined;
   const { builder } = context;
   return (tile) => {
     const passed = total % tiles === 0 ? builder.mul(tile, count) : builder.div(builder.mul(tile, total), tiles);
-    prefetchRun(context, source, builder.add(passed, context.extent(extent.add(offset, lead))), count);
+    prefetchRun(
+      context,
+      source,
+      builder.add(passed, context.extent(extent.add(offset, lead))),
+      count,
+      isInMemory ? 2 : 1,
+    );
   };
 }
 

@@ -29,19 +29,26 @@ export function loadStrided(
   const parts = Array.from({ length: stride }, (_, part) => {
     const first = places.length;
     for (let place = part; place < selector.lanes; place += stride) places.push(place);
-    const start = address.plus((first * stride - part) * elementBytes);
-    return load(start, spreadMask(selector, mask, first, places.slice(first)));
-  });
+    const spread = spreadMask(selector, mask, first, places.slice(first));
+    return spread ? [load(address.plus((first * stride - part) * elementBytes), spread)] : [];
+  }).flat();
+  if (parts.length === 0) return selector.copy(selector.uniform(0));
   const merged = parts.reduce((all, part) => selector.compute(LANES.or, VECTOR, [all, part]));
   return selector.compute(LANES.permute32, VECTOR, [selector.byLane((lane) => places[lane]), merged]);
 }
 
-/** Moves the lanes of `mask` from `first` on to `places`, which rise. */
-function spreadMask(selector: Selector, mask: Value | undefined, first: number, places: number[]): VirtualRegister {
+/** Moves the lanes of `mask` from `first` on to `places`, which rise. Gives nothing if all are known to be off. */
+function spreadMask(
+  selector: Selector,
+  mask: Value | undefined,
+  first: number,
+  places: number[],
+): VirtualRegister | undefined {
   const spread = (bits: number): number => places.reduce((all, place, at) => all | (((bits >> at) & 1) << place), 0);
   if (!mask) return selector.mask(spread(selector.allLanes));
   const pattern = selector.patternOf(mask);
-  if (pattern !== undefined) return selector.mask(spread(pattern >> first));
+  if (pattern !== undefined)
+    return spread(pattern >> first) === 0 ? undefined : selector.mask(spread(pattern >> first));
   const all = maskToBits(selector, selector.register(mask));
   const bits = first === 0 ? all : selector.compute(INTEGER.shiftRightUnsigned, GENERAL, [all], first);
   const moved = selector.compute(INTEGER.depositBits, GENERAL, [bits, selector.integer(spread(selector.allLanes))]);
