@@ -12,6 +12,8 @@
 
 namespace tsdnn::cpu {
 
+using Clock = std::chrono::steady_clock;
+
 // To miss no work, read `count()`, then look for work, and only then wait for that count to change.
 class alignas(kCacheLine) Bell {
  public:
@@ -70,8 +72,6 @@ class alignas(kCacheLine) Bell {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   // Longer than most launches, and than JavaScript takes between two runs.
   static constexpr std::chrono::microseconds kSpinTime{500};
   // From 10 to 25 µs, by processor: a wait at the end of a well-balanced launch makes no system call.

@@ -43,6 +43,15 @@ class HostQueue : public Queue {
       pool_->RunInline(host_plan, arguments, microseconds >= kMinSharedMicroseconds);
       return kEnded;
     }
+    if (HasProvedShort(host_plan) && borrowed_time_ < kMaxBorrowedTime && CanRunInline()) {
+      const auto start = Clock::now();
+      pool_->RunInline(host_plan, arguments, true);
+      const auto time = Clock::now() - start;
+      host_plan.last_time.store(time, std::memory_order_relaxed);
+      borrowed_time_ += time;
+      return kEnded;
+    }
+    borrowed_time_ = {};
     return Submit({std::static_pointer_cast<const HostPlan>(plan), std::move(arguments)});
   }
 
@@ -59,6 +68,12 @@ class HostQueue : public Queue {
  private:
   // Below this for each thread, the hand-off to the pool and back would be a large part of a run.
   static constexpr double kMaxInlineMicroseconds = 100;
+  // An estimate can be this many times too high, when the data is in the caches.
+  static constexpr double kMaxOverestimate = 10;
+  // Where a run has proved shorter than this, the hand-off would still add a tenth or more.
+  static constexpr std::chrono::microseconds kMaxProvedTime{400};
+  // After this much of such runs, one goes to the pool, so that a loop that awaits them lets the event loop turn.
+  static constexpr std::chrono::milliseconds kMaxBorrowedTime{3};
   // Below this, passing cache lines between cores costs more than a second thread saves.
   static constexpr double kMinSharedMicroseconds = 2;
   // About a millisecond of the event loop's time, if the pages are new.
@@ -66,6 +81,12 @@ class HostQueue : public Queue {
 
   static void CopyBytes(std::byte* destination, std::span<const std::byte> bytes) {
     std::copy(bytes.begin(), bytes.end(), destination);
+  }
+
+  // The estimate still counts, since the last run may have had smaller sizes.
+  bool HasProvedShort(const HostPlan& plan) const {
+    return plan.description.estimated_microseconds < kMaxOverestimate * kMaxInlineMicroseconds * threads_ &&
+           plan.last_time.load(std::memory_order_relaxed) < kMaxProvedTime;
   }
 
   // Only the pool notes times.
@@ -86,6 +107,7 @@ class HostQueue : public Queue {
   const std::shared_ptr<Pool> pool_;
   const size_t threads_;
   const bool is_timed_;
+  Clock::duration borrowed_time_{};
   // Those of the last command.
   std::shared_ptr<Instants> instants_;
 };

@@ -15,9 +15,11 @@ namespace tsdnn::cpu {
 
 struct HostPlan : Plan {
   PlanDescription description;
+  // How long its last run took, if that was measured.
+  mutable std::atomic<Clock::duration> last_time = Clock::duration::max();
 };
 
-using Instants = std::vector<std::chrono::steady_clock::time_point>;
+using Instants = std::vector<Clock::time_point>;
 
 // A run of a plan, or else a transfer of bytes.
 struct Job {
@@ -164,7 +166,7 @@ class Pool {
   }
 
   void NoteTime() {
-    if (job_.instants) job_.instants->push_back(std::chrono::steady_clock::now());
+    if (job_.instants) job_.instants->push_back(Clock::now());
   }
 
   // Returns whether another run has begun.
@@ -175,6 +177,7 @@ class Pool {
       return false;
     }
     is_pool_running_.store(false, std::memory_order_relaxed);
+    job_.plan->last_time.store(Clock::now() - job_start_, std::memory_order_relaxed);
     EndJob();
     return TakeJob();
   }
@@ -197,6 +200,7 @@ class Pool {
       }
       if (job_.plan) {
         is_pool_running_.store(true, std::memory_order_relaxed);
+        job_start_ = Clock::now();
         Begin(*job_.plan, job_.arguments, first_seat_bell_);
         return true;
       }
@@ -235,6 +239,7 @@ class Pool {
   const RunArguments* arguments_ = nullptr;
   Bell* first_seat_ = nullptr;
   Job job_;
+  Clock::time_point job_start_;
   std::atomic<bool> is_caller_running_ = false;
 
   std::mutex mutex_;

@@ -130,6 +130,20 @@ describe('the pool', () => {
     await expect.poll(() => new Set(readdirSync('/proc/self/task').map(allowedOf)).size).toBe(1);
   });
 
+  it('leaves a plan that proves short to the calling thread, but lets the event loop turn', async () => {
+    await using engine = await openCpuEngine({ threads: 2 });
+    const { plan } = await recordReport(engine, engine.allocate(0), 1000);
+    const run = () => engine.stream.run(plan, { buffers: [] });
+    // Only a run that was handed over has a completion to ask.
+    const wasHandedOver = async (event = run()) => {
+      await event;
+      return Reflect.get(event, 'completion') !== undefined;
+    };
+    expect(await wasHandedOver()).toBe(true);
+    await expect.poll(wasHandedOver).toBe(false);
+    while (!(await wasHandedOver()));
+  });
+
   it('leaves a short plan to the calling thread', async () => {
     await using engine = await openCpuEngine({ threads: 2 });
     const { plan } = await recordReport(engine, engine.allocate(0), 150);

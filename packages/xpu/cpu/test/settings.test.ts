@@ -17,7 +17,7 @@ const AVX512 = {
     'avx2',
     'avx512',
     'f64',
-    ...present({ f16: 'f16c', 'dot-bytes': 'avx512_vnni', 'dot-bfloats': 'avx512_bf16' }),
+    ...present({ f16: 'f16c', 'dot-bytes': 'avx512_vnni', permutes: 'avx512f', 'dot-bfloats': 'avx512_bf16' }),
   ],
   vectorBytes: 64,
   vectorRegisters: 32,
