@@ -3,6 +3,7 @@ import { describeValue, InvalidModelError, UnimplementedError } from '@tsdnn/cor
 import type { Graph, TensorInfo } from '@tsdnn/graph';
 import { forEachPaced } from '@tsdnn/primitives/lowering';
 import type { OnnxFile } from './file/decode.js';
+import { orderNodes } from './file/node-order.js';
 import { OnnxType, type ValueInfoProto } from './file/proto.js';
 import { dataTypeOf } from './file/tensors.js';
 import { ModelImport, NameScope } from './scope.js';
@@ -53,7 +54,7 @@ export async function importGraph({ graph: proto, opset, functions }: OnnxFile):
   scope.addWeights(proto);
   // Older files list their weights among the inputs too.
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);
-  await forEachPaced(proto.node.entries(), ([position, node]) => scope.addNode(node, position));
+  await forEachPaced(orderNodes(proto.node), (position) => scope.addNode(proto.node[position], position));
   return { graph: scope.graph, outputs: proto.output.map((output) => addOutput(scope, output)) };
 }
 

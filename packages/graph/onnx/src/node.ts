@@ -65,6 +65,11 @@ export class OnnxNode {
     this.unread = new Set(attributes.keys());
   }
 
+  /** The same node with other inputs, for the importer of an op that this one wraps. */
+  withInputs(inputs: OnnxNode['inputs']): OnnxNode {
+    return Object.assign(Object.create(this), { inputs });
+  }
+
   /** An input that must be there. */
   input(at: number): Value {
     return this.inputs[at] ?? this.lack(`input ${at + 1}`);

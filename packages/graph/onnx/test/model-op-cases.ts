@@ -1,11 +1,12 @@
 // One-node models for the importers of layers: norms, sampling, recurrence, attention and quantisation.
 import { each, type OpCase, one } from './op-cases.js';
-import { floats, halves, integers, longs, scalar } from './support.js';
+import { flags, floats, halves, integers, longs, scalar } from './support.js';
 
 const _ = undefined;
 const image = floats([2, 4, 7, 6]);
 const tokens = floats([2, 3, 16]);
 const ints = (...values: number[]) => ({ shape: [values.length], data: Int32Array.from(values) });
+const rows = (...values: number[]) => ({ ...ints(...values), shape: [2, values.length / 2] });
 const small = (...shape: number[]) => floats(shape, -0.5, 0.5);
 const scales = (...shape: number[]) => floats(shape, 0.01, 0.03);
 const microsoft = (op: string, ...rest: Parameters<typeof one> extends [string, ...infer Rest] ? Rest : never) =>
@@ -119,6 +120,30 @@ const ATTENTION = [
   ]),
   microsoft('SkipSimplifiedLayerNormalization', [tokens, floats([2, 3, 16]), floats([16])]),
   ...each('BiasGelu FastGelu', (op) => microsoft(op, [tokens, floats([16])])),
+  microsoft('FusedMatMul', [floats([2, 16, 3]), floats([5, 16])], { transA: 1, transB: 1, alpha: { float: 0.5 } }),
+  microsoft(
+    'EmbedLayerNormalization',
+    [
+      rows(4, 0, 6, 1, 1, 2),
+      rows(0, 0, 1, 0, 1, 1),
+      small(7, 8),
+      small(5, 8),
+      small(2, 8),
+      small(8),
+      small(8),
+      rows(1, 1, 0, 1, 1, 1),
+    ],
+    {},
+    18,
+    3,
+  ),
+  microsoft(
+    'EmbedLayerNormalization',
+    [rows(4, 0, 6, 1, 1, 2), _, small(7, 8), small(5, 8), _, small(8), small(8)],
+    {},
+    18,
+    2,
+  ),
   ...each('Gelu QuickGelu', (op) => microsoft(op, [tokens])),
 ];
 
@@ -171,4 +196,80 @@ const QUANTIZED = [
   fourBits(40, true),
 ];
 
-export const MODEL_CASES: readonly OpCase[] = [...LAYERS, ...RECURRENT, ...ATTENTION, ...QUANTIZED];
+const coded = (shape: number[], dtype: 'u8' | 's8' = 'u8') => [integers(shape, dtype), scales(), zero(dtype)];
+const result = (scale: number, dtype: 'u8' | 's8' = 'u8') => [scalar(scale), zero(dtype)];
+/** Without VNNI, ONNX Runtime's sums of larger ones saturate. */
+const weightsOf = (...shape: number[]) => integers(shape, 's8', -60, 60);
+const noOffsets = (...shape: number[]) => integers(shape, 's8', 0, 0);
+
+const QUANTIZED_LAYERS = [
+  microsoft('QLinearAdd', [...coded([3, 5], 's8'), ...coded([5], 's8'), ...result(0.05, 's8')]),
+  microsoft('QLinearMul', [...coded([3, 5]), ...coded([3, 1]), ...result(0.1)]),
+  microsoft('QLinearSigmoid', [...coded([3, 5]), ...result(0.007)]),
+  microsoft('QLinearLeakyRelu', [...coded([3, 5]), ...result(0.03)], { alpha: { float: 0.2 } }),
+  microsoft('QLinearSoftmax', [...coded([3, 5]), scalar(1 / 256), integers([], 'u8', 0, 0)], { opset: 13, axis: -1 }),
+  microsoft('QLinearGlobalAveragePool', [...coded([2, 3, 4, 5]), ...result(0.02)]),
+  microsoft('QLinearAveragePool', [...coded([1, 2, 4, 5]), ...result(0.02)], {
+    kernel_shape: [2, 3],
+    pads: [1, 0, 0, 1],
+  }),
+  microsoft('QLinearWhere', [flags([3, 5]), ...coded([3, 5]), ...coded([5]), ...result(0.04)]),
+  microsoft('QLinearConcat', [...result(0.04), ...coded([2, 3]), ...coded([2, 4])], { axis: 1 }),
+  ...[[], result(0.2)].map((parameters) =>
+    microsoft(
+      'QGemm',
+      [...coded([3, 8]), weightsOf(4, 8), scales(4), noOffsets(4), ints(900, -50, 7, 0), ...parameters],
+      {
+        transB: 1,
+        alpha: { float: 0.5 },
+      },
+    ),
+  ),
+  microsoft('DynamicQuantizeMatMul', [tokens, weightsOf(16, 5), scales(5), noOffsets(5), small(5)]),
+  microsoft('MatMulIntegerToFloat', [
+    integers([2, 3, 8], 'u8'),
+    weightsOf(8, 5),
+    scales(),
+    scales(5),
+    zero('u8'),
+    _,
+    small(5),
+  ]),
+  microsoft(
+    'QAttention',
+    [integers([2, 3, 8], 'u8'), weightsOf(8, 24), small(24), scalar(0.004), scales(), ints(3, 2), zero('u8')],
+    { num_heads: 2 },
+  ),
+  // ONNX Runtime also rounds the inputs and the states to bytes.
+  ...[[2], [2, 12]].map((shape) => ({
+    ...microsoft(
+      'DynamicQuantizeLSTM',
+      [
+        floats([4, 2, 5]),
+        weightsOf(2, 5, 12),
+        weightsOf(2, 3, 12),
+        small(2, 24),
+        _,
+        _,
+        _,
+        _,
+        scales(...shape),
+        noOffsets(...shape),
+        scales(...shape),
+        noOffsets(...shape),
+      ],
+      { hidden_size: 3, direction: 'bidirectional' },
+      18,
+      3,
+    ),
+    tolerance: 2e-2,
+  })),
+];
+
+export const MODEL_CASES: readonly OpCase[] = [
+  ...LAYERS,
+  ...RECURRENT,
+  ...ATTENTION,
+  ...QUANTIZED,
+  ...QUANTIZED_LAYERS,
+];

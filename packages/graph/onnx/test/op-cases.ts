@@ -18,6 +18,7 @@ export interface OpCase {
   readonly inputs: readonly (HostTensor | undefined)[];
   readonly attributes?: Attributes;
   readonly opset?: number;
+  readonly tolerance?: number;
   /** How many, or which. */
   readonly outputs?: number | boolean[];
 }

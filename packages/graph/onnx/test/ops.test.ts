@@ -34,7 +34,7 @@ describe.each([...testEngines, interpreterEngines[2]])('$name', ({ name, open })
     using model = await loadOnnx(bytes, { engine });
     const peer = await openPeer(bytes);
     const [x0] = opCase.inputs;
-    expectAgreement(await runBoth(model, peer, x0 ? { x0 } : {}));
+    expectAgreement(await runBoth(model, peer, x0 ? { x0 } : {}), opCase.tolerance);
     await peer.release();
   });
 });

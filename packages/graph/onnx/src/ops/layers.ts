@@ -55,15 +55,10 @@ function logSumExp(node: OnnxNode): Value {
 }
 
 /** Before opset 13, the input counts as a matrix whose rows start at the axis. */
-function softmax(log: boolean): Importer {
-  return (node) => {
-    const throughLastAxis = node.opset < 13;
-    return node.op('softmax', node.inputs, {
-      axis: node.integer('axis') ?? (throughLastAxis ? 1 : -1),
-      log,
-      throughLastAxis,
-    });
-  };
+export function softmaxOf(node: OnnxNode, log: boolean, opset = node.opset): Value {
+  const throughLastAxis = opset < 13;
+  const axis = node.integer('axis') ?? (throughLastAxis ? 1 : -1);
+  return node.op('softmax', node.inputs, { axis, log, throughLastAxis });
 }
 
 function gemm(node: OnnxNode): Value {
@@ -103,7 +98,7 @@ export const LAYER_IMPORTERS: Importers = {
   GlobalAveragePool: globalPool('mean'),
   GlobalMaxPool: globalPool('max'),
   InstanceNormalization: (node) => node.op('instanceNorm', node.inputs, { epsilon: node.float('epsilon') }),
-  LogSoftmax: softmax(true),
+  LogSoftmax: (node) => softmaxOf(node, true),
   MatMul: (node) => node.op('matmul', node.inputs),
   ReduceL1: (node) => reduce(node, 'sum', node.op('abs', [node.input(0)])),
   ReduceL2: (node) => node.op('sqrt', [reduce(node, 'sum', node.op('square', [node.input(0)]))]),
@@ -115,5 +110,5 @@ export const LAYER_IMPORTERS: Importers = {
   ReduceProd: (node) => reduce(node, 'mul'),
   ReduceSum: (node) => reduce(node, 'sum'),
   ReduceSumSquare: (node) => reduce(node, 'sum', node.op('square', [node.input(0)])),
-  Softmax: softmax(false),
+  Softmax: (node) => softmaxOf(node, false),
 };

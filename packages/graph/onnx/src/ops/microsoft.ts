@@ -1,9 +1,12 @@
 // Importers of the com.microsoft domain, which optimised transformer exports use.
 import type { Value } from '@tsdnn/graph';
+import { floats, indices, type Node, transpose } from '@tsdnn/graph/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import { MICROSOFT_ATTENTION_IMPORTERS } from './attention/microsoft.js';
+import { expectRank, positionsAlong } from './nodes.js';
 import { layerNorm } from './norms.js';
 import { matmulNBits, QUANTIZATION_IMPORTERS } from './quantization.js';
+import { QUANTIZED_LAYER_IMPORTERS } from './quantized-layers.js';
 
 const SKIP_NORM_EPSILON = 1e-12;
 const QUICK_GELU_SLOPE = 1.702;
@@ -23,10 +26,42 @@ function skipNorm(rms: boolean): Importer {
   };
 }
 
+/** Its second output is the length of each item, as Attention takes it, and its third the sum that it normalises. */
+function embedLayerNorm(node: OnnxNode): (Value | undefined)[] {
+  node.ignore('mask_index_type');
+  const [ids, segments, mask] = [node.input(0), node.inputs[1], node.inputs[7]];
+  const counting = ([given]: readonly Node[]): Node => positionsAlong([expectRank('input_ids', given, 2)[1]], 0);
+  const positions =
+    node.inputs[8] ?? node.lower([indices('input_ids')], counting, { types: ['s32'], operands: [ids] })[0];
+  const words = node.op('add', [
+    node.op('gather', [node.input(2), ids]),
+    node.op('gather', [node.input(3), positions]),
+  ]);
+  const sum = segments ? node.op('add', [words, node.op('gather', [node.input(4), segments])]) : words;
+  const [result] = layerNorm(node, [sum, node.input(5), node.input(6)], false, SKIP_NORM_EPSILON);
+  const isToken = mask ? node.op('eq', [mask, 1]) : node.op('ne', [ids, ids]);
+  return [result, node.op('reduce', [node.op('cast', [isToken], { dtype: 's32' }), [1]], { algorithm: 'sum' }), sum];
+}
+
+function fusedMatmul(node: OnnxNode): Value {
+  for (const name of ['transBatchA', 'transBatchB']) if (node.flag(name)) node.refuse(name);
+  const swapped = ([x]: readonly Node[]): Node => {
+    const axes = [...x.shape.keys()];
+    return transpose(x, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
+  };
+  const factors = ['transA', 'transB'].map((name, at) =>
+    node.flag(name) ? node.lower([floats('factor')], swapped, { operands: [node.input(at)] })[0] : node.input(at),
+  );
+  return node.op('mul', [node.op('matmul', factors), node.float('alpha') ?? 1]);
+}
+
 export const MICROSOFT_IMPORTERS: Importers = {
   ...MICROSOFT_ATTENTION_IMPORTERS,
+  ...QUANTIZED_LAYER_IMPORTERS,
   BiasGelu: (node) => node.op('gelu_erf', [node.op('add', node.inputs)]),
   DequantizeLinear: QUANTIZATION_IMPORTERS.DequantizeLinear,
+  EmbedLayerNormalization: embedLayerNorm,
+  FusedMatMul: fusedMatmul,
   FastGelu: (node) => node.op('gelu_tanh', [biased(node, node.input(0), node.inputs[1])]),
   Gelu: (node) => node.op('gelu_erf', node.inputs),
   MatMulNBits: matmulNBits,

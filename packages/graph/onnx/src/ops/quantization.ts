@@ -64,7 +64,7 @@ function dequantizeLinear(node: OnnxNode): Value {
   return node.op('dequantize', [node.input(0), ...parametersOf(node, axis)], { axis, dtype });
 }
 
-function dynamicQuantizeLinear(node: OnnxNode): Value[] {
+export function dynamicQuantizeLinear(node: OnnxNode): Value[] {
   const fit = ([x]: readonly Node[]): Node[] => {
     const [low, high] = (['min', 'max'] as const).map((end) =>
       map(end, [reshape(reduce(end, x, [...x.shape.keys()]), []), 0]),
