@@ -68,8 +68,8 @@ async function compile(files: DataFiles, cache: ValueCache | undefined, options:
   const varyingSizes = options.varyingSizes ?? readsSequences(file);
   const { stamps, model } = files;
   const canResume = model.bytes.length <= MAX_KEPT_BYTES && [...stamps.keys()].every((at) => files.isOpen(at));
-  const keep = async (outline: GraphOutline): Promise<void> =>
-    cache?.write(SUMMARY, { outline, outputs, varyingSizes, stamps, externalBytes } satisfies Summary);
+  const keep = (outline: GraphOutline): void =>
+    void cache?.write(SUMMARY, { outline, outputs, varyingSizes, stamps, externalBytes } satisfies Summary);
   const origin = originOf(files, cache);
   const keeper = origin && { ...origin, keep: canResume ? keep : undefined };
   return { executable: await graph.compile(engine, { fuse, varyingSizes, fpmath }, keeper), outputs };

@@ -131,7 +131,7 @@ async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Mode
     const isInFile =
       cause instanceof InvalidArgumentError &&
       !(cause instanceof DisposedError) &&
-      !cause.argument.startsWith('options');
+      !/^(options|TSDNN_)/.test(cause.argument);
     throw isInFile ? new InvalidModelError(`${opened.name} is malformed: ${cause.message}`, { cause }) : cause;
   }
 }

@@ -18,7 +18,7 @@ export function stampOf({ dev, ino, size, mtimeNs, ctimeNs, ctimeMs }: BigIntSta
   return Math.abs(Date.now() - Number(ctimeMs)) > tick ? `${dev}:${ino}:${size}:${mtimeNs}:${ctimeNs}` : undefined;
 }
 
-/** A built module holds its whole package. One that runs from its source stands for all files under `src`. */
+/** A built module is written along with the rest of its package. One that runs from its source stands for all files under `src`. */
 function stampModule(url: string): string | undefined {
   const { readdirSync, statSync } = process.getBuiltinModule('node:fs');
   try {
@@ -35,6 +35,8 @@ function stampModule(url: string): string | undefined {
     return undefined;
   }
 }
+
+let writing: Promise<void> = Promise.resolve();
 
 export class ValueCache {
   private constructor(
@@ -78,15 +80,18 @@ export class ValueCache {
     return ownKey === key ? value : undefined;
   }
 
+  /** It never fails, and ends after all earlier writes. `value` must not change until then. */
   async write(name: string, value: unknown): Promise<void> {
     const key = this.keyOf(name);
-    await this.folder.put(fileNameOf(key), async () => {
+    const putting = this.folder.put(fileNameOf(key), async () => {
       const body = process.getBuiltinModule('node:v8').serialize([key, value]);
       const bytes = new Uint8Array(CHECKSUM_BYTES + body.length);
       new DataView(bytes.buffer).setUint32(0, checksumOf(body));
       bytes.set(body, CHECKSUM_BYTES);
       return bytes;
     });
+    writing = writing.then(() => putting);
+    await writing;
     void this.folder.trimIfDue();
   }
 

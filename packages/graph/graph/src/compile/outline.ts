@@ -25,7 +25,7 @@ export interface GraphOrigin {
   locate(contents: Contents): FileRange | undefined;
   open(range: FileRange): Contents;
   /** Gets the outline, if the graph can have one. */
-  keep?(outline: GraphOutline): Promise<void>;
+  keep?(outline: GraphOutline): void;
 }
 
 type Recipe =

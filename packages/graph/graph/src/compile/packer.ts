@@ -178,7 +178,7 @@ export class Packer {
     const program = await builder.compile(undefined, (taken) => {
       image = taken;
     });
-    await cache?.write(key, image);
+    void cache?.write(key, image);
     return program;
   }
 }

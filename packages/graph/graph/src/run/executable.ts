@@ -102,7 +102,7 @@ export class Executable extends BaseResource {
   ): Promise<Executable> {
     const graph = await prepareGraph(engine, given, settings);
     const outline = origin?.keep && outlineOf(graph, origin);
-    if (outline) await origin.keep?.(outline);
+    if (outline) origin.keep?.(outline);
     return Executable.start(engine, portsOf(graph), sourceOf(graph), settings);
   }
 
