@@ -56,6 +56,7 @@ const slidingWindows = cases((draw) => {
     dst: { dtype: 'f32' },
     padding,
     paddingEnd,
+    strides: draw.chance(0.3) ? [2, 2] : [1, 1],
     ...(weightsType === 's8' && draw.chance(0.3) && { zeroPoints: { src: { mask: 0 } } }),
   };
 });
@@ -96,8 +97,8 @@ onEveryEngine(({ engine, forAll }) => {
       await checkTyped(engine(), describeConvolution, reference.convolution, options);
     }));
 
-  test('depthwise convolution with strides of 1 agrees with the reference', () =>
-    forAll(16, slidingWindows, async (options) => {
+  test('depthwise convolution of each type agrees with the reference', () =>
+    forAll(24, slidingWindows, async (options) => {
       await checkTyped(engine(), describeConvolution, reference.convolution, options);
     }));
 

@@ -246,9 +246,13 @@ export class Point {
     }
   }
 
-  /** `sum + term` in one instruction if the term is a product of floats. */
+  /** `sum + term` in one instruction if the term is a product of floats, or a dot product of bytes. */
   addTo(sum: Value, term: Expression): Value {
     const { builder } = this.tile.context;
+    if (term.kind === 'apply' && term.name === 'dotBytes') {
+      const [first, second] = term.operands.map((operand) => this.evaluate(operand));
+      return builder.dot('dotBytes', first, second, builder.splat(sum, Math.max(sum.lanes, first.lanes, second.lanes)));
+    }
     if (!isProduct(term) || term.type !== 'f32' || this.values?.has(term)) return builder.add(sum, this.evaluate(term));
     const { operands } = term;
     return builder.fma(this.evaluate(operands[0]), this.evaluate(operands[operands.length - 1]), sum);

@@ -30,6 +30,10 @@ const NARROW_STORE_INSTRUCTIONS = 2;
 /** A sum of at most so many steps may be better off in a tile of fewer sums, whose end a core hides. */
 const LONGEST_SHORT_SUM = 64;
 const SMALLER_TILE_SUMS = [16, 12];
+const FEWEST_SMALLER_ROWS = 3;
+
+/** Where fetching the weights is all that takes time, more streams of them only get in each other's way. */
+const WIDEST_FAR_PANEL_BYTES = 256;
 
 const MOST_ROWS = 14;
 const MOST_VECTORS = 8;
@@ -107,7 +111,15 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
 
   let best: RegisterTiling | undefined;
   let leastCycles = Infinity;
-  const mostVectors = Math.min(MOST_VECTORS, decoding.mostVectors, extent.range(columnVectors)[1]);
+  const isFar =
+    extent.typical(sizeOf(problem, rowAxes)) < FEWEST_SMALLER_ROWS &&
+    extent.typical(problem.right.buffer.byteLength) > capabilities.level2Bytes;
+  const mostVectors = Math.min(
+    isFar && problem.panels ? WIDEST_FAR_PANEL_BYTES / capabilities.vectorBytes : Infinity,
+    MOST_VECTORS,
+    decoding.mostVectors,
+    extent.range(columnVectors)[1],
+  );
   for (let vectors = 1; vectors <= mostVectors; vectors++) {
     const fitting = problem.isPaired
       ? pairedRowsThatFit(vectors, capabilities)
@@ -116,7 +128,7 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
     if (largest < 1) break;
     const smaller = closing > 0 ? SMALLER_TILE_SUMS.map((sums) => Math.floor(sums / vectors)) : [];
     const columns = wholeTiles(columnVectors, vectors);
-    for (const limit of [largest, ...smaller.filter((rows) => rows < largest)]) {
+    for (const limit of [largest, ...smaller.filter((rows) => rows >= FEWEST_SMALLER_ROWS && rows < largest)]) {
       const segments = evenTiles(problem.axes[axis].size, limit, interior);
       let cycles = 0;
       for (const row of segments) {

@@ -4,11 +4,13 @@ import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import { resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
+import type { Bound } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { addPair, factorTypeOf, multiplyAdd, PAIRED_STEPS } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
+import { isInWords } from './contract-decoding.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
 import { prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
 import {
@@ -24,7 +26,7 @@ import {
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
-import { lineElementsOf, streamLargeTargets } from './traffic.js';
+import { lineElementsOf, prefetchRun, streamLargeTargets } from './traffic.js';
 
 /** The innermost loop is unrolled to about this many multiply-adds, which hides its own instructions. */
 const LOOP_MULTIPLY_ADDS = 48;
@@ -196,7 +198,7 @@ export class ContractKernel {
   private multiply(work: TileWork, sums: readonly Value[]): void {
     const { context, problem, rowAxis } = this;
     const { builder } = context;
-    const { vectors, steps } = work.panel;
+    const { steps } = work.panel;
     const loops = {
       bounds: problem.left.bounds,
       tileAxes: work.rows > 1 ? [rowAxis] : [],
@@ -213,20 +215,31 @@ export class ContractKernel {
       const totals = sums.map((sum) => builder.read(sum));
       const isPaired = problem.isPaired && origins.length === PAIRED_STEPS;
       if (isPaired) this.addPairs(work, origins.slice(0, 2), totals);
-      for (const origin of isPaired ? origins.slice(2) : origins) {
-        const right = work.read(origin);
-        const tile = new Tile(context, origin, SCALAR, assumed);
-        for (let row = 0; row < work.rows; row++) {
-          const left = tile.at({ [rowAxis]: row }).load(problem.left);
-          if (left.constant === 0) continue;
-          const spread = builder.splat(builder.convert(left, factorTypeOf(problem)), this.vector.lanes);
-          for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
-            totals[at] = multiplyAdd(builder, problem, spread, right[column], totals[at]);
-          }
-        }
-      }
+      this.addProducts(work, isPaired ? origins.slice(2) : origins, assumed, totals);
       for (const [at, sum] of sums.entries()) builder.write(sum, totals[at]);
     });
+  }
+
+  private addProducts(
+    { read, rows, panel: { vectors } }: TileWork,
+    origins: readonly (readonly Value[])[],
+    assumed: ReadonlySet<Bound>,
+    totals: Value[],
+  ): void {
+    const { context, problem, rowAxis, vector } = this;
+    const { builder } = context;
+    for (const origin of origins) {
+      const right = read(origin);
+      const tile = new Tile(context, origin, SCALAR, assumed);
+      for (let row = 0; row < rows; row++) {
+        const left = tile.at({ [rowAxis]: row }).load(problem.left);
+        if (left.constant === 0) continue;
+        const spread = builder.splat(builder.convert(left, factorTypeOf(problem)), vector.lanes);
+        for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
+          totals[at] = multiplyAdd(builder, problem, spread, right[column], totals[at]);
+        }
+      }
+    }
   }
 
   private addPairs(
@@ -270,20 +283,29 @@ export class ContractKernel {
    * each iteration, each asks for its own part of the lines that the same iteration will read there.
    */
   private prefetchNextPanel({ panel, rowNumber, nextPanel }: TileWork, origin: readonly Value[]): void {
-    const { context, problem, blocking, vector } = this;
+    const { context, problem, vector } = this;
     const { builder } = context;
+    const { rowBlockTiles: tiles, vectors } = this.blocking;
+    if (!nextPanel || !problem.panels || (tiles < vectors && (tiles === 1 || isInWords(problem)))) return;
     const lineElements = lineElementsOf(problem.right.dtype);
     const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
-    if (!nextPanel || !problem.panels || blocking.rowBlockTiles < blocking.vectors) return;
-    let partsPerVector = Math.min(linesPerVector, Math.floor(blocking.rowBlockTiles / blocking.vectors));
+    let partsPerVector = Math.max(1, Math.min(linesPerVector, Math.floor(tiles / vectors)));
     while (linesPerVector % partsPerVector !== 0) partsPerVector--;
-    const lines = linesPerVector / partsPerVector;
-    const part = builder.rem(builder.div(rowNumber, blocking.vectors), partsPerVector);
-    const ownVector = builder.mul(builder.rem(rowNumber, blocking.vectors), context.extent(problem.panels.stride));
-    const own = builder.add(builder.add(nextPanel, ownVector), builder.mul(part, lines * lineElements));
-    const position = builder.add(this.right.packedPosition(origin, panel.firstVector), own);
-    for (let line = 0; line < lines; line++)
-      builder.prefetch(context.buffer(problem.right), position, line * lineElements);
+    const length = (linesPerVector / partsPerVector) * lineElements;
+    const part = builder.rem(builder.div(rowNumber, vectors), partsPerVector);
+    const ahead = builder.add(nextPanel, builder.mul(part, length));
+    const stride = context.extent(problem.panels.stride);
+    const ownVectors = Math.ceil(vectors / tiles);
+    for (let own = 0; own < ownVectors; own++) {
+      const number = builder.add(builder.mul(builder.rem(rowNumber, Math.min(tiles, vectors)), ownVectors), own);
+      const distance = builder.add(ahead, builder.mul(number, stride));
+      prefetchRun(
+        context,
+        problem.right,
+        builder.add(this.right.packedPosition(origin, panel.firstVector), distance),
+        length,
+      );
+    }
   }
 
   private storeTile({ origin, panel: { vectors } }: TileWork, sums: readonly Value[]): void {

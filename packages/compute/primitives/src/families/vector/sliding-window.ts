@@ -43,6 +43,11 @@ export interface SlidingWindow {
   readonly rows: number;
 }
 
+/** Whether a term is an input times a weight. */
+export function isWeighted(term: Expression): term is Extract<Expression, { kind: 'apply' }> {
+  return term.kind === 'apply' && (term.name === 'mul' || term.name === 'dotBytes');
+}
+
 function withoutConversion(expression: Expression): Expression {
   return expression.kind === 'convert' ? expression.operand : expression;
 }
@@ -56,7 +61,7 @@ export function slidingWindowOf(
   if (tapAxes.length !== 2 || kept.length < 3 || vector.axis !== kept.at(-1) || vector.lanes === 1) return undefined;
   const [sum, ...others] = stagesOf(problem).flat();
   const term = sum?.operand;
-  if (others.length > 0 || sum?.combiner !== 'sum' || term.kind !== 'apply' || term.name !== 'mul') return undefined;
+  if (others.length > 0 || sum?.combiner !== 'sum' || !isWeighted(term)) return undefined;
   const taps = tapAxes.map((axis) => problem.axes[axis].size);
   if (!taps.every((size) => typeof size === 'number') || problem.stores.some((store) => isPerPoint(problem, store)))
     return undefined;
@@ -86,6 +91,7 @@ export function slidingWindowOf(
     sum.bounds.every((bound) => source.bounds.includes(bound)) &&
     taps[1] <= BYTES_IN_A_WORD &&
     capabilities.features.includes(OPTIONAL_FEATURES.dotBytes);
+  if (term.name === 'dotBytes' && !isInWords) return undefined;
   const room = capabilities.vectorRegisters - SPARE_REGISTERS;
   const fitting = isInWords ? room - 2 * taps[0] + 1 : (room - taps[0] * taps[1]) / taps[1];
   const pixelBytes = (extent.typical(source.address.coefficients[axes[1]]) * bitsOf(source.dtype)) / 8;

@@ -8,6 +8,7 @@ import { costOf } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
+import { isWeighted } from './sliding-window.js';
 import { lineElementsOf, sourcesInMemory } from './traffic.js';
 import { transposingAxis } from './vectorization.js';
 
@@ -113,8 +114,7 @@ function windowsShape(
 ): Pick<TileShape, 'rows' | 'vectors'> {
   const stages = stagesOf(problem);
   const [{ operand }, ...others] = stages.flat();
-  const isWeighted = others.length === 0 && operand.kind === 'apply' && operand.name === 'mul';
-  if (isWeighted && columns > 1 && vectorRegisters >= 2 * WEIGHTED_SUMS) {
+  if (others.length === 0 && isWeighted(operand) && columns > 1 && vectorRegisters >= 2 * WEIGHTED_SUMS) {
     // Narrow inputs are worth sharing, for their conversion. Floats gain more from whole runs of lines.
     const isWide = bitsOf(sourcesOf(problem)[0].dtype) === 32 && columns >= ACCUMULATORS;
     const rows = Math.min(isWide ? ACCUMULATORS / 2 : ACCUMULATORS, extent.typical(problem.axes[rowAxis].size) || 1);

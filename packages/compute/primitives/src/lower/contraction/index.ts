@@ -72,7 +72,13 @@ export function addWindowSums(program: ProgramBuilder, given: Contraction): void
   const { axes, src, weights } = contraction;
   const terms = extent.range(sizeOf(contraction, axesWith(contraction, 'reduced')))[1];
   const needsIntegers = src.zeroPoints || weights.zeroPoints || terms > MOST_EXACT_TERMS;
-  const type = needsIntegers && hasIntegerSums(contraction) ? 's32' : 'f32';
+  // An unsigned byte is a word with one term, whose dot product needs no conversion.
+  const isDot =
+    dotProductOf(program.engine.capabilities, src.view.dtype, weights.view.dtype) === 'bytes' &&
+    src.view.dtype === 'u8' &&
+    weights.view.dtype === 's8' &&
+    ![src, weights].some(isQuantized);
+  const type = isDot || (needsIntegers && hasIntegerSums(contraction)) ? 's32' : 'f32';
   const accesses = [src, weights].map(({ view, indices }) =>
     locate(withoutBlocks(program, view), spaceOf(contraction), indices),
   );
@@ -82,7 +88,7 @@ export function addWindowSums(program: ProgramBuilder, given: Contraction): void
   program.add({
     family: 'reduce',
     axes: axes.map(({ size, role }) => ({ size, role: role === 'reduced' ? role : 'kept' })),
-    stores: storesOf(contraction, sumOf(apply('mul', factors), accesses[0].bounds)),
+    stores: storesOf(contraction, sumOf(apply(isDot ? 'dotBytes' : 'mul', factors), accesses[0].bounds)),
   });
 }
 

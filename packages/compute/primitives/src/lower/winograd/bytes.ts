@@ -49,13 +49,10 @@ export const BYTE_TRANSFORMS: Transforms = {
     ];
   },
   output([zero, one, minusOne, two, half, infinity]): Expression[] {
-    const [even, odd] = [sum(one, minusOne), less(one, minusOne)];
-    return [
-      sum(zero, even, two, times(8, half)),
-      less(sum(odd, two, two), times(4, half)),
-      sum(even, times(4, two), half, half),
-      less(sum(odd, times(8, two), infinity), half),
-    ];
+    const [falling, rising] = [less(two, times(2, half)), sum(two, two, half)];
+    const [fallen, risen] = [falling, rising].map((term) => sum(term, term));
+    const [second, third] = [sum(less(one, minusOne), fallen), sum(one, minusOne, risen)];
+    return [less(sum(third, zero), sum(fallen, falling)), second, third, sum(second, infinity, sum(risen, rising))];
   },
 };
 
