@@ -154,7 +154,7 @@ async function check(engine: Engine, one: Case) {
     new Uint8Array(stored[last].buffer).set(new Uint8Array(bytes));
     const tensors = stored.map((data, at) => decode(views[at].dtype, data) as ArrayLike<number>);
     const error = relativeL2(tensors[last], attend(one, evaluated(one.sizes), tensors));
-    expect(error).toBeLessThan(one.dtype === 'bf16' ? 4e-3 : 6e-4);
+    expect(error).toBeLessThan(one.dtype === 'bf16' ? 4e-3 : one.dtype === 'f32' && !one.fpmath ? 1e-6 : 6e-4);
     for (const { storage } of buffers) storage.dispose();
   }
   return program.launches.map((launch) => launch.kernel);
@@ -184,7 +184,7 @@ describe.each(engines)('attention on $name', ({ name, open }) => {
   });
 
   it('rounds nothing of f32 tensors unless it may', async () => {
-    const kernels = await check(engine, { sizes: [1, 1, 20, 48, 16, 16], scoring: 'plain', dtype: 'f32' });
+    const kernels = await check(engine, { sizes: [2, 1, 70, 270, 8, 32], scoring: 'windowed', dtype: 'f32' });
     expect(kernels.join()).toMatch(/^attention_\d+x\d+$/);
   });
 });

@@ -1,19 +1,19 @@
 // Chooses how a GPU runs attention: on matrix units, on plain arithmetic, or not as one kernel at all.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated } from '@tsdnn/kernel';
+import type { Generated } from '@tsdnn/kernel/lean';
 import { type Attention, sizeAlong, splitStatistics } from '../../../problem/attention.js';
 import * as extent from '../../../problem/extent.js';
 import { accessesOf } from '../../../problem/pipeline.js';
 import type { Problem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { TemporaryFactory } from '../../split.js';
-import { generatePlain } from './kernel.js';
 import { factorTypeOf, withPlainOperands } from './matrix/operands.js';
 import { generatePipelined } from './matrix/pipelined.js';
 import { type MatrixPlan, planMatrices } from './matrix/plan.js';
 import { generateSynchronous } from './matrix/synchronous.js';
+import { generatePlain } from './plain/kernel.js';
+import { suitsPlainKernel } from './plain/tiling.js';
 import { splitKeys } from './split-keys.js';
-import { suitsPlainKernel } from './tiling.js';
 
 /** Each has a step's keys or values in flight, and this many keep memory busy. */
 const SUBGROUPS_PER_COMPUTE_UNIT = 6;

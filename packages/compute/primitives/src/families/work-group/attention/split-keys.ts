@@ -6,7 +6,7 @@ import { identityIndices, linear } from '../../../problem/linear.js';
 import { type Axis, axesWith, type ReduceProblem, rewriteStores } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
 import { type TemporaryFactory, temporaryOver } from '../../split.js';
-import { variesAlong } from './matrix/scores.js';
+import { variesAlong } from './scores.js';
 
 /** For attention without statistics or a `weight`. Each part is a multiple of `unit` keys. */
 export function splitKeys(

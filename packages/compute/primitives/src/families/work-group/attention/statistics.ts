@@ -1,5 +1,5 @@
 // What attention stores once for each row.
-import type { Value } from '@tsdnn/kernel';
+import type { Value } from '@tsdnn/kernel/lean';
 import { nodesOf } from '../../../problem/expression.js';
 import type { Store } from '../../../problem/problem.js';
 import type { Point } from '../../tile.js';

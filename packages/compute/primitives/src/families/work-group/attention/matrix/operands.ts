@@ -9,7 +9,7 @@ import { type Axis, type MapProblem, spaceOf } from '../../../../problem/problem
 import { Rewriter } from '../../../../problem/rewriter.js';
 import { type TemporaryFactory, temporaryOver } from '../../../split.js';
 import { isAligned } from '../../../tile.js';
-import { variesAlong } from './scores.js';
+import { variesAlong } from '../scores.js';
 
 export const HALF_BYTES = 2;
 

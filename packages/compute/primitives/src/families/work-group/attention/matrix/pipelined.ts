@@ -14,10 +14,11 @@ import type { LaunchDetails } from '../../../context.js';
 import { BoxMover } from '../../boxes/box-mover.js';
 import type { BoxView } from '../../boxes/view.js';
 import { GroupContext } from '../../group-context.js';
+import type { AttentionContext, RowBlock } from '../row-block.js';
 import type { MatrixPlan, Operand } from './plan.js';
 import { Products } from './products.js';
-import { type AttentionContext, OperandStages, type RowBlock } from './row-block.js';
 import { RunningSoftmax } from './softmax.js';
+import { OperandStages } from './stages.js';
 import { registersOf } from './steps.js';
 import { dealOf, Walk } from './walk.js';
 
@@ -27,8 +28,7 @@ export function generatePipelined(
   plan: MatrixPlan,
   views: readonly BoxView[],
 ): Generated<LaunchDetails> {
-  const { unit, units, keysPerStep, blocks } = plan;
-  const rows = units * unit.rows;
+  const { unit, units, rows, keysPerStep, blocks } = plan;
   const context = new GroupContext(
     attention,
     capabilities,

@@ -4,13 +4,13 @@ import { BANK_ROW_BYTES, COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type Attention, accessOf, axisOf, type HalfType, sizeAlong } from '../../../../problem/attention.js';
 import { type Expression, nodesOf } from '../../../../problem/expression.js';
-import type { Extent } from '../../../../problem/extent.js';
 import * as extent from '../../../../problem/extent.js';
-import { axesWith, sizeOf, spaceOf } from '../../../../problem/problem.js';
+import { sizeOf, spaceOf } from '../../../../problem/problem.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
 import { ceilPowerOfTwo } from '../../device.js';
+import { arrangeRows, cutRows, type RowPlan } from '../row-block.js';
+import { variesAlong } from '../scores.js';
 import { HALF_BYTES, unitFor } from './operands.js';
-import { analyzeScores, type Scores, variesAlong } from './scores.js';
 import { chooseStepping, type Stepping } from './steps.js';
 
 /** The keys or the values of one step, as they lie in local memory. */
@@ -25,17 +25,10 @@ export interface Operand {
   readonly panels: number;
 }
 
-export interface MatrixPlan extends Stepping {
+export interface MatrixPlan extends Stepping, RowPlan {
   readonly unit: MatrixUnit;
   readonly type: HalfType;
-  readonly scores: Scores;
   readonly operands: readonly [keys: Operand, values: Operand];
-  /** The axes along which a group's rows run, and the others of the result. */
-  readonly rowAxes: readonly number[];
-  readonly batchAxes: readonly number[];
-  readonly rowBlocks: Extent;
-  /** The blocks of rows in the whole batch. */
-  readonly blocks: Extent;
   /** Those of the score's loads that a thread starts before the product that it needs them for. */
   readonly earlyLoads: readonly Expression[];
   /** For an asynchronous unit: the operands as the copy engine sees them. */
@@ -44,9 +37,6 @@ export interface MatrixPlan extends Stepping {
 
 /** With fewer keys, a pipeline has hardly started when it ends. */
 const KEYS_WORTH_A_PIPELINE = 160;
-
-/** A run of rows this long is worth blocks of its own, which can then skip the keys that a causal mask hides. */
-const LONG_RUN = 48;
 
 /** Each takes a register for every score. */
 const MOST_EARLY_LOADS = 1;
@@ -59,12 +49,8 @@ export function bytesPerKey({ lineBytes, panels }: Operand): number {
 export function planMatrices(attention: Attention, capabilities: WorkGroupCapabilities): MatrixPlan | undefined {
   const type = attention.factorType as HalfType;
   const typical = (axes: readonly number[]): number => extent.typical(sizeOf(attention, axes));
-  const allRows = axesWith(attention, 'row').sort((a, b) => typical([a]) - typical([b]));
-  const run = allRows.slice(-1).filter((axis) => allRows.length === 1 || typical([axis]) >= LONG_RUN);
-  const scores = analyzeScores(attention, allRows.slice(0, allRows.length - run.length));
-  const followsRun = run.some((axis) => scores.limits.some(({ gap }) => variesAlong(gap, axis)));
-  const rowAxes = followsRun ? run : axesWith(attention, 'row');
-  const batchAxes = [...axesWith(attention, 'kept'), ...allRows.filter((axis) => !rowAxes.includes(axis))];
+  const arrangement = arrangeRows(attention);
+  const { scores, isCausal, rowAxes, batchAxes } = arrangement;
   const keys = extent.typical(sizeAlong(attention, 'key'));
   const earlyLoads = nodesOf([scores.value])
     .filter((node) => node.kind === 'load' && variesAlong(node, axisOf(attention, 'key')))
@@ -80,12 +66,11 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
     const operands = [operandOf(attention, 'depth', unit), operandOf(attention, 'column', unit)] as const;
     const [widths, bytes] = [operands.map(({ width }) => width), operands.map(bytesPerKey)];
     const [batches, rows] = [batchAxes, rowAxes].map(typical);
-    const workload = { batches, rows, keys, widths, bytes, scoreLoads, isCausal: followsRun };
+    const workload = { batches, rows, keys, widths, bytes, scoreLoads, isCausal };
     const stepping = chooseStepping(unit, workload, capabilities);
     if (!stepping) return undefined;
-    const rowBlocks = extent.ceilDivide(sizeOf(attention, rowAxes), stepping.units * unit.rows);
-    const blocks = extent.multiply(sizeOf(attention, batchAxes), rowBlocks);
-    return { ...stepping, unit, type, scores, operands, rowAxes, batchAxes, rowBlocks, blocks, earlyLoads };
+    const cut = cutRows(attention, arrangement, stepping.units * unit.rows, stepping.keysPerStep);
+    return { ...stepping, ...cut, unit, type, operands, earlyLoads };
   };
 
   const asynchronous = unitFor(capabilities, type, true);

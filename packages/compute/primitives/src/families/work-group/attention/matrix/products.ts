@@ -15,9 +15,10 @@ import { axisOf, sizeAlong } from '../../../../problem/attention.js';
 import * as extent from '../../../../problem/extent.js';
 import { isAligned } from '../../../tile.js';
 import type { Place } from '../../group-context.js';
+import { type AttentionContext, placeAlong, type RowBlock } from '../row-block.js';
 import { HALF_BYTES, isStoredAs } from './operands.js';
 import type { MatrixPlan } from './plan.js';
-import { type AttentionContext, OperandStages, placeAlong, type RowBlock } from './row-block.js';
+import { OperandStages } from './stages.js';
 
 /** A thread has two rows, and its elements of each come in neighbouring pairs. */
 export const PAIR = 2;

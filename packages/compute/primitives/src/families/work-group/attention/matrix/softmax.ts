@@ -7,10 +7,10 @@ import type { Store } from '../../../../problem/problem.js';
 import { canVectorize } from '../../../analysis.js';
 import { type Point, SCALAR } from '../../../tile.js';
 import { type Place, storeAll } from '../../group-context.js';
+import { type AttentionContext, placeAlong, type RowBlock, type Run } from '../row-block.js';
 import { withStatistics } from '../statistics.js';
 import type { MatrixPlan } from './plan.js';
 import { type Cell, PAIR, type Products } from './products.js';
-import { type AttentionContext, placeAlong, type RowBlock, type Run } from './row-block.js';
 
 /** Up to this, the rounding of a scaled maximum is far below that of the weights. */
 const LARGEST_ROUNDED_SHIFT = 1024;

@@ -5,19 +5,19 @@ import { CopyBuilder, type Generated, laneList, PIECE_BYTES, tileIndex, type Val
 import { type Attention, axisOf } from '../../../../problem/attention.js';
 import type { LaunchDetails } from '../../../context.js';
 import { GroupContext } from '../../group-context.js';
+import { type AttentionContext, placeAlong, RowBlock } from '../row-block.js';
 import { PIECE } from './operands.js';
 import type { MatrixPlan } from './plan.js';
 import { Products } from './products.js';
-import { type AttentionContext, OperandStages, placeAlong, RowBlock } from './row-block.js';
 import { RunningSoftmax } from './softmax.js';
+import { OperandStages } from './stages.js';
 
 export function generateSynchronous(
   attention: Attention,
   capabilities: WorkGroupCapabilities,
   plan: MatrixPlan,
 ): Generated<LaunchDetails> {
-  const { unit, units, keysPerStep } = plan;
-  const rows = units * unit.rows;
+  const { unit, units, rows, keysPerStep } = plan;
   const context = new GroupContext(
     attention,
     capabilities,

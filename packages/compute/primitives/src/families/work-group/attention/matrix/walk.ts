@@ -1,11 +1,11 @@
 // The blocks of rows that one group of pipelined attention takes. A group that stays on the device for several hides
 // the start of each behind the end of the last.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Value } from '@tsdnn/kernel';
+import type { Value } from '@tsdnn/kernel/lean';
 import { nodesOf } from '../../../../problem/expression.js';
 import * as extent from '../../../../problem/extent.js';
+import { type AttentionContext, RowBlock } from '../row-block.js';
 import type { MatrixPlan } from './plan.js';
-import { type AttentionContext, RowBlock } from './row-block.js';
 
 /** The groups take `run` neighbouring blocks at a time, in turns. */
 export interface Deal {

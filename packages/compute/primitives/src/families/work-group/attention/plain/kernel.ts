@@ -1,24 +1,19 @@
 // Attention in f32. A group takes a block of rows through the keys, step by step. It keeps each row's largest score
-// so far, and scales its sums down whenever that grows. The lanes of every vector here are four rows.
+// so far, and scales its sums down whenever that grows. The lanes of every vector here are a thread's rows.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel';
-import { exp } from '../../../math/transcendental.js';
-import {
-  ATTENTION_AXES,
-  type Attention,
-  accessOf,
-  type InnerAxis,
-  sizeAlong,
-  splitStatistics,
-} from '../../../problem/attention.js';
-import { type Expression, RESULT } from '../../../problem/expression.js';
-import * as extent from '../../../problem/extent.js';
-import { axesWith, type Store } from '../../../problem/problem.js';
-import type { LaunchDetails } from '../../context.js';
-import { WIDEST_LANES as LANES } from '../device.js';
-import { FlatAxes } from '../flat-axes.js';
-import { GroupContext, type Place, storeAll } from '../group-context.js';
-import { withStatistics } from './statistics.js';
+import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel/lean';
+import { FUNCTIONS } from '../../../../math/functions.js';
+import { exp } from '../../../../math/transcendental.js';
+import { type Attention, sizeAlong, splitStatistics } from '../../../../problem/attention.js';
+import { type Expression, RESULT } from '../../../../problem/expression.js';
+import * as extent from '../../../../problem/extent.js';
+import type { Store } from '../../../../problem/problem.js';
+import type { LaunchDetails } from '../../../context.js';
+import { WIDEST_LANES as LANES } from '../../device.js';
+import { GroupContext, type Place, storeAll } from '../../group-context.js';
+import { placeAlong, RowBlock } from '../row-block.js';
+import { withStatistics } from '../statistics.js';
+import { stage } from './staging.js';
 import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS } from './tiling.js';
 
 const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
@@ -33,7 +28,8 @@ export function generatePlain(attention: Attention, capabilities: WorkGroupCapab
     tiling.threads,
   );
   context.forEachGroup(extent.product(tiling.grid), (group) => {
-    new AttentionBlock(attention, tiling, context, context.unflatten(group, tiling.grid)).build();
+    const [rows, columns] = context.unflatten(group, tiling.grid);
+    new AttentionBlock(attention, tiling, context, new RowBlock(context, tiling, rows), columns).build();
   });
   return context.finish();
 }
@@ -42,51 +38,51 @@ class AttentionBlock {
   private readonly staged: LocalBuffer;
   /** The softmax's terms, by key. */
   private readonly weights: LocalBuffer;
-  /** Where the threads that share some rows meet. */
-  private readonly meeting: LocalBuffer;
+  /** Where the threads that share some rows meet, unless they can swap. */
+  private readonly meeting: LocalBuffer | undefined;
   private readonly firstRow: Value;
   private readonly sharer: Value;
-  private readonly batch: Place;
-  private readonly rowAxes: FlatAxes;
   /** A thread's columns come in runs of this many. */
   private readonly columnRun: number;
 
-  /** `position` is the group's in the tiling's grid. */
   constructor(
     private readonly attention: Attention,
     private readonly tiling: AttentionTiling,
     private readonly context: GroupContext<Attention>,
-    private readonly position: readonly Value[],
+    private readonly block: RowBlock,
+    private readonly columnBlock: Value,
   ) {
     const { builder } = context;
     this.staged = builder.local('f32', tiling.stagedWords);
     this.weights = builder.local('f32', KEYS_PER_STEP * tiling.rowPitch);
-    this.meeting = builder.local('f32', SHARERS * tiling.rowPitch);
+    this.meeting = tiling.swaps ? undefined : builder.local('f32', SHARERS * tiling.rowPitch);
     const [line, sharer] = context.cell(0, SHARERS);
-    this.firstRow = builder.mul(line, LANES);
+    this.firstRow = builder.mul(line, tiling.lanes);
     this.sharer = sharer;
-    this.batch = new FlatAxes(attention, axesWith(attention, 'kept')).locate(context, position[0]);
-    this.rowAxes = new FlatAxes(attention, axesWith(attention, 'row'));
     this.columnRun = Math.min(LANES, tiling.columns / SHARERS);
   }
 
   build(): void {
     const { context, tiling } = this;
     const { builder } = context;
-    const filled = (value: number): Value => builder.variable(builder.constant('f32', value, LANES));
+    const filled = (value: number): Value => builder.variable(builder.constant('f32', value, tiling.lanes));
     const [largest, total] = [filled(-Infinity), filled(0)];
     const sums = times(tiling.columns / SHARERS, () => filled(0));
 
     const { factor, weight, zeroWhenUndefined } = this.attention;
-    const keys = context.extent(sizeAlong(this.attention, 'key'));
+    const forEachStep = (body: (firstKey: Value) => void): void =>
+      builder.loop(...this.block.steps, 1, (step) => body(builder.mul(step, KEYS_PER_STEP)));
     // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
     const shiftOf = (most: Value): Value => builder.select(builder.eq(most, -Infinity), 0, most);
 
-    builder.loop(0, keys, KEYS_PER_STEP, (firstKey) => {
+    // Sharers that swap take their operands in either order, and must agree even where one is NaN.
+    const greater = (a: Value, b: Value): Value => FUNCTIONS.max.build(builder, [a, b], 0, 0);
+
+    forEachStep((firstKey) => {
       const scores = this.computeScores(firstKey);
       const before = builder.read(largest);
-      const own = scores.reduce((most, score) => builder.max(score, most), before);
-      const after = this.share(own).reduce((most, other) => builder.max(other, most));
+      const own = scores.reduce(greater, before);
+      const after = this.share(own, greater);
       builder.write(largest, after);
       const shift = shiftOf(after);
       const shrink = exp(builder, builder.sub(before, shift));
@@ -106,7 +102,7 @@ class AttentionBlock {
       this.addWeighted(firstKey, weights, sums);
     });
 
-    const divisor = this.share(builder.read(total)).reduce((sum, other) => builder.add(sum, other));
+    const divisor = this.share(builder.read(total), (a, b) => builder.add(a, b));
     const scale = builder.div(1, divisor);
     const normalized = (value: Value): Value =>
       zeroWhenUndefined
@@ -114,7 +110,7 @@ class AttentionBlock {
         : builder.mul(value, scale);
     if (weight) {
       const shift = shiftOf(builder.read(largest));
-      builder.loop(0, keys, KEYS_PER_STEP, (firstKey) => {
+      forEachStep((firstKey) => {
         const weights = this.computeScores(firstKey).map((score, at) => {
           const key = this.ownKey(firstKey, at);
           return builder.select(
@@ -132,8 +128,8 @@ class AttentionBlock {
     sums.forEach((sum, at) => {
       const result = weight ? builder.read(sum) : normalized(builder.read(sum));
       const column = this.column(builder.add(this.ownColumn(at - (at % this.columnRun)), at % this.columnRun));
-      const points = times(LANES, (lane) =>
-        context.pointAt([this.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
+      const points = times(tiling.lanes, (lane) =>
+        context.pointAt([this.block.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
       );
       storeAll(points, stores);
     });
@@ -142,9 +138,9 @@ class AttentionBlock {
   /** Of all the threads that have a row, the first one with its first column stores them. */
   private storeStatistics(stores: readonly Store[], largest: Value, total: Value): void {
     const { builder } = this.context;
-    const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.position[2]), 0) };
-    const points = times(LANES, (lane) => {
-      const point = this.context.pointAt([this.batch, this.ownRow(lane), first]);
+    const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.columnBlock), 0) };
+    const points = times(this.tiling.lanes, (lane) => {
+      const point = this.context.pointAt([this.block.batch, this.ownRow(lane), first]);
       return withStatistics(point, stores, builder.extract(largest, lane), builder.extract(total, lane));
     });
     storeAll(points, stores);
@@ -153,9 +149,9 @@ class AttentionBlock {
   /** An expression at one key of the thread's rows, for which `RESULT` is a lane of `results`. */
   private atKey(expression: Expression, key: Place, results: Value): Value {
     const { builder } = this.context;
-    const lanes = times(LANES, (lane) =>
+    const lanes = times(this.tiling.lanes, (lane) =>
       this.context
-        .pointAt([this.batch, this.ownRow(lane), key])
+        .pointAt([this.block.batch, this.ownRow(lane), key])
         .define(RESULT, builder.extract(results, lane))
         .evaluate(expression),
     );
@@ -165,14 +161,14 @@ class AttentionBlock {
   private addWeighted(firstKey: Value, weights: readonly Value[], sums: readonly Value[]): void {
     const { builder } = this.context;
     for (const [run, weight] of weights.entries()) {
-      builder.store(this.weights, this.rowsAt(builder.add(this.sharer, run * SHARERS)), weight);
+      this.storeRows(this.weights, builder.add(this.sharer, run * SHARERS), weight);
     }
     builder.loop(0, LANES, 1, (run) => this.addValues(firstKey, run, sums));
   }
 
   private ownKey(firstKey: Value, at: number): Required<Place> {
     const { builder } = this.context;
-    return this.along('key', builder.add(builder.add(firstKey, builder.mul(this.sharer, LANES)), at));
+    return placeAlong(this.context, 'key', builder.add(builder.add(firstKey, builder.mul(this.sharer, LANES)), at));
   }
 
   /** The thread's keys are consecutive. Those past the end score minus infinity. */
@@ -181,15 +177,28 @@ class AttentionBlock {
     const { builder } = context;
     const keysStart = SHARERS * tiling.rowPitch;
     const ownKey = builder.mul(this.sharer, LANES);
-    const products = times(LANES, () => builder.variable(builder.constant('f32', 0, LANES)));
+    const products = times(LANES, () => builder.variable(builder.constant('f32', 0, tiling.lanes)));
     builder.loop(0, context.extent(sizeAlong(attention, 'depth')), SHARERS, (firstDepth) => {
-      const depth = (step: Value): Place => this.along('depth', builder.add(firstDepth, step));
-      const key = (at: Value): Place => this.along('key', builder.add(firstKey, at));
-      this.stage(attention.query, 'depth', depth, (at) => this.row(at), tiling.rows, tiling.rowPitch, 0);
-      this.stage(attention.key, 'depth', depth, key, KEYS_PER_STEP, tiling.keyPitch, keysStart);
+      const common = {
+        summed: 'depth',
+        stepAt: (step: Value): Place => placeAlong(context, 'depth', builder.add(firstDepth, step)),
+      } as const;
+      const row = (at: Value): Place => this.block.row(at);
+      const key = (at: Value): Place => placeAlong(context, 'key', builder.add(firstKey, at));
+      stage(context, this.block.batch, this.staged, [
+        { ...common, element: attention.query, placeAt: row, width: tiling.rows, pitch: tiling.rowPitch, start: 0 },
+        {
+          ...common,
+          element: attention.key,
+          placeAt: key,
+          width: KEYS_PER_STEP,
+          pitch: tiling.keyPitch,
+          start: keysStart,
+        },
+      ]);
       builder.barrier();
       for (let step = 0; step < SHARERS; step++) {
-        const queries = builder.load(this.staged, this.rowsAt(step), { lanes: LANES });
+        const queries = this.loadRows(this.staged, step);
         const keys = builder.load(this.staged, ownKey, { lanes: LANES, offset: keysStart + step * tiling.keyPitch });
         this.multiplyAdd(products, queries, keys);
       }
@@ -206,13 +215,14 @@ class AttentionBlock {
     const { context, tiling, columnRun } = this;
     const { builder } = context;
     const key = (sharer: Value): Place =>
-      this.along('key', builder.add(builder.add(firstKey, run), builder.mul(sharer, LANES)));
-    this.stage(this.attention.value, 'key', key, (at) => this.column(at), tiling.columns, tiling.columns, 0);
+      placeAlong(this.context, 'key', builder.add(builder.add(firstKey, run), builder.mul(sharer, LANES)));
+    const layout = { width: tiling.columns, pitch: tiling.columns, start: 0 };
+    stage(context, this.block.batch, this.staged, [
+      { element: this.attention.value, summed: 'key', stepAt: key, placeAt: (at) => this.column(at), ...layout },
+    ]);
     builder.barrier();
     for (let step = 0; step < SHARERS; step++) {
-      const weights = builder.load(this.weights, this.rowsAt(builder.add(builder.mul(run, SHARERS), step)), {
-        lanes: LANES,
-      });
+      const weights = this.loadRows(this.weights, builder.add(builder.mul(run, SHARERS), step));
       for (let at = 0; at < sums.length; at += columnRun) {
         const values = builder.load(this.staged, this.ownColumn(at), {
           lanes: columnRun,
@@ -230,37 +240,38 @@ class AttentionBlock {
       builder.write(sum, builder.fma(rows, builder.extract(factors, at), builder.read(sum)));
   }
 
-  /** Copies a run of a sum to local memory: a line of `width` elements for each step. Outside the tensor are zeros. */
-  private stage(
-    element: Expression,
-    summed: InnerAxis,
-    stepAt: (step: Value) => Place,
-    placeAt: (at: Value) => Place,
-    width: number,
-    pitch: number,
-    start: number,
-  ): void {
-    const { context } = this;
-    const { builder } = context;
-    // Neighbouring threads go the way that memory does.
-    const followsSum = accessOf(element)?.address.coefficients.at(ATTENTION_AXES[summed]) === 1;
-    const cells = times((SHARERS * width) / context.threads, (turn) => {
-      const [step, at] = followsSum ? context.cell(turn, SHARERS).reverse() : context.cell(turn, width);
-      const value = context.pointAt([this.batch, stepAt(step), placeAt(at)]).evaluate(element);
-      return { index: builder.add(builder.mul(step, pitch), at), value };
-    });
-    for (const { index, value } of cells) builder.store(this.staged, index, value, { offset: start });
-  }
-
-  /** Every sharer's vector. A barrier must come between two calls. */
-  private share(own: Value): Value[] {
+  /** Combines the vectors of all sharers. Where they meet in local memory, a barrier must come between two calls. */
+  private share(own: Value, combine: (a: Value, b: Value) => Value): Value {
+    const { meeting } = this;
     const { builder } = this.context;
-    builder.store(this.meeting, this.rowsAt(this.sharer), own);
+    if (!meeting) {
+      const distances = times(Math.log2(SHARERS), (bit) => 2 ** bit);
+      return distances.reduce((value, distance) => combine(builder.swapThreads(value, distance), value), own);
+    }
+    this.storeRows(meeting, this.sharer, own);
     builder.barrier();
-    return times(SHARERS, (sharer) => builder.load(this.meeting, this.rowsAt(sharer), { lanes: LANES }));
+    return times(SHARERS, (sharer) => this.loadRows(meeting, sharer)).reduce(combine);
   }
 
-  /** Where the thread's rows lie in a line of local memory. */
+  /** The thread's rows in a line of local memory, which is aligned only for the usual vectors. */
+  private loadRows(local: LocalBuffer, line: Input): Value {
+    const { builder } = this.context;
+    const parts = times(this.tiling.lanes / LANES, (part) =>
+      builder.load(local, this.rowsAt(line), { lanes: LANES, offset: part * LANES }),
+    );
+    if (parts.length === 1) return parts[0];
+    return builder.pack(parts.flatMap((part) => times(LANES, (lane) => builder.extract(part, lane))));
+  }
+
+  private storeRows(local: LocalBuffer, line: Input, rows: Value): void {
+    const { builder } = this.context;
+    for (let offset = 0; offset < rows.lanes; offset += LANES) {
+      const part =
+        rows.lanes === LANES ? rows : builder.pack(times(LANES, (lane) => builder.extract(rows, offset + lane)));
+      builder.store(local, this.rowsAt(line), part, { offset });
+    }
+  }
+
   private rowsAt(line: Input): Value {
     const { builder } = this.context;
     return builder.add(builder.mul(line, this.tiling.rowPitch), this.firstRow);
@@ -273,21 +284,11 @@ class AttentionBlock {
   }
 
   private ownRow(lane: number): Place {
-    return this.row(this.context.builder.add(this.firstRow, lane));
-  }
-
-  private row(inBlock: Value): Place {
-    return this.rowAxes.locate(this.context, this.position[1], this.tiling.rows, inBlock);
+    return this.block.row(this.context.builder.add(this.firstRow, lane));
   }
 
   private column(inBlock: Value): Place {
     const { builder } = this.context;
-    return this.along('column', builder.add(builder.mul(this.position[2], this.tiling.columns), inBlock));
-  }
-
-  private along(axis: InnerAxis, coordinate: Value): Required<Place> {
-    const { attention, context } = this;
-    const inside = context.builder.lt(coordinate, context.extent(sizeAlong(attention, axis)));
-    return { coordinates: { [attention.axes.length + ATTENTION_AXES[axis]]: coordinate }, inside };
+    return placeAlong(this.context, 'column', builder.add(builder.mul(this.columnBlock, this.tiling.columns), inBlock));
   }
 }

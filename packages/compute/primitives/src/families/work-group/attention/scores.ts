@@ -1,8 +1,8 @@
 // Takes a score apart: into the masks that leave each row one run of keys, a constant scale, and the rest.
-import { ATTENTION_AXES, type Attention } from '../../../../problem/attention.js';
-import { apply, convert, type Expression, linearsOf, nodesOf } from '../../../../problem/expression.js';
-import { axesWith } from '../../../../problem/problem.js';
-import { Rewriter } from '../../../../problem/rewriter.js';
+import { ATTENTION_AXES, type Attention } from '../../../problem/attention.js';
+import { apply, convert, type Expression, linearsOf, nodesOf } from '../../../problem/expression.js';
+import { axesWith } from '../../../problem/problem.js';
+import { Rewriter } from '../../../problem/rewriter.js';
 
 /** A key is seen only where `gap`, an `s64`, is at least 0. From one key to the next it changes by `step`. */
 export interface Limit {
