@@ -9,6 +9,8 @@ interface Case {
   readonly mask?: 'added' | 'causal' | 'by positions' | 'whole rows';
   readonly cap?: number;
   readonly isDecomposed?: boolean;
+  /** What happens to the scores' axes around the softmax. */
+  readonly between?: 'flattened' | 'transposed';
 }
 
 const CASES: Case[] = [
@@ -16,6 +18,7 @@ const CASES: Case[] = [
   { sizes: [2, 3, 20, 131, 24, 40], mask: 'added', cap: 3 },
   { sizes: [1, 1, 151, 70, 8, 150], mask: 'causal', isDecomposed: true },
   { sizes: [1, 1, 100, 100, 8, 8], mask: 'by positions' },
+  { sizes: [2, 2, 50, 33, 8, 8], mask: 'added', between: 'flattened' },
   { sizes: [3, 1, 64, 128, 32, 64], mask: 'whole rows' },
 ];
 
@@ -42,17 +45,21 @@ function causalMaskOf(graph: Graph, { sizes: [, , rows, keys] }: Case) {
 }
 
 function graphOf(one: Case) {
-  const [heads, group, , , depth, width] = one.sizes;
+  const [heads, group, rows, keys, depth, width] = one.sizes;
   const graph = new Graph();
-  const key = graph.op('transpose', [graph.input('key', [heads, 1, 'keys', depth])], { order: [0, 1, 3, 2] });
-  let scores = graph.op('mul', [graph.op('matmul', [graph.input('query', [heads, group, 'rows', depth]), key]), SCALE]);
+  const turned = (x: Value) => graph.op('transpose', [x], { order: [0, 1, 3, 2] });
+  const product = (a: Value, b: Value) =>
+    one.between === 'transposed' ? turned(graph.op('matmul', [turned(b), turned(a)])) : graph.op('matmul', [a, b]);
+  const key = turned(graph.input('key', [heads, 1, 'keys', depth]));
+  let scores = graph.op('mul', [product(graph.input('query', [heads, group, 'rows', depth]), key), SCALE]);
   if (one.cap) scores = graph.op('mul', [graph.op('tanh', [graph.op('div', [scores, one.cap])]), one.cap]);
   const mask = graph.input('mask', ['rows', 'keys']);
   scores = graph.op('add', [scores, one.mask === 'by positions' ? causalMaskOf(graph, one) : mask]);
-  graph.output(
-    'y',
-    graph.op('matmul', [softmaxOf(graph, scores, one), graph.input('value', [heads, 1, 'keys', width])]),
-  );
+  const flat = one.between === 'flattened' && graph.op('reshape', [scores, [-1, keys]]);
+  const weights = flat
+    ? graph.op('reshape', [softmaxOf(graph, flat, one), [heads, group, rows, keys]])
+    : softmaxOf(graph, scores, one);
+  graph.output('y', product(weights, graph.input('value', [heads, 1, 'keys', width])));
   return graph;
 }
 
@@ -94,6 +101,15 @@ onEngines([...testEngines, ...interpreterEngines], (engine) => {
     expectClose((await model.run(inputs)).y, attend(one, inputs));
     const families = (await model.kernels(inputs)).map(({ name }) => name.split('_')[0]);
     expect(families.filter((family) => family === 'contract' || family === 'reduce')).toEqual([]);
+  });
+
+  it('takes products of transposed factors, as one kernel on a GPU', async () => {
+    const one: Case = { sizes: [3, 1, 40, 37, 8, 12], mask: 'added', between: 'transposed' };
+    const inputs = inputsOf(one);
+    using model = await graphOf(one).compile(engine());
+    expectClose((await model.run(inputs)).y, attend(one, inputs));
+    const isFused = (await model.kernels(inputs)).some(({ name }) => name.startsWith('attention'));
+    expect(isFused).toBe(engine().capabilities.schedule === 'work-group');
   });
 
   it('decodes one token', async () => {

@@ -12,6 +12,7 @@ import {
   sourcesOf,
 } from '../../problem/problem.js';
 import type { ProgramBuffer } from '../../problem/view.js';
+import { transposed, varyingAxes, withCommonAxes } from './align.js';
 
 /** A problem of a chain, and its own axis for each of the chain's. */
 export interface Link<Linked extends Problem = Problem> {
@@ -36,48 +37,68 @@ export function linksOf({ scores, middle, output }: Chain): Link[] {
 /** Masks and casts may have kernels of their own around the softmax. */
 const MOST_MIDDLE_LINKS = 4;
 
-/** `usersOf` gives the problems that read or write a buffer, with nothing in the place of any other kind of work. */
-export function findChain(
-  problem: Problem,
+/**
+ * The problems from a contraction to the next, of which each alone reads what the one before stores. `usersOf` gives
+ * the problems that read or write a buffer, with nothing in the place of any other kind of work.
+ */
+export function findSequence(
+  first: Problem,
   usersOf: (buffer: ProgramBuffer) => readonly (Problem | undefined)[],
-): Chain | undefined {
-  if (problem.family !== 'contract' || problem.stores.length !== 1) return undefined;
-  const { coefficients } = problem.stores[0].target.address;
-  const outer = varyingAxes(problem, axesWith(problem, 'kept', 'row')).sort(
-    (a, b) => extent.typical(coefficients[b]) - extent.typical(coefficients[a]),
-  );
-  const scores = { problem, axes: [...outer, ...axesWith(problem, 'column')] };
-  const sizes = scores.axes.map((axis) => problem.axes[axis].size);
-
-  const middle: Link[] = [];
-  for (let link = follow(scores, usersOf); link && middle.length <= MOST_MIDDLE_LINKS; link = follow(link, usersOf)) {
-    const { problem: next, axes } = link;
-    if (next.family !== 'contract') {
-      middle.push(link);
-      continue;
-    }
-    if (!middle.some((one) => one.problem.family === 'reduce')) return undefined;
-    const sharesKeys = outer.map((axis, at) => problem.axes[axis].role === 'row' && next.axes[axes[at]].role === 'row');
-    return { sizes, sharesKeys, scores, middle, output: { problem: next, axes } };
+): Problem[] | undefined {
+  if (first.family !== 'contract') return undefined;
+  const problems: Problem[] = [first];
+  for (let last: Problem = first; problems.length <= MOST_MIDDLE_LINKS + 1; ) {
+    const writer = last;
+    const [{ target }, ...otherStores] = writer.stores;
+    const [, reader, ...others] = usersOf(target.buffer);
+    const isPrivate = target.buffer.kind === 'temporary' && others.length === 0 && usersOf(target.buffer)[0] === writer;
+    // Statistics of the rows may go out beside the chain, if nothing reads them before it ends.
+    const isStatistic = (store: Store): boolean =>
+      writer.family === 'reduce' && !isPerPoint(writer, store) && usersOf(store.target.buffer).length === 1;
+    if (!isPrivate || !reader || !otherStores.every(isStatistic) || target.bounds.length > 0) return undefined;
+    problems.push(reader);
+    if (reader.family === 'contract') return problems.some(({ family }) => family === 'reduce') ? problems : undefined;
+    last = reader;
   }
   return undefined;
 }
 
-export function varyingAxes(problem: Problem, axes: readonly number[]): number[] {
-  return axes.filter((axis) => problem.axes[axis].size !== 1);
+/** If it `transposes`, either contraction may have its factors in the other order. */
+export function chainOf(sequence: readonly Problem[], transposes: boolean): Chain | undefined {
+  const [firsts, lasts] = [sequence[0], sequence[sequence.length - 1]].map((problem) =>
+    [problem, transposes ? transposed(problem) : undefined].filter((choice) => choice !== undefined),
+  );
+  for (const first of firsts) {
+    for (const last of lasts) {
+      const chain = linked(withCommonAxes([first, ...sequence.slice(1, -1), last]));
+      if (chain) return chain;
+    }
+  }
+  return undefined;
 }
 
-/** The one reader of what `link` stores, if it reads each element at the point that stands for it. */
-function follow(link: Link, usersOf: (buffer: ProgramBuffer) => readonly (Problem | undefined)[]): Link | undefined {
-  const [{ target }, ...otherStores] = link.problem.stores;
-  const users = usersOf(target.buffer);
-  const isPrivate = target.buffer.kind === 'temporary' && users.length === 2 && users[0] === link.problem;
-  const reader = users[1];
-  // Statistics of the rows may go out beside the chain, if nothing reads them before it ends.
-  const isStatistic = (store: Store): boolean =>
-    link.problem.family === 'reduce' && !isPerPoint(link.problem, store) && usersOf(store.target.buffer).length === 1;
-  if (!isPrivate || !reader || !otherStores.every(isStatistic) || target.bounds.length > 0) return undefined;
+function linked([first, ...readers]: readonly Problem[]): Chain | undefined {
+  const { coefficients } = first.stores[0].target.address;
+  const outer = varyingAxes(first, axesWith(first, 'kept', 'row')).sort(
+    (a, b) => extent.typical(coefficients[b]) - extent.typical(coefficients[a]),
+  );
+  const links: Link[] = [{ problem: first, axes: [...outer, ...axesWith(first, 'column')] }];
+  for (const reader of readers) {
+    const link = follow(links[links.length - 1], reader);
+    if (!link) return undefined;
+    links.push(link);
+  }
+  const [scores, output] = [links[0], links[links.length - 1]] as Link<ContractProblem>[];
+  const sizes = scores.axes.map((axis) => first.axes[axis].size);
+  const sharesKeys = outer.map((_, at) =>
+    [scores, output].every(({ problem, axes }) => problem.axes[axes[at]].role === 'row'),
+  );
+  return { sizes, sharesKeys, scores, middle: links.slice(1, -1), output };
+}
 
+/** The link of `reader`, if it reads each element that `link` stores at the point that stands for it. */
+function follow(link: Link, reader: Problem): Link | undefined {
+  const [{ target }] = link.problem.stores;
   const [read, ...others] = sourcesOf(reader).filter((source) => source.buffer === target.buffer);
   const axes = link.axes.map((own) =>
     reader.axes.findIndex(

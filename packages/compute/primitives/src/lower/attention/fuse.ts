@@ -4,7 +4,7 @@ import type { Problem } from '../../problem/problem.js';
 import type { ProgramBuffer } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { addBlockedAttention, chooseBlock } from './blocked.js';
-import { type Chain, findChain, linksOf } from './chains.js';
+import { chainOf, findSequence } from './chains.js';
 import { asAttention } from './running.js';
 
 /** For a whole program in which each tensor is written once, so that a kernel may move later, up to its first reader. */
@@ -21,16 +21,19 @@ export function fuseAttention(program: ProgramBuilder): void {
 
   const replacements = new Map<Problem, (() => void) | undefined>();
   for (const origin of new Set(program.entries.map((entry) => entry.origin))) {
-    const chain = origin && !replacements.has(origin) && findChain(origin, (buffer) => users.get(buffer) ?? []);
-    const add = chain && adderOf(program, chain);
-    if (!chain || !add) continue;
-    for (const link of linksOf(chain)) replacements.set(link.problem, link === chain.output ? add : undefined);
+    const sequence = origin && !replacements.has(origin) && findSequence(origin, (buffer) => users.get(buffer) ?? []);
+    const add = sequence && adderOf(program, sequence);
+    if (!sequence || !add) continue;
+    for (const problem of sequence) replacements.set(problem, problem === sequence.at(-1) ? add : undefined);
   }
   program.replace(replacements);
 }
 
-function adderOf(program: ProgramBuilder, chain: Chain): (() => void) | undefined {
+function adderOf(program: ProgramBuilder, sequence: readonly Problem[]): (() => void) | undefined {
   const { capabilities } = program.engine;
+  // A CPU's contraction is quick only with its columns side by side in the result.
+  const chain = chainOf(sequence, capabilities.schedule !== 'vector');
+  if (!chain) return undefined;
   if (capabilities.schedule === 'vector') {
     const block = chooseBlock(chain, capabilities);
     return block && ((): void => addBlockedAttention(program, chain, block));

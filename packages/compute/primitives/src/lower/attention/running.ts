@@ -23,7 +23,8 @@ import {
   type Store,
 } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
-import { type Chain, type Link, varyingAxes } from './chains.js';
+import { varyingAxes } from './align.js';
+import type { Chain, Link } from './chains.js';
 
 export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain): Attention | undefined {
   const depths = varyingAxes(scores.problem, axesWith(scores.problem, 'reduced'));
