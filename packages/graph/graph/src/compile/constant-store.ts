@@ -4,7 +4,7 @@ import { forEachPaced, type Program, type ValueCache } from '@tsdnn/primitives/l
 import { MAX_KNOWN_ELEMENTS } from '../nodes/known-values.js';
 import type { Constant } from '../nodes/node.js';
 import { keyOfPacking, Packer, type Packing, packedByteLength, type Reorder } from './packer.js';
-import { uploadConstants } from './upload.js';
+import { type Upload, uploadConstants } from './upload.js';
 
 interface Form {
   readonly constant: Constant;
@@ -58,29 +58,26 @@ export class ConstantStore {
 
   /** The engine uploads and packs what was requested, while this thread makes the program that reads it. */
   async fillDuring(compile: () => Promise<Program>): Promise<Program> {
-    const [filled, compiled] = await Promise.allSettled([this.fill(), compile()]);
+    const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
+    const packer = new Packer(this.engine, this.cache?.root);
+    const preparing = this.prepare(pending, packer);
+    const filling = preparing.then((uploads) => uploadConstants(this.engine, uploads)).finally(() => packer.dispose());
+    // Where this thread makes all kernels, those that pack come first, or the engine would have nothing to do meanwhile.
+    const compiling = this.engine.capabilities.slowCompilation ? compile() : preparing.then(compile);
+    const [filled, compiled] = await Promise.allSettled([filling, compiling]);
+    if (filled.status === 'fulfilled') for (const form of pending) form.isFilled = true;
     if (compiled.status === 'rejected') throw compiled.reason;
     if (filled.status === 'fulfilled') return compiled.value;
     compiled.value.dispose();
     throw filled.reason;
   }
 
-  private async fill(): Promise<void> {
-    const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
-    const packer = new Packer(this.engine, this.cache?.root);
-    try {
-      for (const { constant } of pending) if (!constant.source) constant.bytes ??= await this.recover(constant, packer);
-      const preparing: (Promise<Reorder> | undefined)[] = [];
-      await forEachPaced(pending, ({ packing }) => preparing.push(packing && packer.prepare(packing, 'pack')));
-      const reorders = await Promise.all(preparing);
-      await uploadConstants(
-        this.engine,
-        pending.map(({ constant, storage }, at) => ({ constant, storage, reorder: reorders[at] })),
-      );
-    } finally {
-      await packer.dispose();
-    }
-    for (const form of pending) form.isFilled = true;
+  private async prepare(forms: readonly Form[], packer: Packer): Promise<Upload[]> {
+    for (const { constant } of forms) if (!constant.source) constant.bytes ??= await this.recover(constant, packer);
+    const preparing: (Promise<Reorder> | undefined)[] = [];
+    await forEachPaced(forms, ({ packing }) => preparing.push(packing && packer.prepare(packing, 'pack')));
+    const reorders = await Promise.all(preparing);
+    return forms.map(({ constant, storage }, at) => ({ constant, storage, reorder: reorders[at] }));
   }
 
   /** After they are filled. The small ones stay, since passes read them, and so do those that no form can give back. */
