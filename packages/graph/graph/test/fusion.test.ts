@@ -45,6 +45,18 @@ async function familiesOf(graph: Graph, inputs: Inputs) {
 
 const CASES: [string, number[], string, Build][] = [
   [
+    'a picture that leaves in planes is transposed while it is small',
+    IMAGE,
+    'contract map map map',
+    (graph, x) => graph.op('resize', [pointwise(graph, x, 6), [1, 1, 3, 2]], { algorithm: 'linear' }),
+  ],
+  [
+    'a nearest resize keeps its channels last',
+    IMAGE,
+    'contract map map',
+    (graph, x) => graph.op('resize', [graph.op('relu', [pointwise(graph, x, 6)]), [1, 1, 2, 2]]),
+  ],
+  [
     'features that accumulate grow in one buffer',
     [1, 6, 4, 6],
     'map contract contract contract contract contract',

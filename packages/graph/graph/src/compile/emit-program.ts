@@ -22,6 +22,7 @@ import {
   lowerWinograd,
   mapQuantization,
   matmulWeightsLayout,
+  orderOf,
   type ProgramBuffer,
   type ProgramBuilder,
   packingOf,
@@ -38,11 +39,12 @@ import {
 } from '@tsdnn/primitives/lowering';
 import { coversBuffer, ownCoordinates, remapLayout, sameLayout } from '../nodes/coordinates.js';
 import { isEmpty, piecesOf } from '../nodes/create.js';
-import { type Constant, isView, type Node } from '../nodes/node.js';
-import { layoutOfView } from '../passes/choose-layouts.js';
+import { type Constant, isView, type Node, typicalCount } from '../nodes/node.js';
+import { innermostAxis, layoutOfView } from '../passes/choose-layouts.js';
 import type { Fusion } from '../passes/fuse.js';
 import type { KernelGroup } from '../passes/kernel-group.js';
 import { mayRoundFactors, type NarrowStorage } from '../passes/narrow-storage.js';
+import { looksUpAlong, resizesOf } from '../passes/vector-axes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
 import type { Packing } from './packer.js';
@@ -152,7 +154,7 @@ export class ProgramEmitter implements StoredNodes {
     const { root, space, reduced, anchor } = group;
     program.label = labelOf(group);
     if (!anchor) {
-      const builder = new ExpressionBuilder(group, space, this);
+      const builder = new ExpressionBuilder(group, space, this.sourcesFor(group, destination));
       const stores = [root, ...group.riders].map((node) => {
         const coordinates = ownCoordinates(node.shape, space.length);
         const view = node === root ? destination : (this.destinations.get(node) as View);
@@ -189,6 +191,23 @@ export class ProgramEmitter implements StoredNodes {
     } else {
       lowerMatmul(program, src, this.weightsOf(inputs[1], src, matmulWeightsLayout), dst, value, attributes);
     }
+  }
+
+  /** On a CPU, a resize reads a copy of its smaller source in the destination's order, rather than gather every vector. */
+  private sourcesFor(group: KernelGroup, destination: View): StoredNodes {
+    const { program } = this;
+    const copies = new Map<Node, View>();
+    for (const resize of program.engine.capabilities.schedule === 'vector' ? resizesOf(group) : []) {
+      const [[source], axis] = [resize.inputs, innermostAxis(destination)];
+      const grows = typicalCount(source.shape) < typicalCount(resize.shape);
+      if (!grows || copies.has(source) || looksUpAlong(resize, axis) || source.shape.at(axis) === 1) continue;
+      const view = this.viewOf(source);
+      if (innermostAxis(view) === axis) continue;
+      const copy = program.temporary(view.dtype, view.shape, orderOf(destination));
+      lowerReorder(program, view, copy);
+      copies.set(source, copy);
+    }
+    return { has: (node) => this.has(node), viewOf: (node) => copies.get(node) ?? this.viewOf(node) };
   }
 
   private emitConvolution(

@@ -15,7 +15,7 @@ import { isAnchor, isView, type Node, typicalCount } from '../nodes/node.js';
 import type { Fusion } from './fuse.js';
 import type { KernelGroup } from './kernel-group.js';
 import type { NarrowStorage } from './narrow-storage.js';
-import { keepsAxes } from './vector-axes.js';
+import { keepsAxes, looksUpAlong, resizesOf } from './vector-axes.js';
 
 /** The layout of a view whose source has `layout`, unless it takes a copy. */
 export function layoutOfView<Given extends Layout>({ op, shape }: Node, layout: Given): Given | undefined {
@@ -57,6 +57,16 @@ function canWrite({ anchor }: KernelGroup, { strides }: Layout): boolean {
   return innermost < 0 || strides[innermost] === 1;
 }
 
+/** The axis, counted from the end, along which elements lie side by side. */
+export function innermostAxis(layout: Layout): number {
+  return (orderOf(layout).at(-1) ?? 0) - layout.shape.length;
+}
+
+/** Whether a CPU would have to fetch a resize's elements one by one to write `layout`. */
+function needsLookups(group: KernelGroup, layout: Layout): boolean {
+  return resizesOf(group).some((resize) => looksUpAlong(resize, innermostAxis(layout)));
+}
+
 /**
  * Where each kernel's root and each stored concat is written. A view's entry is where it should end up, which it
  * reaches for free if its source agreed.
@@ -79,11 +89,13 @@ export function chooseLayouts(
   }
 
   const destinations = new Map<Node, View>();
+  const hasVectors = program.engine.capabilities.schedule === 'vector';
   const offer = (node: Node, view: View | undefined): void => {
     const group = groups.get(node);
     const wouldRound = node.dtype === 'f32' && view?.dtype === narrow.dtype && !narrow.nodes.has(node);
-    if (view && !wouldRound && !destinations.has(node) && (!group || canWrite(group, view)))
-      destinations.set(node, view);
+    if (!view || wouldRound || destinations.has(node) || (group && !canWrite(group, view))) return;
+    const losesVectors = hasVectors && group && needsLookups(group, view) && !needsLookups(group, layoutOf(node));
+    if (!losesVectors) destinations.set(node, view);
   };
   for (const [node, view] of outputs) offer(node, view);
   for (const node of nodes.toReversed()) {

@@ -1,5 +1,6 @@
 // Foresees, before layouts are chosen, which work a kernel can do a vector at a time.
-import { type Node, typicalCount } from '../nodes/node.js';
+import { type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import type { KernelGroup } from './kernel-group.js';
 
 const CHANNEL_AXIS = 1;
 
@@ -10,6 +11,11 @@ export function keepsAxes({ op, shape }: Node): boolean {
     op.axes.length === shape.length &&
     op.axes.every((axis, at) => axis === at || axis === 'lookup')
   );
+}
+
+/** The gathers that resize a tensor to the shape of a kernel's root. */
+export function resizesOf({ root, members }: KernelGroup): Node[] {
+  return [...members].filter((member) => keepsAxes(member) && sameSizes(member.shape, root.shape));
 }
 
 export class VectorAxes {
@@ -44,7 +50,7 @@ export class VectorAxes {
 }
 
 /** `axis` counts from the end. */
-function looksUpAlong({ op, inputs: [, ...indices] }: Node, axis: number): boolean {
+export function looksUpAlong({ op, inputs: [, ...indices] }: Node, axis: number): boolean {
   return (
     (op.kind === 'gather' && op.axes.at(axis) === 'lookup') || indices.some(({ shape }) => (shape.at(axis) ?? 1) !== 1)
   );

@@ -14,11 +14,15 @@ const INSTRUCTIONS_PER_CYCLE = 3;
 /** This many hide the latency of a multiply-add. More would leave no registers for the masks that take words apart. */
 const MOST_VECTORS_OF_WORDS = 4;
 
+/** This many repay the decoding. The rows of a language model lie a power of two apart, so more would share a cache set. */
+const MOST_ROWS_OF_WORDS = 8;
+
 export interface DecodingCost {
   /** For each vector of the right factor. Its word needs one; its scales serve as well from the stack. */
   readonly registers: number;
   /** For each vector, in each step of the sum. */
   readonly cycles: number;
+  readonly mostRows: number;
   readonly mostVectors: number;
 }
 
@@ -28,11 +32,13 @@ export function isInWords({ rightValue, right }: ContractProblem): boolean {
 }
 
 export function decodingCostOf(problem: ContractProblem): DecodingCost {
-  if (!problem.rightValue || !isInWords(problem)) return { registers: 0, cycles: 0, mostVectors: Infinity };
+  if (!problem.rightValue || !isInWords(problem))
+    return { registers: 0, cycles: 0, mostRows: Infinity, mostVectors: Infinity };
   const nodes = nodesOf([problem.rightValue]);
   return {
     registers: 1,
     cycles: (nodes.filter(({ kind }) => kind === 'apply').length + 1) / INSTRUCTIONS_PER_CYCLE,
+    mostRows: MOST_ROWS_OF_WORDS,
     mostVectors: MOST_VECTORS_OF_WORDS,
   };
 }

@@ -1,5 +1,6 @@
 // The cost model of a contraction's register tile on a CPU.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
@@ -34,6 +35,9 @@ const FEWEST_SMALLER_ROWS = 3;
 
 /** Where fetching the weights is all that takes time, more streams of them only get in each other's way. */
 const WIDEST_FAR_PANEL_BYTES = 256;
+
+/** Of the typical size, where it varies. */
+const LIKELY_SHARES = [0.3, 0.53, 0.77, 1, 1.29, 1.61];
 
 const MOST_ROWS = 14;
 const MOST_VECTORS = 8;
@@ -93,9 +97,27 @@ function pairedRowsThatFit(vectors: number, { vectorRegisters }: VectorCapabilit
   return Math.floor((vectorRegisters - 2 * (vectors + 2)) / vectors);
 }
 
+/** So that the choice of a tile does not hang on what divides the typical size. */
+function likelyLengths(size: Extent): number[] {
+  if (typeof size === 'number') return [size];
+  const [least, most] = extent.range(size);
+  return LIKELY_SHARES.map((share) => Math.min(most, Math.max(least, Math.ceil(extent.typical(size) * share))));
+}
+
+/** Whole tiles, then smaller ones that still keep the arithmetic units busy, and then single rows. */
+function tilesOfAnyLength(length: Extent, size: number): Segment[] {
+  let rest = length;
+  return [...new Set([size, Math.round(Math.sqrt(size)), 1])].flatMap((rows) => {
+    const count = extent.floorDivide(rest, rows);
+    rest = extent.subtract(rest, extent.multiply(count, rows));
+    return count === 0 ? [] : [{ count, size: rows }];
+  });
+}
+
 export function chooseRegisterTile(problem: ContractProblem, capabilities: VectorCapabilities): RegisterTiling {
   const rowAxes = axesWith(problem, 'row');
   const axis = rowAxes[rowAxes.length - 1];
+  const { size } = problem.axes[axis];
   const interior = interiorOf(problem.left.bounds, axis, spaceOf(problem));
   const columnVectors = extent.ceilDivide(problem.axes[axis + 1].size, lanesOf(capabilities));
   const decoding = decodingCostOf(problem);
@@ -124,20 +146,22 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
     const fitting = problem.isPaired
       ? pairedRowsThatFit(vectors, capabilities)
       : rowsThatFit(vectors, decoding.registers, capabilities);
-    const largest = Math.min(MOST_ROWS, fitting);
+    const largest = Math.min(MOST_ROWS, decoding.mostRows, fitting);
     if (largest < 1) break;
     const smaller = closing > 0 ? SMALLER_TILE_SUMS.map((sums) => Math.floor(sums / vectors)) : [];
     const columns = wholeTiles(columnVectors, vectors);
     for (const limit of [largest, ...smaller.filter((rows) => rows >= FEWEST_SMALLER_ROWS && rows < largest)]) {
-      const segments = evenTiles(problem.axes[axis].size, limit, interior);
+      const cut = (length: Extent): Segment[] =>
+        typeof size === 'number' ? evenTiles(length, limit, interior) : tilesOfAnyLength(length, limit);
       let cycles = 0;
-      for (const row of segments) {
+      for (const row of likelyLengths(size).flatMap(cut)) {
         for (const column of columns) {
           cycles += extent.typical(row.count) * extent.typical(column.count) * cyclesOf(row.size, column.size);
         }
       }
       if (cycles >= leastCycles) continue;
       leastCycles = cycles;
+      const segments = cut(size);
       const rows = Math.max(...segments.map((segment) => segment.size));
       best = { rowTiling: { outer: rowAxes.slice(0, -1), axis, segments }, columns, rows, vectors };
     }

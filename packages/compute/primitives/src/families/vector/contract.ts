@@ -289,7 +289,9 @@ export class ContractKernel {
     if (!nextPanel || !problem.panels || (tiles < vectors && (tiles === 1 || isInWords(problem)))) return;
     const lineElements = lineElementsOf(problem.right.dtype);
     const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
-    let partsPerVector = Math.max(1, Math.min(linesPerVector, Math.floor(tiles / vectors)));
+    // Where the rows vary, a block may have far fewer tiles than it has room for.
+    const isFixed = typeof rowTileCount(problem, this.blocking.rowTiling) === 'number';
+    let partsPerVector = isFixed ? Math.max(1, Math.min(linesPerVector, Math.floor(tiles / vectors))) : 1;
     while (linesPerVector % partsPerVector !== 0) partsPerVector--;
     const length = (linesPerVector / partsPerVector) * lineElements;
     const part = builder.rem(builder.div(rowNumber, vectors), partsPerVector);
