@@ -5,7 +5,7 @@ import * as reference from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { type TestEngine, testEngines } from '../../../../tools/test/engines.js';
 import * as primitives from '../src/index.js';
-import { checkAgainst } from './check.js';
+import { checkAgainst, download, upload } from './check.js';
 import { checkTyped, runTyped, tensorOf } from './check-typed.js';
 
 vi.mock('../../../xpu/cpu/src/shared-cache.js', () => ({ readLevel3Bytes: () => 2048 }));
@@ -47,6 +47,7 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
       [64, 48],
       [8, 320],
       [7, 300],
+      [17, 40],
     ]) {
       const options = { src: { shape, dtype }, dst: { dtype } };
       await checkTyped(engine, primitives.describeLayerNorm, reference.layerNorm, { ...options, scale: {}, shift: {} });
@@ -56,6 +57,23 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
         axis: 1,
       });
     }
+  });
+
+  test.each([40, 300])('repeats the last of an odd number of rows of %i, in place', async (length) => {
+    const src = reference.randomTensor([33, length], { seed: 1 });
+    using norm = await primitives.describeLayerNorm(engine, { src: { shape: src.shape } }).compile();
+    using memory = upload(engine, norm.descriptors.src, src);
+    await norm.execute({ src: memory, dst: memory });
+    expect(reference.compare(await download(memory), reference.layerNorm({ src })).mismatches).toEqual([]);
+  });
+
+  test.each([21, 32])('works on blocks of %i channels as they are', async (channels) => {
+    const src = { shape: [2, channels, 6, 5], tag: 'aBx16b' };
+    // The first windows lie wholly in the padding.
+    const window = { kernel: [2, 2], strides: [2, 2], padding: [2, 0] };
+    await checkAgainst(engine, describePooling, reference.pooling, { src, algorithm: 'max' as const, ...window });
+    await checkAgainst(engine, describeBatchNorm, reference.batchNorm, { src, scale: {}, shift: {}, training: true });
+    for (const axis of [1, 3]) await checkAgainst(engine, primitives.describeSoftmax, reference.softmax, { src, axis });
   });
 
   test.each([2, 3, 4])('pools planes with a stride of %i', async (stride) => {
@@ -83,14 +101,18 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
 
   test.each([
     ['tanh', 3e-7, 0],
+    ['elu', 3e-7, 0],
+    ['soft_relu', 4e-7, 0],
     ['gelu_erf', 2e-7, 1e-7],
   ] as const)('%s is accurate on a fine grid', async (algorithm, relative, absolute) => {
     const src = tensorOf(
       [8192],
       Float32Array.from({ length: 8192 }, (_, at) => ((at - 4096) / 2048) ** 3),
     );
-    const { dst } = await runTyped(describeEltwise(engine, { algorithm, src: { shape: src.shape } }), { src });
-    const { data: exact } = reference.evaluate(reference.eltwise({ algorithm, src }));
+    const { dst } = await runTyped(describeEltwise(engine, { algorithm, alpha: 1, src: { shape: src.shape } }), {
+      src,
+    });
+    const { data: exact } = reference.evaluate(reference.eltwise({ algorithm, alpha: 1, src }));
     const excess = exact.map((value, at) => Math.abs(dst.data[at] - value) - relative * Math.abs(value) - absolute);
     expect(Math.max(...excess)).toBeLessThanOrEqual(0);
   });

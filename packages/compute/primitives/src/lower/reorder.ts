@@ -1,6 +1,6 @@
 // Work on tensors in any layout, blocked ones too: element-wise expressions, copies and concatenation.
 import { locate } from '../problem/access.js';
-import { apply, convert, type Expression, inside, load } from '../problem/expression.js';
+import { apply, constant, convert, type Expression, inside, load } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Linear, linear } from '../problem/linear.js';
@@ -29,19 +29,32 @@ export function unblock(view: View): { readonly physical: View; readonly coordin
   };
 }
 
-/** The size of the block, if all the [N, C, ...] views have their channels in whole blocks of it, and no others. */
+/**
+ * The size of the block, if all the [N, C, ...] views have their channels in blocks of it, and no others. Work on whole
+ * blocks must end with `clearPadding`.
+ */
 export function commonChannelBlock(views: readonly (View | undefined)[]): number | undefined {
   const size = views[0]?.blocks[0]?.size;
-  const fits = ({ blocks, shape }: View): boolean =>
-    blocks.length === 1 && blocks[0].axis === 1 && blocks[0].size === size && extent.isMultiple(shape[1], size);
+  const fits = ({ blocks }: View): boolean => blocks.length === 1 && blocks[0].axis === 1 && blocks[0].size === size;
   return views.every((view) => !view || fits(view)) ? size : undefined;
+}
+
+/** Zeroes the channels that fill up the last block of each view, if it has such. */
+export function clearPadding(program: ProgramBuilder, ...views: readonly (View | undefined)[]): void {
+  for (const view of views) {
+    const size = view && commonChannelBlock([view]);
+    if (!size || extent.isMultiple(view.shape[1], size)) continue;
+    const channels = extent.concrete(view.shape[1]);
+    const last = slice(unblock(view).physical, 1, Math.floor(channels / size), 1);
+    lowerMap(program, slice(last, view.shape.length, channels % size, size - (channels % size)), constant(0));
+  }
 }
 
 /** For work that treats all channels alike: each block of them as an image of its own, with its channels last. */
 export function blocksAsImages<Views extends readonly (View | undefined)[]>(views: Views): Views | undefined {
   const size = commonChannelBlock(views);
   if (size === undefined) return undefined;
-  const blocksIn = ({ shape }: View): Extent => extent.floorDivide(shape[1], size);
+  const blocksIn = ({ shape }: View): Extent => extent.ceilDivide(shape[1], size);
   const isEven = (view: View): boolean =>
     extent.same(view.strides[0], extent.multiply(view.strides[1], blocksIn(view)));
   const asImages = (view: View): View => ({

@@ -6,14 +6,14 @@ import { roundStochastically, uniform } from './random.js';
 import {
   erf,
   exp,
-  expm1,
+  expm1OfNegative,
   gelu,
   inverseLogistic,
   log,
-  log1p,
   logistic,
   negate,
   pow,
+  softPlus,
   tanh,
   withSign,
 } from './transcendental.js';
@@ -110,7 +110,9 @@ const ELTWISE = {
   abs: numeric(1, (builder, [x]) => (isFloat(x.type) ? builder.abs(x) : builder.max(x, negate(builder, x)))),
   clip: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
   clip_v2: numeric(2, (builder, [x], alpha, beta) => clamp(builder, x, alpha, beta)),
-  elu: float(28, (builder, [x], alpha) => builder.select(builder.lt(0, x), x, builder.mul(expm1(builder, x), alpha))),
+  elu: float(20, (builder, [x], alpha) =>
+    builder.select(builder.lt(0, x), x, builder.mul(expm1OfNegative(builder, x), alpha)),
+  ),
   exp: float(15, (builder, [x]) => exp(builder, x)),
   gelu_erf: float(24, (builder, [x]) => gelu(builder, x)),
   gelu_tanh: float(26, (builder, [x]) => {
@@ -135,9 +137,9 @@ const ELTWISE = {
     alpha === 0 ? builder.max(0, x) : builder.select(builder.lt(0, x), x, builder.mul(x, alpha)),
   ),
   round: float(1, (builder, [x]) => builder.round(x)),
-  soft_relu: float(60, (builder, [x], alpha) => {
+  soft_relu: float(38, (builder, [x], alpha) => {
     const scaled = builder.mul(x, alpha);
-    const soft = builder.div(log1p(builder, exp(builder, scaled)), alpha);
+    const soft = builder.div(softPlus(builder, scaled), alpha);
     return builder.select(builder.lt(SOFT_RELU_SATURATION, scaled), x, soft);
   }),
   sqrt: float(6, (builder, [x]) => builder.sqrt(x)),

@@ -13,6 +13,9 @@ const EXPM1 = [1, 0.5, 0.16666577, 0.0416665547, 0.00836317307, 0.00139261761];
 /** atanh(s) / s in s², for |s| <= 0.172. */
 const ATANH = [1, 1 / 3, 1 / 5, 1 / 7, 1 / 9];
 
+/** 2 atanh(u / 2) / u in u², for |u| <= 2/3. */
+const HALF_ATANH = [1, 3, 5, 7, 9, 11, 13].map((odd, degree) => 1 / (odd * 4 ** degree));
+
 /** erf(x) / x in x², for |x| <= 1/2. */
 const ERF = [1.12837917, -0.37612609, 0.112828314, -0.0267577327, 0.00471908257];
 
@@ -170,8 +173,8 @@ export function logistic(builder: ValueBuilder, x: Value): Value {
 }
 
 /**
- * e^2x - 1 for 0 <= x <= 20, in one piece: with 2x = n ln(2) + r, it is 2^n (e^r - 1) + (2^n - 1). The error of ln(2)
- * grows with n, where tanh no longer feels it.
+ * e^2x - 1 for |x| <= 20, in one piece: with 2x = n ln(2) + r, it is 2^n (e^r - 1) + (2^n - 1). The error of ln(2)
+ * grows with n, where tanh and elu no longer feel it.
  */
 function expm1OfTwice(builder: ValueBuilder, x: Value): Value {
   const power = builder.round(builder.mul(x, 2 * Math.LOG2E));
@@ -179,6 +182,20 @@ function expm1OfTwice(builder: ValueBuilder, x: Value): Value {
   const halfRest = builder.fma(power, -Math.LN2 / 2, x);
   const inHalves = EXPM1.map((coefficient, degree) => coefficient * 2 ** (degree + 1));
   return builder.fma(builder.mul(halfRest, polynomial(builder, halfRest, inHalves)), scale, builder.sub(scale, 1));
+}
+
+/** e^x - 1 for x <= 0. */
+export function expm1OfNegative(builder: ValueBuilder, x: Value): Value {
+  if (x.type === 'f64') return expm1(builder, x);
+  return expm1OfTwice(builder, builder.max(-TANH_SATURATION, builder.mul(x, 0.5)));
+}
+
+/** ln(1 + e^x), which is max(x, 0) + ln(1 + e^-|x|). That logarithm needs no reduction of its range. */
+export function softPlus(builder: ValueBuilder, x: Value): Value {
+  const small = exp(builder, negate(builder, builder.abs(x)));
+  if (x.type === 'f64') return builder.add(builder.max(0, x), log1p(builder, small));
+  const doubled = builder.mul(small, quotient(builder, 2, builder.add(small, 2)));
+  return builder.fma(doubled, polynomial(builder, builder.mul(doubled, doubled), HALF_ATANH), builder.max(0, x));
 }
 
 export function tanh(builder: ValueBuilder, x: Value): Value {

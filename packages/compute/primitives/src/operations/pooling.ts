@@ -29,7 +29,7 @@ import { withChannelsLast } from '../lower/convolution.js';
 import { lowerMap, read } from '../lower/elementwise.js';
 import { lowerPooling, type PoolingAlgorithm, poolingAlgorithms } from '../lower/pooling.js';
 import { lowerPoolingGradient } from '../lower/pooling-gradient.js';
-import { blocksAsImages, lowerReorder } from '../lower/reorder.js';
+import { blocksAsImages, clearPadding, lowerReorder } from '../lower/reorder.js';
 import type { Window } from '../lower/window.js';
 import { RESULT } from '../problem/expression.js';
 import { channelsLast, type View } from '../problem/view.js';
@@ -137,6 +137,7 @@ export function describePooling(
       const images = isBare && blocksAsImages([views.src, views.dst, views.workspace] as const);
       if (images) {
         lowerPooling(program, algorithm, images[0], window, images[1], RESULT, images[2]);
+        clearPadding(program, views.dst, views.workspace);
         return;
       }
       output((dst, finish) => {
@@ -177,6 +178,7 @@ export function describePoolingBackward(
       ];
       lowerPoolingGradient(program, algorithm, gradient, winners, window, result);
       if (movesChannels) lowerReorder(program, result, target(views.diffSrc));
+      if (images) clearPadding(program, views.diffSrc);
     },
   });
 }

@@ -23,7 +23,7 @@ import {
   type DestinationLike,
 } from '../api/tensors.js';
 import { type Band, lowerBands, transposeBand } from '../lower/bands.js';
-import { blocksAsImages } from '../lower/reorder.js';
+import { blocksAsImages, clearPadding } from '../lower/reorder.js';
 import { RESULT } from '../problem/expression.js';
 import { WINDOW_RANKS } from './window-options.js';
 
@@ -102,8 +102,10 @@ export function describeResampling(engine: Engine, options: ResamplingOptions): 
     attributes: options,
     lower({ program, views, isBare, plain, output }): void {
       const images = isBare && blocksAsImages([views.src, views.dst] as const);
-      if (images) lowerBands(program, images[0], bands, images[1]);
-      else output((target, finish) => lowerBands(program, plain(views.src), bands, target, finish(RESULT)));
+      if (images) {
+        lowerBands(program, images[0], bands, images[1]);
+        clearPadding(program, views.dst);
+      } else output((target, finish) => lowerBands(program, plain(views.src), bands, target, finish(RESULT)));
     },
   });
 }
@@ -126,6 +128,7 @@ export function describeResamplingBackward(
       const images = isBare && blocksAsImages([views.diffDst, views.diffSrc] as const);
       const [gradient, result] = images || [plain(views.diffDst), target(views.diffSrc)];
       lowerBands(program, gradient, bands, result);
+      if (images) clearPadding(program, views.diffSrc);
     },
   });
 }

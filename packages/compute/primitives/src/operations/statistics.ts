@@ -22,7 +22,8 @@ import {
   type GradientOptions,
   plainTag,
 } from '../api/tensors.js';
-import { lowerReduce } from '../lower/elementwise.js';
+import { lowerReduce, readFloat } from '../lower/elementwise.js';
+import { commonChannelBlock, unblock } from '../lower/reorder.js';
 import {
   countOf,
   logSoftmax,
@@ -78,10 +79,16 @@ export function describeSoftmax(engine: Engine, options: SoftmaxOptions): Primit
     attributes: options,
     scalesResult: true,
     worksInPlace: true,
-    lower: ({ program, views, read, output }) =>
-      output((target, finish) => {
-        lowerReduce(program, src.shape, [axis], target, finish(SOFTMAXES[algorithm].forward(read(views.src))));
-      }),
+    lower({ program, views, isBare, read, output }): void {
+      const { forward } = SOFTMAXES[algorithm];
+      const block = isBare && commonChannelBlock([views.src, views.dst]);
+      if (block && src.shape[1] % block === 0) {
+        const [from, to] = [views.src, views.dst].map((view) => unblock(view).physical);
+        lowerReduce(program, to.shape, axis === 1 ? [axis, src.rank] : [axis], to, forward(readFloat(from, to.shape)));
+        return;
+      }
+      output((target, finish) => lowerReduce(program, src.shape, [axis], target, finish(forward(read(views.src)))));
+    },
   });
 }
 

@@ -1,8 +1,8 @@
 // Reductions whose lanes lie along a reduced axis: softmax, the normalisations, sums of rows.
 import type { VectorCapabilities } from '@tsdnn/core';
-import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { Value } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
-import { type Expression, nodesOf, type Reduction } from '../../problem/expression.js';
+import type { Expression, Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, type Store, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
@@ -11,17 +11,21 @@ import { accumulate, combineLanes, combinePartials, identityOf, stagesOf } from 
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
 import { placeAxes, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
+import { allocateKept, isReduction, type KeptValues, operandsOf } from './kept-values.js';
 import { forEachTile, tileCount, wholeTiles } from './segments.js';
 import { distantRuns, prefetchClosely, prefetchRun, sourcesInMemory, streamLargeTargets } from './traffic.js';
 
 /** Independent partial results of a row's reduction, so that one need not wait for the last. */
 const PARTIALS = 4;
 
-/** What is converted or costs more than this, and is needed by a later pass too, is kept in local memory and not computed again. */
-const WORTH_KEEPING_COST = 8;
-
 /** Between two passes, a row waits for its lanes to be combined. Beyond this many vectors, that hardly shows. */
-const LONGEST_PAIRED_ROW = 256;
+const LONGEST_JOINED_ROW = 256;
+
+/** As many as a processor has arithmetic units. */
+const MOST_ROWS_TOGETHER = 4;
+
+/** An incomplete last set repeats the last row. From this many sets on, that costs less than sets save. */
+const FEWEST_UNEVEN_SETS = 8;
 
 type Origin = readonly Value[];
 
@@ -42,9 +46,6 @@ interface Stretch {
   readonly visits: readonly Visit[];
 }
 
-const isReduction = (node: Expression): boolean => node.kind === 'reduce';
-const operandsOf = (stage: readonly Reduction[]): Expression[] => stage.map((reduction) => reduction.operand);
-
 export class RowKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
@@ -52,12 +53,13 @@ export class RowKernel {
   private readonly outerAxes: number[];
   private readonly rowAxes: number[];
   private readonly vectorCount: extent.Extent;
+  private readonly partials: number;
   /** The row is then straight-line code, and each pass finds the values of the last in registers. */
   private readonly fitsRegisters: boolean;
   /** The rows that go through the passes together, so that each has work while the other waits. */
   private readonly together: number;
   /** By pass: the values that it keeps for later ones, each in `keptLength` elements for each row. */
-  private readonly kept: Map<Expression, LocalBuffer>[];
+  private readonly kept: KeptValues[];
   private readonly keptLength: number;
   /** The first and last pass fetch a little ahead. From memory, the last reduction fetches the next rows meanwhile. */
   private readonly prefetched: Readonly<Record<'sources' | 'targets' | 'nextRows', Access[]>>;
@@ -75,24 +77,14 @@ export class RowKernel {
     const count = extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes);
     const isSingleRun = this.outerAxes.length === 0;
     this.vectorCount = count;
+    this.partials = Math.max(1, Math.min(PARTIALS, extent.range(count)[1]));
     this.fitsRegisters = isSingleRun && typeof count === 'number' && count <= capabilities.vectorRegisters / 2;
     this.context = open(this.fitsRegisters ? 'reduce_short_rows' : 'reduce_rows');
 
-    const rows = sizeOf(problem, this.rowAxes);
-    const hasRoom = this.fitsRegisters
-      ? extent.typical(count) <= capabilities.vectorRegisters / 4
-      : 2 * PARTIALS * Math.max(...this.stages.map((stage) => stage.length)) <= capabilities.vectorRegisters / 2;
-    const pairs =
-      isSingleRun &&
-      hasRoom &&
-      this.perPoint.length > 0 &&
-      extent.typical(count) <= LONGEST_PAIRED_ROW &&
-      extent.isMultiple(rows, 2) &&
-      extent.typical(rows) >= 2 * taskTarget(problem, capabilities);
-    this.together = pairs ? 2 : 1;
-
+    this.together = this.perPoint.length > 0 ? this.chooseTogether() : 1;
     this.keptLength = extent.range(count)[1] * vector.lanes;
-    this.kept = this.allocateKept(isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0);
+    const room = isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0;
+    this.kept = allocateKept(this.context.builder, this.stages, this.perPoint, this.keptLength * this.together, room);
 
     streamLargeTargets(this.context, problem, capabilities, vector);
     const runsOf = (accesses: Access[]): Access[] => distantRuns(this.context, problem, accesses, capabilities, vector);
@@ -106,18 +98,16 @@ export class RowKernel {
   build(): KernelContext {
     const { context, problem, together } = this;
     const { builder } = context;
-    const sets = extent.floorDivide(sizeOf(problem, this.rowAxes), together);
+    const rows = sizeOf(problem, this.rowAxes);
+    const sets = extent.ceilDivide(rows, together);
     const tasks = Math.min(taskTarget(problem, this.capabilities), extent.typical(sets));
     const originsOf = (set: Value): Origin[] =>
-      Array.from({ length: together }, (_, row) =>
-        placeAxes(
-          context,
-          problem,
-          zeroOrigin(context, problem),
-          this.rowAxes,
-          builder.add(builder.mul(set, together), row),
-        ),
-      );
+      Array.from({ length: together }, (_, at) => {
+        const wanted = builder.add(builder.mul(set, together), at);
+        const last = builder.max(context.extent(extent.subtract(rows, 1)), 0);
+        const row = at === 0 || extent.isMultiple(rows, together) ? wanted : builder.min(wanted, last);
+        return placeAxes(context, problem, zeroOrigin(context, problem), this.rowAxes, row);
+      });
     context.forEachGroup(tasks, (task) => {
       const [from, to] = share(context, sets, tasks, task);
       builder.loop(from, to, 1, (set) => {
@@ -127,36 +117,21 @@ export class RowKernel {
     return context;
   }
 
-  private allocateKept(bytes: number): Map<Expression, LocalBuffer>[] {
-    const length = this.keptLength * this.together;
-    const seen = new Set<Expression>();
-    let room = bytes;
-    return this.stages.map((_, pass) => {
-      const buffers = new Map<Expression, LocalBuffer>();
-      for (const node of this.sharedWithLaterPasses(pass, seen)) {
-        room -= length * Float32Array.BYTES_PER_ELEMENT;
-        if (room >= 0) buffers.set(node, this.context.builder.local('f32', length));
-      }
-      for (const node of buffers.keys()) seen.add(node);
-      return buffers;
-    });
-  }
-
-  /** The outermost costly values that both this pass and a later one compute, beside those that are `kept` already. */
-  private sharedWithLaterPasses(pass: number, kept: ReadonlySet<Expression>): Expression[] {
-    const isGiven = (node: Expression): boolean => isReduction(node) || kept.has(node);
-    const computed = new Set(nodesOf(operandsOf(this.stages[pass]), isGiven));
-    const later = [...this.stages.slice(pass + 1).flatMap(operandsOf), ...this.perPoint.map((store) => store.value)];
-    // A pass skips the terms outside its bounds, so it would keep only a part of the row.
-    if (this.stages[pass].some((reduction) => reduction.bounds.length > 0)) return [];
-    return nodesOf(later, (node) => isGiven(node) || computed.has(node)).filter(
-      (node) =>
-        computed.has(node) &&
-        !kept.has(node) &&
-        node.type === 'f32' &&
-        nodesOf([node], isReduction).some((part) => part.kind === 'load') &&
-        (node.kind === 'convert' || costOf([node], isGiven) > WORTH_KEEPING_COST),
-    );
+  private chooseTogether(): number {
+    const { problem, capabilities } = this;
+    const vectors = Math.max(1, extent.typical(this.vectorCount));
+    if (vectors * extent.typical(sizeOf(problem, this.outerAxes)) > LONGEST_JOINED_ROW) return 1;
+    const rows = sizeOf(problem, this.rowAxes);
+    const sums = Math.max(...this.stages.map((stage) => stage.length));
+    // A quarter of the registers are for the sums, or for rows that are held.
+    const registers = this.fitsRegisters ? vectors / 2 : sums * this.partials;
+    for (let together = MOST_ROWS_TOGETHER; together > 1; together /= 2) {
+      const sets = extent.typical(rows) / together;
+      const isEven = extent.isMultiple(rows, together) || sets >= FEWEST_UNEVEN_SETS;
+      const fits = together * registers <= capabilities.vectorRegisters / 4;
+      if (fits && isEven && sets >= taskTarget(problem, capabilities)) return together;
+    }
+    return 1;
   }
 
   private computeRows(origins: readonly Origin[], next: readonly Origin[]): void {
@@ -170,22 +145,18 @@ export class RowKernel {
       const isLong = isChain(costOf(roots, isGiven));
       const visitAll = (stretch: Stretch): void => {
         this.prefetch(pass, stretch, next);
-        const batch = isLong ? chainsOf(this.capabilities) : 1;
+        const batch = origins.length * (isLong ? Math.ceil(chainsOf(this.capabilities) / origins.length) : 1);
         for (let first = 0; first < stretch.visits.length; first += batch) {
           const visits = stretch.visits.slice(first, first + batch);
-          for (const { point, row, position } of visits) {
+          const parts = visits.map(({ point, row, position }) => (): void => {
             for (const [reduction, value] of results[row]) point.define(reduction, value);
             for (const [node, buffer] of given)
               point.define(node, builder.load(buffer, position, { lanes: vector.lanes }));
-          }
-          if (isLong)
-            builder.interleave(
-              visits.map(
-                ({ point }) =>
-                  () =>
-                    roots.map((root) => point.evaluate(root)),
-              ),
-            );
+            // A set may hold one row twice, and work in place. So all read before any writes.
+            if (isLong || pass === this.stages.length) for (const root of roots) point.evaluate(root);
+          });
+          if (isLong) builder.interleave(parts);
+          else for (const part of parts) part();
           visits.forEach(body);
         }
       };
@@ -194,9 +165,8 @@ export class RowKernel {
     };
 
     this.stages.forEach((stage, pass) => {
-      const count = Math.max(1, Math.min(PARTIALS, held?.vectors ?? PARTIALS));
       const start = (reduction: Reduction): Value[] =>
-        Array.from({ length: count }, () => builder.variable(identityOf(context, reduction, vector.lanes)));
+        Array.from({ length: this.partials }, () => builder.variable(identityOf(context, reduction, vector.lanes)));
       const partials = origins.map(() => stage.map(start));
       runPass(pass, operandsOf(stage), ({ point, mask, row, partial, position }) => {
         for (const [node, buffer] of this.kept[pass]) {
@@ -217,11 +187,13 @@ export class RowKernel {
       }
     });
 
-    for (const [row, origin] of origins.entries()) {
-      const whole = new Tile(context, origin).at();
+    const perRow = problem.stores.filter((store) => !this.perPoint.includes(store));
+    const wholes = origins.map((origin) => new Tile(context, origin).at());
+    for (const [row, whole] of wholes.entries()) {
       for (const [reduction, value] of results[row]) whole.define(reduction, value);
-      for (const store of problem.stores) if (!this.perPoint.includes(store)) whole.store(store);
+      for (const { value } of perRow) whole.evaluate(value);
     }
+    for (const whole of wholes) for (const store of perRow) whole.store(store);
     if (this.perPoint.length === 0) return;
     runPass(
       this.stages.length,

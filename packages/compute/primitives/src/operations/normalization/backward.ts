@@ -13,6 +13,7 @@ import {
   optional,
 } from '../../api/tensors.js';
 import { axesOf } from '../../lower/elementwise.js';
+import { clearPadding } from '../../lower/reorder.js';
 import { countOf } from '../../lower/statistics.js';
 import { apply, type Expression, reduce } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
@@ -92,7 +93,7 @@ function describe(engine: Engine, described: Cells, options: BatchNormBackwardOp
     lower(lowering): void {
       const { program, views, plain, target } = lowering;
       const data = [views.src, views.diffDst, views.workspace, views.diffSrc, views.diffSrc1];
-      const { cells, source, sink } = described.arrange(lowering, data);
+      const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
       const { space, within } = cells;
       const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
       const x = cells.read(source(views.src), 'data');
@@ -134,6 +135,7 @@ function describe(engine: Engine, described: Cells, options: BatchNormBackwardOp
       const stores = [cells.store(sink(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
       if (views.diffSrc1) stores.push(cells.store(sink(views.diffSrc1), 'data', gradient));
       program.add({ family: globalStats ? 'map' : 'reduce', axes: axesOf(space, globalStats ? [] : within), stores });
+      if (isBlocked) clearPadding(program, views.diffSrc, views.diffSrc1);
     },
   });
 }

@@ -81,7 +81,7 @@ export class Cells {
     checkRank('src', this.src, kind === 'layer' ? 1 : 2, MAX_RANK);
     const { shape, rank } = this.src;
     if (block) {
-      this.space = [...shape.with(1, shape[1] / block), block];
+      this.space = [...shape.with(1, Math.ceil(shape[1] / block)), block];
       const channel = [linear(rank + 1, { 1: block, [rank]: 1 })];
       this.within = this.sharing = [...shape.keys()].toSpliced(1, 1);
       this.statisticsShape = this.parametersShape = [shape[1]];

@@ -11,6 +11,7 @@ import {
   optional,
 } from '../../api/tensors.js';
 import { axesOf } from '../../lower/elementwise.js';
+import { clearPadding } from '../../lower/reorder.js';
 import { countOf, mean as meanOf } from '../../lower/statistics.js';
 import { apply, convert, RESULT } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
@@ -119,6 +120,7 @@ function describe(engine: Engine, described: Cells, options: BatchNormOptions): 
       if (isBlocked) stores.unshift(cells.store(sink(views.dst), 'data', result));
       else output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
       program.add({ family: known ? 'map' : 'reduce', axes: axesOf(space, known ? [] : within), stores });
+      if (isBlocked) clearPadding(program, views.dst, views.workspace);
     },
   });
 }
