@@ -1,4 +1,5 @@
 // Attention in its usual spellings: one kernel, little memory, and the result of plain loops.
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { expect, it } from 'vitest';
 import { Graph, type Value } from '../src/index.js';
 import { expectClose, interpreterEngines, onEngines, random, testEngines } from './support.js';
@@ -127,5 +128,22 @@ onEngines(testEngines.slice(0, 1), (engine) => {
     using model = await graphOf(long).compile(engine(), { varyingSizes: true });
     expectClose((await model.run(inputs)).y, attend(long, inputs));
     expect((await model.kernels(inputs)).filter(({ name }) => name.startsWith('reduce'))).toEqual([]);
+  });
+});
+
+const roomyInterpreter = {
+  name: 'interpreter with the local memory of a CPU',
+  open: () => openInterpreterEngine({ localMemoryBytes: 2 ** 23 }),
+};
+
+onEngines([roomyInterpreter, ...testEngines.slice(0, 1)], (engine) => {
+  it('takes blocks of many queries through one plan, with any rest', async () => {
+    const cases = [288, 261].map((rows): Case => ({ sizes: [1, 2, rows, rows - 240, 4, 3], mask: 'added' }));
+    using model = await graphOf(cases[0]).compile(engine(), { varyingSizes: true });
+    for (const one of cases) {
+      const inputs = inputsOf(one);
+      expectClose((await model.run(inputs)).y, attend(one, inputs));
+      expect((await model.kernels(inputs)).filter(({ name }) => name.startsWith('reduce'))).toEqual([]);
+    }
   });
 });

@@ -10,6 +10,7 @@ import { type Axis, axesWith, type ContractProblem, rewriteProblem, spaceOf } fr
 import { Rewriter } from '../../problem/rewriter.js';
 import type { ProgramBuffer, View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { isConcrete } from '../contraction/operands.js';
 import { axesOf } from '../elementwise.js';
 import { type Chain, type Link, linksOf } from './chains.js';
 
@@ -21,37 +22,38 @@ const BLOCKS_PER_THREAD = 3;
 
 const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
-/** With no more queries than this, the scores grow only with the keys. */
+/** With no more queries than this, the scores grow only with the keys, and a range of sizes gains nothing by blocks. */
 const FEW_QUERIES = 256;
 
 /** The scores of one head that may be stored whole: 4 MiB. */
 const MOST_STORED_SCORES = 2 ** 20;
 
-/** Blocks need exact sizes. A plan for a range of sizes is worth more than they are, until the scores grow large. */
-function hasSmallScores({ sizes }: Chain): boolean {
-  const [queries, keys] = [sizes.at(-2) ?? 1, sizes[sizes.length - 1]];
-  return (
-    extent.surelyAtMost(queries, FEW_QUERIES) || extent.isAtMost(extent.multiply(queries, keys), MOST_STORED_SCORES)
-  );
-}
-
 /** The size of a block along each axis before the keys. Nothing, if separate kernels would do as well. */
 export function chooseBlock(chain: Chain, capabilities: VectorCapabilities): number[] | undefined {
-  if (!chain.sizes.every((size) => typeof size === 'number')) {
-    if (hasSmallScores(chain)) return undefined;
-    throw new extent.UndecidedError(chain.sizes.flatMap(extent.symbolsOf), true);
+  const [sizes, keys] = [chain.sizes.slice(0, -1), chain.sizes[chain.sizes.length - 1]];
+  const keyBytes = FLOAT_BYTES * (chain.middle.length + 1);
+  const fitting = capabilities.localMemoryBytes / 2 / (extent.range(keys)[1] * keyBytes);
+  if (!isConcrete(chain.sizes)) {
+    const queries = sizes.at(-1) ?? 1;
+    if (extent.surelyAtMost(queries, FEW_QUERIES)) return undefined;
+    // A block has room for the most keys of the range. A plan for a range is worth more, until the scores grow large.
+    if (fitting < FEWEST_ROWS) {
+      if (extent.isAtMost(extent.multiply(queries, keys), MOST_STORED_SCORES)) return undefined;
+      throw new extent.UndecidedError(chain.sizes.flatMap(extent.symbolsOf), true);
+    }
   }
-  const sizes = chain.sizes.slice(0, -1) as number[];
-  const rowBytes = extent.typical(chain.sizes[sizes.length]) * FLOAT_BYTES * (chain.middle.length + 1);
   const allRows = extent.typical(extent.product(sizes));
   const threads = capabilities.computeUnits;
-  const wanted = Math.min(capabilities.level2Bytes / 2 / rowBytes, allRows / (threads * BLOCKS_PER_THREAD));
-  let room = Math.floor(Math.min(Math.max(wanted, FEWEST_ROWS), capabilities.localMemoryBytes / 2 / rowBytes));
+  const cached = capabilities.level2Bytes / 2 / (extent.typical(keys) * keyBytes);
+  let room = Math.floor(
+    Math.min(Math.max(Math.min(cached, allRows / (threads * BLOCKS_PER_THREAD)), FEWEST_ROWS), fitting),
+  );
   if (room < 1) return undefined;
   const block = sizes.map(() => 1);
   for (let axis = sizes.length - 1; axis >= 0 && chain.sharesKeys[axis]; axis--) {
-    block[axis] = Math.ceil(sizes[axis] / Math.ceil(sizes[axis] / room));
-    if (block[axis] < sizes[axis]) break;
+    const size = sizes[axis];
+    block[axis] = typeof size === 'number' ? Math.ceil(size / Math.ceil(size / room)) : Math.min(room, FEWEST_ROWS);
+    if (block[axis] !== size) break;
     room = Math.floor(room / block[axis]);
   }
   // One token on few heads has too few blocks. Its scores are small, and separate kernels split the keys.
@@ -59,25 +61,29 @@ export function chooseBlock(chain: Chain, capabilities: VectorCapabilities): num
 }
 
 export function addBlockedAttention(program: ProgramBuilder, given: Chain, block: readonly number[]): void {
-  const sizes = given.sizes.slice(0, -1).map(extent.concrete);
-  const rereadsKeys = sizes.some((size, axis) => given.sharesKeys[axis] && block[axis] < size);
+  const sizes = given.sizes.slice(0, -1);
+  const rereadsKeys = sizes.some((size, axis) => given.sharesKeys[axis] && block[axis] !== size);
   const packed = (link: Link<ContractProblem>): Link<ContractProblem> =>
     rereadsKeys ? { ...link, problem: withPackedRight(program, link.problem) } : link;
   const chain = { ...given, scores: packed(given.scores), output: packed(given.output) };
 
-  const addPart = (starts: readonly number[], part: readonly number[], counts: readonly number[]): void =>
+  const addPart = (starts: readonly Extent[], part: readonly Extent[], counts: readonly Extent[]): void =>
     program.addPipeline(counts, (position) => {
       const origin = position.map((at, axis) => extent.add(starts[axis], extent.multiply(at, part[axis])));
       addStages(program, chain, origin, part);
     });
-  const counts = sizes.map((size, axis) => Math.floor(size / block[axis]));
-  const zeros = sizes.map(() => 0);
+  const counts = sizes.map((size, axis) => extent.floorDivide(size, block[axis]));
+  const zeros = sizes.map((): Extent => 0);
   addPart(zeros, block, counts);
   // Only one axis is cut, so only one can leave a rest.
-  const axis = sizes.findIndex((size, at) => size % block[at] !== 0);
+  const axis = sizes.findIndex((size, at) => !extent.isMultiple(size, block[at]));
   if (axis < 0) return;
-  const done = counts[axis] * block[axis];
-  addPart(zeros.with(axis, done), block.with(axis, sizes[axis] - done), counts.with(axis, 1));
+  const done = extent.multiply(counts[axis], block[axis]);
+  addPart(
+    zeros.with(axis, done),
+    (block as readonly Extent[]).with(axis, extent.subtract(sizes[axis], done)),
+    counts.with(axis, 1),
+  );
 }
 
 /** Moves a problem to one block, and its accesses to the tensors between the stages to the block's own. */
@@ -94,7 +100,7 @@ class BlockRewriter extends Rewriter {
   }
 }
 
-function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Extent[], block: readonly number[]): void {
+function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Extent[], block: readonly Extent[]): void {
   const shape = [...block, chain.sizes[block.length]];
   const locals = new Map<ProgramBuffer, View>();
   for (const { problem } of [chain.scores, ...chain.middle]) {
