@@ -121,6 +121,19 @@ onEveryEngine(({ engine, forAll }) => {
     ));
 
   test.each([
+    { batch: [], rows: 131, columns: 45 },
+    { batch: [3], rows: 67, columns: 70 },
+  ])('a short sum whose $rows rows are stored late', ({ batch, rows, columns }) => {
+    const options = {
+      src: { shape: [...batch, rows, 19], strides: [...batch.map(() => 20 * rows + 7), 20, 1] },
+      weights: { shape: [19, columns], tag: 'any' },
+      bias: { shape: [columns] },
+      postOps: [{ kind: 'sum' }, { kind: 'eltwise', algorithm: 'tanh' }] as const,
+    };
+    return checkPrimitive(describeMatmul(engine(), options), (inputs) => reference.matmul(inputs as never), options);
+  });
+
+  test.each([
     { src: [13, 2100], weights: [2100, 70], tag: 'any' },
     { src: [30, 1333], weights: [1333, 130], tag: 'ab' },
     { src: [9, 1500], weights: [1500, 65], tag: 'ba' },

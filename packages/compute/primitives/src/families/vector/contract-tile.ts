@@ -5,7 +5,7 @@ import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
 import { costOf } from '../analysis.js';
 import { PAIRED_STEPS } from '../products.js';
-import { decodingCostOf } from './contract-decoding.js';
+import { decodingCostOf, isInWords } from './contract-decoding.js';
 import { lanesOf, type RowTiling } from './grid.js';
 import { evenTiles, interiorOf, type Segment, wholeTiles } from './segments.js';
 
@@ -33,6 +33,18 @@ const LONGEST_SHORT_SUM = 64;
 const SMALLER_TILE_SUMS = [16, 12];
 const FEWEST_SMALLER_ROWS = 3;
 
+/**
+ * Deferred stores take a detour through memory, and registers beside the sums. That pays from so many instructions a
+ * vector, in a sum that is long enough to hide them, and not so long that they count for nothing.
+ */
+const DEFERRING_INSTRUCTIONS = 6;
+const DEFERRING_REGISTERS = 32;
+const LONGEST_DEFERRING_SUM = 512;
+
+/** For each row of a tile, which is usually no wider than so many vectors. */
+const FEWEST_HIDING_PRODUCTS = 32;
+const USUAL_VECTORS = 4;
+
 /** Where fetching the weights is all that takes time, more streams of them only get in each other's way. */
 const WIDEST_FAR_PANEL_BYTES = 256;
 
@@ -49,6 +61,8 @@ export interface RegisterTiling {
   /** The largest register tile. */
   readonly rows: number;
   readonly vectors: number;
+  /** Whether a tile's sums are stored while the next tile multiplies. */
+  readonly defersStores: boolean;
 }
 
 function stepsOf(problem: ContractProblem): number {
@@ -80,6 +94,15 @@ function closingCostOf({ stores }: ContractProblem): number {
     bitsOf(dtype) === 8 ? BYTE_STORE_INSTRUCTIONS : bitsOf(dtype) === 16 ? NARROW_STORE_INSTRUCTIONS : 0,
   );
   return storing.reduce((sum, cost) => sum + cost, costOf(stores.map(({ value }) => value)));
+}
+
+/** `vectors` are all the problem's columns. */
+function paysToDefer(problem: ContractProblem, vectors: number, { vectorRegisters }: VectorCapabilities): boolean {
+  const steps = stepsOf(problem);
+  const isPlain = problem.left.bounds.length === 0 && !problem.isPaired && !isInWords(problem);
+  const hides = vectors > 1 && steps * Math.min(vectors, USUAL_VECTORS) >= FEWEST_HIDING_PRODUCTS;
+  const matters = steps <= LONGEST_DEFERRING_SUM && closingCostOf(problem) >= DEFERRING_INSTRUCTIONS;
+  return isPlain && hides && matters && vectorRegisters >= DEFERRING_REGISTERS;
 }
 
 /** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
@@ -122,7 +145,11 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
   const columnVectors = extent.ceilDivide(problem.axes[axis + 1].size, lanesOf(capabilities));
   const decoding = decodingCostOf(problem);
   const steps = stepsOf(problem);
-  const closing = steps <= LONGEST_SHORT_SUM && !problem.isPaired ? closingCostOf(problem) : 0;
+  const defersStores = paysToDefer(problem, extent.typical(columnVectors), capabilities);
+  // Only a wide tile hides the deferred rows of a very short sum.
+  const isShort =
+    steps <= LONGEST_SHORT_SUM && !problem.isPaired && !(defersStores && 2 * steps < FEWEST_HIDING_PRODUCTS);
+  const closing = isShort ? closingCostOf(problem) : 0;
   const cyclesOf = (rows: number, vectors: number): number => {
     const isPanelNear = closing > 0 && steps * vectors * capabilities.vectorBytes <= capabilities.level1Bytes / 2;
     const step = stepCycles(problem, rows, vectors, capabilities, isPanelNear) + vectors * decoding.cycles;
@@ -163,7 +190,7 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
       leastCycles = cycles;
       const segments = cut(size);
       const rows = Math.max(...segments.map((segment) => segment.size));
-      best = { rowTiling: { outer: rowAxes.slice(0, -1), axis, segments }, columns, rows, vectors };
+      best = { rowTiling: { outer: rowAxes.slice(0, -1), axis, segments }, columns, rows, vectors, defersStores };
     }
   }
   return best as RegisterTiling;

@@ -2,7 +2,6 @@
 // each panel, through its row tiles, whose sums stay in registers.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
-import { resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
@@ -13,16 +12,8 @@ import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { isInWords } from './contract-decoding.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
 import { prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
-import {
-  forEachRowTile,
-  lanesOf,
-  placeAxes,
-  type Range,
-  rowTileCount,
-  share,
-  vectorMasks,
-  zeroOrigin,
-} from './grid.js';
+import { storeSums, WaitingTile } from './contract-stores.js';
+import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, zeroOrigin } from './grid.js';
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
@@ -49,6 +40,7 @@ interface TileWork {
   readonly number: Value;
   /** How far the next panel of packed weights lies from this one. */
   readonly nextPanel: Value | undefined;
+  readonly waiting: WaitingTile | undefined;
 }
 
 export class ContractKernel {
@@ -63,6 +55,8 @@ export class ContractKernel {
   private readonly streamsRows: boolean;
   /** The sums of all the task's tiles, between passes. */
   private readonly partials: LocalBuffer | undefined;
+  /** The sums of one tile, until the next has stored them. */
+  private readonly waitingSums: LocalBuffer | undefined;
 
   constructor(
     private readonly problem: ContractProblem,
@@ -84,6 +78,10 @@ export class ContractKernel {
       depth === undefined && extent.typical(problem.left.buffer.byteLength) > capabilities.level2Bytes / 2;
     const sums = rowBlockTiles * columnBlockTiles * rows * vectors * this.vector.lanes;
     this.partials = depth === undefined ? undefined : this.context.builder.local(sumTypeOf(problem), sums);
+    const defers = this.blocking.defersStores && depth === undefined && rowBlockTiles > 1;
+    this.waitingSums = defers
+      ? this.context.builder.local(sumTypeOf(problem), rows * vectors * this.vector.lanes)
+      : undefined;
   }
 
   build(): KernelContext {
@@ -120,7 +118,7 @@ export class ContractKernel {
     columnRange: Range,
     steps: Range,
   ): void {
-    const { context, problem, blocking, vector } = this;
+    const { context, problem, blocking, vector, waitingSums } = this;
     const { builder } = context;
     const counts = [
       sizeOf(problem, axesWith(problem, 'kept')),
@@ -134,6 +132,7 @@ export class ContractKernel {
       const read = this.right.open(panel);
       const nextPanel = this.distanceToNextPanel(column.number, columnRange, steps);
       const before = builder.mul(builder.sub(column.number, columnRange[0]), blocking.rowBlockTiles);
+      const waiting = waitingSums && new WaitingTile(context, problem, vector, panel, waitingSums, blocking.rows);
       forEachRowTile(context, problem, blocking.rowTiling, panelOrigin, rowRange, (origin, row) => {
         const rowNumber = builder.max(builder.sub(row.number, rowRange[0]), 0);
         const number = builder.add(before, rowNumber);
@@ -142,8 +141,9 @@ export class ContractKernel {
           const among = builder.add(builder.mul(panels, rowTiles), row.number);
           prefetchUpcoming(context, among, batches * columnTiles * rowTiles);
         }
-        this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel });
+        this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel, waiting });
       });
+      waiting?.storeRemainingRows();
     });
   }
 
@@ -173,9 +173,12 @@ export class ContractKernel {
     const { vectors, steps } = work.panel;
     const zero = builder.constant(sumTypeOf(problem), 0, lanes);
     const sums = Array.from({ length: work.rows * vectors }, () => builder.variable(zero));
+    const store = (): void =>
+      storeSums(context, problem, vector, work.origin, [work.rows, vectors], (at) => builder.read(sums[at]));
     if (!partials) {
       this.multiply(work, sums);
-      this.storeTile(work, sums);
+      if (work.waiting) work.waiting.replace(work.origin, sums);
+      else store();
       return;
     }
     const place = builder.mul(work.number, blocking.rows * blocking.vectors * lanes);
@@ -191,7 +194,7 @@ export class ContractKernel {
         for (const [at, sum] of sums.entries())
           builder.store(partials, place, builder.read(sum), { offset: at * lanes });
       },
-      () => this.storeTile(work, sums),
+      store,
     );
   }
 
@@ -217,6 +220,7 @@ export class ContractKernel {
       if (isPaired) this.addPairs(work, origins.slice(0, 2), totals);
       this.addProducts(work, isPaired ? origins.slice(2) : origins, assumed, totals);
       for (const [at, sum] of sums.entries()) builder.write(sum, totals[at]);
+      work.waiting?.storeNextRows(origins.length);
     });
   }
 
@@ -308,17 +312,5 @@ export class ContractKernel {
         length,
       );
     }
-  }
-
-  private storeTile({ origin, panel: { vectors } }: TileWork, sums: readonly Value[]): void {
-    const { context, problem, vector } = this;
-    const masks = vectorMasks(context, problem, vector, origin, vectors);
-    const tile = new Tile(context, origin, vector);
-    sums.forEach((sum, at) => {
-      const column = at % vectors;
-      const shifts = { [this.rowAxis]: Math.floor(at / vectors), [vector.axis]: column * vector.lanes };
-      const point = tile.at(shifts, { mask: masks[column] }).define(resultOf(sum.type), context.builder.read(sum));
-      for (const store of problem.stores) point.store(store);
-    });
   }
 }

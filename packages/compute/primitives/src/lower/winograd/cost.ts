@@ -20,7 +20,7 @@ export interface Geometry {
  */
 const MULTIPLY_ADDS_PER_CYCLE = 2;
 const MEMORY_BYTES_PER_CYCLE = 5;
-const SHARED_CACHE_BYTES_PER_CYCLE = 48;
+const SHARED_CACHE_BYTES_PER_CYCLE = 80;
 
 /** For each vector of a transformed tile or filter, and for storing each vector of sums. */
 const TRANSFORM_CYCLES = 3.2;
