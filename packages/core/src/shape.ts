@@ -11,11 +11,16 @@ export const MAX_RANK = 12;
 export const MAX_ELEMENTS: number = 2 ** 48;
 
 export function elementCount(shape: Shape): number {
-  return shape.reduce((count, size) => count * size, 1);
+  // Here and below, a callback would be slow on the frozen shapes that each call of a primitive compares.
+  let count = 1;
+  for (let axis = 0; axis < shape.length; axis++) count *= shape[axis];
+  return count;
 }
 
 export function sameShape(first: Shape, second: Shape): boolean {
-  return first.length === second.length && first.every((size, axis) => size === second[axis]);
+  if (first.length !== second.length) return false;
+  for (let axis = 0; axis < first.length; axis++) if (first[axis] !== second[axis]) return false;
+  return true;
 }
 
 export function formatShape(shape: readonly unknown[]): string {

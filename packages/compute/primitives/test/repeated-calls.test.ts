@@ -20,14 +20,15 @@ describe.each(testEngines)('$name', ({ open }) => {
 
   test('takes turns between more sets of memories than it remembers', async () => {
     using square = await compile();
-    for (const count of [2, 7]) {
+    for (const count of [2, 130]) {
       const sets = Array.from({ length: count }, () => ({ src: filled(0), dst: filled(-1) }));
       for (let round = 0; round < 3; round++) {
         for (const [at, set] of sets.entries()) {
           set.src.write(new Float32Array(4).fill(at + round));
           square.execute(set);
-          expect(await firstOf(set.dst)).toBe((at + round) ** 2);
         }
+        const results = await Promise.all(sets.map(({ dst }) => firstOf(dst)));
+        expect(results).toEqual(sets.map((_, at) => (at + round) ** 2));
       }
     }
   });

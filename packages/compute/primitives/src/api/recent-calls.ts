@@ -2,8 +2,15 @@
 import { Memory, type Stream } from '@tsdnn/core';
 import type { BoundProgram } from '../program/bound-program.js';
 
-/** Enough for a loop that takes turns between a few sets of buffers, and few enough to search quickly. */
-const MOST_CALLS = 4;
+/** Enough for a primitive that serves every layer of a deep network. */
+const MOST_CALLS = 128;
+
+/** A full table is only seldom cleared, since calls that it keeps for a while cost the garbage collector dearly. */
+const ADDITIONS_BETWEEN_CLEARINGS = 16 * MOST_CALLS;
+
+/** Keeps a hash among V8's small integers. */
+const HASH_MASK = 2 ** 30 - 1;
+const HASH_FACTOR = 8191;
 
 type Memories = Readonly<Record<string, Memory | undefined>>;
 
@@ -16,16 +23,19 @@ interface Call {
 }
 
 export class RecentCalls {
-  private readonly calls: Call[] = [];
-  private next = 0;
+  private readonly byHash = new Map<number, Call>();
+  private last: Call | undefined;
+  private additions = 0;
 
   /** The program that is bound to just these memories, if they are all alive and it can run. */
   find(given: Memories, stream: Stream): BoundProgram | undefined {
-    const { calls } = this;
-    for (let at = 0; at < calls.length; at++) {
-      if (calls[at].program.canRunOn(stream) && matches(calls[at], given)) return calls[at].program;
+    let call = this.last;
+    if (call === undefined || !matches(call, given)) {
+      call = this.byHash.get(hashOf(given));
+      if (call === undefined || !matches(call, given)) return undefined;
+      this.last = call;
     }
-    return undefined;
+    return call.program.canRunOn(stream) ? call.program : undefined;
   }
 
   /** `program` is bound to `checked`, which are the values in `given` of the `expected` names. */
@@ -40,9 +50,20 @@ export class RecentCalls {
     }
     // A property that is not enumerable could change unseen.
     if (names.length < expected.length) return;
-    this.calls[this.next] = { names, serials, program };
-    this.next = (this.next + 1) % MOST_CALLS;
+    this.last = { names, serials, program };
+    if (++this.additions % ADDITIONS_BETWEEN_CLEARINGS === 0) this.byHash.clear();
+    const hash = hashOf(given);
+    if (this.byHash.size < MOST_CALLS || this.byHash.has(hash)) this.byHash.set(hash, this.last);
   }
+}
+
+function hashOf(given: Memories): number {
+  let hash = 0;
+  for (const name in given) {
+    const memory = given[name];
+    if (memory instanceof Memory) hash = (Math.imul(hash, HASH_FACTOR) + memory.serial) & HASH_MASK;
+  }
+  return hash;
 }
 
 function matches({ names, serials }: Call, given: Memories): boolean {
