@@ -33,7 +33,10 @@ export async function race(sides: readonly Pick<Side, 'runBatch'>[], settings: R
   for (let round = 0; round < settings.rounds; round++) {
     // Going first in turn cancels a steady drift in the machine's speed.
     for (const { runBatch, size, samples } of round % 2 === 0 ? lanes : lanes.toReversed()) {
-      await sample(runBatch, size, Math.min(settings.settleMs ?? SETTLE_MILLISECONDS, settings.roundMs / 2));
+      // Beside a run that fills a batch, a short settling counts for nothing.
+      if (size > 1 || settings.settleMs === undefined) {
+        await sample(runBatch, size, Math.min(settings.settleMs ?? SETTLE_MILLISECONDS, settings.roundMs / 2));
+      }
       samples.push(await sample(runBatch, size, settings.roundMs));
     }
   }

@@ -51,6 +51,9 @@ const WIDEST_FAR_PANEL_BYTES = 256;
 /** Of the typical size, where it varies. */
 const LIKELY_SHARES = [0.3, 0.53, 0.77, 1, 1.29, 1.61];
 
+/** What threads lose at most by reading the same panels, as a share of their time. */
+const SHARED_PANEL_COST = 0.25;
+
 const MOST_ROWS = 14;
 const MOST_VECTORS = 8;
 
@@ -94,6 +97,21 @@ function closingCostOf({ stores }: ContractProblem): number {
     bitsOf(dtype) === 8 ? BYTE_STORE_INSTRUCTIONS : bitsOf(dtype) === 16 ? NARROW_STORE_INSTRUCTIONS : 0,
   );
   return storing.reduce((sum, cost) => sum + cost, costOf(stores.map(({ value }) => value)));
+}
+
+/**
+ * Where the weights are the larger factor, threads should take whole panels, so that each is fetched once. This is what
+ * it costs if panels of so many `vectors` do not come out even: waiting, or else sharing panels.
+ */
+function sharingFactor(problem: ContractProblem, vectors: number, capabilities: VectorCapabilities): number {
+  const { computeUnits: threads, level2Bytes } = capabilities;
+  const [batches, rows, columns] = (['kept', 'row', 'column'] as const).map((role) =>
+    extent.typical(sizeOf(problem, axesWith(problem, role))),
+  );
+  if (batches > 1 || rows >= columns || extent.typical(problem.right.buffer.byteLength) <= level2Bytes / 2) return 1;
+  const all = Math.ceil(columns / lanesOf(capabilities));
+  const busiest = Math.min(all, Math.ceil(all / vectors / threads) * vectors);
+  return 1 + Math.min((busiest * threads) / all - 1, SHARED_PANEL_COST);
 }
 
 /** `vectors` are all the problem's columns. */
@@ -186,6 +204,7 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
           cycles += extent.typical(row.count) * extent.typical(column.count) * cyclesOf(row.size, column.size);
         }
       }
+      cycles *= sharingFactor(problem, vectors, capabilities);
       if (cycles >= leastCycles) continue;
       leastCycles = cycles;
       const segments = cut(size);
