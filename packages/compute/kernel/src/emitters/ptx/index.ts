@@ -83,9 +83,10 @@ function emitBases(assembly: Assembly, { buffers, locals, signature }: KernelFun
   }
   for (const buffer of buffers) {
     const read = (suffix = ''): string => assembly.compute('s64', 'ld.param.u64', `[${bufferName(buffer)}${suffix}]`);
+    const pointer = read();
     assembly.append('.reg .u64', baseRegister(buffer));
-    if (isOpenCl) assembly.append('add.s64', baseRegister(buffer), read(), read('_offset'));
-    else assembly.append('cvta.to.global.u64', baseRegister(buffer), read());
+    if (isOpenCl) assembly.append('add.s64', baseRegister(buffer), pointer, read('_offset'));
+    else assembly.append('cvta.to.global.u64', baseRegister(buffer), pointer);
   }
   for (const buffer of locals) {
     assembly.append('.reg .u32', baseRegister(buffer));
