@@ -89,6 +89,17 @@ describeOnEngines((engine) => {
     }
   });
 
+  it('loads a word from any byte, where it has dot-bytes', async () => {
+    if (widths('dot-bytes').length === 0) return;
+    const k = new KernelBuilder('words');
+    const [source, target] = [k.buffer('s8', 'read'), k.buffer('s32', 'write')];
+    k.loop(0, 8, 1, (at) => k.store(target, at, k.loadWord(source, at, k.lt(at, 7))));
+    const [bytes, result] = [new Int8Array(words(3).buffer.slice(0, 10)), new Int32Array(8).fill(-1)];
+    await runKernel(engine(), k.finish(), [bytes, result]);
+    const view = new DataView(bytes.buffer);
+    expect([...result]).toEqual([...laneList(7).map((at) => view.getInt32(at, true)), 0]);
+  });
+
   it('sums products of bf16, where it has dot-bfloats', async () => {
     for (const lanes of widths('dot-bfloats')) {
       const [left, right] = [3, 5].map((step) =>

@@ -91,7 +91,35 @@ const pictures = cases((draw) => {
   };
 });
 
+const oddChannels = cases((draw) => {
+  const [groups, inputs, outputs] = [draw.pick([1, 1, 3]), draw.pick([3, 5, 6, 7, 9, 34, 1301]), draw.size(20) + 1];
+  const taps = inputs > 100 ? 1 : draw.integer(1, 3);
+  const [dtype, weightsType] = draw.pick([
+    ['bf16', 'bf16'],
+    ['u8', 's8'],
+    ['s8', 'u8'],
+  ]);
+  const shape = [2, groups * inputs, draw.integer(3, 9)];
+  const pixel = draw.pick([shape[1], 4 * Math.ceil(shape[1] / 4)]);
+  return {
+    src: { shape, dtype, strides: [pixel * shape[2], 1, pixel] },
+    weights: {
+      shape: [groups, outputs, inputs, taps],
+      dtype: weightsType,
+      tag: draw.pick(['any', 'any', 'aBCd16b4c']),
+    },
+    dst: { dtype: 'f32' },
+    padding: [draw.integer(0, taps - 1)],
+    ...(dtype !== 'bf16' && draw.chance(0.3) && { zeroPoints: { src: { mask: 0 } } }),
+  };
+});
+
 onEveryEngine(({ engine, forAll }) => {
+  test('convolution of channels that fill no whole words agrees with the reference', () =>
+    forAll(30, oddChannels, async (options) => {
+      await checkTyped(engine(), describeConvolution, reference.convolution, options);
+    }));
+
   test('convolution of a few narrow channels agrees with the reference', () =>
     forAll(12, pictures, async (options) => {
       await checkTyped(engine(), describeConvolution, reference.convolution, options);

@@ -73,6 +73,16 @@ export class CheckedBuffer {
     return this.buffer.element === 'f16' ? widenHalf(Number(this.elements[position])) : this.elements[position];
   }
 
+  /** The narrow elements from `position` on that fill a word. */
+  readWord(access: Value, thread: number, position: number): number {
+    const bits = 8 * ELEMENT_BYTES[this.buffer.element];
+    let word = 0;
+    for (let at = 0; at * bits < 32; at++) {
+      word |= (Number(this.read(access, thread, position + at)) & (2 ** bits - 1)) << (at * bits);
+    }
+    return word;
+  }
+
   write(access: Value, thread: number, position: number, value: number | bigint): void {
     this.checkBounds(access, thread, position);
     const before = this.elements[position];

@@ -90,6 +90,7 @@ class StepCompiler {
       return [this.cooperative(instruction)];
     switch (operation) {
       case 'load':
+      case 'loadWord':
       case 'gather':
       case 'store':
         return [this.access(instruction)];
@@ -136,6 +137,7 @@ class StepCompiler {
           if (!isAligned) buffer.checkAlignment(access, thread, start, alignment);
           isAligned = true;
           if (isStore) buffer.write(access, thread, start + lane, values[at]);
+          else if (operation === 'loadWord') values[at] = buffer.readWord(access, thread, start);
           else values[at] = buffer.read(access, thread, start + (offsets ? offsets[at] : lane));
         }
       }

@@ -110,6 +110,7 @@ function hasValidTypes(instruction: Value): boolean {
     case 'pack':
     case 'firstLanes':
     case 'load':
+    case 'loadWord':
     case 'variable':
     case 'read':
       return true;

@@ -90,6 +90,10 @@ export class KernelBuilder extends ValueBuilder {
     return this.access('load', buffer, index, options.lanes ?? 1, undefined, options);
   }
 
+  loadWord(buffer: KernelBuffer, index: Input, mask?: Value): Value {
+    return this.access('loadWord', buffer, index, 1, undefined, { mask });
+  }
+
   gather(buffer: KernelBuffer, index: Input, offsets: Value, options: AccessOptions = {}): Value {
     return this.access('gather', buffer, index, offsets.lanes, this.coerce(offsets, 's32', offsets.lanes), options);
   }

@@ -89,7 +89,7 @@ export function walk(block: Block, visit: (instruction: Value) => void): void {
 
 /** The mask of a `load`, `gather` or `store`. */
 export function maskOf(access: Value): Value | undefined {
-  return access.operands[access.operation === 'load' ? 1 : 2];
+  return access.operands[access.operation === 'load' || access.operation === 'loadWord' ? 1 : 2];
 }
 
 /** Whether an access is a store that may go past the caches. */

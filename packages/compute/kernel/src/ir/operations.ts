@@ -146,6 +146,8 @@ export type Operation =
    * the work-group schedule a vector's position is a multiple of its lanes, from a buffer start that is as aligned.
    */
   | 'load'
+  /** Optional, with either dot product. Like a scalar `load` of narrow elements, but of all the 32 bits that start there. */
+  | 'loadWord'
   /** `(index, offsets, mask?)`: like `load`, with lane `i` from `index + immediate + offsets[i]`, an `s32` vector. */
   | 'gather'
   /** `(index, value, mask?)`: the reverse of `load`. */
@@ -177,6 +179,7 @@ const EFFECTS: ReadonlySet<Operation> = new Set([
 ]);
 const STATEFUL: ReadonlySet<Operation> = new Set([
   'load',
+  'loadWord',
   'gather',
   'variable',
   'read',

@@ -1,9 +1,12 @@
 // How a contraction multiplies and adds, in each of its kinds of arithmetic. Shared by all schedules.
+import { bitsOf } from '@tsdnn/core';
 import type { ScalarType, Value, ValueBuilder } from '@tsdnn/kernel';
 import type { Access } from '../problem/access.js';
 import { apply, convert, type Expression, load, resultOf, scalarTypeOf } from '../problem/expression.js';
+import * as extent from '../problem/extent.js';
 import { type ContractProblem, sumTypeOf } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
+import type { KernelContext } from './context.js';
 import type { Point } from './tile.js';
 
 /** The type in which both factors meet. */
@@ -20,6 +23,27 @@ export function factorAt(
   type: ScalarType,
 ): Value {
   return builder.convert(value ? point.define(resultOf(loaded.type), loaded).evaluate(value) : loaded, type);
+}
+
+/**
+ * The left factor at `point`, whose step of the sum is that of `origin`. A last word that lacks elements is loaded from
+ * as many earlier, so it stays inside the row, and then shifted. That step must be a constant.
+ */
+export function loadLeft(
+  context: KernelContext,
+  { axes, left }: ContractProblem,
+  point: Point,
+  origin: readonly Value[],
+): Value {
+  if (left.lacking === undefined) return point.load(left);
+  const { builder } = context;
+  const { index, mask } = point.locate(left, true);
+  const back = origin[axes.length - 1].constant === extent.concrete(axes[axes.length - 1].size) - 1 ? left.lacking : 0;
+  const word = builder.loadWord(context.buffer(left), builder.sub(index, back), mask);
+  const dropped = back * bitsOf(left.dtype);
+  return back === 0 || word.constant === 0
+    ? word
+    : builder.and(builder.shiftRight(word, dropped), 2 ** (32 - dropped) - 1);
 }
 
 export function multiplyAdd(

@@ -23,6 +23,11 @@ export interface Access {
   readonly dtype: DataType;
   /** Whether it moves the bits of elements, as an s32, and converts nothing. */
   readonly isRaw?: boolean;
+  /**
+   * For the left factor of a dot product, whose innermost steps are words that may start at any element: how many
+   * elements the last of them lacks.
+   */
+  readonly lacking?: number;
   /** In elements. Lookups add to it. */
   readonly address: Linear;
   /** Where one fails, a load gives zero and a store does nothing. */

@@ -1,5 +1,6 @@
 // What a contraction asks the caches for while its arithmetic units are busy.
 import type { Value } from '@tsdnn/kernel';
+import { perWordOf } from '../../problem/access.js';
 import * as extent from '../../problem/extent.js';
 import type { ContractProblem } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
@@ -36,9 +37,11 @@ export function prefetchNextRows(
   const { builder } = context;
   const innermost = axes.length - 1;
   const { coefficients } = left.address;
-  const depth = coefficients[rowAxis];
-  if (innermost > rowAxis + 2 || coefficients[innermost] !== 1 || depth !== axes[innermost].size) return;
-  const next = context.linear(left.address, origin.with(innermost, context.extent(extent.multiply(depth, rows))));
-  const position = builder.add(next, builder.mul(origin[innermost], rows));
-  prefetchRun(context, left, position, rows * steps);
+  const perStep = left.lacking === undefined ? 1 : perWordOf(left.dtype);
+  const length = extent.subtract(extent.multiply(axes[innermost].size, perStep), left.lacking ?? 0);
+  if (innermost > rowAxis + 2 || coefficients[innermost] !== perStep || !extent.same(coefficients[rowAxis], length))
+    return;
+  const start = context.linear(left.address, origin.with(innermost, context.extent(0)));
+  const next = builder.add(start, context.extent(extent.multiply(length, rows)));
+  prefetchRun(context, left, builder.add(next, builder.mul(origin[innermost], rows * perStep)), rows * steps * perStep);
 }

@@ -6,7 +6,7 @@ import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { addPair, factorTypeOf, multiplyAdd, PAIRED_STEPS } from '../products.js';
+import { addPair, factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { isInWords } from './contract-decoding.js';
@@ -208,6 +208,7 @@ export class ContractKernel {
       unrolled: this.unrolledAxes(work),
       innerSteps: this.loopSteps,
       innerRange: steps,
+      peelsLast: Boolean(problem.left.lacking),
       beforeLoop: (origin: readonly Value[], axes: readonly number[]) => this.right.preload(work.panel, origin, axes),
     };
     forEachTap(context, problem, work.origin, loops, (origins, assumed) => {
@@ -236,7 +237,7 @@ export class ContractKernel {
       const right = read(origin);
       const tile = new Tile(context, origin, SCALAR, assumed);
       for (let row = 0; row < rows; row++) {
-        const left = tile.at({ [rowAxis]: row }).load(problem.left);
+        const left = loadLeft(context, problem, tile.at({ [rowAxis]: row }), origin);
         if (left.constant === 0) continue;
         const spread = builder.splat(builder.convert(left, factorTypeOf(problem)), vector.lanes);
         for (let column = 0, at = row * vectors; column < vectors; column++, at++) {

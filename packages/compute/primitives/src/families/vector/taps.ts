@@ -21,6 +21,8 @@ export interface TapLoops {
   readonly innerSteps: number;
   /** A part of the innermost axis that starts at a multiple of `innerSteps`. Default: all of it. */
   readonly innerRange?: Range;
+  /** Whether the innermost axis has a fixed size, and its last step gets code of its own. */
+  readonly peelsLast?: boolean;
   /** Builds what comes before the loop over the first of `axes`, inside which are the others. */
   readonly beforeLoop?: (origin: readonly Value[], axes: readonly number[]) => void;
 }
@@ -59,7 +61,9 @@ export function forEachTap(
         [...inner, ...tileAxes].every((other) => coefficients[other] === 0),
     );
     const whole = (inner.length === 0 && innerRange) || ([context.extent(0), context.extent(size)] as const);
-    const [from, to] = narrowing.reduce((range, bound) => narrow(context, range, bound, origin, axis), whole);
+    const [from, end] = narrowing.reduce((range, bound) => narrow(context, range, bound, origin, axis), whole);
+    const last = inner.length === 0 && loops.peelsLast ? extent.concrete(size) - 1 : undefined;
+    const to = last === undefined ? end : builder.min(end, last);
     const seen = [...assumed, ...narrowing];
     loops.beforeLoop?.(origin, axes);
     const checked = inner.length > 0 || innerRange ? [] : movingWith(bounds, axis, narrowing);
@@ -73,12 +77,13 @@ export function forEachTap(
     }
     let rest = from;
     if (inner.length === 0 && innerSteps > 1 && narrowing.length === 0) {
-      const isExact = extent.isMultiple(size, innerSteps);
+      const isExact = extent.isMultiple(last ?? size, innerSteps);
       rest = isExact ? to : builder.sub(to, builder.rem(to, innerSteps));
       builder.loop(from, rest, innerSteps, (at) => body(steps(origin.with(axis, at), axis, innerSteps), new Set(seen)));
-      if (isExact) return;
     }
-    builder.loop(rest, to, 1, (at) => visit(inner, origin.with(axis, at), seen));
+    if (rest !== to) builder.loop(rest, to, 1, (at) => visit(inner, origin.with(axis, at), seen));
+    if (last !== undefined)
+      builder.if(builder.lt(last, end), () => visit(inner, origin.with(axis, context.extent(last)), seen));
   };
   visit(axesWith(problem, 'reduced'), start, []);
 }

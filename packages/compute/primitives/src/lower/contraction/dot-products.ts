@@ -1,6 +1,7 @@
 // Contractions of bytes or bf16 on a CPU's dot products. Both factors are read as words, so the kernel is that of f32.
 import type { Capabilities } from '@tsdnn/core';
-import { locate, perWordOf } from '../../problem/access.js';
+import { type Access, locate, perWordOf } from '../../problem/access.js';
+import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { linear } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sourcesOf, spaceOf } from '../../problem/problem.js';
@@ -47,12 +48,14 @@ export function addDotProducts(program: ProgramBuilder, contraction: Contraction
   const words =
     weightsInWords(contraction) ?? (wordsOf(packedCopy(program, contraction), axisOf(weights, depth)) as View);
   const { view, panels } = readableWeights(program, words, axisOf(weights, axesWith(contraction, 'column')[0]));
-  const src = sourceInWords(program, contraction);
+  const right = locate(view, space, weights.indices);
   const problem: ContractProblem = {
     family: 'contract',
     axes,
-    left: locate(src.view, space, src.indices),
-    right: locate(view, space, weights.indices),
+    left:
+      (panels && unalignedWords(contraction, space, right)) ||
+      locateOperand(sourceInWords(program, contraction), space),
+    right,
     ...(panels && { panels }),
     stores: contraction.stores,
   };
@@ -66,6 +69,34 @@ function weightsInWords(contraction: Contraction): View | undefined {
   if (!words || words.blocks.length > 0) return words;
   const step = words.strides[axisOf(weights, axesWith(contraction, 'column')[0])];
   return extent.range(step).every((end) => Math.abs(end) < LARGEST_COLUMN_STEP) ? words : undefined;
+}
+
+function locateOperand({ view, indices }: Operand, space: readonly Extent[]): Access {
+  return locate(view, space, indices);
+}
+
+/** The source in place, if its rows are contiguous but no whole words, and nothing else needs them as such. */
+function unalignedWords(contraction: Contraction, space: readonly Extent[], right: Access): Access | undefined {
+  const { axes, depth, weights } = contraction;
+  const { view, indices } = withOwnDepth(contraction);
+  const [along, length, perWord] = [indices.length - 1, axes[depth].size, perWordOf(view.dtype)];
+  const sumsSource = weights.zeroPoints || (view.dtype !== 'bf16' && view.dtype === weights.view.dtype);
+  if (
+    sumsSource ||
+    typeof length !== 'number' ||
+    length <= perWord ||
+    view.strides[along] !== 1 ||
+    wordsOf(view, along)
+  )
+    return undefined;
+  const access = locate(view, space, indices.with(along, linear(axes.length, { [depth]: perWord })));
+  // The depth must stay the innermost axis, and apart from the taps, when the problem is simplified.
+  const isInnermost = axesWith(contraction, 'reduced').every((axis) => {
+    if (axis === depth || space[axis] === 1) return true;
+    const [own, packed] = [access, right].map(({ address }) => Math.abs(extent.typical(address.coefficients[axis])));
+    return own !== perWord * extent.typical(space[depth]) && packed > extent.typical(right.address.coefficients[depth]);
+  });
+  return isInnermost ? { ...access, lacking: (perWord - (length % perWord)) % perWord } : undefined;
 }
 
 /** The source itself if it can be read in words, and otherwise a copy, in which zeros fill the last word. */

@@ -107,6 +107,7 @@ class KernelSelection {
         return selector.uses.inPlace[value.id] ? variable : selector.copy(variable);
       }
       case 'load':
+      case 'loadWord':
       case 'gather':
         return selectLoad(selector, this.addresses, value);
       case 'variable':

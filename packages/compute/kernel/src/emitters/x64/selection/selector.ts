@@ -28,8 +28,8 @@ export function isWide({ type }: Value): boolean {
   return type === 'index' || type === 's64';
 }
 
-export function elementOf({ buffer }: Value): ElementType {
-  return (buffer as KernelBuffer).element;
+export function elementOf({ operation, buffer }: Value): ElementType {
+  return operation === 'loadWord' ? 's32' : (buffer as KernelBuffer).element;
 }
 
 export function unsupported({ operation, type, lanes }: Value): InvalidArgumentError {
