@@ -26,6 +26,7 @@ export {
   workspaceLength as rnnWorkspaceLength,
 } from './lower/rnn/network.js';
 export { rnnWeightsLayout } from './lower/rnn/weights.js';
+export * from './lower/row-pipelines.js';
 export * from './lower/serial/accumulate.js';
 export * from './lower/serial/sort.js';
 export * from './lower/serial/suppress.js';

@@ -28,19 +28,35 @@ export function chooseBlock(sizes: readonly number[], wanted: number, threads: n
   return sizes.map((size, at) => (at < axis ? 1 : at === axis ? best : size));
 }
 
-/** Only an access that moves along an axis can leave its tensor in a block that reaches past the end. */
+/** A problem's axis, of which a block has `size` points from `start` on. */
+export interface Cut {
+  readonly axis: number;
+  readonly start: Extent;
+  readonly size: Extent;
+}
+
+/** The block's own stand-in for a tensor, where the problem has the given space. */
+export type LocalAccess = (access: Access, space: readonly Extent[]) => Access | undefined;
+
 class BlockRewriter extends Rewriter {
   constructor(
-    origin: readonly Extent[],
+    cuts: readonly Cut[],
     private readonly ends: readonly Bound[],
+    private readonly localAccess: (access: Access) => Access | undefined,
   ) {
     super(({ offset, coefficients }) => ({
       coefficients,
-      offset: origin.reduce((sum, at, axis) => extent.add(sum, extent.multiply(at, coefficients[axis])), offset),
+      offset: cuts.reduce(
+        (sum, { axis, start }) => extent.add(sum, extent.multiply(start, coefficients[axis])),
+        offset,
+      ),
     }));
   }
 
+  /** Only an access that moves along an axis can leave its tensor in a block that reaches past the end. */
   override access(access: Access): Access {
+    const local = this.localAccess(access);
+    if (local) return local;
     const moved = super.access(access);
     const { coefficients } = access.address;
     const ends = this.ends.filter(({ position }) => coefficients[position.coefficients.indexOf(1)] !== 0);
@@ -48,18 +64,25 @@ class BlockRewriter extends Rewriter {
   }
 }
 
-/** The problem's work in the block at `position`. `block` has the sizes of its first axes. */
-export function inBlock<Moved extends Problem>(
-  problem: Moved,
-  block: readonly number[],
-  position: readonly Extent[],
-): Moved {
-  const axes = problem.axes.map((axis, at) => ({ ...axis, size: block[at] ?? axis.size }));
-  const origin = position.map((at, axis) => extent.multiply(at, block[axis]));
-  const ends = origin
+/** The problem's work in one block. Where its sizes are fixed, the last block may reach past the end. */
+export function inBlock<Moved extends Problem>(problem: Moved, cuts: readonly Cut[], localAccess?: LocalAccess): Moved {
+  const axes = problem.axes.map((own, at) => ({
+    ...own,
+    size: cuts.find(({ axis }) => axis === at)?.size ?? own.size,
+  }));
+  const space = spaceOf({ axes });
+  const ends = cuts
     .map(
-      (start, axis): Bound => ({ position: linear(axes.length, { [axis]: 1 }, start), limit: problem.axes[axis].size }),
+      ({ axis, start }): Bound => ({
+        position: linear(axes.length, { [axis]: 1 }, start),
+        limit: problem.axes[axis].size,
+      }),
     )
-    .filter((end) => !alwaysHolds(end, spaceOf({ axes })));
-  return rewriteProblem(problem, axes, new BlockRewriter(origin, ends));
+    .filter((end) => typeof end.limit === 'number' && !alwaysHolds(end, space));
+  return rewriteProblem(problem, axes, new BlockRewriter(cuts, ends, (access) => localAccess?.(access, space)));
+}
+
+/** The cuts of the block at `position`, in a grid of equal ones along `axes`. */
+export function cutsAt(position: readonly Extent[], block: readonly number[], axes: readonly number[]): Cut[] {
+  return block.map((size, at) => ({ axis: axes[at], start: extent.multiply(position[at], size), size }));
 }

@@ -6,6 +6,7 @@ import {
   type FpmathMode,
   forEachPaced,
   fuseAttention,
+  fuseRows,
   type ImageTaker,
   type Program,
   type ProgramBuffer,
@@ -140,7 +141,7 @@ export async function compileNodes(
       program.parts = [];
       emitter.deliver(node, view);
     }
-    if (compiler.fuse) fuseAttention(program);
+    if (compiler.fuse) for (const join of [fuseAttention, fuseRows]) join(program);
     ports?.inspect(program);
     return await constants.fillDuring(() => program.compile(undefined, compiler.takeImage));
   } finally {

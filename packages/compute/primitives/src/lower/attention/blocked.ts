@@ -1,15 +1,16 @@
 // Attention on a CPU: a pipeline takes a block of queries through the whole chain. Its rows of scores fit the cache,
 // so the softmax needs no running form, and any kernels may stand between the two contractions.
 import type { VectorCapabilities } from '@tsdnn/core';
-import { type Access, locate } from '../../problem/access.js';
+import { locate } from '../../problem/access.js';
 import { loadFloat } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { alwaysHolds, identityIndices, type Linear, linear } from '../../problem/linear.js';
-import { type Axis, axesWith, type ContractProblem, rewriteProblem, spaceOf } from '../../problem/problem.js';
+import { alwaysHolds, identityIndices, linear } from '../../problem/linear.js';
+import { axesWith, type ContractProblem, spaceOf } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import type { ProgramBuffer, View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { inBlock, type LocalAccess } from '../blocks.js';
 import { isConcrete } from '../contraction/operands.js';
 import { axesOf } from '../elementwise.js';
 import { type Chain, type Link, linksOf } from './chains.js';
@@ -86,20 +87,6 @@ export function addBlockedAttention(program: ProgramBuilder, given: Chain, block
   );
 }
 
-/** Moves a problem to one block, and its accesses to the tensors between the stages to the block's own. */
-class BlockRewriter extends Rewriter {
-  constructor(
-    move: (old: Linear) => Linear,
-    private readonly localAccess: (buffer: ProgramBuffer) => Access | undefined,
-  ) {
-    super(move);
-  }
-
-  override access(access: Access): Access {
-    return this.localAccess(access.buffer) ?? super.access(access);
-  }
-}
-
 function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Extent[], block: readonly Extent[]): void {
   const shape = [...block, chain.sizes[block.length]];
   const locals = new Map<ProgramBuffer, View>();
@@ -107,22 +94,21 @@ function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Exten
     const { buffer, dtype } = problem.stores[0].target;
     locals.set(buffer, program.temporary(dtype, shape));
   }
-  for (const { problem, axes: linked } of linksOf(chain)) {
-    const axes = problem.axes.map((axis, own): Axis => ({ ...axis, size: shape[linked.indexOf(own)] ?? axis.size }));
-    const own = identityIndices(axes.length);
-    const move = ({ offset, coefficients }: Linear): Linear => ({
-      coefficients,
-      offset: origin.reduce(
-        (sum, at, axis) => extent.add(sum, extent.multiply(at, coefficients[linked[axis]])),
-        offset,
-      ),
-    });
-    const indices = linked.map((axis) => own[axis]);
-    const rewriter = new BlockRewriter(move, (buffer) => {
+  for (const { problem, axes } of linksOf(chain)) {
+    const cuts = block.map((size, at) => ({ axis: axes[at], start: origin[at], size }));
+    const own = identityIndices(problem.axes.length);
+    const localAccess: LocalAccess = ({ buffer }, space) => {
       const local = locals.get(buffer);
-      return local && locate(local, spaceOf({ axes }), indices);
-    });
-    program.add(rewriteProblem(problem, axes, rewriter));
+      return (
+        local &&
+        locate(
+          local,
+          space,
+          axes.map((axis) => own[axis]),
+        )
+      );
+    };
+    program.add(inBlock(problem, cuts, localAccess));
   }
 }
 

@@ -1,27 +1,17 @@
 // Replaces each chain of attention in a program by one kernel, whose memory is linear in the sequence length.
-import { accessesOf } from '../../problem/pipeline.js';
 import type { Problem } from '../../problem/problem.js';
-import type { ProgramBuffer } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { findUsers } from '../../program/users.js';
 import { addBlockedAttention, chooseBlock } from './blocked.js';
 import { chainOf, findSequence } from './chains.js';
 import { asAttention } from './running.js';
 
 /** For a whole program in which each tensor is written once, so that a kernel may move later, up to its first reader. */
 export function fuseAttention(program: ProgramBuilder): void {
-  const users = new Map<ProgramBuffer, (Problem | undefined)[]>();
-  for (const { work, origin } of program.entries) {
-    const { sources, targets } = accessesOf(work);
-    for (const { buffer } of [...sources, ...targets]) {
-      const known = users.get(buffer) ?? [];
-      if (!origin || known.at(-1) !== origin) known.push(origin);
-      users.set(buffer, known);
-    }
-  }
-
+  const usersOf = findUsers(program);
   const replacements = new Map<Problem, (() => void) | undefined>();
   for (const origin of new Set(program.entries.map((entry) => entry.origin))) {
-    const sequence = origin && !replacements.has(origin) && findSequence(origin, (buffer) => users.get(buffer) ?? []);
+    const sequence = origin && !replacements.has(origin) && findSequence(origin, usersOf);
     const add = sequence && adderOf(program, sequence);
     if (!sequence || !add) continue;
     for (const problem of sequence) replacements.set(problem, problem === sequence.at(-1) ? add : undefined);

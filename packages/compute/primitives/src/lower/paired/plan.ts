@@ -1,11 +1,6 @@
-// The cost model of products in pairs: where they pay, and which rows a thread keeps to itself.
+// The cost model of products in pairs.
 import type { Capabilities, VectorCapabilities } from '@tsdnn/core';
 import { lanesOf } from '../../families/vector/grid.js';
-import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem } from '../../problem/problem.js';
-import { chooseBlock } from '../blocks.js';
-import { isConcrete } from '../contraction/operands.js';
-import type { BalancedSizes } from './weights.js';
 
 /** For a vector of multiply-adds: by themselves, and in pairs. */
 const PLAIN_CYCLES = 0.5;
@@ -22,13 +17,6 @@ const LEAST_SAVED_CYCLES = 25_000;
 
 /** With fewer, the weights' way from memory sets the pace. */
 const FEWEST_ROWS = 24;
-
-/** Each block of a pipeline reads all the weights, which fewer rows would not hide. */
-const FEWEST_BLOCK_ROWS = 48;
-
-/** Of the level 2 cache, for a block's rows: where all the weights stay there too, and where they pass through. */
-const SHARE_BESIDE_WEIGHTS = 1 / 16;
-const SHARE_BESIDE_PANELS = 3 / 8;
 
 /** Typical sizes of one product of matrices. Its steps are `depth` for each of the `taps`. */
 export interface ProductSizes extends Record<'rows' | 'depth' | 'taps' | 'columns', number> {
@@ -50,21 +38,4 @@ export function suitsPairs(
   const balancing = ROW_CYCLES + taps * stepVectors * STEPS_CYCLES + vectors * RESULTS_CYCLES;
   const saved = plain - depth * taps * vectors * PAIRED_CYCLES - balancing;
   return saved >= plain * LEAST_SAVED_SHARE && saved * rows >= LEAST_SAVED_CYCLES;
-}
-
-/** The block of a pipeline along the batch and the rows, if there are enough for each thread to have its own. */
-export function chooseRows(
-  problem: ContractProblem,
-  { computeUnits, level2Bytes, localMemoryBytes }: VectorCapabilities,
-  [, panels, steps, lanes]: BalancedSizes<number>,
-): number[] | undefined {
-  const sizes = axesWith(problem, 'kept', 'row').map((axis) => problem.axes[axis].size);
-  if (!isConcrete(sizes)) return undefined;
-  const rowBytes = steps * Float32Array.BYTES_PER_ELEMENT;
-  const weightsStay = panels * lanes * rowBytes <= level2Bytes / 2;
-  const fitting = (level2Bytes * (weightsStay ? SHARE_BESIDE_WEIGHTS : SHARE_BESIDE_PANELS)) / rowBytes;
-  const share = Math.ceil(extent.typical(extent.product(sizes)) / computeUnits);
-  const wanted = Math.min(share, Math.max(2 * FEWEST_BLOCK_ROWS, fitting));
-  if (wanted < FEWEST_BLOCK_ROWS || wanted * rowBytes > localMemoryBytes / 2) return undefined;
-  return chooseBlock(sizes as number[], wanted, computeUnits);
 }
