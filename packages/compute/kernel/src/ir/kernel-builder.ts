@@ -21,24 +21,6 @@ export interface AccessOptions {
   readonly mask?: Value;
 }
 
-class FinishedKernel implements KernelFunction {
-  #indexBits: KernelFunction['indexBits'] | undefined;
-
-  constructor(
-    readonly signature: KernelSignature,
-    readonly buffers: readonly GlobalBuffer[],
-    readonly locals: readonly LocalBuffer[],
-    readonly body: Block,
-    readonly valueCount: number,
-  ) {}
-
-  /** The emitter of machine code never asks. */
-  get indexBits(): KernelFunction['indexBits'] {
-    this.#indexBits ??= chooseIndexBits(this.body);
-    return this.#indexBits;
-  }
-}
-
 export class KernelBuilder extends ValueBuilder {
   /** Arguments and positions, which are usable anywhere. */
   private readonly entry: Block = [];
@@ -212,7 +194,7 @@ export class KernelBuilder extends ValueBuilder {
       localMemoryBytes,
       ...(this.tensorMaps.length > 0 && { tensorMaps: this.tensorMaps }),
     };
-    return new FinishedKernel(signature, buffers, locals, body, valueCount);
+    return { signature, buffers, locals, body, valueCount, indexBits: chooseIndexBits(body) };
   }
 
   private parameter(operation: Operation, immediate: number, minimum: number, maximum: number): Value {

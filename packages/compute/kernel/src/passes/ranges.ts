@@ -1,5 +1,5 @@
 // Range analysis: bounds on integers, which remove checks that cannot fail and choose the width of indices.
-import { type Block, type Value, walk } from '../ir/kernel-function.js';
+import type { Block, Value } from '../ir/kernel-function.js';
 import { LIMIT_32 } from '../ir/operations.js';
 
 /** Past this, a bound is no longer exact in a JavaScript number, and an `s64` may be about to wrap. */
@@ -79,14 +79,25 @@ function inferFromPair(value: Value, a: Value, b: Value): void {
 }
 
 export function chooseIndexBits(body: Block): 32 | 64 {
-  let largest = 0;
-  walk(body, (instruction) => {
+  return fitsWords(body) ? 32 : 64;
+}
+
+function fitsWords(block: Block): boolean {
+  for (let at = 0; at < block.length; at++) {
+    const instruction = block[at];
+    const { operands } = instruction;
     // An access adds its offset and lanes to an index, and a loop counter ends one step past its bound.
     const isOffset = instruction.buffer !== undefined || instruction.operation === 'loop';
     const reach = isOffset ? Math.abs(instruction.immediate) + instruction.lanes : 0;
-    for (const { type, minimum, maximum } of [instruction, ...instruction.operands]) {
-      if (type === 'index') largest = Math.max(largest, reach - minimum - 1, reach + maximum);
+    if (instruction.type === 'index' && !fitsWord(instruction, reach)) return false;
+    for (let next = 0; next < operands.length; next++) {
+      if (operands[next].type === 'index' && !fitsWord(operands[next], reach)) return false;
     }
-  });
-  return largest < LIMIT_32 ? 32 : 64;
+    if (instruction.body && !(fitsWords(instruction.body) && fitsWords(instruction.otherwise ?? []))) return false;
+  }
+  return true;
+}
+
+function fitsWord({ minimum, maximum }: Value, reach: number): boolean {
+  return minimum - reach >= -LIMIT_32 && maximum + reach < LIMIT_32;
 }
