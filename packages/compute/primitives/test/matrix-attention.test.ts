@@ -42,6 +42,16 @@ const SCORINGS = {
     },
     (x, { row, key, length }) => (key - row > 130 && key < length ? 0.3 * x : -Infinity),
   ],
+  // The first head hides keys, and the second gives them a finite score.
+  filled: [
+    (x, { row, key, length }) =>
+      apply('select', [
+        apply('le', [key, row]),
+        scaled(x),
+        apply('select', [apply('lt', [length, 200]), -Infinity, 1]),
+      ]),
+    (x, { row, key, length }) => (key <= row ? 0.3 * x : length < 200 ? -Infinity : 1),
+  ],
   // The offset swallows every score, and overflows when it is scaled to base two.
   huge: [(x) => apply('add', [x, -3e38]), () => -3e38],
 } satisfies Record<string, Scoring>;
@@ -63,6 +73,7 @@ const CASES: Record<string, Case> = {
   'more blocks than groups': { sizes: [3, 1, 70, 260, 16, 16], scoring: 'plain' },
   'a causal mask': { sizes: [1, 2, 130, 280, 16, 8], scoring: 'causal' },
   'a causal mask over pairs of blocks': { sizes: [1, 1, 760, 200, 8, 8], scoring: 'causal' },
+  'a mask whose value comes from data': { sizes: [2, 1, 33, 170, 8, 8], scoring: 'filled' },
   'a window and lengths': { sizes: [2, 1, 66, 270, 8, 16], scoring: 'windowed' },
   'odd, transposed heads': { sizes: [1, 1, 19, 33, 7, 5], scoring: 'capped', isTransposed: true },
   'wide heads': { sizes: [1, 1, 33, 256, 144, 72], scoring: 'plain' },

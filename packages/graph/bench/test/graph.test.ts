@@ -1,6 +1,8 @@
 // The graph driver: every op against its reference, attention in linear memory, and the options that edit a file.
+
 import type { Engine } from '@tsdnn/core';
 import { type LogicalGraph, logicalOpKinds, readGraphJson, writeGraphJson } from '@tsdnn/graph';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
 import { checkGraph, GraphWorkload, isGraphCase, parseAllCases, runBench } from '../src/index.js';
@@ -82,6 +84,17 @@ test.each([{ stats: true, dropout: true }, { quantized: true }])(
   },
   60_000,
 );
+
+test.each([
+  { dtype: 'bf16', stats: true, dropout: true },
+  { dtype: 'f16', stats: true },
+])('attention %j is right on matrix units', async (spelling) => {
+  await using engine = await openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'warp' });
+  const graph = attention({ ...spelling, tokens: 18 });
+  expect(await check(engine, graph)).toMatchObject({ errors: 0, faults: [] });
+  using compiled = await graph.partitions()[0].compile(engine);
+  expect(compiled.kernels.map(({ name }) => name).join()).toContain('attention_warps');
+});
 
 describe.each(testEngines.slice(0, 1))('the driver on $name', ({ open }) => {
   async function bench(...args: string[]) {

@@ -1,6 +1,6 @@
 // Recognises the weights of attention. They must stay f32 on their way to the values, or it would not be one kernel.
 import { literalOf, progressionOf } from '../nodes/create.js';
-import { isMap, isView, type Node } from '../nodes/node.js';
+import { isMap, isView, type Node, typicalCount } from '../nodes/node.js';
 
 /** Normalising, a guard against NaN, dropout and a pair of conversions may stand behind the exponential. */
 const MAX_STEPS = 12;
@@ -40,7 +40,9 @@ export function findPositionalMasks(nodes: readonly Node[]): Set<Node> {
     const [condition, ...choices] = node.inputs;
     if (!isMap(node, 'select') || !positional.has(condition)) continue;
     const literals = choices.map(literalOf);
-    if (!literals.includes(-Infinity)) continue;
+    const mayHide = (choice: Node, at: number): boolean =>
+      literals[at] === undefined ? typicalCount(choice.shape) === 1 : literals[at] === -Infinity;
+    if (!choices.some(mayHide)) continue;
     masks.add(condition);
     if (!literals.includes(undefined)) masks.add(node);
   }

@@ -4,7 +4,7 @@ import type { Generated } from '@tsdnn/kernel/lean';
 import { type Attention, sizeAlong, splitStatistics } from '../../../problem/attention.js';
 import * as extent from '../../../problem/extent.js';
 import { accessesOf } from '../../../problem/pipeline.js';
-import type { Problem } from '../../../problem/problem.js';
+import { axesWith, type Problem, sizeOf } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { TemporaryFactory } from '../../split.js';
 import { factorTypeOf, withPlainOperands } from './matrix/operands.js';
@@ -19,6 +19,9 @@ import { splitKeys } from './split-keys.js';
 const SUBGROUPS_PER_COMPUTE_UNIT = 6;
 
 const STEPS_PER_LAUNCH = 3;
+
+/** For fewer, as in decoding, copying the keys and values would take longer than multiplying them where they are. */
+const ROWS_WORTH_COPIES = 8;
 
 /** Copies of the keys and values, or the statistics of parts, add this many to a kernel's buffers. */
 const SPARE_BUFFERS = 4;
@@ -35,7 +38,9 @@ export function splitAttention(
   const type = room >= SPARE_BUFFERS ? factorTypeOf(attention, capabilities) : undefined;
   const plain = type && withPlainOperands(attention, type, temporary);
   const plan = plain && planMatrices(plain.attention, capabilities);
-  if (!plain || !plan) return suitsPlainKernel(attention, capabilities) ? [attention] : undefined;
+  const rows = extent.typical(sizeOf(attention, axesWith(attention, 'row')));
+  if (!plain || !plan || (plain.copies.length > 0 && rows < ROWS_WORTH_COPIES))
+    return suitsPlainKernel(attention, capabilities) ? [attention] : undefined;
   const parts = partsFor(attention, plan, capabilities);
   if (parts === 1) return [...plain.copies, plain.attention];
   return [...plain.copies, ...splitKeys(plain.attention, parts, plan.keysPerStep, temporary)];

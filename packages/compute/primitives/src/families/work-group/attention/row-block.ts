@@ -109,12 +109,13 @@ export class RowBlock {
   }
 
   /** The first key that a rising limit shows, or that a falling one hides. */
-  private edgeOf({ gap, step }: Limit, { coordinates }: Place): Value {
+  private edgeOf({ gap, step, isActive }: Limit, { coordinates }: Place): Value {
     const { context } = this;
     const { builder } = context;
-    const first = context.pointAt([this.batch, { coordinates }]).evaluate(gap);
-    const edge = step > 0 ? builder.mul(first, -1) : builder.add(first, 1);
+    const point = context.pointAt([this.batch, { coordinates }]);
     const keys = builder.convert(context.extent(sizeAlong(context.problem, 'key')), 's64');
+    const own = step > 0 ? builder.mul(point.evaluate(gap), -1) : builder.add(point.evaluate(gap), 1);
+    const edge = isActive ? builder.select(point.evaluate(isActive), own, step > 0 ? 0 : keys) : own;
     return builder.convert(builder.min(builder.max(edge, 0), keys), 'index');
   }
 }

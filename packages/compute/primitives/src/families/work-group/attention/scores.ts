@@ -8,6 +8,8 @@ import { Rewriter } from '../../../problem/rewriter.js';
 export interface Limit {
   readonly gap: Expression;
   readonly step: 1 | -1;
+  /** If given, the limit holds only where this does, and its mask stays in the value. It is the same for all rows. */
+  readonly isActive?: Expression;
 }
 
 /** The score is `scale * value` within the limits, and minus infinity elsewhere. */
@@ -38,8 +40,8 @@ export function variesAlong(expression: Expression, axis: number): boolean {
 export function analyzeScores(attention: Attention, fixed: readonly number[]): Scores {
   const key = attention.axes.length + ATTENTION_AXES.key;
   const limits: Limit[] = [];
-  const takes = (condition: Expression, holds: boolean): boolean => {
-    const found = gapsOf(condition, holds)?.map((gap) => ({ gap, step: slopeOf(gap, key) }));
+  const takes = (condition: Expression, holds: boolean, isActive?: Expression): boolean => {
+    const found = gapsOf(condition, holds)?.map((gap) => ({ gap, step: slopeOf(gap, key), isActive }));
     const fits = found?.every(
       ({ gap, step }) =>
         (step === 1 || step === -1) &&
@@ -49,11 +51,18 @@ export function analyzeScores(attention: Attention, fixed: readonly number[]): S
     if (fits) limits.push(...(found as Limit[]));
     return fits === true;
   };
+  const isUniform = (node: Expression): boolean =>
+    ![key, ...axesWith(attention, 'row')].some((axis) => variesAlong(node, axis));
   const unmasked = (node: Expression): Expression => {
     if (node.kind !== 'apply') return node;
     const [first, second, third] = node.operands;
     if (node.name === 'select' && isConstant(third, -Infinity) && takes(first, true)) return unmasked(second);
     if (node.name === 'select' && isConstant(second, -Infinity) && takes(first, false)) return unmasked(third);
+    if (node.name === 'select' && node.type === 'f32') {
+      // What hidden keys score may be an input, which only a run shows to be minus infinity.
+      const [fill, holds] = isUniform(third) ? [third, true] : [second, false];
+      if (isUniform(fill) && fill.kind !== 'constant') takes(first, holds, apply('eq', [fill, -Infinity]));
+    }
     if (node.name !== 'add') return node;
     const [a, b] = node.operands.map(unmasked);
     return isConstant(a, 0) ? b : isConstant(b, 0) ? a : apply('add', [a, b]);
