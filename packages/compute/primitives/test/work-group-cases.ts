@@ -255,13 +255,38 @@ export function softmax(shape: Shape, axis: number): Case {
   };
 }
 
-export function layerNorm(shape: Shape): Case {
+export function layerNorm(shape: Shape, mean = 0): Case {
   const [last, epsilon] = [[shape.length - 1], 1e-5];
   return ({ program, input, output, data }) => {
     const src = input(shape);
-    const value = lower.normalize(lower.read(src, shape), lower.countOf(shape, last), epsilon);
+    const value = lower.normalize(
+      lower.apply('add', [lower.read(src, shape), mean]),
+      lower.countOf(shape, last),
+      epsilon,
+    );
     lower.lowerReduce(program, shape, last, output(shape), value);
-    return () => reference.layerNorm({ src: data(src), epsilon });
+    return () =>
+      reference.layerNorm({
+        src: { ...data(src), data: Array.from(data(src).data, (x) => Math.fround(x + mean)) },
+        epsilon,
+      });
+  };
+}
+
+/** Softmax of rows whose first `hidden` elements are minus infinity, and whose others rise steeply. */
+export function maskedSoftmax(shape: readonly [number, number], hidden: number): Case {
+  return ({ program, input, output, data }) => {
+    const src = input(shape);
+    const at = lower.convert({ ...lower.position(lower.linear(2, { 1: 1 })), type: 's32' }, 'f32');
+    const rising = lower.apply('add', [lower.read(src, shape), lower.apply('mul', [at, 1 / 32])]);
+    const masked = lower.apply('select', [lower.apply('lt', [at, hidden]), -Infinity, rising]);
+    lower.lowerReduce(program, shape, [1], output(shape), lower.softmax(masked));
+    const changed = (x: number, place: number) => (place < hidden ? -Infinity : Math.fround(x + place / 32));
+    return () =>
+      reference.softmax({
+        src: { shape, data: Array.from(data(src).data, (x, n) => changed(x, n % shape[1])) },
+        axis: 1,
+      });
   };
 }
 

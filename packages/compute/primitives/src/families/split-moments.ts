@@ -1,6 +1,9 @@
 // A mean and a variance from one pass through memory. Each part of the data gives its own two while it is in the
 // cache, and those are then merged as Chan, Golub and LeVeque describe. So a large mean still cancels nothing.
-import { apply, type Expression, linearsOf, load, nodesOf, type Reduction, reduce } from '../problem/expression.js';
+// A softmax's maximum and sum are merged likewise.
+
+import { LARGEST_FLOAT } from '../math/functions.js';
+import { apply, type Expression, load, reduce } from '../problem/expression.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, linear } from '../problem/linear.js';
 import {
@@ -12,19 +15,12 @@ import {
   rewriteStores,
 } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
-import { stagesOf } from './reductions.js';
+import { findMoments } from './moments.js';
 import { type TemporaryFactory, temporaryOver } from './split.js';
 import { detachStages } from './split-stages.js';
 
 /** With fewer terms in a part, its two results are hardly smaller than its data. */
 const SHORTEST_PART = 16;
-
-/** The sum of some terms, and the sum of their squared distances from `center`. */
-interface Moments {
-  readonly sum: Reduction;
-  readonly squares: Reduction;
-  readonly center: Expression;
-}
 
 /** A part is `chunk` steps along `axis`, with all of the reduced axes inside that. */
 interface Cut {
@@ -33,7 +29,7 @@ interface Cut {
   readonly terms: number;
 }
 
-/** For a normalisation whose terms divide evenly into parts of up to `longest`. `run` is from `shortRun`. */
+/** For a normalisation or softmax whose terms divide evenly into parts of up to `longest`. `run` is from `shortRun`. */
 export function splitMoments(
   problem: ReduceProblem,
   run: number | undefined,
@@ -59,48 +55,36 @@ export function splitMoments(
     Math.abs(extent.typical(layout[at === part ? axis : at])) * (at === part ? chunk : 1);
   const along = [...space.keys()].filter((at) => !isWithin(at)).sort((a, b) => stepOf(b) - stepOf(a));
   const inParts = unchanged.with(axis, linear(space.length, { [axis]: 1, [part]: chunk }));
-  const term = Rewriter.into(space.length, inParts).expression(moments.sum.operand);
-  const sum = reduce('sum', term);
-  const own = [sum, reduce('sum', squaredDistance(term, apply('div', [sum, terms])))].map((value) => ({
+  const term = Rewriter.into(space.length, inParts).expression(moments.first.operand);
+  const isSoftmax = moments.measure === 'exp';
+  // A part that is all minus infinity adds zeros.
+  const centerOf = (first: Expression): Expression =>
+    isSoftmax ? apply('max', [first, -LARGEST_FLOAT]) : apply('div', [first, terms]);
+  const measured = (from: Expression, to: Expression): Expression => apply(moments.measure, [apply('sub', [from, to])]);
+  const first = reduce(moments.first.combiner, term);
+  const own = [first, reduce('sum', measured(term, centerOf(first)))].map((value) => ({
     value,
     target: temporaryOver(space, along, temporary),
   }));
 
-  const [partSum, partSquares] = own.map(({ target }) => load(target));
-  const total = [moments.sum, reduce('sum', partSum)] as const;
+  const [partFirst, partSecond] = own.map(({ target }) => load(target));
+  const total = [moments.first, reduce(moments.first.combiner, partFirst)] as const;
   const center = Rewriter.into(space.length, unchanged, [total]).expression(moments.center);
-  const shift = apply('mul', [squaredDistance(apply('div', [partSum, terms]), center), terms]);
-  const squares = [moments.squares, reduce('sum', apply('add', [shift, partSquares]))] as const;
+  const shift = measured(centerOf(partFirst), center);
+  const moved = isSoftmax
+    ? apply('mul', [shift, partSecond])
+    : apply('add', [apply('mul', [shift, terms]), partSecond]);
+  const second = [moments.second, reduce('sum', moved)] as const;
   const { stores, rest } = detachStages(problem, 2, run, temporary);
   return [
     { family: 'reduce', axes: space.map((old, at) => (isWithin(at) ? old : { ...old, role: 'kept' })), stores: own },
     {
       family: 'reduce',
       axes: space.map((old, at) => (isWithin(at) ? { ...old, size: 1 } : old)),
-      stores: rewriteStores(stores, Rewriter.into(space.length, unchanged, [total, squares])),
+      stores: rewriteStores(stores, Rewriter.into(space.length, unchanged, [total, second])),
     },
     rest,
   ];
-}
-
-function squaredDistance(from: Expression, to: Expression): Expression {
-  return apply('square', [apply('sub', [from, to])]);
-}
-
-function findMoments(problem: ReduceProblem): Moments | undefined {
-  const stages = stagesOf(problem);
-  const isPlainSum = ({ combiner, type, bounds }: Reduction): boolean =>
-    combiner === 'sum' && type === 'f32' && bounds.length === 0;
-  if (stages.length !== 2 || !stages.every((stage) => stage.length === 1 && isPlainSum(stage[0]))) return undefined;
-  const [[sum], [squares]] = stages;
-  const operandsIf = (node: Expression | undefined, name: string): readonly Expression[] =>
-    node?.kind === 'apply' && node.name === name ? node.operands : [];
-  const [term, center] = operandsIf(operandsIf(squares.operand, 'square')[0], 'sub');
-  if (term !== sum.operand) return undefined;
-  const reduced = axesWith(problem, 'reduced');
-  const linears = nodesOf([center], (node) => node === sum).flatMap(linearsOf);
-  const moves = linears.some(({ coefficients }) => reduced.some((axis) => coefficients[axis] !== 0));
-  return moves ? undefined : { sum, squares, center };
 }
 
 /** The largest even parts. The problem is simplified, so its reduced axes come last, from the outermost. */

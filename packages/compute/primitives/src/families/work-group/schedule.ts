@@ -11,7 +11,8 @@ import { generateBlocks, planBlocks } from './map/blocks.js';
 import { generateMap } from './map/kernel.js';
 import { generateTranspose, planTranspose } from './map/transpose.js';
 import { generateReduce } from './reduce/kernel.js';
-import { planReduce, splitReduce } from './reduce/plan.js';
+import { planReduce } from './reduce/plan.js';
+import { splitReduce } from './reduce/split.js';
 
 export function workGroupSchedule(capabilities: WorkGroupCapabilities): Schedule {
   return {

@@ -1,13 +1,13 @@
 // Maps whose sources run across the target. Tiles turn round in local memory, so that both sides move whole lines.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { ElementType, Generated, Value } from '@tsdnn/kernel';
+import { ELEMENT_BYTES, type ElementType, type Generated, type Value } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../problem/access.js';
 import { type Expression, scalarTypeOf } from '../../../problem/expression.js';
 import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
 import { fastestLast, stepAlong, typicalSize } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, usualGroup } from '../device.js';
+import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
@@ -17,6 +17,7 @@ export interface Transpose {
   /** The axis that `loads` run along. The target runs along the last. */
   readonly across: number;
   readonly loads: readonly Load[];
+  readonly threads: number;
   /** The tile's points along `across`, and along the last axis. */
   readonly height: number;
   readonly width: number;
@@ -31,9 +32,6 @@ const SHORTEST_SIDE = 8;
 
 /** What a tile takes in local memory with its padding, at most. */
 const PADDED_SHARE = 1 + 1 / SHORTEST_SIDE;
-
-/** An `s64`. */
-const LARGEST_ELEMENT_BYTES = 8;
 
 /** That of what `Point.load` gives. */
 function valueTypeOf({ dtype, isRaw }: Access): ElementType {
@@ -54,30 +52,32 @@ export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabi
   const [rows, columns] = [across, last].map((axis) => ceilPowerOfTwo(typicalSize(problem, [axis])));
   if (Math.min(rows, columns) < SHORTEST_SIDE) return undefined;
 
-  const threads = usualGroup(capabilities);
-  const fitting = capabilities.localMemoryBytes / LARGEST_ELEMENT_BYTES / crossing.length / threads;
+  const cellBytes = Math.max(...crossing.map(({ access }) => ELEMENT_BYTES[valueTypeOf(access)]));
+  const fitting = capabilities.localMemoryBytes / cellBytes / crossing.length / PADDED_SHARE;
   const filling = capabilities.compactKernels ? 1 : typicalSize(problem, axes) / busyThreads(capabilities);
-  const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / PADDED_SHARE, filling)));
+  const isLarge = filling >= 2 * MOST_TURNS && fitting >= 2 * usualGroup(capabilities) * MOST_TURNS;
+  const threads = Math.min(largestGroup(capabilities), (isLarge ? 2 : 1) * usualGroup(capabilities));
+  const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / threads, filling)));
   const height = Math.min(rows, area, Math.max(LINE_WORDS, area / columns));
   const width = area / height;
-  const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * LARGEST_ELEMENT_BYTES));
+  const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * cellBytes));
   const loads = crossing.filter((load) => directionOf(load) === across).slice(0, room);
-  return { across, loads, height, width };
+  return { across, loads, threads, height, width };
 }
 
 export function generateTranspose(
   problem: MapProblem,
   capabilities: WorkGroupCapabilities,
-  { across, loads, height, width }: Transpose,
+  { across, loads, threads, height, width }: Transpose,
 ): Generated<LaunchDetails> {
-  const context = new GroupContext(problem, capabilities, 'map_transpose', usualGroup(capabilities));
+  const context = new GroupContext(problem, capabilities, 'map_transpose', threads);
   const { builder } = context;
   const last = problem.axes.length - 1;
   const tiles = new FlatAxes(problem, [...problem.axes.keys()], { [across]: height, [last]: width });
   // An odd pitch puts the cells of a row, as well as those of a column, in different banks.
   const pitch = height + 1;
   const locals = loads.map(({ access }) => builder.local(valueTypeOf(access), width * pitch));
-  const turns = [...Array((height * width) / context.threads).keys()];
+  const turns = [...Array((height * width) / threads).keys()];
 
   context.forEachGroup(tiles.count, (group) => {
     const corner = tiles.locate(context, group).coordinates;

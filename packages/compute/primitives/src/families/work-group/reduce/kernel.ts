@@ -4,12 +4,14 @@ import type { Generated, Value } from '@tsdnn/kernel';
 import { linearsOf, nodesOf, type Reduction } from '../../../problem/expression.js';
 import { isPerPoint, type ReduceProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
+import type { Moments } from '../../moments.js';
 import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
 import { type Point, SCALAR } from '../../tile.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
 import { addProducts, isSumOfProducts } from './dot.js';
 import type { ReducePlan } from './plan.js';
 import { shiftsOf } from './repeat.js';
+import { runningMoment, type Term } from './running.js';
 import { Sharers } from './sharers.js';
 
 /** One of a thread's outputs. */
@@ -35,7 +37,8 @@ export function generateReduce(
   const context = new GroupContext(problem, capabilities, `reduce_${plan.direction}`, plan.threads);
   context.forEachGroup(plan.outputs.blocks(plan.threads / plan.sharers), (group) => {
     const thread = new ReducingThread(context, plan, group);
-    for (const stage of stagesOf(problem)) thread.reduce(stage);
+    if (plan.moments) thread.reduceMoments(plan.moments);
+    else for (const stage of stagesOf(problem)) thread.reduce(stage);
     thread.store();
   });
   return context.finish();
@@ -70,7 +73,8 @@ class ReducingThread {
     this.held = this.visit(context.extent(0), plan.heldTurns);
   }
 
-  reduce(stage: readonly Reduction[]): void {
+  /** `alongside` gets the same visits. */
+  reduce(stage: readonly Reduction[], alongside?: (visits: readonly Visit[]) => void): void {
     const { builder } = this.context;
     const totals = this.outputs.flatMap((output) =>
       stage.map((reduction) => {
@@ -85,6 +89,7 @@ class ReducingThread {
           .reduce((sum, visit) => this.accumulate(reduction, sum, visit), builder.read(variable));
         builder.write(variable, total);
       }
+      alongside?.(visits);
     });
     const results = this.sharers.combine(
       totals.map(({ reduction, variable }) => {
@@ -93,6 +98,23 @@ class ReducingThread {
       }),
     );
     for (const [at, { output, reduction }] of totals.entries()) output.results.set(reduction, results[at]);
+  }
+
+  /** Both in one pass, for a thread with one row. */
+  reduceMoments(moments: Moments): void {
+    const { context, plan } = this;
+    const { builder } = context;
+    const { first, second, center } = moments;
+    const [output] = this.outputs;
+    const termOf = ({ point, counts }: Visit): Term => ({
+      value: builder.splat(point.evaluate(first.operand), plan.vector.lanes),
+      counts,
+    });
+    const running = runningMoment(builder, moments, termOf(this.visit(context.extent(0), 1)[0]).value);
+    this.reduce([first], (visits) => running.add(visits.map(termOf)));
+    const own = running.measuredFrom(withResults(context.pointAt([output.place]), output).evaluate(center));
+    const [total] = this.sharers.combine([{ reduction: second, value: combineLanes(builder, second, own) }]);
+    output.results.set(second, total);
   }
 
   store(): void {

@@ -46,7 +46,10 @@ const REGISTER_STEP = 8;
 const SPARE_LOCAL_BYTES = 2048;
 
 /** A compute unit's time, as fitted to an H100. Queries that go through local memory are waited for. */
-const NANOSECONDS = { block: 1600, stagedQueries: 1000, step: 180, product: 3.64e-4, softmaxOfKey: 5 } as const;
+const NANOSECONDS = { stagedQueries: 300, step: 180, product: 3.64e-4, softmaxOfKey: 5 } as const;
+
+/** The start and end of a block, by its units, which wait for each other there. */
+const BLOCK_NANOSECONDS = [1300, 1600, 3000];
 
 /** Where the softmax takes longer than the products, this share of their time still adds to it. */
 const EXPOSED_SHARE = 0.6;
@@ -97,7 +100,7 @@ function chooseAsynchronous(
     const perKey = Math.max(products, NANOSECONDS.softmaxOfKey + EXPOSED_SHARE * products);
     const whole = Math.ceil(workload.keys / keysPerStep);
     const steps = workload.isCausal ? Math.min(whole, (whole + rows / keysPerStep) / 2) : whole;
-    const start = NANOSECONDS.block + (stagesQueries ? NANOSECONDS.stagedQueries : 0);
+    const start = BLOCK_NANOSECONDS[units - 1] + (stagesQueries ? NANOSECONDS.stagedQueries : 0);
     const block = start + steps * (NANOSECONDS.step + keysPerStep * perKey);
     return Math.ceil(blocksOf(unit, workload, units) / capabilities.computeUnits) * block;
   };

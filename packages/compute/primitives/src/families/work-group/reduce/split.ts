@@ -1,0 +1,45 @@
+// Cuts a long reduction with few outputs into parts for several groups.
+import type { WorkGroupCapabilities } from '@tsdnn/core';
+import * as extent from '../../../problem/extent.js';
+import type { Problem, ReduceProblem } from '../../../problem/problem.js';
+import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
+import { splitMoments } from '../../split-moments.js';
+import { shortRun, splitFirstStage } from '../../split-stages.js';
+import { longestReducedAxis, typicalSize } from '../contiguity.js';
+import { busyThreads, ceilPowerOfTwo } from '../device.js';
+import { COALESCING_THREADS, planReduce, TURNS_IN_FLIGHT } from './plan.js';
+
+/** A second launch takes as long as this many turns. */
+const TURNS_PER_LAUNCH = 64;
+
+/** Stages that are kernels of their own read the data anew, and take several launches. */
+const PARTS_WORTH_STAGES = 4;
+
+/** A usual group holds a part of a row that is this long. */
+const TERMS_IN_A_PART = 4096;
+
+export function splitReduce(
+  problem: ReduceProblem,
+  capabilities: WorkGroupCapabilities,
+  temporary: TemporaryFactory,
+): Problem[] | undefined {
+  const run = shortRun(problem, COALESCING_THREADS);
+  if (run !== undefined) return splitFirstStage(problem, run, temporary);
+  const { direction, outputs, terms, sharers, vector } = planReduce(problem, capabilities);
+  const turns = extent.typical(terms.count) / sharers;
+  const idle = busyThreads(capabilities) / (extent.typical(outputs.count) * sharers);
+  const parts = Math.min(idle, turns / TURNS_IN_FLIGHT);
+  if (!canSplitReduction(problem)) {
+    // A group takes each lane's time too, in every stage.
+    if (idle < PARTS_WORTH_STAGES || turns * (direction === 'rows' ? vector.lanes : 1) <= TURNS_PER_LAUNCH)
+      return undefined;
+    const inOnePass = direction === 'rows' ? splitMoments(problem, undefined, TERMS_IN_A_PART, temporary) : undefined;
+    return inOnePass ?? splitFirstStage(problem, undefined, temporary);
+  }
+  if (!(parts >= 2 && turns - turns / parts > TURNS_PER_LAUNCH)) return undefined;
+  const axis = longestReducedAxis(problem);
+  const size = typicalSize(problem, [axis]);
+  // A power of two keeps the parts aligned.
+  const chunk = ceilPowerOfTwo(size / parts);
+  return chunk < size ? splitReduction(problem, axis, chunk, temporary) : undefined;
+}
