@@ -78,6 +78,8 @@ const CASES: Record<string, Case> = {
   'odd, transposed heads': { sizes: [1, 1, 19, 33, 7, 5], scoring: 'capped', isTransposed: true },
   'wide heads': { sizes: [1, 1, 33, 256, 144, 72], scoring: 'plain' },
   'f32 under fpmath': { sizes: [1, 1, 20, 48, 16, 16], scoring: 'huge', dtype: 'f32', fpmath: 'f16' },
+  'f32 as tf32': { sizes: [2, 1, 37, 75, 20, 38], scoring: 'biased', dtype: 'f32', fpmath: 'tf32' },
+  'one query as tf32': { sizes: [1, 1, 1, 600, 64, 64], scoring: 'plain', dtype: 'f32', fpmath: 'tf32' },
   'one query': { sizes: [1, 2, 1, 1100, 16, 16], scoring: 'biased' },
   'one query with a length': { sizes: [2, 1, 1, 1100, 16, 16], scoring: 'windowed' },
   'a growing cache': { sizes: [1, 2, 1, symbol(0, 512), 16, 16], scoring: 'biased', runs: [[1], [700]] },
@@ -90,6 +92,9 @@ const CASES: Record<string, Case> = {
     ],
   },
 };
+
+/** Relative L2 errors, by the type in which the factors meet. */
+const ERRORS = { f32: 1e-6, f16: 6e-4, tf32: 3e-3, bf16: 4e-3 };
 
 const LENGTHS = [180, 2 ** 31 - 1];
 
@@ -165,7 +170,7 @@ async function check(engine: Engine, one: Case) {
     new Uint8Array(stored[last].buffer).set(new Uint8Array(bytes));
     const tensors = stored.map((data, at) => decode(views[at].dtype, data) as ArrayLike<number>);
     const error = relativeL2(tensors[last], attend(one, evaluated(one.sizes), tensors));
-    expect(error).toBeLessThan(one.dtype === 'bf16' ? 4e-3 : one.dtype === 'f32' && !one.fpmath ? 1e-6 : 6e-4);
+    expect(error).toBeLessThan(ERRORS[one.fpmath ?? one.dtype ?? 'f16']);
     for (const { storage } of buffers) storage.dispose();
   }
   return program.launches.map((launch) => launch.kernel);

@@ -9,7 +9,7 @@ export const ATTENTION_AXES = { key: -3, depth: -2, column: -1 } as const;
 
 export type InnerAxis = keyof typeof ATTENTION_AXES;
 
-export type HalfType = 'f16' | 'bf16';
+export type FloatFactor = 'f16' | 'bf16' | 'tf32';
 
 export interface Attention {
   readonly family: 'attention';
@@ -35,7 +35,7 @@ export interface Attention {
   /** What both contractions allow. */
   readonly fpmath?: FpmathMode;
   /** Set by a schedule that has chosen a matrix unit: what it takes its factors as. */
-  readonly factorType?: HalfType;
+  readonly factorType?: FloatFactor;
 }
 
 export function axisOf({ axes }: Attention, inner: InnerAxis): number {

@@ -1,8 +1,8 @@
 // How attention is cut into blocks for a matrix unit: the rows of a group, and the keys of a step.
 import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
+import { BANK_ROW_BYTES, COOPERATIVE_FEATURES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
-import { type Attention, accessOf, axisOf, type HalfType, sizeAlong } from '../../../../problem/attention.js';
+import { type Attention, accessOf, axisOf, type FloatFactor, sizeAlong } from '../../../../problem/attention.js';
 import { type Expression, nodesOf } from '../../../../problem/expression.js';
 import * as extent from '../../../../problem/extent.js';
 import { sizeOf, spaceOf } from '../../../../problem/problem.js';
@@ -10,7 +10,7 @@ import { type BoxView, boxViewOf } from '../../boxes/view.js';
 import { ceilPowerOfTwo } from '../../device.js';
 import { arrangeRows, cutRows, type RowPlan } from '../row-block.js';
 import { variesAlong } from '../scores.js';
-import { HALF_BYTES, unitFor } from './operands.js';
+import { unitFor } from './operands.js';
 import { chooseStepping, type Stepping } from './steps.js';
 
 /** The keys or the values of one step, as they lie in local memory. */
@@ -27,13 +27,16 @@ export interface Operand {
 
 export interface MatrixPlan extends Stepping, RowPlan {
   readonly unit: MatrixUnit;
-  readonly type: HalfType;
+  readonly type: FloatFactor;
   readonly operands: readonly [keys: Operand, values: Operand];
   /** Those of the score's loads that a thread starts before the product that it needs them for. */
   readonly earlyLoads: readonly Expression[];
   /** For an asynchronous unit: the operands as the copy engine sees them. */
   readonly views?: readonly BoxView[];
 }
+
+/** The columns that a synchronous unit loads and multiplies at a time. Every width is a multiple of it. */
+export const STRIP = 16;
 
 /** With fewer keys, a pipeline has hardly started when it ends. */
 const KEYS_WORTH_A_PIPELINE = 160;
@@ -47,7 +50,7 @@ export function bytesPerKey({ lineBytes, panels }: Operand): number {
 
 /** For attention with plain operands. It gives nothing only if no step fits the device. */
 export function planMatrices(attention: Attention, capabilities: WorkGroupCapabilities): MatrixPlan | undefined {
-  const type = attention.factorType as HalfType;
+  const type = attention.factorType as FloatFactor;
   const typical = (axes: readonly number[]): number => extent.typical(sizeOf(attention, axes));
   const arrangement = arrangeRows(attention);
   const { scores, isCausal, rowAxes, batchAxes } = arrangement;
@@ -63,27 +66,38 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
 
   const planFor = (unit: MatrixUnit | undefined): MatrixPlan | undefined => {
     if (!unit) return undefined;
-    const operands = [operandOf(attention, 'depth', unit), operandOf(attention, 'column', unit)] as const;
+    const operands = [operandOf(attention, 'depth', type), operandOf(attention, 'column', type)] as const;
     const [widths, bytes] = [operands.map(({ width }) => width), operands.map(bytesPerKey)];
     const [batches, rows] = [batchAxes, rowAxes].map(typical);
-    const workload = { batches, rows, keys, widths, bytes, scoreLoads, isCausal };
+    const workload = {
+      batches,
+      rows,
+      keys,
+      widths,
+      bytes,
+      scoreLoads,
+      isCausal,
+      factorBytes: MATRIX_ELEMENT_BYTES[type],
+    };
     const stepping = chooseStepping(unit, workload, capabilities);
     if (!stepping) return undefined;
     const cut = cutRows(attention, arrangement, stepping.units * unit.rows, stepping.keysPerStep);
     return { ...stepping, ...cut, unit, type, operands, earlyLoads };
   };
 
-  const asynchronous = unitFor(capabilities, type, true);
+  // It could not read values of 32 bits across their lines.
+  const asynchronous = type === 'tf32' ? undefined : unitFor(capabilities, type, true);
   const pays = asynchronous && keys >= KEYS_WORTH_A_PIPELINE && 2 * typical(rowAxes) > asynchronous.rows;
   const pipelined = pays && capabilities.features.includes(COOPERATIVE_FEATURES.bulkCopies) && planFor(asynchronous);
   return (pipelined && withViews(attention, pipelined, capabilities)) || planFor(unitFor(capabilities, type, false));
 }
 
-function operandOf(attention: Attention, inner: 'depth' | 'column', { terms }: MatrixUnit): Operand {
-  const width = Math.ceil(extent.concrete(sizeAlong(attention, inner)) / terms) * terms;
-  const lineBytes = Math.min(BANK_ROW_BYTES, ceilPowerOfTwo(width * HALF_BYTES));
+function operandOf(attention: Attention, inner: 'depth' | 'column', type: FloatFactor): Operand {
+  const width = Math.ceil(extent.concrete(sizeAlong(attention, inner)) / STRIP) * STRIP;
+  const bytes = width * MATRIX_ELEMENT_BYTES[type];
+  const lineBytes = Math.min(BANK_ROW_BYTES, ceilPowerOfTwo(bytes));
   const access = accessOf(inner === 'depth' ? attention.key : attention.value) as Access;
-  return { access, inner, width, lineBytes, panels: Math.ceil((width * HALF_BYTES) / lineBytes) };
+  return { access, inner, width, lineBytes, panels: Math.ceil(bytes / lineBytes) };
 }
 
 /** Gives nothing if the copy engine cannot fetch the keys and values. */
@@ -93,14 +107,15 @@ function withViews(
   capabilities: WorkGroupCapabilities,
 ): MatrixPlan | undefined {
   const lines = { axes: [axisOf(attention, 'key')], length: plan.keysPerStep, isExact: true };
+  const elementBytes = MATRIX_ELEMENT_BYTES[plan.type];
   const views = plan.operands.flatMap((operand) => {
     const inner = {
       axes: [axisOf(attention, operand.inner)],
-      length: bytesPerKey(operand) / HALF_BYTES,
+      length: bytesPerKey(operand) / elementBytes,
       isExact: true,
     };
     const view = boxViewOf(operand.access, spaceOf(attention), inner, lines, capabilities);
-    return view && !view.window && view.lineLength * HALF_BYTES === operand.lineBytes ? [view] : [];
+    return view && !view.window && view.lineLength * elementBytes === operand.lineBytes ? [view] : [];
   });
   const hasKeys = extent.range(sizeAlong(attention, 'key'))[0] > 0;
   return hasKeys && views.length === plan.operands.length ? { ...plan, views } : undefined;

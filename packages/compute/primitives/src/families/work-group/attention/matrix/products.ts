@@ -1,14 +1,18 @@
 // The two products of attention on one matrix unit, and the queries that it keeps for them.
+import { bitsOf } from '@tsdnn/core';
 import {
   BLOCK_LINES,
   blockOf,
   CopyBuilder,
+  constantTermOf,
   fragmentOf,
   type LocalTile,
   laneList,
   MatrixBuilder,
+  QUAD,
   type TilePart,
   type Value,
+  type ValueBuilder,
 } from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
 import { axisOf, sizeAlong } from '../../../../problem/attention.js';
@@ -16,15 +20,31 @@ import * as extent from '../../../../problem/extent.js';
 import { isAligned } from '../../../tile.js';
 import type { Place } from '../../group-context.js';
 import { type AttentionContext, placeAlong, type RowBlock } from '../row-block.js';
-import { HALF_BYTES, isStoredAs } from './operands.js';
-import type { MatrixPlan } from './plan.js';
+import { isStoredAs } from './operands.js';
+import { type MatrixPlan, STRIP } from './plan.js';
 import { OperandStages } from './stages.js';
 
 /** A thread has two rows, and its elements of each come in neighbouring pairs. */
 export const PAIR = 2;
 
-/** The registers of a left factor, each with a pair. They belong to the thread's two rows in turns. */
+/** The registers of a left factor. They belong to the thread's two rows in turns. */
 const LEFT_REGISTERS = 4;
+
+/** Of four cells, the one that each register of a `tf32` factor takes: a thread's second key follows the quad's first ones. */
+const CELL_OF_REGISTER = [0, 2, 1, 3];
+
+/** The unit cuts off the low 13 bits, which would make every weight too small. */
+const HALF_TF32_STEP = 2 ** 12;
+
+/** Which key's value must lie in a line of local memory, so that no weight has to change its thread. */
+export function keyOfLine(builder: ValueBuilder, { type }: MatrixPlan, line: Value): Value {
+  if (type !== 'tf32') return line;
+  const whole = constantTermOf(line) - (constantTermOf(line) % (QUAD * PAIR));
+  const rest = builder.sub(line, whole);
+  const within = builder.rem(rest, QUAD * PAIR);
+  const key = builder.add(builder.mul(builder.rem(within, QUAD), PAIR), builder.div(within, QUAD));
+  return builder.add(builder.add(builder.mul(builder.div(rest, QUAD * PAIR), QUAD * PAIR), key), whole);
+}
 
 /** A register of sums, and which of the thread's rows it holds. */
 export interface Cell {
@@ -59,7 +79,8 @@ export class Products {
 
   /** The thread's first column in any sums. */
   get firstColumn(): Value {
-    return this.matrices.placeOf(this.queries[0], 0)[1];
+    const { builder, thread } = this.context;
+    return builder.mul(builder.rem(thread, QUAD), PAIR);
   }
 
   /** The thread's two rows. */
@@ -71,8 +92,7 @@ export class Products {
 
   /** Zeros. A synchronous unit has them in fragments as wide as it loads a factor. */
   sums(columns: number): Value[] {
-    const { isAsynchronous, terms } = this.plan.unit;
-    const width = isAsynchronous ? columns : terms;
+    const width = this.plan.unit.isAsynchronous ? columns : STRIP;
     return laneList(columns / width).map(() => this.matrices.sums(width));
   }
 
@@ -94,18 +114,24 @@ export class Products {
     const words = this.queries.flatMap((fragment, at) =>
       laneList(LEFT_REGISTERS).map((register) => {
         const depth = builder.add(this.matrices.placeOf(fragment, register)[1], at * this.plan.unit.terms);
-        return this.queryPair([block.batch, { coordinates: rows[register % PAIR].coordinates }], depth);
+        return this.queryWord([block.batch, { coordinates: rows[register % PAIR].coordinates }], depth);
       }),
     );
     if (this.queryTile) this.stage(this.queryTile, words);
     else this.fill(this.queries, words);
   }
 
-  /** `weights` are in the order of the scores' cells. */
+  /** `weights` are in the order of the scores' cells. Those of 32 bits meet their values in the order of `keyOfLine`. */
   setWeights(weights: readonly Value[]): void {
-    const words = laneList(weights.length / PAIR).map((at) =>
-      encodePair(this.context.builder, this.plan.type, weights[PAIR * at], weights[PAIR * at + 1]),
-    );
+    const { builder } = this.context;
+    const { type } = this.plan;
+    const rounded = (weight: Value): Value => builder.add(builder.bitcast(weight, 's32'), HALF_TF32_STEP);
+    const words =
+      type === 'tf32'
+        ? weights.map((_, at) => rounded(weights[at - (at % LEFT_REGISTERS) + CELL_OF_REGISTER[at % LEFT_REGISTERS]]))
+        : laneList(weights.length / PAIR).map((at) =>
+            encodePair(builder, type, weights[PAIR * at], weights[PAIR * at + 1]),
+          );
     this.fill(this.weights, words);
   }
 
@@ -129,14 +155,14 @@ export class Products {
     const { matrices, plan } = this;
     const { terms, isAsynchronous } = plan.unit;
     const loaded = (part: TilePart): Value => {
-      const right = matrices.right(plan.type, terms);
+      const right = matrices.right(plan.type, STRIP);
       matrices.load(right, part);
       return right;
     };
     matrices.batch(() => {
       for (const [step, left] of lefts.entries()) {
         for (const [at, fragment] of sums.entries()) {
-          const part = { tile, side: at * terms, term: step * terms };
+          const part = { tile, side: at * STRIP, term: step * terms };
           if (!isAsynchronous) matrices.multiply(fragment, left, loaded(part));
           else
             matrices.multiply(fragment, left, part, this.context.builder.constant('bool', Number(keeps || step > 0)));
@@ -166,10 +192,15 @@ export class Products {
   }
 
   /** Where it can be, one load and no arithmetic, so that nothing waits for it before the product does. */
-  private queryPair(places: readonly Place[], depth: Value): Value {
+  private queryWord(places: readonly Place[], depth: Value): Value {
     const { context, plan } = this;
     const { builder, problem } = context;
     const { query } = problem;
+    const elementAt = (shift: number): Value => {
+      const place = placeAlong(context, 'depth', builder.add(depth, shift));
+      return builder.select(place.inside, context.pointAt([...places, place]).evaluate(query), 0);
+    };
+    if (plan.type === 'tf32') return builder.bitcast(elementAt(0), 's32');
     const pair = { axis: axisOf(problem, 'depth'), lanes: PAIR };
     if (isStoredAs(query, plan.type) && extent.isMultiple(sizeAlong(problem, 'depth'), PAIR)) {
       const { access } = query;
@@ -177,13 +208,9 @@ export class Products {
         const bits = context
           .pointAt([...places, placeAlong(context, 'depth', depth)], pair)
           .load({ ...access, isRaw: true });
-        return builder.or(builder.extract(bits, 0), builder.shiftLeft(builder.extract(bits, 1), 8 * HALF_BYTES));
+        return builder.or(builder.extract(bits, 0), builder.shiftLeft(builder.extract(bits, 1), bitsOf(plan.type)));
       }
     }
-    const [low, high] = laneList(PAIR).map((lane) => {
-      const place = placeAlong(context, 'depth', builder.add(depth, lane));
-      return builder.select(place.inside, context.pointAt([...places, place]).evaluate(query), 0);
-    });
-    return encodePair(builder, plan.type, low, high);
+    return encodePair(builder, plan.type, elementAt(0), elementAt(1));
   }
 }

@@ -1,6 +1,7 @@
 // How many units a group of attention has, and how many keys it takes in a step.
 import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { GROUP_REGISTERS } from '@tsdnn/kernel/lean';
+import { WORD_BYTES } from '../../device.js';
 
 /** Typical sizes. */
 export interface Workload {
@@ -10,6 +11,7 @@ export interface Workload {
   /** The elements of a key and of a value that the unit reads, and the bytes of each in local memory. */
   readonly widths: readonly number[];
   readonly bytes: readonly number[];
+  readonly factorBytes: number;
   /** The loads, as of a mask, that a thread makes for each of its scores. */
   readonly scoreLoads: number;
   /** Whether a row's keys end where the row is, so that about half of the steps are skipped. */
@@ -118,13 +120,14 @@ function blocksOf(unit: MatrixUnit, { batches, rows }: Workload, units: number):
 
 function fits(
   unit: MatrixUnit,
-  { widths, bytes, scoreLoads }: Workload,
+  { widths, bytes, scoreLoads, factorBytes }: Workload,
   { units, keysPerStep, stages, stagesQueries }: Stepping,
   registers: number,
   { localMemoryBytes }: WorkGroupCapabilities,
 ): boolean {
-  // For each row. Sums and loads take a word each, and factors half of one.
-  const words = (stagesQueries ? 0 : widths[0] / 2) + widths[1] + keysPerStep * (1 + 1 / 2 + scoreLoads);
+  // For each row. Sums and loads take a word each.
+  const factors = (stagesQueries ? 0 : widths[0]) + keysPerStep;
+  const words = (factors * factorBytes) / WORD_BYTES + widths[1] + keysPerStep * (1 + scoreLoads);
   const localBytes = stages * keysPerStep * (bytes[0] + bytes[1]) + (stagesQueries ? units * unit.rows * bytes[0] : 0);
   return (
     (words * unit.rows) / unit.threads + SPARE_REGISTERS <= registers &&

@@ -6,9 +6,9 @@ import { type Attention, axisOf } from '../../../../problem/attention.js';
 import type { LaunchDetails } from '../../../context.js';
 import { GroupContext } from '../../group-context.js';
 import { type AttentionContext, placeAlong, RowBlock } from '../row-block.js';
-import { PIECE } from './operands.js';
+import { perPieceOf } from './operands.js';
 import type { MatrixPlan } from './plan.js';
-import { Products } from './products.js';
+import { keyOfLine, Products } from './products.js';
 import { RunningSoftmax } from './softmax.js';
 import { OperandStages } from './stages.js';
 
@@ -71,15 +71,17 @@ function startCopy(
   const { access, inner, lineBytes, panels } = stages.operand;
   const copies = new CopyBuilder(builder);
   const tile = stages.tile(0);
+  const lanes = perPieceOf(plan.type);
   const pieces = lineBytes / PIECE_BYTES;
   for (const turn of laneList(Math.ceil((pieces * plan.keysPerStep) / threads))) {
     const [line, piece] = context.cell(turn, pieces);
-    const key = placeAlong(context, 'key', builder.add(builder.mul(step, plan.keysPerStep), line));
+    const inStep = inner === 'column' ? keyOfLine(builder, plan, line) : line;
+    const key = placeAlong(context, 'key', builder.add(builder.mul(step, plan.keysPerStep), inStep));
     builder.if(builder.lt(line, plan.keysPerStep), () => {
       for (const panel of laneList(panels)) {
-        const position = builder.mul(builder.add(piece, panel * pieces), PIECE);
+        const position = builder.mul(builder.add(piece, panel * pieces), lanes);
         const places = [block.batch, key, placeAlong(context, inner, position)];
-        const point = context.pointAt(places, { axis: axisOf(problem, inner), lanes: PIECE });
+        const point = context.pointAt(places, { axis: axisOf(problem, inner), lanes });
         const { index, mask } = point.locate(access);
         const target = builder.address(tile.buffer, tileIndex(builder, tile, line, position));
         copies.copy(target, builder.address(context.buffer(access), index), PIECE_BYTES, mask);
