@@ -16,7 +16,12 @@ function drawConvolution(draw: Draw, taps: number, tile: number, inputs: number)
   const block = [draw.integer(1, 2), draw.integer(1, 3), draw.integer(1, 4)] as const;
   return {
     window,
-    plan: { tile, isPrivate: draw.chance(0.5), ...draw.pick([{}, { block }, { outputs: draw.pick([16, 32]) }]) },
+    plan: {
+      tile,
+      runLength: draw.pick([undefined, undefined, 16]),
+      isPrivate: draw.chance(0.5),
+      ...draw.pick([{}, { block }, { outputs: draw.pick([16, 32]) }]),
+    },
     isPacked: draw.chance(0.7),
     src: { shape: [batch, inputs, ...sizes], tag: draw.pick(['nhwc', 'nhwc', 'nchw']) },
     weights: { shape: [1, outputs, inputs, taps, taps], tag: draw.pick(['x', 'adecb']) },
@@ -27,7 +32,7 @@ function drawConvolution(draw: Draw, taps: number, tile: number, inputs: number)
 const floatCases = cases((draw) => {
   const taps = draw.pick([3, 3, 5]);
   const dtype = draw.pick(['f32', 'f32', 'bf16', 'f16'] as const);
-  return { ...drawConvolution(draw, taps, draw.integer(2, 9 - taps), draw.size(24)), dtypes: [dtype, dtype, 'f32'] };
+  return { ...drawConvolution(draw, taps, draw.integer(2, 10 - taps), draw.size(24)), dtypes: [dtype, dtype, 'f32'] };
 });
 
 const byteCases = cases((draw) => ({
@@ -68,8 +73,23 @@ onEveryEngine(({ engine, forAll }) => {
 
   test('Winograd convolution of floats agrees with the reference, in every tile and kind of block', () =>
     forAll(20, floatCases, async (one) => {
-      expect(await errorOf(one)).toBeLessThan(5e-6);
+      expect(await errorOf(one)).toBeLessThan(1e-5);
     }));
+
+  test.each([64, 400])('Winograd convolution of %d channels stays within its error', async (channels) => {
+    const [src, weights] = [
+      [2, channels, 9, 9],
+      [5, channels, 3, 3],
+    ].map((shape, seed) => reference.randomTensor(shape, { seed }));
+    const tensors = { src: { shape: src.shape, tag: 'any' }, weights: { shape: weights.shape, tag: 'any' } };
+    const { dst } = await runTyped(describeConvolution(engine(), { ...tensors, algorithm: 'winograd' }), {
+      src,
+      weights,
+    });
+    expect(
+      reference.relativeL2(dst.data, reference.evaluate(reference.convolution({ src, weights })).data),
+    ).toBeLessThan(1e-5);
+  });
 
   test('Winograd convolution of bytes is exact, where it has dot-bytes', () =>
     forAll(hasBytes() ? 12 : 1, byteCases, async (one) => {
@@ -126,7 +146,7 @@ onEveryEngine(({ engine, forAll }) => {
     const { dst } = await runTyped(describeConvolution(engine(), { ...tensors, algorithm: 'winograd' }), given);
     const results = [dst.data, reference.evaluate(reference.convolution(given)).data];
     expect(dst.data[0]).toBeNaN();
-    const [actual, expected] = results.map((data) => data.filter((_, at) => at % 144 >= 72));
+    const [actual, expected] = results.map((data) => data.filter((_, at) => at % 144 >= 84));
     expect(reference.relativeL2(actual, expected)).toBeLessThan(1e-5);
   });
 

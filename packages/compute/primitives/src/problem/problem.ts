@@ -92,6 +92,8 @@ export interface ContractProblem extends CommonProblem {
   readonly isPaired?: boolean;
   /** What stands for the right factor. In it, the result is what `right` loads. It does not vary along the rows. */
   readonly rightValue?: Expression;
+  /** For a CPU: runs of so many innermost terms are summed by themselves, which rounds better than one long sum. */
+  readonly runLength?: number;
   /** For matrix units. Default: `strict`. */
   readonly fpmath?: FpmathMode;
   /** Takes the place of the cost model's decision. */

@@ -58,7 +58,7 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
   const passes = Math.ceil(extent.range(size)[1] / deepest);
   const evenDepth = typeof size === 'number' ? Math.ceil(size / passes / unit) * unit : deepest;
   // A panel that only one tile reads need not stay in any cache.
-  const depth = passes > 1 && (packs || rowTiles > 1) ? evenDepth : undefined;
+  const depth = problem.runLength ?? (passes > 1 && (packs || rowTiles > 1) ? evenDepth : undefined);
   const chosen = { ...tiling, depth, packs };
   return { ...chosen, ...chooseTaskBlocks(problem, capabilities, chosen) };
 }

@@ -182,12 +182,15 @@ export class ContractKernel {
       return;
     }
     const place = builder.mul(work.number, blocking.rows * blocking.vectors * lanes);
+    this.multiply(work, sums);
     builder.if(builder.lt(0, steps[0]), () => {
       for (const [at, sum] of sums.entries()) {
-        builder.write(sum, builder.load(partials, place, { lanes, offset: at * lanes }));
+        builder.write(
+          sum,
+          builder.add(builder.read(sum), builder.load(partials, place, { lanes, offset: at * lanes })),
+        );
       }
     });
-    this.multiply(work, sums);
     builder.if(
       builder.lt(steps[1], context.extent(problem.axes[this.innermost].size)),
       () => {

@@ -4,11 +4,12 @@ import type { Value } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import type { BufferUse } from '../../problem/pipeline.js';
+import { accessesOf, type BufferUse } from '../../problem/pipeline.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
 import { footprintOf } from '../analysis.js';
 import type { KernelContext } from '../context.js';
 import { isAligned, type Vectorization } from '../tile.js';
+import { PipelineContext } from './pipeline.js';
 
 const CACHE_LINE_BITS = 512;
 
@@ -162,12 +163,15 @@ export function streamLargeTargets(
   vector: Vectorization,
   run = Infinity,
 ): void {
-  if (vector.lanes === 1 || bytesMoved(problem) < CACHES_WORTH_STREAMING * level3Bytes) return;
+  const pipeline = context instanceof PipelineContext ? context.pipeline : undefined;
+  const blocks = pipeline ? extent.typical(extent.product(pipeline.blocks)) : 1;
+  if (vector.lanes === 1 || blocks * bytesMoved(problem) < CACHES_WORTH_STREAMING * level3Bytes) return;
   const targets = problem.stores.map((store) => store.target);
-  const others = [...targets, ...sourcesOf(problem)];
+  const otherStages = (pipeline?.stages ?? []).filter((stage) => stage !== problem).map(accessesOf);
+  const others = [...targets, ...sourcesOf(problem), ...otherStages.flatMap((of) => [...of.sources, ...of.targets])];
   for (const target of targets) {
     const buffer = context.buffer(target);
-    if (buffer.space !== 'global' || footprintOf(problem, target) < level3Bytes / 2) continue;
+    if (buffer.space !== 'global' || blocks * footprintOf(problem, target) < level3Bytes / 2) continue;
     const isAlone = others.every((other) => other === target || other.buffer !== target.buffer);
     const isWhole = target.bounds.length === 0 && target.address.coefficients[vector.axis] === 1;
     const perLine = lineElementsOf(target.dtype);

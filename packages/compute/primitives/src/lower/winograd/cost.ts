@@ -26,6 +26,10 @@ const SHARED_CACHE_BYTES_PER_CYCLE = 80;
 const TRANSFORM_CYCLES = 3.2;
 const SUM_CYCLES = 1.2;
 
+/** What a vector of a transform costs more, for each time as many points as these beyond them, since it spills. */
+const LARGEST_LIGHT_POINTS = 64;
+const SPILL_CYCLES = 4;
+
 /** Prefetching overlaps arithmetic with fetching, all but this part of the shorter. */
 const UNHIDDEN_PART = 0.3;
 
@@ -42,6 +46,11 @@ const SHARED_CACHE_RATIO = 8;
  */
 const HANDOVER_CYCLES = 3;
 const BROADCAST_CYCLES = 8;
+
+/** For a line of the result that two threads write. */
+const SHARED_LINE_CYCLES = 60;
+const CACHE_LINE_BYTES = 64;
+
 const LAUNCH_CYCLES = 2000;
 
 const WORD_BYTES = 4;
@@ -82,7 +91,7 @@ export function directCycles(capabilities: VectorCapabilities, geometry: Geometr
 }
 
 export function winogradCycles(capabilities: VectorCapabilities, geometry: Geometry, plan: WinogradPlan): number {
-  const { computeUnits: threads, localMemoryBytes, vectorBytes } = capabilities;
+  const { computeUnits: threads, level2Bytes, localMemoryBytes, vectorBytes } = capabilities;
   const { batch, inputs, taps, product = 'floats', transformsWeights } = geometry;
   const { tile, block, outputs = geometry.outputs } = plan;
   const counts = [batch, Math.ceil(geometry.height / tile), Math.ceil(geometry.width / tile)];
@@ -96,10 +105,12 @@ export function winogradCycles(capabilities: VectorCapabilities, geometry: Geome
   );
   const fetching = (vectors: number, footprint: number): number =>
     fetchCycles(capabilities, vectors * vectorBytes, footprint * vectorBytes);
+  const spilling = Math.max(0, points / LARGEST_LIGHT_POINTS - 1) * SPILL_CYCLES;
   // A store that misses the cache waits for its line, as does the load that later takes it.
   const transforming = (vectors: number, footprint: number): number =>
-    vectors * TRANSFORM_CYCLES + fetching(vectors, footprint);
-  const arithmetic = points * productCycles(tiles, depth, columns);
+    vectors * (TRANSFORM_CYCLES + spilling) + fetching(vectors, footprint);
+  const runs = Math.ceil(depth / (plan.runLength ?? depth));
+  const arithmetic = points * runs * productCycles(tiles, depth / runs, columns);
   const launch = threads * LAUNCH_CYCLES;
   const inTurns = (blocks: number): number => threads * Math.ceil(blocks / threads);
   // What all blocks need.
@@ -107,8 +118,9 @@ export function winogradCycles(capabilities: VectorCapabilities, geometry: Geome
     plan.isPrivate
       ? threads * transforming(vectors, vectors)
       : launch + transforming(vectors, vectors / threads) + vectors * BROADCAST_CYCLES;
+  // The products keep some partial sums in local memory too.
   const fits = (own: number, needed: number): boolean =>
-    (own + (plan.isPrivate ? needed : 0)) * vectorBytes <= localMemoryBytes / 2;
+    (own + (plan.isPrivate ? needed : 0)) * vectorBytes <= localMemoryBytes - level2Bytes / 2;
 
   if (plan.outputs) {
     const own = filters + sums;
@@ -116,7 +128,9 @@ export function winogradCycles(capabilities: VectorCapabilities, geometry: Geome
     const multiplying = overlapped(arithmetic, fetching(own + sources, own + sources));
     const blocks = inTurns(Math.ceil(geometry.outputs / outputs));
     const reading = transformsWeights ? 0 : fetching(taps ** 2 * depth * columns, Infinity);
-    return common(sources) + blocks * (multiplying + reading + transforming(own, own));
+    const shareBytes = ((blocks / threads) * outputs * WORD_BYTES) / DIRECT_TERMS[product];
+    const pixels = threads > 1 && shareBytes % CACHE_LINE_BYTES !== 0 ? batch * geometry.height * geometry.width : 0;
+    return pixels * SHARED_LINE_CYCLES + common(sources) + blocks * (multiplying + reading + transforming(own, own));
   }
   const preparing = transformsWeights ? common(filters) : 0;
   const firstFetch = transformsWeights ? filters : Infinity;

@@ -38,7 +38,7 @@ interface Region {
  */
 export function lowerWinograd(
   program: ProgramBuilder,
-  { tile, block, outputs: blockOutputs, isPrivate }: WinogradPlan,
+  plan: WinogradPlan,
   src: View,
   weights: View,
   window: Window,
@@ -46,7 +46,8 @@ export function lowerWinograd(
   value: Expression = RESULT,
   attributes: FactorAttributes = {},
 ): void {
-  const stages = new Stages(program, tile, src, window, dst, value, attributes);
+  const { tile, block, outputs: blockOutputs, isPrivate } = plan;
+  const stages = new Stages(program, plan, src, window, dst, value, attributes);
   const [batch, outputs, ...sizes] = dst.shape.map(extent.concrete);
   const all: Region = { counts: [batch, ...sizes.map((size) => Math.ceil(size / tile))], starts: [0, 0, 0] };
   const isTransformed = weights.shape.length === 3;
@@ -87,6 +88,7 @@ export function lowerWinograd(
 }
 
 class Stages {
+  private readonly tile: number;
   private readonly side: number;
   private readonly transforms: Transforms;
   private readonly isExact: boolean;
@@ -95,7 +97,7 @@ class Stages {
 
   constructor(
     private readonly program: ProgramBuilder,
-    private readonly tile: number,
+    private readonly plan: WinogradPlan,
     private readonly src: View,
     private readonly window: Window,
     private readonly dst: View,
@@ -103,6 +105,8 @@ class Stages {
     private readonly attributes: FactorAttributes,
   ) {
     const [taps] = window.kernel;
+    const { tile } = plan;
+    this.tile = tile;
     this.side = tile + taps - 1;
     this.isExact = isByte(src.dtype);
     this.transforms = this.isExact ? BYTE_TRANSFORMS : floatTransforms(tile, taps);
@@ -154,7 +158,8 @@ class Stages {
   multiply(tiles: View, filters: View): View {
     const { program } = this;
     const products = this.planes(tiles.shape[1], filters.shape[2]);
-    if (!this.isExact) {
+    const { runLength } = this.plan;
+    if (!this.isExact && !runLength) {
       lowerMatmul(program, tiles, filters, products);
       return products;
     }
@@ -167,8 +172,10 @@ class Stages {
       left: locate(tiles, space, [point, row, step]),
       right: locate(view, space, [point, step, column]),
       panels,
-      arithmetic: 'shorts',
-      stores: [{ value: INTEGER_RESULT, target: locate(products, space, [point, row, column]) }],
+      ...(this.isExact ? { arithmetic: 'shorts' } : { runLength }),
+      stores: [
+        { value: this.isExact ? INTEGER_RESULT : RESULT, target: locate(products, space, [point, row, column]) },
+      ],
     });
     return products;
   }

@@ -14,10 +14,13 @@ const LARGEST_TIME_RATIO = 0.95;
 /** The relative L2 error of an f32 sum of random terms is about this, times the root of their number. */
 const ERROR_OF_SUM = 2e-8;
 /** The transforms' own rounding counts as so many more terms. */
-const TERMS_OF_TRANSFORMS = 24;
-const LARGEST_ERROR = 8e-6;
+const TERMS_OF_TRANSFORMS = 14;
+const LARGEST_ERROR = 8.5e-6;
 
-/** Weights that are kept transformed are read from memory, and larger tiles make them larger. */
+/** A sum in runs errs like one of a run's terms and a term for each run. Shorter runs cost more than a tile saves. */
+const RUN_LENGTHS = [64, 32];
+
+/** In a model, larger tiles make weights that are read from memory larger, and kernels slower to generate. */
 const LARGEST_PREPARED_SIDE = 6;
 
 const KERNEL_SIZES = [3, 5];
@@ -36,6 +39,8 @@ export interface WinogradPlan {
   readonly outputs?: number;
   /** Whether each thread transforms for itself what all blocks need, so that nothing passes between cores. */
   readonly isPrivate?: boolean;
+  /** If the tile rounds too badly for one long sum: the channels that are summed by themselves. */
+  readonly runLength?: number;
 }
 
 export interface WinogradRequest {
@@ -72,8 +77,8 @@ export function planWinograd(
 
   let best: WinogradPlan | undefined;
   let leastCycles = isDemanded ? Infinity : LARGEST_TIME_RATIO * directCycles(capabilities, geometry);
-  for (const tile of usableTiles(geometry, dtypes)) {
-    for (const plan of plansWith(tile, geometry, capabilities)) {
+  for (const method of usableMethods(geometry, dtypes)) {
+    for (const plan of plansWith(method, geometry, capabilities)) {
       const cycles = winogradCycles(capabilities, geometry, plan);
       if (cycles < leastCycles) [best, leastCycles] = [plan, cycles];
     }
@@ -81,39 +86,42 @@ export function planWinograd(
   return best;
 }
 
-function usableTiles(geometry: Geometry, dtypes: readonly DataType[]): WinogradTile[] {
-  const { inputs, outputs, taps, product } = geometry;
+function usableMethods(geometry: Geometry, dtypes: readonly DataType[]): WinogradPlan[] {
+  const { inputs, outputs, taps, product, transformsWeights } = geometry;
   if (product === 'bytes') {
     const fits = taps === BYTE_TAPS && dtypes[1] === 's8' && inputs % 2 === 0 && inputs <= MOST_BYTE_CHANNELS;
-    return fits && outputs > 1 ? [BYTE_TILE] : [];
+    return fits && outputs > 1 ? [{ tile: BYTE_TILE }] : [];
   }
   if (!dtypes.every((dtype) => FLOAT_TYPES.includes(dtype))) return [];
-  const error = ERROR_OF_SUM * Math.sqrt(inputs + TERMS_OF_TRANSFORMS);
-  return [...EVALUATIONS]
-    .filter(([side, { growth }]) => side > taps && growth * error <= LARGEST_ERROR)
-    .map(([side]) => side - taps + 1);
+  return [...EVALUATIONS].flatMap(([side, { growth }]) => {
+    if (side <= taps || (!transformsWeights && side > LARGEST_PREPARED_SIDE)) return [];
+    const tile = side - taps + 1;
+    const isExactEnough = (terms: number): boolean =>
+      growth * ERROR_OF_SUM * Math.sqrt(terms + TERMS_OF_TRANSFORMS) <= LARGEST_ERROR;
+    if (isExactEnough(inputs)) return [{ tile }];
+    const runLength = RUN_LENGTHS.find((length) => isExactEnough(length + inputs / length));
+    return runLength ? [{ tile, runLength }] : [];
+  });
 }
 
 /** A block grows along the columns, then the rows, then the images, so that its pixels lie together. */
 function plansWith(
-  tile: WinogradTile,
+  method: WinogradPlan,
   geometry: Geometry,
   { vectorBytes, computeUnits }: VectorCapabilities,
 ): WinogradPlan[] {
-  const [rows, columns] = [geometry.height, geometry.width].map((size) => Math.ceil(size / tile));
-  const blocks: WinogradPlan['block'][] = [
+  const [rows, columns] = [geometry.height, geometry.width].map((size) => Math.ceil(size / method.tile));
+  const byTiles = [
     ...partSizes(columns, MOST_BLOCK_TILES).map((count) => [1, 1, count] as const),
     ...partSizes(rows, MOST_BLOCK_TILES / columns).map((count) => [1, count, columns] as const),
     ...partSizes(geometry.batch, MOST_BLOCK_TILES / (rows * columns)).map((count) => [count, rows, columns] as const),
-  ];
-  const isTooLarge = !geometry.transformsWeights && tile + geometry.taps - 1 > LARGEST_PREPARED_SIDE;
+  ].map((block) => ({ ...method, block }));
   const lanes = vectorBytes / Float32Array.BYTES_PER_ELEMENT;
   const widths = Array.from({ length: MOST_BLOCK_VECTORS }, (_, at) => (at + 1) * lanes);
-  const byTiles = isTooLarge ? [] : blocks.map((block) => ({ tile, block }));
-  const byOutputs = widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ tile, outputs }));
+  const byOutputs = widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ ...method, outputs }));
   const transforming = geometry.transformsWeights ? [...byTiles, ...byOutputs] : byOutputs;
   const privately = computeUnits > 1 ? transforming.map((plan) => ({ ...plan, isPrivate: true })) : [];
-  return [...(isTooLarge ? [] : [{ tile }]), ...byTiles, ...byOutputs, ...privately];
+  return [method, ...byTiles, ...byOutputs, ...privately];
 }
 
 /** The sizes up to `largest` that come from cutting `total` into nearly equal parts. */

@@ -27,6 +27,7 @@ export const EVALUATIONS: ReadonlyMap<number, { readonly points: readonly number
     [6, { points: [5 / 8, 3 / 2], growth: 5.4 }],
     [7, { points: [9 / 16, 9 / 8, 3], growth: 10 }],
     [8, { points: [1 / 2, 1, 2], growth: 21 }],
+    [9, { points: [7 / 16, 7 / 8, 3 / 2, 3], growth: 53 }],
   ]);
 
 /** Σ weight * value. A weight of 1 leads, and the other terms become multiply-adds. */
