@@ -1,5 +1,5 @@
 // Matrix units, copies and staged barriers: on the interpreter's imitations, and on the engines that have them.
-import { type Engine, WARPGROUP_UNITS } from '@tsdnn/core';
+import { type Engine, WARPGROUP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import { describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
 import { MATRIX_ELEMENT_BYTES } from '../src/index.js';
@@ -21,6 +21,15 @@ const imitations = MATRIX_DEVICE_KINDS.map((matrixUnits) => ({
   name: `interpreter, ${matrixUnits} units`,
   open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits }),
 }));
+
+async function enginesWith(suits: (capabilities: WorkGroupCapabilities) => boolean) {
+  const found = [];
+  for (const candidate of testEngines) {
+    await using engine = await candidate.open();
+    if (engine.capabilities.schedule === 'work-group' && suits(engine.capabilities)) found.push(candidate);
+  }
+  return found;
+}
 
 function* productCases({ capabilities }: Engine): Generator<ProductCase> {
   for (const unit of (capabilities.schedule === 'work-group' && capabilities.matrixUnits) || []) {
@@ -44,15 +53,12 @@ async function runPipeline(engine: Engine, rows: number, terms: number, omitted?
   expect([...sums]).toEqual(productOf(left.values, right.values, terms));
 }
 
+// WGSL loads fragments only from arrays of their own type, which the schedule's tests cover.
 describeOnEngines(
   (engine) => {
-    const has = (feature: string) => engine().capabilities.features.includes(feature);
-
     it('multiplies factors of every type and layout', async () => {
       for (const product of productCases(engine())) {
         const { unit, types, columns, terms } = product;
-        // WGSL loads fragments only from arrays of their own type, which the schedule's tests cover.
-        if (engine().capabilities.codeFormat === 'wgsl') continue;
         const [left, right] = [unit.rows, columns].map((side, at) => factorData(types[at], side * terms, at + 1));
         const sums = poisoned(
           new (MATRIX_ELEMENT_BYTES[types[0]] === 1 ? Int32Array : Float32Array)(unit.rows * columns),
@@ -61,23 +67,34 @@ describeOnEngines(
         expect([...sums], JSON.stringify(product)).toEqual(productOf(left.values, right.values, terms));
       }
     });
+  },
+  [
+    ...imitations,
+    ...(await enginesWith(({ codeFormat, matrixUnits }) => codeFormat !== 'wgsl' && !!matrixUnits?.length)),
+  ],
+);
 
+describeOnEngines(
+  (engine) => {
     it('copies pieces, with zeros where they are masked', async () => {
-      for (const bytes of has('async-copies') ? [4, 8, 16] : []) {
+      for (const bytes of [4, 8, 16]) {
         const source = Int32Array.from({ length: 5 * bytes }, (_, at) => at + 1);
         const target = poisoned(new Int32Array(8 * bytes));
         await runKernel(engine(), maskedCopies(bytes, 20), [source, target]);
         expect([...target]).toEqual([...source, ...Array(3 * bytes).fill(0)].reverse());
       }
     });
+  },
+  [imitations[1], ...(await enginesWith(({ features }) => features.includes('async-copies')))],
+);
 
+describeOnEngines(
+  (engine) => {
     it('multiplies boxes that go round a ring of stages, with tails on both axes', async () => {
-      for (const [rows, terms] of has('bulk-copies')
-        ? [
-            [64, 64],
-            [37, 328],
-          ]
-        : [])
+      for (const [rows, terms] of [
+        [64, 64],
+        [37, 328],
+      ])
         await runPipeline(engine(), rows, terms);
     });
 
@@ -87,13 +104,11 @@ describeOnEngines(
       const [across, down] = [width, height].map((size, at) =>
         Math.ceil((size + axes[at].overhang - axes[at].first) / axes[at].step),
       );
-      for (const [firstPixel, shiftX, shiftY] of has('bulk-copies')
-        ? [
-            [0, 0, 0],
-            [7, 2, 1],
-            [images * down * across - 5, 1, 3],
-          ]
-        : []) {
+      for (const [firstPixel, shiftX, shiftY] of [
+        [0, 0, 0],
+        [7, 2, 1],
+        [images * down * across - 5, 1, 3],
+      ]) {
         const cornerOf = (pixel: number) => [
           (pixel % across) * axes[0].step + axes[0].first,
           (Math.floor(pixel / across) % down) * axes[1].step + axes[1].first,
@@ -112,7 +127,7 @@ describeOnEngines(
     });
 
     it('stores blocks transposed, and a box without what lies outside its tensor', async () => {
-      for (const rows of has('bulk-copies') ? [16, 11] : []) {
+      for (const rows of [16, 11]) {
         const source = Uint16Array.from({ length: 64 * 16 }, (_, at) => at + 1);
         const target = new Uint16Array(16 * 64);
         await runKernel(engine(), blockTranspose(WARPGROUP_UNITS[0], rows), [source, target]);
@@ -120,7 +135,7 @@ describeOnEngines(
       }
     });
   },
-  [...imitations, ...testEngines],
+  [imitations[0], ...(await enginesWith(({ features }) => features.includes('bulk-copies')))],
 );
 
 describe('the interpreter', () => {
@@ -157,6 +172,21 @@ describe('the interpreter', () => {
       new Uint16Array(1024),
     ]);
     await expect(run).rejects.toThrow(message);
+  });
+
+  it.each([
+    [{ buffer: 2 }, /buffer/],
+    [{ sizes: [{ scalar: 0 }, 8] }, /scalar/],
+    [{ strides: [] }, /strides/],
+    [{ box: [0, 8] }, /tensorMaps/],
+    [{ elementBytes: 8 }, /elementBytes/],
+  ])('refuses a tensor map with %j', async (change, message) => {
+    await using engine = await imitations[0].open();
+    const kernel = blockTranspose(WARPGROUP_UNITS[0], 16);
+    const tensorMaps = kernel.signature.tensorMaps?.map((map) => ({ ...map, ...change }) as typeof map);
+    await expect(runKernel(engine, { ...kernel, signature: { ...kernel.signature, tensorMaps } }, [])).rejects.toThrow(
+      message,
+    );
   });
 
   it('refuses what the device lacks', async () => {

@@ -7,17 +7,18 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
 import * as primitives from '../src/index.js';
 import { cases, type Draw } from './arbitraries.js';
-import { checkTyped, expectStored, quantization, runTyped } from './check-typed.js';
+import { checkTyped, expectStored, quantization, runTyped, tensorOf } from './check-typed.js';
 import { type Case, type CheckOptions, check, convolution, matmul, symbol } from './work-group-cases.js';
 
-// So cheap that warpgroups are taken wherever they can be, even after a copy.
+// Warpgroups are taken wherever they can be, even after a copy, and now and then a sum is cut.
+vi.mock('../src/families/work-group/contract/matrix/cost.js', () => ({ matrixCostOf: () => () => 1e7 }));
 vi.mock('../src/families/work-group/contract/warpgroup/cost.js', () => ({
   estimateWarpgroupCycles: ({ height, width, terms }, { tiling }) =>
-    -1e6 -
+    1e5 +
     ([height, width, terms, ...Object.values<number>(tiling)].reduce(
       (hash, part) => Math.imul(hash ^ part, 0x9e3779b1) >>> 3,
     ) %
-      1000),
+      100_000),
 }));
 
 const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
@@ -25,7 +26,7 @@ const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
 
 const imitation = {
   name: 'interpreter',
-  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'warpgroup', computeUnits: 1 }),
+  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'warpgroup', computeUnits: 2 }),
 };
 
 const HALVES: CheckOptions = { types: ['f16', 'f16'] };
@@ -113,6 +114,22 @@ describe.each([imitation, ...testEngines.filter(({ name }) => name === 'cuda')])
     const kernels = await check(engine, problem, options);
     const expected = engine.capabilities.features.includes('bulk-copies') ? copies : -1;
     expect(kernels.findIndex((kernel) => kernel.startsWith('contract_warpgroup'))).toBe(expected);
+  });
+
+  it('round f32 to the nearest tf32, and keep NaN and infinity', async () => {
+    const column = [1 + 0.75 * 2 ** -10, -1 - 0.25 * 2 ** -10, Number.NaN, Infinity];
+    const src = tensorOf(
+      [16, 32],
+      Array.from({ length: 512 }, (_, at) => (at % 32 ? 0 : column[(at / 32) % 4])),
+    );
+    const weights = tensorOf([32, 16], Array(512).fill(1));
+    const options = {
+      src: { shape: src.shape },
+      weights: { shape: weights.shape, tag: 'ba' },
+      fpmath: 'tf32',
+    } as const;
+    const { dst } = await runTyped(primitives.describeMatmul(engine, options), { src, weights });
+    expect([0, 16, 32, 48].map((at) => dst.data[at])).toEqual([1 + 2 ** -10, -1, Number.NaN, Infinity]);
   });
 
   it('multiply matrices of any layout and type, with post-ops', { timeout: 60_000 * SCALE }, () =>

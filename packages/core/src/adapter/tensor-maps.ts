@@ -21,7 +21,7 @@ export function checkTensorMaps(
 ): readonly TensorMap[] {
   return Array.from(checkArrayLength(argument, maps, 0, MAX_TENSOR_MAPS), (given, at) => {
     const name = `${argument}[${at}]`;
-    const { buffer, elementBytes, offset, sizes, strides, box, window } = checkObject(name, given);
+    const { buffer, elementBytes, rounds, offset, sizes, strides, box, window } = checkObject(name, given);
     const rank = checkArrayLength(`${name}.sizes`, sizes, 1, MAX_TENSOR_AXES).length;
     const size = (value: TensorMap['offset']): TensorMap['offset'] =>
       typeof value === 'number'
@@ -35,6 +35,7 @@ export function checkTensorMaps(
     return {
       buffer: checkInteger(`${name}.buffer`, buffer, 0, buffers - 1),
       elementBytes,
+      ...(rounds === true && elementBytes === Float32Array.BYTES_PER_ELEMENT && { rounds }),
       offset: size(offset),
       sizes: Array.from(sizes, size),
       strides: Array.from(checkArrayLength(`${name}.strides`, strides, rank - 1, rank - 1), size),

@@ -37,6 +37,8 @@ export interface TensorMap<Size = number | { readonly scalar: number }> {
   /** Among the kernel's buffer arguments. */
   readonly buffer: number;
   readonly elementBytes: 1 | 2 | 4;
+  /** Whether its elements are `f32` that are rounded to the nearest `tf32` as they are loaded. */
+  readonly rounds?: boolean;
   /** In elements, as are the strides. Each of these is a multiple of 16 bytes, and so is the buffer's own start. */
   readonly offset: Size;
   /** One to five axes, innermost first. */

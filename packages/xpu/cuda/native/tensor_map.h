@@ -27,7 +27,8 @@ inline CUtensorMap EncodeTensorMap(const TensorMap& map, std::span<const uint64_
   }
   void* start = reinterpret_cast<void*>(arguments[map.buffer] + resolve(map.offset) * map.element_bytes);
   // The driver numbers unsigned types from 1 byte, and swizzles from lines of 16 bytes, each twice the one before.
-  const int type = CU_TENSOR_MAP_DATA_TYPE_UINT8 + std::countr_zero(map.element_bytes);
+  const int type = map.rounds ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
+                              : CU_TENSOR_MAP_DATA_TYPE_UINT8 + std::countr_zero(map.element_bytes);
   const int swizzle = CU_TENSOR_MAP_SWIZZLE_NONE + std::countr_zero(box[0] * map.element_bytes / 16);
   if (map.window.empty()) {
     Check(Cu().cuTensorMapEncodeTiled(&encoded, type, rank, start, sizes, strides, box, steps,

@@ -44,6 +44,16 @@ describe('devices', () => {
     expect(capped(7, 'sm_80').features).toContain('sm_70');
   });
 
+  it.each([
+    [9, 12_040, ['early-starts', 'bulk-copies'], 128],
+    [9, 12_020, [], 32],
+    [10, 13_000, ['early-starts'], 32],
+  ])('of version %i have under the driver %i the features %j', (majorVersion, driverVersion, features, threads) => {
+    const [{ capabilities }] = describeDevices([{ ...FACTS, majorVersion, minorVersion: 0, driverVersion }]);
+    expect(capabilities.features.filter((feature) => /early|bulk/.test(feature))).toEqual(features);
+    expect(capabilities.matrixUnits?.[0].threads).toBe(threads);
+  });
+
   it('are numbered without those that are too old', () => {
     const devices = describeDevices([5, 6, 3, 9].map((majorVersion, device) => ({ ...FACTS, majorVersion, device })));
     expect(devices.map(({ info, device }) => [info.engine, device])).toEqual([

@@ -11,11 +11,9 @@ import {
   resolveQuantity,
 } from '@tsdnn/core';
 import type { KernelFunction } from '../ir/kernel-function.js';
+import { POISON } from './checked-buffer.js';
 import { launch } from './launch.js';
 import { verifyKernel } from './verify.js';
-
-/** Reads as NaN in every float type, and as -1 in signed integers. */
-const POISON = 0xff;
 
 const MEMORY_BYTES = 2 ** 32;
 

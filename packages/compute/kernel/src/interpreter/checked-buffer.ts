@@ -12,6 +12,9 @@ export interface BufferArgument {
   readonly offset: number;
 }
 
+/** Reads as NaN in every float type, and as -1 in signed integers. */
+export const POISON = 0xff;
+
 /** An `f32` moves as its bits. */
 const ARRAY_TYPES = {
   f64: Float64Array,
@@ -116,6 +119,7 @@ export class CheckedBuffer {
   /** For local memory. */
   startGroup(): void {
     this.written?.fill(0);
+    this.bytes.fill(POISON);
     this.history?.clear();
   }
 
@@ -134,7 +138,7 @@ export class CheckedBuffer {
 
   private checkRead(access: Value, thread: number, position: number, actor?: Actor): void {
     this.checkBounds(access, thread, position);
-    if (this.written?.[position] === 0) {
+    if (this.written?.[position] === 0 && !actor?.takesAnything) {
       this.fail('uninitialized', access, thread, position, 'is read, but this group never wrote it');
     }
     this.watchRead(access, thread, position, actor);

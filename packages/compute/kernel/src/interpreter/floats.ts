@@ -55,3 +55,8 @@ export function narrowToHalf(bits: number): number {
   const magnitude = (exponent - HALF_LEAST_EXPONENT) * HALF_STEPS + roundToEven((value / 2 ** exponent) * HALF_STEPS);
   return Math.min(magnitude, HALF_INFINITY) | (bits < 0 ? HALF_SIGN : 0);
 }
+
+/** From the bits of an `f32` to those of the nearest `tf32`, whose low 13 bits are zeros. */
+export function narrowToTensorFloat(bits: number): number {
+  return Number.isNaN(floatOfBits(bits)) ? BFLOAT_NAN << 16 : (bits + 0xfff + ((bits >> 13) & 1)) & ~0x1fff;
+}

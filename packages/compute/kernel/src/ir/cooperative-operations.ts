@@ -35,7 +35,8 @@ const MATRIX_EFFECTS = [
   /**
    * `(sums, left, right, keeps)`: `sums = left · right + (keeps ? sums : 0)`, in some fixed order. Only an asynchronous
    * unit takes a `keeps` that is not the constant true. Its factors may be the addresses of their first elements before
-   * swizzling, with their layouts in `detail`, and the right one must be.
+   * swizzling, with their layouts in `detail`, and the right one must be. It may read lines that were never written, which
+   * leaves the sums of just those rows or columns undefined.
    */
   'multiplyFragments',
   /** Stands between any other access to a fragment and an asynchronous product that uses it. */
@@ -86,7 +87,7 @@ const BULK_EFFECTS = [
    * all the bytes that they have announced.
    */
   'initializeBarrier',
-  /** `(barrier)`: arrives, and announces `immediate` bytes. Those who await the phase see what the thread has done. */
+  /** `(barrier, bytes)`: arrives, and announces bytes. Those who await the phase see what the thread has done. */
   'arrive',
   /** `(barrier)`: arrives once all of the thread's `copy` so far have ended, without waiting for that. */
   'arriveAfterCopies',

@@ -86,8 +86,8 @@ export class CopyBuilder {
     return buffer;
   }
 
-  arrive(barrier: Value, announcedBytes = 0): void {
-    this.builder.cooperate('arrive', [barrier], announcedBytes);
+  arrive(barrier: Value, announcedBytes: Input = 0): void {
+    this.builder.cooperate('arrive', [barrier, ...this.indices([announcedBytes])]);
   }
 
   arriveAfterCopies(barrier: Value): void {

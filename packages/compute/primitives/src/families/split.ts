@@ -19,11 +19,15 @@ import {
   sumTypeOf,
 } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
-import type { View } from '../problem/view.js';
+import { denseByteLength, denseLayout, type View, viewOf } from '../problem/view.js';
 import { stagesOf } from './reductions.js';
 
 /** Makes a dense, row-major tensor that lives as long as kernels use it. */
 export type TemporaryFactory = (dtype: DataType, shape: readonly Extent[]) => View;
+
+/** For problems that are made only to see what they would cost. */
+export const imaginedTemporary: TemporaryFactory = (dtype, shape) =>
+  viewOf({ kind: 'temporary', byteLength: denseByteLength(dtype, shape) }, denseLayout(dtype, shape));
 
 /** A temporary with an element for each point of the `along` axes, in that order. */
 export function temporaryOver(

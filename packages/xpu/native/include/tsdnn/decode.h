@@ -55,6 +55,7 @@ inline TensorMap DecodeTensorMap(Napi::Value value) {
   return {
       .buffer = DecodeSize(map.Get("buffer")),
       .element_bytes = DecodeSize(map.Get("elementBytes")),
+      .rounds = map.Get("rounds").ToBoolean(),
       .offset = DecodeTensorSize(map.Get("offset")),
       .sizes = DecodeArray(map.Get("sizes"), DecodeTensorSize),
       .strides = DecodeArray(map.Get("strides"), DecodeTensorSize),

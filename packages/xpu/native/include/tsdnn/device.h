@@ -82,6 +82,7 @@ struct WindowAxis {
 struct TensorMap {
   size_t buffer;
   size_t element_bytes;
+  bool rounds;
   Quantity offset;
   std::vector<Quantity> sizes, strides;
   std::vector<size_t> box;

@@ -121,7 +121,7 @@ export class Barriers {
     if (instruction.operation === 'arrive') ordering.release([thread], barrier.gathered);
     else ordering.releaseCopies(thread, barrier.gathered);
     barrier.arrived++;
-    barrier.bytes += instruction.immediate;
+    if (instruction.operation === 'arrive') barrier.bytes += group.numbers(instruction.operands[1])[thread];
     this.advance(barrier);
   }
 

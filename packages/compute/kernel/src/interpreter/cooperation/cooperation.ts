@@ -57,6 +57,7 @@ export class Cooperation {
       agent,
       stamp: this.ordering.stampOf(agent),
       needsPublished: kind === 'products' || kind === 'boxes',
+      takesAnything: kind === 'products',
     };
   }
 

@@ -2,6 +2,7 @@
 import type { TensorMap } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '../../ir/kernel-function.js';
 import { BANK_ROW_BYTES, PIECE_BYTES, swizzleOffset } from '../../ir/local-tiles.js';
+import { narrowToTensorFloat } from '../floats.js';
 import type { Step } from '../group.js';
 import type { Barriers } from './barrier-steps.js';
 import { boxLines, resolveTensorMap } from './boxes.js';
@@ -103,6 +104,7 @@ function moveBox(shared: Cooperation, instruction: Value, actor: Actor): number 
       if (isLoad) {
         const piece = new Uint8Array(PIECE_BYTES);
         if (length > 0) piece.set(tensor.readBytes(instruction, mover, other, length, PIECE_BYTES));
+        if (map.rounds) new Int32Array(piece.buffer).set(new Int32Array(piece.buffer).map(narrowToTensorFloat));
         local.buffer.writeBytes(instruction, actor, own, piece);
       } else if (length > 0) {
         const piece = local.buffer.readBytes(instruction, actor, own, PIECE_BYTES);

@@ -12,6 +12,8 @@ export interface Actor {
   readonly stamp: number;
   /** Whether it is a box or an asynchronous product. */
   readonly needsPublished?: boolean;
+  /** Whether it may read what was never written, and finds poison there. */
+  readonly takesAnything?: boolean;
 }
 
 /** A list of accesses, latest first. */

@@ -21,6 +21,8 @@ export interface BoxPosition {
   readonly batch: Place;
   readonly inner: Input;
   readonly lines: Input;
+  /** Where boxes have only a part of the tile's lines: the first of those, a multiple of 8. */
+  readonly firstLine?: Input;
 }
 
 interface Box {
@@ -49,8 +51,9 @@ export class BoxMover {
   constructor(
     private readonly context: GroupContext<Problem | Attention>,
     readonly view: BoxView,
+    readonly boxLines: number = view.lines.length,
   ) {
-    const { access, offset, dimensions, window, lineLength, lines } = view;
+    const { access, offset, dimensions, window, lineLength } = view;
     const perPiece = (8 * PIECE_BYTES) / bitsOf(access.dtype);
     this.copies = new CopyBuilder(context.builder);
     this.map = this.copies.tensorMap(context.buffer(access) as GlobalBuffer, {
@@ -58,15 +61,19 @@ export class BoxMover {
       sizes: dimensions.map(({ size }) => context.extent(size)),
       // A dimension of size 1 may have no stride of its own.
       strides: dimensions.slice(1).map(({ stride }) => context.extent(stride || perPiece)),
-      box: dimensions.map((_, at) => [lineLength, lines.length][at] ?? 1),
+      box: dimensions.map((_, at) => [lineLength, boxLines][at] ?? 1),
       ...(window && { window }),
+      ...(view.rounds && { rounds: true }),
     });
   }
 
-  /** Always brings the whole tile's bytes. */
+  /** It brings as many bytes outside the tensor as inside. */
   load(position: BoxPosition, tile: Pick<LocalTile, 'buffer' | 'start'>, barrier: Value): void {
+    const { builder } = this.context;
+    const pitch = boxLayoutOf(this.view).lineBytes / ELEMENT_BYTES[tile.buffer.element];
+    const part = { ...tile, start: builder.add(tile.start, builder.mul(position.firstLine ?? 0, pitch)) };
     for (const [at, { coordinates, shifts }] of this.boxesAt(position).entries()) {
-      this.copies.loadBox(this.map, this.panelOf(tile, at), barrier, coordinates, shifts);
+      this.copies.loadBox(this.map, this.panelOf(part, at), barrier, coordinates, shifts);
     }
   }
 
@@ -94,7 +101,8 @@ export class BoxMover {
     const { builder, problem } = context;
     const { inner, lines, lineLength, dimensions, window = [] } = this.view;
     const runs = new FlatAxes(problem, inner.axes);
-    const line = new FlatAxes(problem, lines.axes).locate(context, position.lines, lines.length);
+    const { firstLine = 0 } = position;
+    const line = new FlatAxes(problem, lines.axes).locate(context, position.lines, lines.length, firstLine);
     return laneList(inner.length / lineLength).map((panel) => {
       const run = runs.locate(context, position.inner, inner.length, panel * lineLength);
       const origin = problem.axes.map(() => context.extent(0));
@@ -108,7 +116,7 @@ export class BoxMover {
       coordinates[0] = dimensions[0].isFlat
         ? builder.add(builder.mul(position.inner, inner.length), panel * lineLength)
         : builder.select(run.inside, coordinates[0], -lineLength);
-      if (dimensions[1].isFlat) coordinates[1] = builder.mul(position.lines, lines.length);
+      if (dimensions[1].isFlat) coordinates[1] = builder.add(builder.mul(position.lines, lines.length), firstLine);
       return { coordinates, shifts, isInside: builder.and(run.inside, line.inside) };
     });
   }

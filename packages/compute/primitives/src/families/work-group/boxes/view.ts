@@ -21,6 +21,8 @@ export interface BoxView {
   readonly inner: Run;
   readonly lines: Run;
   readonly lineLength: number;
+  /** As in a tensor map. */
+  readonly rounds?: boolean;
   readonly offset: Extent;
   /** Innermost first. Those of the lines' axes come next, the last axis first. */
   readonly dimensions: readonly Dimension[];

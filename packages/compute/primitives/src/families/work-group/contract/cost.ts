@@ -1,7 +1,9 @@
 // A model of the time that a contraction takes under a tiling, in cycles of a compute unit. Its constants are a
 // least-squares fit to timings of convolutions and matrix products on an H100, over the whole range of tilings.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { axesWith, type ContractProblem } from '../../../problem/problem.js';
+import { COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
+import { axesWith, type ContractProblem, type Problem, sourcesOf } from '../../../problem/problem.js';
+import { footprintOf } from '../../analysis.js';
 import { typicalSize } from '../contiguity.js';
 import { type Factor, factorsOf } from './factors.js';
 import { type Tiling, threadsOf } from './tiling.js';
@@ -23,10 +25,16 @@ const INSTRUCTIONS = { group: 160, step: 22, load: 9.3, bound: 7.8, localWrite: 
 const LATENCY = { step: 730, instruction: 0.54, result: 47 };
 
 /** The words that a unit moves in a cycle: of the factors, of the results, and of the parts that it combines. */
-const BANDWIDTH = { read: 7.2, write: 13.7, combine: 9.3 };
+const BANDWIDTH = { read: 7.2, write: 13.7, combine: 4 };
 
 /** One more launch. It is the host's time, since a run of short kernels waits for the host. */
 const LAUNCH_CYCLES = 5000;
+
+/** The same where a launch starts while the one before it runs. */
+const EARLY_LAUNCH_CYCLES = 2000;
+
+/** A unit's share of the bytes that memory moves in a cycle. */
+const MEMORY_BYTES_PER_CYCLE = 13;
 
 /** Each product that is written out takes longer to compile. At this price, short kernels give up 2% to save 17%. */
 const CYCLES_PER_WRITTEN_PRODUCT = 2;
@@ -94,8 +102,20 @@ export function estimateCycles(workload: Workload, tiling: Tiling, capabilities:
   return overlapped([issuing, moving, waiting]) + storing + compiling;
 }
 
+export function launchCycles({ features }: WorkGroupCapabilities): number {
+  return features.includes(COOPERATIVE_FEATURES.earlyStarts) ? EARLY_LAUNCH_CYCLES : LAUNCH_CYCLES;
+}
+
+/** What it takes to read and write each of a problem's tensors once. No kernel of it is faster. */
+export function streamingCycles(problem: Problem, { computeUnits }: WorkGroupCapabilities): number {
+  const accesses = [...sourcesOf(problem), ...problem.stores.map(({ target }) => target)];
+  return (
+    accesses.reduce((sum, access) => sum + footprintOf(problem, access), 0) / computeUnits / MEMORY_BYTES_PER_CYCLE
+  );
+}
+
 /** The second launch, which adds up the sums of a contraction that was cut into `parts`. */
-export function combiningCycles(workload: Workload, parts: number, { computeUnits }: WorkGroupCapabilities): number {
+export function combiningCycles(workload: Workload, parts: number, capabilities: WorkGroupCapabilities): number {
   const sums = parts * workload.batches * workload.height * workload.width;
-  return LAUNCH_CYCLES + sums / computeUnits / BANDWIDTH.combine;
+  return launchCycles(capabilities) + sums / capabilities.computeUnits / BANDWIDTH.combine;
 }

@@ -1,11 +1,13 @@
 // The ways to cut a contraction's sum into parts that run side by side, ranked by the cost models.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { axesWith, type Choice, type ContractProblem, sizeOf, usesDoubles } from '../../../problem/problem.js';
+import { simplify } from '../../../problem/simplify.js';
+import { imaginedTemporary, splitReduction } from '../../split.js';
 import { longestReducedAxis, typicalSize } from '../contiguity.js';
-import { LINE_WORDS, WIDEST_LANES } from '../device.js';
+import { LINE_WORDS, WIDEST_LANES, WORD_BYTES } from '../device.js';
 import { LONGEST_WHOLE_REPEAT } from '../reduce/repeat.js';
-import { combiningCycles, workloadOf } from './cost.js';
-import { plansFor } from './plans.js';
+import { combiningCycles, overlapped, streamingCycles, workloadOf } from './cost.js';
+import { type ContractPlan, plansFor } from './plans.js';
 
 const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
 
@@ -30,20 +32,48 @@ export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabili
   const whole = isThin || multipliesFewVectors(problem, workload.height) ? [] : plansFor(workload, capabilities);
   if (whole.length === 0) return [];
 
-  // A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next.
-  const reduced = axesWith(problem, 'reduced');
-  const cutsOutermost = !problem.panels && reduced.length > 1;
-  const [axis, unit] = cutsOutermost ? [reduced[0], 1] : [longestReducedAxis(problem), LINE_WORDS];
-  const size = typicalSize(problem, [axis]);
-  const cuts: Cut[] = [{ axis, cycles: whole.map(({ cycles }) => cycles) }];
-  for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / unit) * unit))) {
+  const streaming = streamingCycles(problem, capabilities);
+  const cyclesOf = (plans: readonly ContractPlan[], combining: number): number[] =>
+    plans.map(({ cycles }) => overlapped([cycles, streaming]) + combining);
+  const uncut: Cut = { axis: longestReducedAxis(problem), cycles: cyclesOf(whole, 0) };
+  const guesses: (Cut & { readonly chunk: number; readonly combining: number })[] = [];
+  for (const [axis, chunk] of chunksOf(problem)) {
+    const size = typicalSize(problem, [axis]);
     const parts = Math.ceil(size / chunk);
     const combining = combiningCycles(workload, parts, capabilities);
-    if (chunk >= size || cuts.some(({ cycles }) => combining >= cycles[0])) continue;
+    if ([uncut, ...guesses].some(({ cycles }) => combining + streaming >= cycles[0])) continue;
     const inParts = { ...workload, batches: workload.batches * parts, terms: (workload.terms / size) * chunk };
-    cuts.push({ axis, chunk, cycles: plansFor(inParts, capabilities).map(({ cycles }) => cycles + combining) });
+    guesses.push({ axis, chunk, combining, cycles: cyclesOf(plansFor(inParts, capabilities), combining) });
   }
-  return cuts.sort((a, b) => a.cycles[0] - b.cycles[0]);
+  // A cut may change how the factors can be loaded, so one that promises to win is worked out in earnest.
+  const cuts = [uncut];
+  for (const { combining, ...guess } of guesses.sort(byTime)) {
+    if (cuts.some(({ cycles }) => cycles[0] <= guess.cycles[0])) cuts.push(guess);
+    else {
+      const [parts] = splitReduction(problem, guess.axis, guess.chunk, imaginedTemporary);
+      const plans = plansFor(workloadOf(simplify(parts as ContractProblem)), capabilities);
+      if (plans.length > 0) cuts.push({ ...guess, cycles: cyclesOf(plans, combining) });
+    }
+  }
+  return cuts.sort(byTime);
+}
+
+function byTime(first: Cut, second: Cut): number {
+  return first.cycles[0] - second.cycles[0];
+}
+
+/** A sum over a batch and its pixels has no long axis. Its outermost can be cut anywhere, and then the next. */
+function* chunksOf(problem: ContractProblem): Generator<[axis: number, chunk: number]> {
+  const reduced = axesWith(problem, 'reduced');
+  const line = Math.max(LINE_WORDS, (LINE_WORDS * WORD_BYTES * 8) / Math.max(8, bitsOf(problem.left.dtype)));
+  const units = new Map([[longestReducedAxis(problem), line]]);
+  if (!problem.panels && reduced.length > 1) units.set(reduced[0], 1);
+  for (const [axis, unit] of units) {
+    const size = typicalSize(problem, [axis]);
+    for (const chunk of new Set(PART_COUNTS.map((count) => Math.ceil(size / count / unit) * unit))) {
+      if (chunk < size) yield [axis, chunk];
+    }
+  }
 }
 
 export function choicesFor(problem: ContractProblem, capabilities: WorkGroupCapabilities): Choice[] {

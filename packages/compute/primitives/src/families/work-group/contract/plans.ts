@@ -15,6 +15,8 @@ export interface ContractPlan {
   readonly tiling: object;
   /** Of a compute unit. */
   readonly cycles: number;
+  /** Whether the units of subgroups are surely no faster, so that their kernels need no thought. */
+  readonly isUnrivalled?: boolean;
   generate(): Generated<LaunchDetails>;
 }
 
@@ -26,7 +28,11 @@ const matrixKernels = new WeakMap<
 
 /** The fastest first. There are none if the device has no room for any tile. */
 export function plansFor(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
-  const onUnits = [...warpgroupPlans(workload, capabilities), ...subgroupPlans(workload, capabilities)];
+  const onWarpgroups = warpgroupPlans(workload, capabilities);
+  const onUnits = [
+    ...onWarpgroups,
+    ...(onWarpgroups.some(({ isUnrivalled }) => isUnrivalled) ? [] : subgroupPlans(workload, capabilities)),
+  ];
   return (onUnits.length > 0 ? onUnits : plainPlans(workload, capabilities)).sort((a, b) => a.cycles - b.cycles);
 }
 

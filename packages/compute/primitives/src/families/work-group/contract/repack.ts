@@ -6,30 +6,17 @@ import { convert, type Expression, linearsOf, load, nodesOf, resultOf } from '..
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../../problem/linear.js';
-import {
-  axesWith,
-  type ContractProblem,
-  type MapProblem,
-  sourcesOf,
-  spaceOf,
-  sumTypeOf,
-} from '../../../problem/problem.js';
+import { axesWith, type ContractProblem, type MapProblem, spaceOf, sumTypeOf } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
 import { simplify } from '../../../problem/simplify.js';
-import { denseByteLength, denseLayout, viewOf } from '../../../problem/view.js';
-import { footprintOf } from '../../analysis.js';
-import type { TemporaryFactory } from '../../split.js';
+import { imaginedTemporary, type TemporaryFactory } from '../../split.js';
 import { startsVectors } from '../../tile.js';
 import { dimensionsOf, originOf } from '../boxes/dimensions.js';
-import { workloadOf } from './cost.js';
+import { launchCycles, streamingCycles } from './cost.js';
+import { cutsOf } from './cuts.js';
 import { type Factor, factorsOf, lastOf } from './factors.js';
 import { supplyFor } from './matrix/tiling.js';
 import { isStoredAs } from './matrix/transfer.js';
-import { plansFor } from './plans.js';
-
-/** What a copy takes on a compute unit. */
-const COPY_LAUNCH_CYCLES = 4000;
-const COPY_BYTES_PER_CYCLE = 10;
 
 export interface Repacking {
   readonly copies: readonly MapProblem[];
@@ -71,18 +58,13 @@ export function repack(
 
 /** The time of the copies and the contraction, or infinity where there are no copies. */
 export function repackedCycles(problem: ContractProblem, capabilities: WorkGroupCapabilities): number {
-  const imagined: TemporaryFactory = (dtype, shape) =>
-    viewOf({ kind: 'temporary', byteLength: denseByteLength(dtype, shape) }, denseLayout(dtype, shape));
-  const repacked = repack(problem, capabilities, imagined);
-  const [plan] = repacked ? plansFor(workloadOf(simplify(repacked.contraction)), capabilities) : [];
-  if (!repacked || !plan) return Infinity;
-  return repacked.copies.reduce((cycles, copy) => {
-    const bytes = [...sourcesOf(copy), copy.stores[0].target].reduce(
-      (sum, access) => sum + footprintOf(copy, access),
-      0,
-    );
-    return cycles + COPY_LAUNCH_CYCLES + bytes / capabilities.computeUnits / COPY_BYTES_PER_CYCLE;
-  }, plan.cycles);
+  const repacked = repack(problem, capabilities, imaginedTemporary);
+  const [cut] = repacked ? cutsOf(simplify(repacked.contraction), capabilities) : [];
+  if (!repacked || !cut) return Infinity;
+  return repacked.copies.reduce(
+    (cycles, copy) => cycles + launchCycles(capabilities) + streamingCycles(copy, capabilities),
+    cut.cycles[0],
+  );
 }
 
 function hasAlignedLines({ address, dtype }: Access, axis: number): boolean {

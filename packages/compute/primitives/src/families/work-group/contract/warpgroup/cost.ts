@@ -1,27 +1,86 @@
-// A model of the time that a contraction takes on warpgroups, in cycles of a compute unit.
+// A model of the time that a contraction takes on warpgroups, in cycles of a compute unit. Its constants are a
+// least-squares fit to timings of products and convolutions on an H100, over the whole range of tilings.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import { costOf } from '../../../analysis.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
-import type { Workload } from '../cost.js';
+import { overlapped, unitGroupsOf, type Workload } from '../cost.js';
 import { tileCount, type WarpgroupPlan } from './tiling.js';
+
+/** One product takes so long for each column, or for each line of its factors that it reads, whichever is more. */
+const PRODUCT = { column: 0.53, line: 0.26 };
+
+/** The bytes that reach one compute unit in a cycle, and its share of what the cache gives to all at once. */
+const RATE = { unit: 90, cache: 42 };
+
+/** The copy engine takes this long for each line of a box, however short. */
+const LINE = { cycles: 1.2 };
+
+/**
+ * What a line costs the cache, beside one of the height's factor. Neighbouring groups ask for the same lines of the
+ * width's together. Traffic also takes power from the units, which then slow down.
+ */
+const TRAFFIC = { window: 1.2, width: 0.46, slowdown: 0.13 };
+
+/** To issue a step and each of its boxes, for a box to arrive, and to fill a line outside its tensor with zeros. */
+const LATENCY = { step: 163, box: 19, arrival: 850, zeros: 2.8 };
+
+/** The stages that are not in flight, since they are multiplied or not yet released. */
+const HELD_STAGES = 1.5;
+
+/** A launch takes longer if it finds no room to start while the one before it runs. */
+const LAUNCH = { early: 1670, late: 2200 };
+
+/**
+ * The epilogue of a tile, of a chunk, and of a thread's sum with each of its operations. A lone team waits longer for
+ * its instructions. Where two groups share a unit, only a part of it delays the other one.
+ */
+const STORING = { tile: 260, chunk: 280, sum: 6.1, operation: 1.5, lone: 1.25, shared: 0.56 };
 
 export function estimateWarpgroupCycles(
   workload: Workload,
   plan: WarpgroupPlan,
-  { computeUnits }: WorkGroupCapabilities,
+  capabilities: WorkGroupCapabilities,
 ): number {
-  const { unit, tiling, views } = plan;
-  const { height, width, depth, teams, residents, stages } = tiling;
-  const unitTiles = Math.ceil(tileCount(workload, tiling) / computeUnits);
-  const together = Math.min(unitTiles, residents);
+  const { tiling, views } = plan;
+  const { height, width, depth, residents, stages } = tiling;
+  const tiles = tileCount(workload, tiling);
+  const unitTiles = unitGroupsOf(workload, tiling, capabilities);
   const steps = Math.ceil(workload.terms / depth);
-  const bytes = views.reduce((sum, view) => sum + boxLayoutOf(view).byteLength, 0);
-  const multiplying = (depth / unit.terms) * (height / unit.rows) * Math.max(width / 2, 16 + width / 4);
-  const step = Math.max(multiplying * (teams * together > 1 ? 1 : 1.1), bytes / 56);
-  const alone = Math.max(step + 20, 900 / (stages - 1));
-  const cost = costOf(workload.problem.stores.map(({ value }) => value));
-  const storing = 300 + ((height * width) / 128) * (cost + 2) * (teams > 1 ? 1.2 : 2);
-  return (
-    1500 + Math.max(unitTiles * steps * step + storing, Math.ceil(unitTiles / together) * (steps * alone + storing))
-  );
+  const busy = stepCycles(workload, plan, tiles / (unitTiles * capabilities.computeUnits || 1));
+  const boxes = views.reduce((sum, { inner, lineLength }) => sum + inner.length / lineLength, 0);
+  const inFlight = steps * unitTiles > stages ? stages - HELD_STAGES : Math.max(1, steps);
+  const step = overlapped([busy, LATENCY.step + LATENCY.box * boxes, LATENCY.arrival / inFlight]);
+  const missingBytes = (steps * depth - workload.terms) * MATRIX_ELEMENT_BYTES[plan.types[0]];
+  const zeros = LATENCY.zeros * (height + width) * Math.ceil(missingBytes / boxLayoutOf(views[1]).lineBytes);
+  const storing = storingCycles(workload, plan);
+
+  const one = steps * step + zeros + storing;
+  const two = residents === 1 ? 2 * one : Math.max(one, 2 * (steps * busy + zeros + STORING.shared * storing));
+  const startsEarly = 2 * tiles <= capabilities.computeUnits || unitTiles < residents;
+  return (startsEarly ? LAUNCH.early : LAUNCH.late) + Math.floor(unitTiles / 2) * two + (unitTiles % 2) * one;
+}
+
+/** What one step takes of a compute unit and the cache, while the share `load` of all units is at work. */
+function stepCycles(workload: Workload, { unit, types, tiling, views }: WarpgroupPlan, load: number): number {
+  const { height, width, depth } = tiling;
+  const termBytes = depth * MATRIX_ELEMENT_BYTES[types[0]];
+  const [rows, columns] = [Math.min(height, workload.height), Math.min(width, workload.width)];
+  const product = Math.max(PRODUCT.column * width, PRODUCT.line * (unit.rows + width));
+  const multiplying = (depth / unit.terms) * (height / unit.rows) * product;
+  const fetched = termBytes * (rows * (views[0].window ? TRAFFIC.window : 1) + columns * TRAFFIC.width);
+  const fetching = (fetched * load) / RATE.cache;
+  const receiving = [rows, columns].reduce((sum, lines, at) => {
+    const { lineBytes } = boxLayoutOf(views[at]);
+    return sum + ((lines * termBytes) / lineBytes) * Math.max(LINE.cycles, lineBytes / RATE.unit);
+  }, 0);
+  return overlapped([multiplying + TRAFFIC.slowdown * fetching, receiving, fetching]);
+}
+
+function storingCycles({ problem }: Workload, { unit, tiling, outlets }: WarpgroupPlan): number {
+  const { height, width, teams } = tiling;
+  const operations = costOf(problem.stores.map(({ value }) => value));
+  const chunks = (height / unit.rows / teams) * (width / outlets.columns);
+  const issuing = ((height * width) / unit.threads) * (STORING.sum + STORING.operation * operations);
+  return STORING.tile + chunks * STORING.chunk + issuing * (teams > 1 ? 1 : STORING.lone);
 }

@@ -5,41 +5,33 @@ import {
   BLOCK_THREADS,
   CopyBuilder,
   type Generated,
-  type Input,
   type LocalBuffer,
-  type LocalTile,
   laneList,
   MatrixBuilder,
-  SWIZZLE_ALIGNMENT,
   type Value,
 } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
-import { BoxMover, type BoxPosition, boxLayoutOf } from '../../boxes/box-mover.js';
-import { WORD_BYTES } from '../../device.js';
 import { GroupContext } from '../../group-context.js';
 import type { Workload } from '../cost.js';
 import type { TilePosition } from '../epilogue.js';
 import { stepsOf, type TileGrid, tileGrid } from '../grid.js';
 import { Epilogue } from './epilogue.js';
+import { Feed } from './feed.js';
 import type { WarpgroupPlan } from './tiling.js';
-
-/** The steps of the right factor, which is mostly weights, that are asked for while the launch before still runs. */
-const EARLY_STEPS = 32;
 
 export function generateWarpgroupContract(
   workload: Workload,
   capabilities: WorkGroupCapabilities,
   plan: WarpgroupPlan,
 ): Generated<LaunchDetails> {
-  return new WarpgroupKernel(workload, capabilities, plan).generate();
+  return new KernelWriter(workload, capabilities, plan).generate();
 }
 
-class WarpgroupKernel {
+class KernelWriter {
   private readonly context: GroupContext;
   private readonly copies: CopyBuilder;
-  private readonly movers: readonly BoxMover[];
-  private readonly rings: readonly LocalBuffer[];
+  private readonly feeds: readonly Feed[];
   private readonly subgroup: Value;
   private readonly epilogue: Epilogue;
   /** For each stage: whether its boxes have come, and whether all subgroups have done with them. */
@@ -55,7 +47,7 @@ class WarpgroupKernel {
     capabilities: WorkGroupCapabilities,
     private readonly plan: WarpgroupPlan,
   ) {
-    const { unit, views, tiling } = plan;
+    const { unit, tiling } = plan;
     const { height, width, depth, teams, stages, residents } = tiling;
     this.workers = (teams * unit.threads) / BLOCK_THREADS;
     const threads = teams * unit.threads + BLOCK_THREADS;
@@ -69,10 +61,7 @@ class WarpgroupKernel {
     this.copies = new CopyBuilder(builder);
     this.copies.shareUnit(residents);
     this.subgroup = this.copies.subgroup();
-    this.movers = views.map((view) => new BoxMover(this.context, view));
-    this.rings = views.map((view) =>
-      builder.local('s32', (stages * boxLayoutOf(view).byteLength) / WORD_BYTES, SWIZZLE_ALIGNMENT),
-    );
+    this.feeds = workload.factors.map((factor, at) => new Feed(this.context, plan, factor, at));
     // The clamp tells range analysis what the branch on the roles sees to.
     this.epilogue = new Epilogue(this.context, workload.factors, plan, builder.min(this.subgroup, this.workers - 1));
     [this.full, this.empty] = [1, this.workers].map((arrivals) => this.copies.barriers(Array(stages).fill(arrivals)));
@@ -114,34 +103,36 @@ class WarpgroupKernel {
     );
   }
 
-  /** Groups that share a factor's tiles each ask for some of them. */
+  /**
+   * Asks for the first steps of the right factor, mostly weights, while the launch before still runs. Groups that share
+   * its tiles each ask for some.
+   */
   private prefetch(group: Value): void {
     const { context, copies, workload } = this;
     const { builder, problem } = context;
     const { tiling } = this.plan;
-    for (const map of [...this.movers.map(({ map }) => map), ...this.epilogue.tensorMaps])
+    for (const map of [...this.feeds.flatMap((feed) => feed.tensorMaps), ...this.epilogue.tensorMaps])
       copies.prefetchTensorMap(map);
     const right = workload.factors.findIndex(({ side }) => problem.axes[side[0]].role === 'column');
-    const sharers = Math.ceil(right === 0 ? workload.width / tiling.width : workload.height / tiling.height);
+    const sharers = Math.ceil(right === 0 ? workload.width / tiling.width : workload.height / tiling.height) || 1;
     builder.if(builder.lt(group, context.extent(this.grid.count)), () => {
       const tile = this.grid.tileAt(group);
-      builder.loop(tile.blocks[1 - right], builder.min(this.steps, EARLY_STEPS), Math.max(1, sharers), (step) =>
-        this.movers[right].prefetch(this.boxAt(tile, right, step)),
+      builder.loop(tile.blocks[1 - right], builder.min(this.steps, tiling.stages * sharers), sharers, (step) =>
+        this.feeds[right].prefetch(tile, step),
       );
     });
   }
 
   private load(tile: TilePosition, round: Value): void {
-    const { copies, plan } = this;
+    const { copies, feeds } = this;
     const { builder } = this.context;
-    const bytes = plan.views.reduce((sum, view) => sum + boxLayoutOf(view).byteLength, 0);
+    const bytes = builder.add(feeds[0].bytesOf(tile), feeds[1].bytesOf(tile));
     builder.loop(0, this.steps, 1, (step) => {
       const { stage, parity } = this.turnOf(round, step);
       const full = builder.address(this.full, stage);
       copies.awaitPhase(builder.address(this.empty, stage), builder.xor(parity, 1));
       copies.arrive(full, bytes);
-      for (const [at, mover] of this.movers.entries())
-        mover.load(this.boxAt(tile, at, step), this.tileOf(at, stage), full);
+      for (const feed of feeds) feed.load(tile, step, stage, full);
     });
   }
 
@@ -156,11 +147,12 @@ class WarpgroupKernel {
     const sums = laneList(ownHeight / unit.rows).map(() => matrices.sums(tiling.width));
     const releaseBefore = (step: Value): void =>
       builder.if(builder.and(copies.isLeader(), builder.lt(0, step)), () => {
-        copies.arrive(builder.address(this.empty, this.turnOf(round, builder.max(builder.sub(step, 1), 0)).stage));
+        const empty = builder.address(this.empty, this.turnOf(round, builder.max(builder.sub(step, 1), 0)).stage);
+        copies.arrive(empty);
       });
     builder.loop(0, steps, 1, (step) => {
       const { stage, parity } = this.turnOf(round, step);
-      const [rows, columns] = [0, 1].map((at) => this.tileOf(at, stage));
+      const [rows, columns] = this.feeds.map((feed) => feed.tileOf(stage));
       copies.awaitPhase(builder.address(this.full, stage), parity);
       matrices.batch(() => {
         for (let term = 0; term < tiling.depth; term += unit.terms) {
@@ -184,22 +176,5 @@ class WarpgroupKernel {
     const { stages } = this.plan.tiling;
     const turn = builder.add(builder.mul(round, this.steps), step);
     return { stage: builder.rem(turn, stages), parity: builder.rem(builder.div(turn, stages), 2) };
-  }
-
-  private tileOf(at: number, stage: Input): LocalTile {
-    const layout = boxLayoutOf(this.plan.views[at]);
-    const start = this.context.builder.mul(stage, layout.byteLength / WORD_BYTES);
-    return {
-      ...layout,
-      buffer: this.rings[at],
-      start,
-      element: this.plan.types[at],
-      runsAlongSum: this.workload.factors[at].runsAlongSum,
-    };
-  }
-
-  private boxAt({ batch, blocks }: TilePosition, at: number, step: Value): BoxPosition {
-    const [inner, lines] = this.workload.factors[at].runsAlongSum ? [step, blocks[at]] : [blocks[at], step];
-    return { batch, inner, lines };
   }
 }

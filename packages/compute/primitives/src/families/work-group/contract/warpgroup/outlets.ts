@@ -27,15 +27,33 @@ export interface Outlets {
 /** The rows of a unit that one subgroup has. */
 export const CHUNK_ROWS: number = 2 * BLOCK_LINES;
 
+const TEAM_SUBGROUPS = 4;
+
 const MOVABLE_TYPES: readonly DataType[] = ['f32', 'f16', 'bf16', 's32', 's8', 'u8'];
+
+/** Each factor may have a second tensor map for the end of its side. */
+const FACTOR_MAPS = 4;
 
 /** Each takes a whole tile of local memory, or registers throughout the products. */
 const [MOST_SOURCES, MOST_VECTORS] = [2, 3];
 
+/** Gives the outlets for a tile's width. */
 export function outletsFor(
   problem: ContractProblem,
   factors: readonly Factor[],
-  width: number,
+  capabilities: WorkGroupCapabilities,
+): (width: number) => Outlets {
+  const narrow = outletsWith(BLOCK_THREADS, problem, factors, capabilities);
+  const views = [...narrow.targets, ...narrow.sources.map(({ view }) => view)];
+  const fitsLine = views.every((view) => !view || 2 * boxLayoutOf(view).lineBytes <= BANK_ROW_BYTES);
+  const wide = fitsLine ? outletsWith(2 * BLOCK_THREADS, problem, factors, capabilities) : narrow;
+  return (width) => (width % wide.columns === 0 ? wide : narrow);
+}
+
+function outletsWith(
+  columns: number,
+  problem: ContractProblem,
+  factors: readonly Factor[],
   capabilities: WorkGroupCapabilities,
 ): Outlets {
   const [rows, side] = factors.map((factor) => factor.side);
@@ -46,13 +64,6 @@ export function outletsFor(
     linearsOfAccess(access).some(({ coefficients }) => axes.some((axis) => coefficients[axis] !== 0));
   const movable = loads.filter(({ access }) => isMovable(access) && movesAlong(access, side));
   const tiled = movable.filter(({ access }) => movesAlong(access, rows));
-  const widest = Math.max(
-    ...[...problem.stores.map(({ target }) => target), ...tiled.map(({ access }) => access)].map(({ dtype }) =>
-      bitsOf(dtype),
-    ),
-  );
-  const isWide = width % (2 * BLOCK_THREADS) === 0 && (2 * BLOCK_THREADS * widest) / 8 <= BANK_ROW_BYTES;
-  const columns = isWide ? 2 * BLOCK_THREADS : BLOCK_THREADS;
   const viewOf = (access: Access, isExact: boolean): BoxView | undefined =>
     boxViewOf(
       access,
@@ -69,7 +80,7 @@ export function outletsFor(
     })
     .slice(0, MOST_SOURCES);
   const targets = problem.stores.map(({ target, value }, at) => {
-    const hasMap = factors.length + sources.length + at < MAX_TENSOR_MAPS;
+    const hasMap = FACTOR_MAPS + sources.length + at < MAX_TENSOR_MAPS;
     // Nothing orders a box after the loads of other threads.
     const isLoaded = loads.some(
       (node) => node.access.buffer === target.buffer && !sources.some((source) => source.node === node),
@@ -92,7 +103,7 @@ export function outletBytes(
 ): number {
   const bytesOf = (views: readonly (BoxView | undefined)[]): number =>
     views.reduce((sum, view) => sum + (view ? boxLayoutOf(view).byteLength : 0), 0);
-  const subgroups = 4 * teams;
+  const subgroups = TEAM_SUBGROUPS * teams;
   const chunks = (height / CHUNK_ROWS) * (width / columns);
   return (
     chunks * bytesOf(sources.map(({ view }) => view)) +

@@ -1,10 +1,13 @@
 // The shapes that a contraction's tiles can have on a warpgroup's matrix unit, and what each needs of the device.
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
-import { axesWith, spaceOf } from '../../../../problem/problem.js';
+import type { Extent } from '../../../../problem/extent.js';
+import * as extent from '../../../../problem/extent.js';
+import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
 import type { Workload } from '../cost.js';
+import type { Factor } from '../factors.js';
 import { isStoredAs } from '../matrix/transfer.js';
 import { type Outlets, outletBytes, outletsFor } from './outlets.js';
 
@@ -38,21 +41,30 @@ export interface WarpgroupPlan {
   readonly tiling: WarpgroupTiling;
 }
 
-/** The height in units' rows, and the teams. */
+export type WarpgroupKernel = Omit<WarpgroupPlan, 'tiling'> & { readonly shape: WarpgroupShape };
+
+/** A block has the rows of a unit. */
 const ARRANGEMENTS = [
-  [1, 1],
-  [2, 1],
-  [2, 2],
-  [4, 2],
+  { blocks: 1, teams: 1, residents: 1 },
+  { blocks: 1, teams: 1, residents: 2 },
+  { blocks: 2, teams: 1, residents: 1 },
+  { blocks: 2, teams: 1, residents: 2 },
+  { blocks: 2, teams: 2, residents: 1 },
+  { blocks: 4, teams: 2, residents: 1 },
 ];
 const WIDTHS = [32, 64, 96, 128, 192, 256];
+
+/** No box has more than 256 lines, and one that runs along the side has a line for each term. */
+const SHORT_SUM_LINES = 4;
 
 /** Half of a thread's registers. */
 const THREAD_SUMS = 128;
 
 /** One tile of each factor is in use while the next is on its way. More than the most hide no more latency. */
-const [FEWEST_STAGES, MOST_STAGES] = [3, 12];
-const MOST_SLOTS = 2;
+const [FEWEST_STAGES, MOST_STAGES] = [2, 12];
+
+/** A second slot is worth a stage only if so many are left. */
+const [MOST_SLOTS, AMPLE_STAGES] = [2, 4];
 
 /** The device keeps this much of a unit's local memory for each further group. */
 const RESERVED_BYTES = 1024;
@@ -64,73 +76,71 @@ export function tileCount({ batches, height, width }: Workload, shape: Warpgroup
   return batches * Math.ceil(height / shape.height) * Math.ceil(width / shape.width);
 }
 
-function threadSumsOf({ height, width, teams }: WarpgroupShape, unit: MatrixUnit): number {
-  return (height * width) / teams / unit.threads;
-}
-
-/** The plans that the device has room for, and whose factors are boxes. */
-export function* warpgroupPlansFor(
-  workload: Workload,
+/** The kernels whose factors are boxes. The sizes of the sum and of the batch have no say in it. */
+export function* warpgroupKernelsFor(
+  problem: ContractProblem,
+  factors: readonly Factor[],
   unit: MatrixUnit,
   types: readonly FactorType[],
   capabilities: WorkGroupCapabilities,
-): Generator<WarpgroupPlan> {
-  const { problem, factors } = workload;
+): Generator<WarpgroupKernel> {
   const elementBytes = MATRIX_ELEMENT_BYTES[types[0]];
   // The unit reads only 16-bit tiles across the sum.
-  if (
-    !factors.every(
-      (factor, at) => isStoredAs(factor, types[at]) && !factor.panels && (factor.runsAlongSum || elementBytes === 2),
-    )
-  )
-    return;
+  const isReadable = (factor: Factor, at: number): boolean =>
+    isStoredAs(factor, types[at]) && !factor.panels && (factor.runsAlongSum || elementBytes === 2);
+  if (!factors.every(isReadable)) return;
   const known = new Map<string, BoxView | undefined>();
   const viewOf = (at: number, length: number, depth: number): BoxView | undefined => {
     const key = [at, length, depth].join();
     const side = { axes: factors[at].side, length, isExact: false };
     const sum = { axes: axesWith(problem, 'reduced'), length: depth, isExact: true };
     const [inner, lines] = factors[at].runsAlongSum ? [sum, side] : [side, sum];
-    if (!known.has(key)) known.set(key, boxViewOf(factors[at].access, spaceOf(problem), inner, lines, capabilities));
+    if (!known.has(key)) {
+      const view = boxViewOf(factors[at].access, spaceOf(problem), inner, lines, capabilities);
+      // The unit would cut the low bits off, and that error has one sign throughout a sum.
+      known.set(key, view && { ...view, rounds: types[at] === 'tf32' });
+    }
     return known.get(key);
   };
+  const depths = depthsFor(sizeOf(problem, axesWith(problem, 'reduced')), unit, BANK_ROW_BYTES / elementBytes);
+  const outletsOf = outletsFor(problem, factors, capabilities);
+  for (const shape of shapesOf(unit, depths)) {
+    const views = [shape.height, shape.width].flatMap((length, at) => viewOf(at, length, shape.depth) ?? []);
+    if (views.length === factors.length) yield { unit, types, views, outlets: outletsOf(shape.width), shape };
+  }
+}
+
+/** One line of terms, two, or all of a short sum that ends within a line, since zeros come slowly. */
+function depthsFor(terms: Extent, unit: MatrixUnit, lineTerms: number): number[] {
+  const whole = unit.terms * Math.ceil(extent.range(terms)[1] / unit.terms);
+  const isShort = whole % lineTerms !== 0 && whole < SHORT_SUM_LINES * lineTerms;
+  return [lineTerms, 2 * lineTerms, ...(isShort ? [whole] : [])];
+}
+
+function* shapesOf(unit: MatrixUnit, depths: readonly number[]): Generator<WarpgroupShape> {
   for (const width of WIDTHS) {
-    const outlets = outletsFor(problem, factors, width, capabilities);
-    for (const shape of shapesOf(unit, width, BANK_ROW_BYTES / elementBytes)) {
-      const views = [shape.height, width].flatMap((length, at) => viewOf(at, length, shape.depth) ?? []);
-      const tiling = views.length === factors.length && fit(workload, shape, views, outlets, capabilities);
-      if (tiling) yield { unit, types, views, outlets, tiling };
+    for (const { blocks, teams, residents } of ARRANGEMENTS) {
+      const height = blocks * unit.rows;
+      if ((height * width) / teams / unit.threads > THREAD_SUMS) continue;
+      for (const depth of depths) yield { height, width, depth, teams, residents };
     }
   }
 }
 
-function* shapesOf(unit: MatrixUnit, width: number, lineTerms: number): Generator<WarpgroupShape> {
-  for (const [blocks, teams] of ARRANGEMENTS) {
-    for (const residents of teams === 1 ? [1, 2] : [1]) {
-      for (const depth of [lineTerms, 2 * lineTerms]) {
-        const shape = { height: blocks * unit.rows, width, depth, teams, residents };
-        if (threadSumsOf(shape, unit) <= THREAD_SUMS) yield shape;
-      }
-    }
-  }
-}
-
-/** Gives the stages all the room that the results leave. */
-function fit(
+/** Gives the stages all the room that the results leave. There is no plan if that is too little. */
+export function fitted(
   workload: Workload,
-  shape: WarpgroupShape,
-  views: readonly BoxView[],
-  outlets: Outlets,
+  { shape, ...kernel }: WarpgroupKernel,
   { localMemoryBytes, computeUnits }: WorkGroupCapabilities,
-): WarpgroupTiling | undefined {
+): WarpgroupPlan | undefined {
   const groups = computeUnits * shape.residents;
-  const steps = Math.max(1, Math.ceil(workload.terms / shape.depth)) * Math.ceil(tileCount(workload, shape) / groups);
-  const stageBytes = views.reduce((sum, view) => sum + boxLayoutOf(view).byteLength, 0);
+  const steps = Math.ceil(workload.terms / shape.depth) * Math.ceil(tileCount(workload, shape) / groups);
+  const useful = Math.min(MOST_STAGES, Math.max(FEWEST_STAGES, steps));
+  const stageBytes = kernel.views.reduce((sum, view) => sum + boxLayoutOf(view).byteLength, 0);
   const room = (localMemoryBytes + RESERVED_BYTES) / shape.residents - RESERVED_BYTES - BARRIER_BYTES;
   const stagesWith = (slots: number): number =>
-    Math.min(MOST_STAGES, Math.max(2, steps), Math.floor((room - outletBytes(outlets, shape, slots)) / stageBytes));
-  const slots = stagesWith(MOST_SLOTS) < Math.min(stagesWith(1), FEWEST_STAGES + 1) ? 1 : MOST_SLOTS;
+    Math.min(useful, Math.floor((room - outletBytes(kernel.outlets, shape, slots)) / stageBytes));
+  const slots = stagesWith(MOST_SLOTS) < Math.min(stagesWith(1), AMPLE_STAGES) ? 1 : MOST_SLOTS;
   const stages = stagesWith(slots);
-  return stages >= Math.min(FEWEST_STAGES, Math.max(2, steps), shape.residents > 1 ? 2 : FEWEST_STAGES)
-    ? { ...shape, stages, slots, groups }
-    : undefined;
+  return stages >= FEWEST_STAGES ? { ...kernel, tiling: { ...shape, stages, slots, groups } } : undefined;
 }
