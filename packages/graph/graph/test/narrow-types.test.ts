@@ -55,6 +55,10 @@ const CASES: Record<string, [number, (typed: TypedGraph) => Item]> = {
     1e-6,
     (t) => t.matmul(t.tensor([2, 48], 'f32'), t.dequantized([48, 20], 'u4', [3, 20], true)),
   ],
+  '4-bit weights under many rows': [
+    1e-6,
+    (t) => t.relu(t.matmul(t.tensor([290, 16], 'f32'), t.dequantized([16, 128], 's4', [2, 128], true))),
+  ],
   '4-bit weights in groups of columns': [
     1e-6,
     (t) => t.matmul(t.tensor([2, 3, 8], 'f32'), t.dequantized([8, 48], 'u4', [8, 3], true)),
@@ -99,6 +103,7 @@ it.each([
   ['a bf16 perceptron', 'map contract contract'],
   ['f8 weights under f32', 'contract'],
   ['4-bit weights in groups', 'contract'],
+  ['4-bit weights under many rows', 'pipeline'],
   ['4-bit weights in groups of columns', 'contract'],
   ['a rounding between two kernels’ worth of work', 'map'],
   ['pooling of quantised elements', 'reduce map'],

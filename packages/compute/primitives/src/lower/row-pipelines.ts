@@ -36,16 +36,20 @@ export function fuseRows(program: ProgramBuilder): void {
   const { capabilities } = program.engine;
   if (capabilities.schedule !== 'vector') return;
   const usersOf = findUsers(program);
+  // A problem that was split has temporaries of its own, which might not fit local memory.
+  const origins = program.entries.map(({ origin }) => origin);
+  const split = new Set(origins.filter((origin, at) => origin === origins[at + 1]));
   const writerOf = ({ buffer, dtype }: Access): Problem | undefined => {
     const [writer, , ...others] = usersOf(buffer);
-    if (buffer.kind !== 'temporary' || dtype !== 'f32' || others.length > 0 || !writer) return undefined;
+    if (buffer.kind !== 'temporary' || dtype !== 'f32' || others.length > 0 || !writer || split.has(writer))
+      return undefined;
     // A kernel that checks indices must keep its own name for the error.
     const looksUp = sourcesOf(writer).some(({ lookups }) => lookups.length > 0);
     return writer.family !== 'contract' && writer.stores.length === 1 && !looksUp ? writer : undefined;
   };
   const replacements = new Map<Problem, (() => void) | undefined>();
-  for (const { origin: last } of program.entries) {
-    const writer = last?.family === 'contract' && !replacements.has(last) && writerOf(last.left);
+  for (const last of origins) {
+    const writer = last?.family === 'contract' && !split.has(last) && writerOf(last.left);
     if (!writer) continue;
     const maker = last.isPaired && writerOf(sourcesOf(writer)[0]);
     const choices = [

@@ -129,6 +129,7 @@ export class ProgramEmitter implements StoredNodes {
         this.deliver(piece, slice(destination, op.axis, start, piece.shape[op.axis]));
       }
     } else if (op.kind === 'lowered') {
+      if (op.updates) this.deliver(inputs[0], destination);
       const views = inputs.map((input, at) => {
         const layoutFor = op.layouts?.[at];
         return layoutFor ? this.weightsOf(input, destination, layoutFor) : this.viewOf(input);

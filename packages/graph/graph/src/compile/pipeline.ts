@@ -123,7 +123,7 @@ export async function compileNodes(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );
   const narrow = chooseNarrowStorage(nodes, fusion, capabilities, fpmath);
-  const destinations = chooseLayouts(program, nodes, fusion, narrow, deliveries);
+  const destinations = chooseLayouts(program, rewritten, fusion, narrow, deliveries);
   try {
     const emitter = new ProgramEmitter(
       program,

@@ -80,6 +80,8 @@ export type Operation =
       readonly key?: string;
       /** By input: the layout to pack it in, if it is a constant. */
       readonly layouts?: readonly (((engine: Engine, shape: Shape) => MemoryDescriptor) | undefined)[];
+      /** Whether the result starts as a copy of the first input, which `lower` then changes in place. */
+      readonly updates?: boolean;
       lower(program: ProgramBuilder, inputs: View[], dst: View): void;
     }
   | { readonly kind: 'matmul'; readonly parameters?: FactorParameters }

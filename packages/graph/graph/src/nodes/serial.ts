@@ -4,7 +4,6 @@ import {
   type Combiner,
   type Extent,
   extent,
-  lowerReorder,
   lowerScatter,
   lowerSort,
   lowerTotals,
@@ -59,8 +58,12 @@ export function sortedOrder(keys: Node, axis: number, descending: boolean, count
  */
 export function scatter(src: Node, axis: number, indices: Node, updates: Node, combiner?: Combiner): Node {
   if (isEmpty(updates.shape)) return src;
-  return lowered([src, cast(indices, 's32'), updates], src.dtype, src.shape, (program, [old, at, given], dst) => {
-    lowerReorder(program, old, dst);
+  const lower: Lowered['lower'] = (program, [, at, given], dst) =>
     lowerScatter(program, combiner, withAxisLast(at, axis), withAxisLast(given, axis), withAxisLast(dst, axis));
-  });
+  return createNode(
+    { kind: 'lowered', updates: true, lower },
+    [src, cast(indices, 's32'), updates],
+    src.dtype,
+    src.shape,
+  );
 }

@@ -10,11 +10,12 @@ import {
   type View,
 } from '@tsdnn/primitives/lowering';
 import { invertRemap, remapLayout, reshapeLayout } from '../nodes/coordinates.js';
-import { piecesOf } from '../nodes/create.js';
+import { literalOf, piecesOf } from '../nodes/create.js';
 import { isAnchor, isView, type Node, typicalCount } from '../nodes/node.js';
 import type { Fusion } from './fuse.js';
 import type { KernelGroup } from './kernel-group.js';
 import type { NarrowStorage } from './narrow-storage.js';
+import type { Rewritten } from './rewrite.js';
 import { keepsAxes, looksUpAlong, resizesOf } from './vector-axes.js';
 
 /** The layout of a view whose source has `layout`, unless it takes a copy. */
@@ -67,13 +68,21 @@ function needsLookups(group: KernelGroup, layout: Layout): boolean {
   return resizesOf(group).some((resize) => looksUpAlong(resize, innermostAxis(layout)));
 }
 
+/** Whether nobody else would see the node's memory change, nor that of the nodes that may be written inside it. */
+function mayChange(node: Node, uses: Rewritten['uses']): boolean {
+  const isPlaced = (input: Node): boolean =>
+    input.op.kind !== 'input' && !input.entries && literalOf(input) === undefined;
+  const inner = isView(node) || node.op.kind === 'concat' ? node.inputs.filter(isPlaced) : [];
+  return uses.get(node) === 1 && inner.every((input) => mayChange(input, uses));
+}
+
 /**
  * Where each kernel's root and each stored concat is written. A view's entry is where it should end up, which it
  * reaches for free if its source agreed.
  */
 export function chooseLayouts(
   program: ProgramBuilder,
-  nodes: readonly Node[],
+  { nodes, uses }: Rewritten,
   { groups, stored }: Fusion,
   narrow: NarrowStorage,
   outputs: readonly (readonly [Node, View])[],
@@ -109,6 +118,7 @@ export function chooseLayouts(
     if (!view) continue;
     if (op.kind === 'remap') offer(inputs[0], invertRemap(view, inputs[0].shape, op.coordinates));
     if (op.kind === 'reshape') offer(inputs[0], reshapeLayout(view, inputs[0].shape));
+    if (op.kind === 'lowered' && op.updates && mayChange(inputs[0], uses)) offer(inputs[0], view);
     if (op.kind !== 'concat') continue;
     for (const { piece, start } of piecesOf(node, op.axis))
       offer(piece, slice(view, op.axis, start, piece.shape[op.axis]));

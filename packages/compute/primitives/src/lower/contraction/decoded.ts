@@ -1,5 +1,6 @@
 // Contractions that multiply one element at a time, and decode their weights on the way.
 import { bitsOf, type DataType } from '@tsdnn/core';
+import { canVectorize } from '../../families/analysis.js';
 import { locate, perWordOf } from '../../problem/access.js';
 import {
   convert,
@@ -13,13 +14,20 @@ import {
 } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { compose, identityIndices, type Linear, linear } from '../../problem/linear.js';
-import { type Axis, axesWith, rewriteStores, spaceOf } from '../../problem/problem.js';
+import { type Axis, axesWith, type MapProblem, rewriteStores, type Store, spaceOf } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
-import type { View } from '../../problem/view.js';
+import { denseByteLength, slice, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
+import { inBlock } from '../blocks.js';
 import { dequantize, mapQuantization, parameterAt, type Quantization, regroup } from '../quantization.js';
 import { readableWeights, wordsOf } from '../weights.js';
-import { axisOf, type Contraction, isConcrete, type Operand, packedCopy, storesOf } from './operands.js';
+import { axisOf, type Contraction, isConcrete, type Operand, packedCopy, storesOf, typicalRows } from './operands.js';
+
+/** With fewer rows, decoding in every tile costs less than storing the panels. */
+const ROWS_WORTH_PANELS = 288;
+
+/** As wide as a register tile. */
+const DECODED_PANELS = 4;
 
 /**
  * The source has no scales or zero points. Where the weights have them by groups, or lie several to a word, the depth
@@ -104,6 +112,47 @@ export function decodedCopy(program: ProgramBuilder, contraction: Contraction, d
   const stores = [{ value: RESULT, target: locate(copy, spaceOf({ axes }), indices) }];
   addDecoded(program, { ...contraction, axes, src: one, stores }, 'f32');
   return { view: copy, indices };
+}
+
+/**
+ * For a CPU's product of many rows with packed 4-bit weights: a thread decodes a few panels into local memory, and
+ * takes all the rows through them. Gives whether the weights were of that kind.
+ */
+export function addDecodedByPanels(program: ProgramBuilder, contraction: Contraction): boolean {
+  const { weights } = contraction;
+  const { shape, strides, blocks, offset, dtype } = weights.view;
+  const [column] = axesWith(contraction, 'column');
+  const along = axisOf(weights, column);
+  const width = DECODED_PANELS * program.schedule.panelWidth;
+  const byteLength = extent.typical(denseByteLength('f32', shape.with(along, width)));
+  const fits =
+    typicalRows(contraction) >= ROWS_WORTH_PANELS &&
+    program.float === 'f32' &&
+    bitsOf(dtype) === 4 &&
+    offset === 0 &&
+    blocks[0]?.axis === along &&
+    blocks[0].size === program.schedule.panelWidth &&
+    extent.isMultiple(shape[along], width) &&
+    byteLength <= program.engine.capabilities.localMemoryBytes / 2 &&
+    [weights.scales, weights.zeroPoints].every(
+      (of) => !of || of.shape[along] === 1 || of.shape[along] === shape[along],
+    );
+  // Any other stores would be split off, through a temporary of all the rows.
+  const results: MapProblem = { family: 'map', axes: contraction.axes, stores: contraction.stores };
+  const storesVectors = ({ target }: Store): boolean =>
+    target.address.coefficients[column] === 1 && bitsOf(target.dtype) >= 8;
+  if (!fits || !isConcrete(shape) || !results.stores.every(storesVectors) || !canVectorize(results, column))
+    return false;
+  program.addPipeline([extent.floorDivide(shape[along], width)], ([position]) => {
+    const start = extent.multiply(position, width);
+    const skipped = extent.product([position, DECODED_PANELS, strides[along]]);
+    const view = { ...weights.view, shape: shape.with(along, width), offset: skipped };
+    const parameters = mapQuantization(weights, (of) => (of.shape[along] === 1 ? of : slice(of, along, start, width)));
+    const { axes, stores } = inBlock(results, [{ axis: column, start, size: width }]);
+    const part = { ...contraction, axes, stores, weights: { ...weights, ...parameters, view } };
+    addDecoded(program, { ...part, weights: decodedCopy(program, part, 'f32') }, 'f32');
+  });
+  return true;
 }
 
 /** On a CPU, weights that are interleaved. 4-bit ones that run along the depth are quicker to pack than to gather. */

@@ -10,7 +10,7 @@ import { addPairedProducts } from '../paired/products.js';
 import { dequantize } from '../quantization.js';
 import { withoutBlocks } from '../reorder.js';
 import { dotProductOf, isByte } from '../weights.js';
-import { addDecoded, decodedCopy } from './decoded.js';
+import { addDecoded, addDecodedByPanels, decodedCopy } from './decoded.js';
 import { addDotProducts, suitsDotProducts } from './dot-products.js';
 import {
   type Contraction,
@@ -62,7 +62,8 @@ function addFloatSums(program: ProgramBuilder, contraction: Contraction): void {
   const { dtype } = weights.view;
   const isCostly = bitsOf(dtype) < 16 && !(dtype in INTEGER_RANGES);
   const right = isLarge && isCostly ? decodedCopy(program, contraction, 'f32') : weights;
-  addDecoded(program, { ...contraction, src: sourceIn('f32'), weights: right }, 'f32');
+  const floats = { ...contraction, src: sourceIn('f32'), weights: right };
+  if (!isLarge || !addDecodedByPanels(program, floats)) addDecoded(program, floats, 'f32');
 }
 
 /** The same sums on the reduce family, for a contraction with one column and a few terms for each output. */
