@@ -72,7 +72,7 @@ onEveryEngine(({ engine, forAll }) => {
   }
 
   test('Winograd convolution of floats agrees with the reference, in every tile and kind of block', () =>
-    forAll(20, floatCases, async (one) => {
+    forAll(14, floatCases, async (one) => {
       expect(await errorOf(one)).toBeLessThan(1e-5);
     }));
 

@@ -1,11 +1,13 @@
 // What a contraction asks the caches for while its arithmetic units are busy.
+import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import { perWordOf } from '../../problem/access.js';
 import * as extent from '../../problem/extent.js';
-import type { ContractProblem } from '../../problem/problem.js';
+import { axesWith, type ContractProblem } from '../../problem/problem.js';
+import { footprintOf } from '../analysis.js';
 import type { KernelContext } from '../context.js';
 import type { PipelineContext } from './pipeline.js';
-import { lineElementsOf, prefetchRun } from './traffic.js';
+import { lineElementsOf, prefetchRun, sweepAhead } from './traffic.js';
 
 /** More at once would fill the queue of misses, and hold up the tile's own loads. */
 const MOST_LINES_AT_ONCE = 24;
@@ -44,4 +46,17 @@ export function prefetchNextRows(
   const start = context.linear(left.address, origin.with(innermost, context.extent(0)));
   const next = builder.add(start, context.extent(extent.multiply(length, rows)));
   prefetchRun(context, left, builder.add(next, builder.mul(origin[innermost], rows * perStep)), rows * steps * perStep);
+}
+
+/** For a convolution whose windows cover their source: asks for what follows the row tile of some number. */
+export function sweepWindows(
+  context: KernelContext,
+  problem: ContractProblem,
+  rowTiles: extent.Extent,
+  capabilities: VectorCapabilities,
+): ((tile: Value) => void) | undefined {
+  const { left } = problem;
+  const isConvolution = axesWith(problem, 'kept').length === 0 && axesWith(problem, 'reduced').length > 1;
+  const coversSource = footprintOf(problem, left) >= extent.typical(left.buffer.byteLength);
+  return isConvolution && coversSource ? sweepAhead(context, problem, left, rowTiles, capabilities) : undefined;
 }

@@ -11,7 +11,7 @@ import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { isInWords } from './contract-decoding.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
-import { prefetchNextRows, prefetchUpcoming } from './contract-prefetch.js';
+import { prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
 import { storeSums, WaitingTile } from './contract-stores.js';
 import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, zeroOrigin } from './grid.js';
 import { PipelineContext } from './pipeline.js';
@@ -126,6 +126,7 @@ export class ContractKernel {
       rowTileCount(problem, blocking.rowTiling),
     ];
     const [batches, columnTiles, rowTiles] = counts.map(extent.typical);
+    const sweep = sweepWindows(context, problem, counts[2], this.capabilities);
     forEachTile(context, blocking.columns, ...columnRange, (column) => {
       const panelOrigin = batchOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
       const panel: PanelPlace = { origin: panelOrigin, firstVector: column.start, vectors: column.size, steps };
@@ -141,6 +142,7 @@ export class ContractKernel {
           const among = builder.add(builder.mul(panels, rowTiles), row.number);
           prefetchUpcoming(context, among, batches * columnTiles * rowTiles);
         }
+        sweep?.(row.number);
         this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel, waiting });
       });
       waiting?.storeRemainingRows();

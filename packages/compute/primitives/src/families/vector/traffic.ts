@@ -28,7 +28,8 @@ const totals = new WeakMap<Problem, number>();
 function bytesMoved(problem: Problem): number {
   const known = totals.get(problem);
   if (known !== undefined) return known;
-  const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+  const all = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+  const accesses = all.filter(({ buffer }) => buffer.kind !== 'local');
   const byBuffer = new Map(accesses.map((access) => [access.buffer, footprintOf(problem, access)]));
   const total = [...byBuffer.values()].reduce((sum, bytes) => sum + bytes, 0);
   totals.set(problem, total);
