@@ -89,6 +89,27 @@ describeOnEngines((engine) => {
     }
   });
 
+  it('widens bytes, and computes on each half of a lane, where it has dot-bytes', async () => {
+    for (const lanes of widths('dot-bytes')) {
+      const k = new KernelBuilder('halves');
+      const [pairs, source, target] = [k.buffer('u16', 'read'), k.buffer('s32', 'read'), k.buffer('s32', 'write')];
+      k.loop(0, COUNT, lanes, (at) => {
+        const word = k.load(source, at, { lanes });
+        const [first, second] = [k.load(pairs, at, { lanes }), word].map((given) => k.apply('widenBytes', [given]));
+        k.store(
+          target,
+          at,
+          k.apply('subShorts', [k.apply('mulShorts', [first, word]), k.apply('addShorts', [second, word])]),
+        );
+      });
+      const [bytes, given, result] = [new Uint8Array(words(5).buffer), words(9), new Int32Array(COUNT)];
+      await runKernel(engine(), k.finish(), [bytes, given, result]);
+      const low = new Uint8Array(given.buffer).filter((_, at) => at % 4 < 2);
+      const expected = new Int16Array(given.buffer).map((half, at) => bytes[at] * half - (low[at] + half));
+      expect(new Int16Array(result.buffer)).toEqual(expected);
+    }
+  });
+
   it('loads a word from any byte, where it has dot-bytes', async () => {
     if (widths('dot-bytes').length === 0) return;
     const k = new KernelBuilder('words');

@@ -56,6 +56,10 @@ const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64'
     ...SUMS,
     ...BITWISE,
     mul: Math.imul,
+    addShorts: inHalves((a, b) => a + b),
+    subShorts: inHalves((a, b) => a - b),
+    mulShorts: inHalves(Math.imul),
+    widenBytes: (a) => (a & 0xff) | ((a & 0xff00) << 8),
     dotBytes,
     dotShorts: (a, b, c) => c + (a >> 16) * (b >> 16) + ((a << 16) >> 16) * ((b << 16) >> 16),
     dotBfloats,
@@ -109,6 +113,10 @@ export function fusedMultiplyAdd(a: number, b: number, c: number): number {
   const addend = sum - product;
   const lost = product - (sum - addend) + (c - addend);
   return sum + Math.sign(lost) * Math.abs(sum) * Number.EPSILON;
+}
+
+function inHalves(combine: (a: number, b: number) => number): Evaluator<number> {
+  return (a, b) => (combine(a >> 16, b >> 16) << 16) | (combine(a, b) & 0xffff);
 }
 
 function dotBytes(a: number, b: number, c: number): number {

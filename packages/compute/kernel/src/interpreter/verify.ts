@@ -54,7 +54,7 @@ export function verifyKernel(kernel: KernelFunction, capabilities: Capabilities)
 
 function featureOf({ operation, type, buffer }: Value): string | undefined {
   if (type === 'f64') return OPTIONAL_FEATURES.f64;
-  if (operation === 'dotBytes' || operation === 'dotShorts') return OPTIONAL_FEATURES.dotBytes;
+  if (/(Bytes|Shorts)$/.test(operation)) return OPTIONAL_FEATURES.dotBytes;
   if (operation === 'dotBfloats' || operation === 'roundBfloat') return OPTIONAL_FEATURES.dotBfloats;
   if (operation === 'lookUp') return OPTIONAL_FEATURES.permutes;
   if (isSpecialFloat(operation)) return OPTIONAL_FEATURES.specialFloats;

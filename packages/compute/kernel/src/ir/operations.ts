@@ -83,6 +83,12 @@ export type Operation =
   | 'dotBytes'
   /** Optional, with `dotBytes`. `(a, b, c)` on `s32`: `c` plus the products of the two signed halves of `a` and of `b`. */
   | 'dotShorts'
+  /** Optional, with `dotBytes`. On each half of two `s32` by itself, wrapping around. */
+  | 'addShorts'
+  | 'subShorts'
+  | 'mulShorts'
+  /** Optional, with `dotBytes`. The two low bytes of an `s32`, unsigned, each in one half. */
+  | 'widenBytes'
   /**
    * Optional. `(a, b, c)`: the `f32` `c` plus the products of the two `bf16` in each of the `s32` `a` and `b`, the upper
    * ones first. Each sum is rounded. Subnormal inputs and results may count as zero.

@@ -190,16 +190,3 @@ export function unpackCentered(
   const base = builder.add(builder.convert(zeroPoint, 'f32'), 2 ** exponent - least);
   return builder.sub(builder.bitcast(raised, 'f32'), base);
 }
-
-const EVEN_BYTES = 0x00ff00ff;
-const EVEN_SIGNS = 0x00800080;
-
-/** The two `s8` or `u8` in one half of the word, as `low + 2¹⁶ * high`. A constant `half` is 0, and the other is empty. */
-export function spreadBytes(builder: ValueBuilder, dtype: DataType, word: Value, half: Value): Value {
-  const pair =
-    half.constant === 0
-      ? word
-      : builder.and(builder.select(builder.eq(half, 0), word, builder.shiftRight(word, 16)), 0xffff);
-  const spread = builder.and(builder.or(pair, builder.shiftLeft(pair, 8)), EVEN_BYTES);
-  return dtype === 's8' ? builder.sub(builder.xor(spread, EVEN_SIGNS), EVEN_SIGNS) : spread;
-}

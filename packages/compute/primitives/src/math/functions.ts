@@ -1,7 +1,7 @@
 // Every element-wise function, written once. Primitives, post-ops and graph ops all name entries of this table.
 import type { DataType } from '@tsdnn/core';
 import { isFloat, type ScalarType, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
-import { encode, spreadBytes, unpack, unpackCentered } from './formats.js';
+import { encode, unpack, unpackCentered } from './formats.js';
 import { roundStochastically, uniform } from './random.js';
 import {
   erf,
@@ -211,10 +211,11 @@ const ON_BITS = {
   ),
   /** The low `beta` bits, moved up by `alpha`. */
   place: onWords(2, (builder, [x], alpha, beta) => builder.shiftLeft(builder.and(x, 2 ** beta - 1), alpha)),
-  /** Bytes number `2 * half` and the next as `low + 2¹⁶ * high`, a form in which sums act on both. */
-  spreadBytes: onWords(4, (builder, [word, half], _alpha, _beta, format) =>
-    spreadBytes(builder, format as DataType, word, half),
-  ),
+  /** On devices with the dot product of bytes. */
+  addShorts: onWords(1, (builder, operands) => builder.apply('addShorts', operands)),
+  subShorts: onWords(1, (builder, operands) => builder.apply('subShorts', operands)),
+  mulShorts: onWords(1, (builder, operands) => builder.apply('mulShorts', operands)),
+  widenBytes: onWords(1, (builder, operands) => builder.apply('widenBytes', operands)),
   /** `x * 2 ** alpha`, rounded down. */
   shift: onWords(1, (builder, [x], alpha) => (alpha < 0 ? builder.shiftRight(x, -alpha) : builder.shiftLeft(x, alpha))),
   /** Flips the bits that are set in `alpha`. */

@@ -84,6 +84,10 @@ export const LANES = {
   /** The forms 231, 213 and 132, between which any source can be overwritten and any other be in memory. */
   fma: vector('66.0F38 B8: RVMT RMVT', '66.0F38 A8: RTVM RVTM', '66.0F38 98: RTMV RMTV'),
   dotBytes: vector('66.0F38 50: RVMT'),
+  addShorts: vector('66.0F FD: RVm'),
+  subShorts: vector('66.0F F9: RVm'),
+  mulShorts: vector('66.0F D5: RVm'),
+  bytesToShorts: vector('66.0F38.N32 30: Rm'),
   dotShorts: vector('66.0F38 52: RVMT RMVT'),
   sqrt: vector('0F 51: RM'),
   round: vector('66.0F3A 08 ib: RM'),

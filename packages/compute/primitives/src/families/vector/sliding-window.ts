@@ -97,7 +97,7 @@ export function slidingWindowOf(
   const pixelBytes = (extent.typical(source.address.coefficients[axes[1]]) * bitsOf(source.dtype)) / 8;
   if (fitting < FEWEST_ROWS || (!isInWords && pixelBytes > LARGEST_PIXEL_BYTES)) return undefined;
   const [bare, bareWeight] = isInWords ? [input, weight].map(withoutConversion) : [input, weight];
-  const rows = Math.min(MOST_ROWS, Math.floor(fitting));
+  const rows = Math.min(pixelBytes > LARGEST_PIXEL_BYTES ? FEWEST_ROWS : MOST_ROWS, Math.floor(fitting));
   return { sum, input: bare, weight: bareWeight, source, axes, tapAxes, taps, isInWords, rows };
 }
 

@@ -14,16 +14,32 @@ export const BYTE_TAPS = 3;
 export const MOST_BYTE_CHANNELS = Math.floor(2 ** 29 / (BYTE_TAPS ** 2 * 255 * 128));
 
 const INVERSE_OF_225 = 0x87654321;
-const LOW_SIGN = 0x8000;
+const BOTH_HALVES = 0x0001_0001;
+const BYTE_SIGNS = 0x80 * BOTH_HALVES;
 
-const sum = (...terms: Expression[]): Expression => terms.reduce((total, term) => apply('add', [total, term]));
-const less = (first: Expression, second: Expression): Expression => apply('sub', [first, second]);
-const times = (factor: number, term: Expression): Expression =>
-  Number.isInteger(Math.log2(factor)) ? apply('shift', [term], Math.log2(factor)) : apply('mul', [term, factor]);
+interface Arithmetic {
+  sum(...terms: Expression[]): Expression;
+  less(first: Expression, second: Expression): Expression;
+}
+
+function arithmeticOf(add: 'add' | 'addShorts', subtract: 'sub' | 'subShorts'): Arithmetic {
+  return {
+    sum: (...terms) => terms.reduce((total, term) => apply(add, [total, term])),
+    less: (first, second) => apply(subtract, [first, second]),
+  };
+}
+
+const SHORTS = arithmeticOf('addShorts', 'subShorts');
+const WORDS = arithmeticOf('add', 'sub');
+
+function times(factor: number, shorts: Expression): Expression {
+  return apply('mulShorts', [shorts, (factor & 0xffff) * BOTH_HALVES]);
+}
 
 export const BYTE_TRANSFORMS: Transforms = {
   input(inputs): Expression[] {
-    // As polynomials, these are multiples of x² - 1, and `quadratic` those of (x - 2)(2x + 1).
+    const { sum, less } = SHORTS;
+    // As polynomials, the steps are multiples of x² - 1, and `first` and `second` of (x - 2)(2x + 1).
     const steps = inputs.slice(2).map((later, at) => less(later, inputs[at]));
     const doubled = steps.map((step) => sum(step, step));
     const [first, second] = [1, 2].map((at) => less(doubled[at], times(3, inputs[at + 1])));
@@ -38,6 +54,7 @@ export const BYTE_TRANSFORMS: Transforms = {
     ];
   },
   filter([first, middle, last]): Expression[] {
+    const { sum, less } = SHORTS;
     const [ends, doubled] = [sum(first, last), sum(middle, middle)];
     return [
       times(15, first),
@@ -49,21 +66,18 @@ export const BYTE_TRANSFORMS: Transforms = {
     ];
   },
   output([zero, one, minusOne, two, half, infinity]): Expression[] {
-    const [falling, rising] = [less(two, times(2, half)), sum(two, two, half)];
+    const { sum, less } = WORDS;
+    const [falling, rising] = [less(two, sum(half, half)), sum(two, two, half)];
     const [fallen, risen] = [falling, rising].map((term) => sum(term, term));
     const [second, third] = [sum(less(one, minusOne), fallen), sum(one, minusOne, risen)];
     return [less(sum(third, zero), sum(fallen, falling)), second, third, sum(second, infinity, sum(risen, rising))];
   },
 };
 
-/** Two bytes of `word` in the form that the transforms take. */
-export function bytePair(word: Expression, half: Expression | number, format: DataType): Expression {
-  return { ...apply('spreadBytes', [word, half]), format } as Expression;
-}
-
-/** A transformed pair as two 16-bit integers. A negative lower one has borrowed from the upper. */
-export function asShorts(pair: Expression): Expression {
-  return apply('flip', [apply('add', [pair, LOW_SIGN])], LOW_SIGN);
+/** The two low bytes of `word` as two 16-bit integers. */
+export function bytePair(word: Expression, dtype: DataType): Expression {
+  const unsigned = apply('widenBytes', [word]);
+  return dtype === 's8' ? apply('subShorts', [apply('flip', [unsigned], BYTE_SIGNS), BYTE_SIGNS]) : unsigned;
 }
 
 /** The convolution, from what the output transform gives. */

@@ -1,7 +1,7 @@
 // The weights of Winograd's method: a packed [I, O] matrix for each point of a transformed tile.
 import type { Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
 import { locate } from '../../problem/access.js';
-import { convert, type Expression, load, loadFloat, position, unpacked } from '../../problem/expression.js';
+import { apply, convert, type Expression, load, loadFloat, position, unpacked } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { type Linear, linear } from '../../problem/linear.js';
@@ -12,7 +12,7 @@ import { axesOf } from '../elementwise.js';
 import { matmulWeightsLayout } from '../matmul.js';
 import { lowerReorder, unblock, withoutBlocks } from '../reorder.js';
 import { isByte, packingOf, wordsOf } from '../weights.js';
-import { asShorts, BYTE_TRANSFORMS, bytePair } from './bytes.js';
+import { BYTE_TRANSFORMS, bytePair } from './bytes.js';
 import { floatTransforms, transformSquare, type WinogradTile } from './transforms.js';
 
 /** In elements. Planes that are a power of two apart would compete for the same cache sets. */
@@ -104,11 +104,11 @@ export function lowerWinogradWeights(
       ...lanesIn(weights),
     ]);
     if (!words) return loadFloat(access);
-    return (isByte(dtype) ? bytePair : unpacked)(load(access), half, dtype);
+    const word = load(access);
+    if (!isByte(dtype)) return unpacked(word, half, dtype);
+    return bytePair(apply('select', [apply('eq', [half, 0]), word, apply('shift', [word], -16)]), dtype);
   };
-  const values = isByte(dtype)
-    ? transformSquare(BYTE_TRANSFORMS.filter, taps, tapAt).map(asShorts)
-    : transformSquare(floatTransforms(tile, taps).filter, taps, tapAt);
+  const values = transformSquare((isByte(dtype) ? BYTE_TRANSFORMS : floatTransforms(tile, taps)).filter, taps, tapAt);
   const place = [linear(RANK, { [STEP]: halves, [HALF]: 1 }), along(PANEL), ...lanesIn(transformed)];
   const stores = values.map((value, point) => ({ value, target: locate(target, space, [fixed(point), ...place]) }));
   program.add({ family: 'map', axes: axesOf(space), stores });

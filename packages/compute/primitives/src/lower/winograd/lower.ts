@@ -15,7 +15,7 @@ import { parameterAt } from '../quantization.js';
 import { lowerReorder } from '../reorder.js';
 import { isByte, readableWeights } from '../weights.js';
 import type { Window } from '../window.js';
-import { asShorts, BYTE_TRANSFORMS, bytePair, channelPairs, exactResult } from './bytes.js';
+import { BYTE_TRANSFORMS, bytePair, channelPairs, exactResult } from './bytes.js';
 import { PLANE_GAP, transformableWeights, transformedWeights } from './filters.js';
 import type { WinogradPlan } from './plan.js';
 import { floatTransforms, type Transforms, transformSquare } from './transforms.js';
@@ -120,10 +120,10 @@ class Stages {
     const values = transformSquare(this.transforms.input, this.side, (...steps) => {
       const shifts = steps.map((step, axis) => extent.subtract(step, this.window.padding[axis]));
       const access = locate(source, space, this.pixelIndices(region, 0, shifts));
-      return isExact ? bytePair(load({ ...access, isRaw: true }), 0, this.src.dtype) : loadFloat(access);
+      return isExact ? bytePair(load({ ...access, isRaw: true }), this.src.dtype) : loadFloat(access);
     });
     const stores = values.map((value, point) => ({
-      value: isExact ? asShorts(value) : value,
+      value,
       target: locate(tiles, space, planeIndices(region, point)),
     }));
     this.program.add({ family: 'map', axes: axesOf(space), stores });

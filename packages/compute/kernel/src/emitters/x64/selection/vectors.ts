@@ -25,6 +25,9 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
   ['min', LANES.minInteger],
   ['max', LANES.maxInteger],
   ['dotBytes', LANES.dotBytes],
+  ['addShorts', LANES.addShorts],
+  ['subShorts', LANES.subShorts],
+  ['mulShorts', LANES.mulShorts],
   ['dotShorts', LANES.dotShorts],
   ['and', LANES.and],
   ['or', LANES.or],
@@ -38,6 +41,11 @@ export const ROUNDING_MODES = { round: 0b1000, floor: 0b1001 };
 const HALF_BITS = 16;
 /** For `fixUp`: both kinds of NaN come through, and other numbers change nothing. */
 const PASS_NANS = 0x11;
+
+/** For `vpshufb`: the first two bytes, each followed by a zero, and what moves that on by a lane. */
+const LOW_BYTES_APART = 0x80_01_80_00;
+const NEXT_LANE = 0x00_04_00_04;
+
 const ALL_BUT_SIGN = 0x7fffffff;
 
 /** Orders of four items: with neighbours swapped, and with halves swapped. */
@@ -48,6 +56,7 @@ export const LANES_IN_128_BITS = 4;
 export function selectVector(selector: Selector, value: Value): VirtualRegister {
   const { operation, operands, immediate } = value;
   if (operation === 'roundBfloat') return selector.compute(LANES.fromWords, VECTOR, [packBfloats(selector, value)]);
+  if (operation === 'widenBytes') return widenBytes(selector, operands[0]);
   if (operation === 'select') return blend(selector, value);
   if (operation === 'shiftLeft' && immediate === HALF_BITS && selector.packedWords.has(operands[0])) {
     return raiseWords(selector, selector.packedWords.get(operands[0]) as VirtualRegister);
@@ -84,6 +93,13 @@ export function packBfloats(selector: Selector, { operands }: Value): VirtualReg
 function raiseWords(selector: Selector, packed: VirtualRegister): VirtualRegister {
   const order = selector.byLane((lane) => (lane << HALF_BITS) | selector.lanes);
   return selector.compute(AVX512.permute16, VECTOR, [order, packed]);
+}
+
+function widenBytes(selector: Selector, pairs: Value): VirtualRegister {
+  const packed = selector.packedWords.get(pairs);
+  if (packed) return selector.compute(LANES.bytesToShorts, VECTOR, [packed]);
+  const order = selector.byLane((lane) => (LOW_BYTES_APART + (lane % LANES_IN_128_BITS) * NEXT_LANE) | 0);
+  return selector.compute(AVX2.shuffleBytes, VECTOR, [selector.register(pairs), order]);
 }
 
 function orderFor(distance: number): number {
