@@ -113,6 +113,22 @@ onEngines([...testEngines, gpuInterpreter], (engine) => {
     const fault = 'embedding: an index in the data is outside its tensor';
     expect(outcomes).toEqual([fault, 'fine', fault, fault]);
   });
+
+  it('clears the word for bad indices only after a fault, or after another use of its memory', async () => {
+    const graph = new Graph();
+    graph.output('y', graph.op('gather', [graph.constant(POSITIONS), graph.input('ids', [1], 's64')]));
+    using lookup = await graph.compile(engine());
+    using other = await graphOf([3], (g, x) => g.op('exp', [g.op('exp', [x])])).compile(engine(), { fuse: false });
+    using fill = vi.spyOn(engine().stream, 'fill');
+    const fills: number[] = [];
+    for (const id of [1, 2, 300, 3, 4, 'other', 5]) {
+      fill.mockClear();
+      const run = id === 'other' ? other.run({ x: random([3]) }) : lookup.run({ ids: integers([1], [id as number]) });
+      await (id === 300 ? expect(run).rejects.toThrow('outside its tensor') : run);
+      fills.push(fill.mock.calls.length);
+    }
+    expect(fills).toEqual([1, 0, 0, 1, 0, 0, 1]);
+  });
 });
 
 describe('symbolic sizes', () => {

@@ -20,6 +20,7 @@ import {
   UnimplementedError,
   valueBytesOf,
 } from '@tsdnn/core';
+import { stayAwake } from './awake.js';
 import { ENDED, MEMORY_KINDS, type NativeDevice, type NativeHandles, type Ticket } from './device.js';
 
 const openDevices = new Set<NativeDevice>();
@@ -53,6 +54,7 @@ class NativeBackend implements Backend<NativeHandles> {
   readonly queueInterop?: QueueInterop<NativeHandles>;
   readonly timer?: Timer<NativeHandles>;
   readonly binaryOf?: (kernel: number) => Promise<Uint8Array>;
+  readonly #wait: NativeDevice['wait'];
   #runBlock = new Float64Array(0);
   /** The run that the block holds. */
   #packed: RunCommand | undefined;
@@ -66,6 +68,8 @@ class NativeBackend implements Backend<NativeHandles> {
     const { memoryKinds, otherFormats, hasBinaries, hasTimer, handles } = native.describe();
     this.memoryKinds = memoryKinds.map((kind) => MEMORY_KINDS[kind]);
     this.otherFormats = otherFormats;
+    // A CPU's threads need the core that this one would keep busy.
+    this.#wait = device.kind === 'gpu' ? (queue, ticket) => stayAwake(native.wait(queue, ticket)) : native.wait;
     this.hostAccess = {
       view: ({ storage, offset }, byteLength) => {
         if (byteLength <= constants.MAX_LENGTH) return native.view(storage, offset, byteLength);
@@ -101,10 +105,11 @@ class NativeBackend implements Backend<NativeHandles> {
   }
 
   submit(queue: number, command: Command<NativeHandles>): Completion | undefined {
-    if (command.kind !== 'run') return completionOf(this.native, queue, this.#transfer(queue, command));
+    const wait = this.#wait;
+    if (command.kind !== 'run') return completionOf(this.native, queue, this.#transfer(queue, command), wait);
     if (command !== this.#packed) this.#pack(command);
     this.#runBlock[0] = queue;
-    return completionOf(this.native, queue, this.native.run(this.#runBlock));
+    return completionOf(this.native, queue, this.native.run(this.#runBlock), wait);
   }
 
   follow(queue: number, leader: number): void {
@@ -157,15 +162,15 @@ class NativeBackend implements Backend<NativeHandles> {
   }
 }
 
-function completionOf(native: NativeDevice, queue: number, ticket: Ticket): Completion | undefined {
-  return ticket === ENDED ? undefined : inFlight(native, queue, ticket);
+function completionOf(native: NativeDevice, queue: number, ticket: Ticket, wait = native.wait): Completion | undefined {
+  return ticket === ENDED ? undefined : inFlight(native, queue, ticket, wait);
 }
 
 /** Apart from `completionOf`, which would otherwise allocate these closures' scope in every call. */
-function inFlight(native: NativeDevice, queue: number, ticket: Ticket): Completion {
+function inFlight(native: NativeDevice, queue: number, ticket: Ticket, wait: NativeDevice['wait']): Completion {
   return {
     hasEnded: () => native.hasEnded(queue, ticket),
-    wait: () => native.wait(queue, ticket),
+    wait: () => wait(queue, ticket),
     error: () => native.errorOf(queue, ticket),
   };
 }

@@ -15,6 +15,9 @@ const AGREEMENT: Readonly<Partial<Record<DataType, number>>> = { f32: 1e-5, f16:
 /** A network adds up the roundings of its layers. Its target is much stricter. */
 const NETWORK_AGREEMENT = 2e-2;
 
+/** The host's part of each run counts there, and V8 compiles it only after a thousand runs or so. */
+const NETWORK_WARM_UP_MILLISECONDS = 400;
+
 /** Each has the device's memory for one problem, and a driver's context. */
 const MOST_COMPILERS = 8;
 
@@ -41,7 +44,8 @@ export async function raceChecked(
   const request = requestOf(problem, folder);
   const answers = await loadAll(sides, request);
   const reference = answers[1].reference?.map(Number) ?? [];
-  const times = await race(sides, settings);
+  const warmUpMs = Math.max(settings.warmUpMs, problem.work.kind === 'network' ? NETWORK_WARM_UP_MILLISECONDS : 0);
+  const times = await race(sides, { ...settings, warmUpMs });
   const [ours, peer] = answers.map(
     ({ implementation, result }, at): Measurement => ({
       implementation,

@@ -30,9 +30,13 @@ export class BoundProgram {
   }
 
   private runAndCheck(stream: Stream, waitFor: Dependencies | undefined, { word, launches }: Status): Event {
+    const { scratch } = this;
+    const isClear = scratch !== undefined && scratch.clearVersion === scratch.version;
     // The run comes after the fill, even out of order, and fails with it; so the last event ends after both.
-    const cleared = stream.fill(word, 0, STATUS_BYTES, waitFor);
-    const run = stream.runBound(this.plan, [cleared]);
-    return new StatusEvent(stream.read(word, STATUS_BYTES, [run]), launches);
+    const run = stream.runBound(this.plan, isClear ? waitFor : [stream.fill(word, 0, STATUS_BYTES, waitFor)]);
+    const versionAfter = (scratch?.version ?? 0) + 1;
+    return new StatusEvent(stream.read(word, STATUS_BYTES, [run]), launches, () => {
+      if (scratch) scratch.clearVersion = versionAfter;
+    });
   }
 }

@@ -10,6 +10,11 @@ export class Scratch {
   /** The runs that may still use it. The last does not tell for all, since a run that fails ends at once. */
   private readonly runs: Event<unknown>[] = [];
 
+  /** Counts the runs, and the changes of its arenas. */
+  version = 0;
+  /** The version at which its first word was last read as zero. */
+  clearVersion = -1;
+
   /** The next run of an in-order stream can share with its last. */
   isFreeFor(stream: Stream): boolean {
     const { runs } = this;
@@ -20,6 +25,7 @@ export class Scratch {
   /** It is in use until `event` of `stream` has ended. */
   lendUntil(stream: Stream, event: Event<unknown>): void {
     const { runs } = this;
+    this.version++;
     while (runs.length > 0 && runs[0].ended) runs.shift();
     if (event.ended) return;
     if (this.stream?.deref() !== stream) this.stream = new WeakRef(stream);
@@ -60,6 +66,7 @@ export class ScratchPool {
       const larger = this.engine.allocate(byteLengths[at]);
       arenas[at]?.dispose();
       arenas[at] = larger;
+      scratch.version++;
     }
     return scratch;
   }

@@ -6,6 +6,7 @@ export class StatusEvent implements Event {
   constructor(
     private readonly status: Event<ArrayBuffer>,
     private readonly launches: readonly { readonly label: string }[],
+    private readonly onClear: () => void,
   ) {}
 
   get ended(): boolean {
@@ -21,7 +22,8 @@ export class StatusEvent implements Event {
 
   private check(bytes: ArrayBuffer): void {
     const [fault] = new Int32Array(bytes);
-    if (fault === 0) return;
-    throw new InvalidArgumentError(this.launches[fault - 1].label, 'an index in the data is outside its tensor');
+    if (fault !== 0)
+      throw new InvalidArgumentError(this.launches[fault - 1].label, 'an index in the data is outside its tensor');
+    this.onClear();
   }
 }

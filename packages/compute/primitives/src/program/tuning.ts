@@ -5,8 +5,8 @@ import { keyOf } from '../problem/key.js';
 import type { Problem } from '../problem/problem.js';
 import type { Program } from './program.js';
 
-/** The least of so many timings counts, since noise only adds. */
-const ROUNDS = 4;
+/** The least of so many timings counts, since noise only adds. In the first two, an engine may still prepare its replay. */
+const ROUNDS = 8;
 
 /** A candidate must take at most this part of the cost model's own choice's time, so that noise decides nothing. */
 const CLEAR_GAIN = 0.98;

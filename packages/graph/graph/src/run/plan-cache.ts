@@ -1,5 +1,5 @@
 // The plans of one graph, for the sizes that it has met.
-import { InvalidArgumentError, OutOfMemoryError, sameShape, UnimplementedError } from '@tsdnn/core';
+import { type Capabilities, InvalidArgumentError, OutOfMemoryError, sameShape, UnimplementedError } from '@tsdnn/core';
 import { type Extent, extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
 import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
@@ -42,6 +42,10 @@ function concernsSizes(error: unknown): boolean {
   return (
     error instanceof InvalidArgumentError || error instanceof UnimplementedError || error instanceof OutOfMemoryError
   );
+}
+
+function hasMatrixUnits(capabilities: Capabilities): boolean {
+  return capabilities.schedule === 'work-group' && Boolean(capabilities.matrixUnits?.length);
 }
 
 export class PlanCache {
@@ -111,14 +115,15 @@ export class PlanCache {
     const places = slots.flatMap(({ shape }) =>
       shape.flatMap((name, axis) => (symbols.get(name as string) === id ? axis === 0 && shape.length > 1 : [])),
     );
-    const hasUnits = capabilities.schedule === 'work-group' && Boolean(capabilities.matrixUnits?.length);
-    return (hasUnits && places.every(Boolean) ? batchClass : sizeClass)(size, id);
+    return (hasMatrixUnits(capabilities) && places.every(Boolean) ? batchClass : sizeClass)(size, id);
   }
 
   private withTies(request: Request): TiedRequest {
-    const { slowCompilation } = this.compiler.engine.capabilities;
-    const isPlain = !this.compiler.varyingSizes || (!slowCompilation && looksPadded(request.sizes));
-    if (isPlain) return { ...request, hasClasses: slowCompilation };
+    const { capabilities } = this.compiler.engine;
+    const { slowCompilation } = capabilities;
+    if (!this.compiler.varyingSizes) return { ...request, hasClasses: slowCompilation };
+    const paysOff = !slowCompilation || hasMatrixUnits(capabilities);
+    if (paysOff && looksPadded(request.sizes)) return { ...request, hasClasses: false };
     const ties = tiesOf(request.sizes);
     const sizes = request.sizes.map((size, id) => (ties[id] ? 0 : size));
     return { ...request, sizes, ties, hasClasses: true, fixedKey: request.fixedKey + JSON.stringify(ties) };
