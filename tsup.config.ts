@@ -17,4 +17,6 @@ export default defineConfig({
   clean: true,
   metafile: true,
   removeNodeProtocol: false,
+  // One build serves Node and browsers, so it takes the form of a library that imports nothing of Node's.
+  esbuildOptions: (options) => Object.assign(options, { conditions: ['browser'] }),
 });

@@ -37,7 +37,9 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 test('esbuild makes one small file, which runs a model', async () => {
   const options = { entryPoints: [join(root, 'main.js')], bundle: true, minify: true, write: false };
-  const { outputFiles, warnings } = await buildWithEsbuild(options);
+  // esbuild gives these only for files outside node_modules, as the linked packages here are.
+  const logOverride = { 'empty-import-meta': 'silent', 'ignored-bare-import': 'silent' };
+  const { outputFiles, warnings } = await buildWithEsbuild({ ...options, logOverride });
   expect(warnings).toEqual([]);
   expect(outputFiles).toHaveLength(1);
   const [{ text }] = outputFiles;

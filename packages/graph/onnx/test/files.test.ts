@@ -71,6 +71,7 @@ it('loads paths, file URLs and bytes, which the caller may then change', async (
   for (const source of [path, pathToFileURL(path), pathToFileURL(path).href]) await expectToWork(source);
   await expectToWork(new Uint8Array(modelBytes(GRAPH)).buffer);
   await expectToWork(external('weights'), { weights: DATA });
+  await expectToWork(external('weights'), new Map([['weights', DATA]]));
   await expectToWork(changed({ initializer: [{ ...stored, rawData: undefined, floatData: [...weights.data] }] }));
   const bytes = Buffer.from(modelBytes(GRAPH));
   const working = expectToWork(bytes);

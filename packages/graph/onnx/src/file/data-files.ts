@@ -6,7 +6,7 @@ import { Interruption } from './progress.js';
 import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
 
 /** The contents of the files, by the locations that the model gives for them. */
-export type ExternalData = Readonly<Record<string, Bytes>>;
+export type ExternalData = Readonly<Record<string, Bytes>> | ReadonlyMap<string, Bytes>;
 
 /** Some exporters write a file for each tensor, and a process may have only so many open. */
 const MAX_OPEN_FILES = 16;
@@ -19,11 +19,14 @@ export class DataFiles {
   readonly stamps: Map<string, DataFile['stamp']> = new Map();
   private readonly kept = new Map<string, DiskFile>();
   private readonly ranges = new WeakMap<ConstantSource, FileRange>();
+  private readonly given: ReadonlyMap<string, Bytes>;
 
   constructor(
     readonly model: OpenedSource,
-    private readonly given: ExternalData,
-  ) {}
+    given: ExternalData,
+  ) {
+    this.given = new Map(given instanceof Map ? given : Object.entries(given));
+  }
 
   /** Those that are open, which the caller closes in the end. */
   get open(): DiskFile[] {
@@ -70,7 +73,7 @@ export class DataFiles {
 
   private async find(location: string): Promise<DataFile> {
     const { given, model } = this;
-    if (Object.hasOwn(given, location)) return fileInMemory(viewBytes('options.externalData', given[location]));
+    if (given.has(location)) return fileInMemory(viewBytes('options.externalData', given.get(location) as Bytes));
     const names = location.split(/[/\\]/);
     if (names[0] === '' || names.includes('..') || /^[a-z]:|\0/i.test(location)) {
       throw new InvalidModelError("it must be a relative path inside the model's folder");
