@@ -100,7 +100,7 @@ onEngines([...testEngines, gpuInterpreter], (engine, name) => {
 const engine = useEngine(vectorInterpreter);
 
 it.each([
-  ['a bf16 perceptron', 'map contract contract'],
+  ['a bf16 perceptron', 'contract contract'],
   ['f8 weights under f32', 'contract'],
   ['4-bit weights in groups', 'contract'],
   ['4-bit weights under many rows', 'pipeline'],

@@ -15,7 +15,7 @@ import { isByte } from './weights.js';
 import type { Window } from './window.js';
 
 /** With fewer, the products of an input with all taps fill no vector either. */
-const FEWEST_PRODUCTS = 4;
+const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
 
 /** The size of each spatial axis of the result. A negative `paddingEnd` adds outputs that no input reaches. */
 export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window): Extent[] {
@@ -61,7 +61,7 @@ function hasFewOutputs(program: ProgramBuilder, src: View, weights: View): boole
   return (
     groups === 1 &&
     outputs <= FEW_CHANNELS &&
-    products >= FEWEST_PRODUCTS &&
+    products >= FEWEST_PRODUCTS[program.engine.capabilities.schedule] &&
     products <= LARGEST_PRODUCTS_RATIO * inputs &&
     bytes <= program.engine.capabilities.maxAllocationBytes / LARGEST_PRODUCTS_RATIO
   );

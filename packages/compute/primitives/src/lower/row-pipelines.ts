@@ -23,6 +23,9 @@ const SMALL_WEIGHTS_SHARE = 1 / 8;
 const SMALL_BLOCK_SHARE = 1 / 8;
 const LARGE_BLOCK_SHARE = 3 / 8;
 
+/** Of the threads' time. Separate kernels share their work more finely. */
+const LEAST_BUSY_SHARE = 0.85;
+
 const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** A problem, and its axes along the rows from outermost to innermost. */
@@ -132,7 +135,10 @@ function chooseRows(stages: readonly Stage[], capabilities: VectorCapabilities):
   const wanted = Math.min(Math.ceil(count / computeUnits), Math.max(2 * FEWEST_ROWS.large, fitting));
   const block = chooseBlock(sizes, wanted, computeUnits);
   const rows = extent.typical(extent.product(block));
+  const blocks = sizes.reduce((all, size, at) => all * Math.ceil(size / block[at]), 1);
+  const busyShare = count / (Math.ceil(blocks / computeUnits) * computeUnits * rows);
   const isWorthIt =
+    busyShare >= LEAST_BUSY_SHARE &&
     rows >= FEWEST_ROWS[weightsShare <= SMALL_WEIGHTS_SHARE ? 'small' : 'large'] &&
     taskTarget(last, capabilities) >= computeUnits;
   // A block that reaches past the end would have checks in the loops over a window.

@@ -40,6 +40,7 @@ import { unsignBytes } from '../passes/unsign-bytes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
 import type { Packing } from './packer.js';
+import { Places } from './places.js';
 
 /** Activations come before scales and shifts, which would merge with their parts. Only the last is needed. */
 export const REWRITES: readonly Pass[] = [
@@ -125,16 +126,8 @@ export async function compileNodes(
   const narrow = chooseNarrowStorage(nodes, fusion, capabilities, fpmath);
   const destinations = chooseLayouts(program, rewritten, fusion, narrow, deliveries);
   try {
-    const emitter = new ProgramEmitter(
-      program,
-      constants,
-      inputBuffers,
-      fusion,
-      destinations,
-      narrow,
-      packedInput,
-      compiler.varyingSizes ?? false,
-    );
+    const places = new Places(program, constants, inputBuffers, packedInput);
+    const emitter = new ProgramEmitter(program, places, fusion, destinations, narrow, compiler.varyingSizes ?? false);
     await forEachPaced(nodes, (node) => emitter.emit(node));
     for (const [node, view] of deliveries) {
       program.label = node.label as string;
