@@ -23,7 +23,7 @@ const activated: Step = (graph, x) => graph.op('tanh', [x]);
 onEngines([pairing, ...testEngines], (engine, name) => {
   it.each<[string, number[], Step, [outputs: number, taps: number], string]>([
     ['a depthwise convolution', [1, 12, 9, 35], depthwise(3), [70, 1], 'pipeline'],
-    ['strides, and several pictures', [3, 15, 13, 40], depthwise(5, 2), [50, 1], 'pipeline'],
+    ['strides, and several pictures', [4, 15, 13, 40], depthwise(5, 2), [50, 1], 'pipeline'],
     ['pooling', [1, 16, 12, 48], pooled, [64, 1], 'pipeline'],
     ['an activation', [2, 6, 7, 50], activated, [70, 1], 'pipeline'],
     ['a depthwise convolution and pairs', [1, 12, 9, 170], depthwise(3), [250, 1], 'pipeline'],
