@@ -88,6 +88,11 @@ describe.each(testEngines.filter(({ name }) => name === 'webgpu'))('subgroup mat
   );
 });
 
+it('rounds factors to the nearest tf32', async () => {
+  await using engine = await warp.open();
+  await check(engine, matmul(20, 24, 40), { fpmath: 'tf32', disturb: (value) => value * (1 - 2 ** -13) });
+});
+
 describe('the choice of units', () => {
   it.each<[string, Case, CheckOptions, RegExp]>([
     ['takes f16', matmul(16, 16, 16), HALVES, /^contract_matrix_\w+$/],

@@ -61,11 +61,13 @@ export interface CheckOptions {
   readonly types?: readonly DataType[];
   /** With it, the inputs have no more digits than `bf16`, so that rounding them changes nothing. */
   readonly fpmath?: lower.FpmathMode;
+  /** Moves what is stored in the first two tensors away from the values that the reference gets. */
+  readonly disturb?: (value: number) => number;
 }
 
 /** Runs a case into a poisoned output and compares it with its reference. Returns the names of the kernels. */
 export async function check(engine: Engine, build: Case, options: CheckOptions = {}) {
-  const { runs = [[]], schedule, types = [], fpmath = 'strict' } = options;
+  const { runs = [[]], schedule, types = [], fpmath = 'strict', disturb } = options;
   const builder = Object.assign(new lower.ProgramBuilder(engine), { fpmath }, schedule && { schedule });
   const views: lower.View[] = [];
   const values = new Map<lower.View, reference.Tensor>();
@@ -94,7 +96,7 @@ export async function check(engine: Engine, build: Case, options: CheckOptions =
       const placed = new Float32Array(tensor.data.length).fill(Number.NaN);
       if (view !== output)
         for (const [at, offset] of offsetsOf(view, sizes).entries()) placed[offset] = tensor.data[at];
-      const stored = reference.encode(view.dtype, placed);
+      const stored = reference.encode(view.dtype, disturb && seed < 2 ? placed.map(disturb) : placed);
       values.set(view, tensor);
       const storage = engine.allocate(stored.byteLength);
       engine.stream.write({ storage }, stored);

@@ -12,7 +12,10 @@ const RATE = { products: 2210, localBytes: 134, globalBytes: 66, results: 35, ex
 const INSTRUCTIONS = { step: 67, load: 20, bound: 3.3, heldPiece: 50 };
 
 /** The cycles that a group waits for each of these. Other groups can fill them. */
-const LATENCY = { launch: 1500, group: 830, copy: 304, load: 286, secondBarrier: 131 };
+const LATENCY = { launch: 1500, group: 830, load: 286, secondBarrier: 131 };
+
+/** For each step past the first fill, by the stages of copies. These are timed in models, whose factors are not in cache. */
+const COPY_LATENCY: Readonly<Record<number, number>> = { 2: 1200, 3: 300, 4: 34 };
 
 /** The share of a step's products and instructions that a group cannot overlap with each other. */
 const SERIAL_SHARE = 0.53;
@@ -66,9 +69,7 @@ export function matrixCostOf(
       (instructions * threads) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize),
     ]);
   const serial = SERIAL_SHARE * (multiplying + instructions);
-  const waiting = isCopied
-    ? LATENCY.copy / (stages - 1) ** 2
-    : LATENCY.load + (stages === 1 ? LATENCY.secondBarrier : 0);
+  const waiting = isCopied ? COPY_LATENCY[stages] : LATENCY.load + (stages === 1 ? LATENCY.secondBarrier : 0);
   const storing = sums * (1 / RATE.results + slices / RATE.exchangedSums) * slowdown.sums;
 
   const fragments = (ownHeight * ownWidth) / unit.threads + (ownHeight + ownWidth) / 2;
@@ -81,7 +82,8 @@ export function matrixCostOf(
     const groups = unitGroupsOf(workload, tiling, capabilities);
     const steps = Math.ceil(workload.terms / depth);
     const filled = steps + FILLING_STEPS * stages;
-    const alone = LATENCY.group + filled * serial + steps * waiting + storing;
+    const waits = isCopied ? Math.max(0, steps - stages) : steps;
+    const alone = LATENCY.group + filled * serial + waits * waiting + storing;
     return LATENCY.launch + overlapped([groups * (filled * busy + storing), Math.ceil(groups / residents) * alone]);
   };
 }

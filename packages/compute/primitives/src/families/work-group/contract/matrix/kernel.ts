@@ -69,17 +69,18 @@ export function generateMatrixContract(
       for (const at of held) stagers[at].put(tileOf(at, step));
       copies?.awaitCopies(copiesInFlight);
       builder.barrier();
-      sums.begin(tilesOf(step));
       fetch(builder.add(step, 1));
     };
 
     fetch(0);
     for (const step of laneList(stages)) copy(step);
     enter(0, stages - 1);
+    sums.begin(tilesOf(0));
     builder.loop(0, steps, 1, (step) => {
       sums.multiplyStep(tilesOf(step), () => {
         enter(builder.add(step, 1), stages - 2);
         copy(builder.add(step, stages));
+        sums.begin(tilesOf(builder.add(step, 1)));
       });
     });
     copies?.awaitCopies();
