@@ -150,15 +150,18 @@ onEveryEngine(({ engine, forAll }) => {
     expect(reference.relativeL2(actual, expected)).toBeLessThan(1e-5);
   });
 
-  test('a convolution of bytes by Winograd takes scales, a bias and post-ops', () =>
-    checkTyped(engine(), describeConvolution, reference.convolution, {
-      src: { shape: [1, 6, 7, 9], dtype: 'u8', tag: 'any' },
-      weights: { shape: [19, 6, 3, 3], dtype: 's8', tag: 'any' },
-      bias: { shape: [19] },
-      dst: { dtype: 'f32' },
-      padding: [1, 1],
-      scales: { src: { mask: 0 }, weights: { mask: 1 } },
-      postOps: [{ kind: 'eltwise', algorithm: 'relu' }],
-      algorithm: 'winograd',
-    }));
+  test.each([1, 3])(
+    'a convolution of bytes by Winograd takes scales for %d channels each, a bias and post-ops',
+    (group) =>
+      checkTyped(engine(), describeConvolution, reference.convolution, {
+        src: { shape: [1, 6, 7, 9], dtype: 'u8', tag: 'any' },
+        weights: { shape: [21, 6, 3, 3], dtype: 's8', tag: 'any' },
+        bias: { shape: [21] },
+        dst: { dtype: 'f32' },
+        padding: [1, 1],
+        scales: { src: { mask: 0 }, weights: { mask: 1, groups: [group, 1, 1, 1] } },
+        postOps: [{ kind: 'eltwise', algorithm: 'relu' }],
+        algorithm: 'winograd',
+      }),
+  );
 });

@@ -11,7 +11,7 @@ import type { FactorAttributes } from '../contraction/operands.js';
 import { withChannelsLast } from '../convolution.js';
 import { axesOf, storeAt } from '../elementwise.js';
 import { lowerMatmul } from '../matmul.js';
-import { parameterAt } from '../quantization.js';
+import { parameterAt, ungroup } from '../quantization.js';
 import { lowerReorder } from '../reorder.js';
 import { isByte, readableWeights } from '../weights.js';
 import type { Window } from '../window.js';
@@ -94,6 +94,8 @@ class Stages {
   private readonly isExact: boolean;
   /** With its channels last, and bytes in pairs. */
   private readonly source: View;
+  /** Each has one element, or one for each output channel along its second axis. */
+  private readonly scales: readonly View[];
 
   constructor(
     private readonly program: ProgramBuilder,
@@ -102,7 +104,7 @@ class Stages {
     private readonly window: Window,
     private readonly dst: View,
     private readonly value: Expression,
-    private readonly attributes: FactorAttributes,
+    attributes: FactorAttributes,
   ) {
     const [taps] = window.kernel;
     const { tile } = plan;
@@ -111,6 +113,9 @@ class Stages {
     this.isExact = isByte(src.dtype);
     this.transforms = this.isExact ? BYTE_TRANSFORMS : floatTransforms(tile, taps);
     this.source = this.isExact ? inPairs(program, src) : withChannelsLast(program, src);
+    this.scales = [attributes.src?.scales, attributes.weights?.scales].flatMap((view) =>
+      view ? [ungroup(program, view, view.shape.with(1, dst.shape[1]))] : [],
+    );
   }
 
   transformInput(region: Region): View {
@@ -181,23 +186,13 @@ class Stages {
   }
 
   transformOutput(region: Region, products: View, firstChannel: Extent): void {
-    const { side, tile, attributes } = this;
+    const { side, tile } = this;
     const space = [...region.counts, products.shape[2]];
     const results = transformSquare(this.transforms.output, side, (row, column) =>
       load(locate(products, space, planeIndices(region, row * side + column))),
     );
     const channel = linear(RANK, { [CHANNEL]: 1 }, firstChannel);
-    const scales = [attributes.src?.scales, attributes.weights?.scales].flatMap((view) =>
-      view
-        ? [
-            parameterAt(
-              view,
-              space,
-              view.shape.map(() => channel),
-            ),
-          ]
-        : [],
-    );
+    const scales = this.scales.map((view) => parameterAt(view, space, Array(view.shape.length).fill(channel)));
     const scale = scales.length > 1 ? apply('mul', scales) : scales.at(0);
     const stores = results.map((result, at) => {
       const sum = this.isExact ? convert(exactResult(result), 'f32') : result;
