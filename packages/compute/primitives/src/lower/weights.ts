@@ -12,7 +12,7 @@ import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import { scheduleFor } from '../families/schedule.js';
 import { perWordOf } from '../problem/access.js';
 import * as extent from '../problem/extent.js';
-import type { Panels } from '../problem/problem.js';
+import type { FpmathMode, Panels } from '../problem/problem.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { withoutBlocks } from './reorder.js';
@@ -44,11 +44,18 @@ export function dotProductOf(
 }
 
 /** A CPU reads whole words where it has dot products, and where a vector of elements would be less than a load. */
-export function packingOf({ capabilities }: Engine, src: DataType, dtype: DataType): Packing {
+export function packingOf(
+  { capabilities }: Engine,
+  src: DataType,
+  dtype: DataType,
+  fpmath: FpmathMode = 'strict',
+): Packing {
   const isTiny = bitsOf(dtype) === 4 && capabilities.schedule === 'vector';
   const units = (capabilities.schedule === 'work-group' && capabilities.matrixUnits) || [];
+  const factorType = dtype === 'f32' && fpmath !== 'strict' ? 'tf32' : dtype;
   // In a run along the sum, 4-bit weights share their scale.
-  const isRun = (bitsOf(dtype) === 4 && !isTiny) || units.some(({ types }) => types.some((type) => type === dtype));
+  const isRun =
+    (bitsOf(dtype) === 4 && !isTiny) || units.some(({ types }) => types.some((type) => type === factorType));
   if (isRun) return { dtype, interleaved: 1, isInRuns: true };
   return { dtype, interleaved: isTiny || dotProductOf(capabilities, src, dtype) ? perWordOf(dtype) : 1 };
 }

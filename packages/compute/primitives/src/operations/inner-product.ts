@@ -84,8 +84,9 @@ function weightsLayout(
   src: MemoryDescriptor,
   { shape, dtype }: MemoryDescriptor,
   features: readonly number[],
+  fpmath: InnerProductOptions['fpmath'],
 ): MemoryDescriptor {
-  const packing = packingOf(engine, src.dtype, dtype);
+  const packing = packingOf(engine, src.dtype, dtype, fpmath);
   const moving = features.filter((axis) => shape[axis] !== 1);
   const isEven = moving.length === 1 || shape[moving[moving.length - 1]] % packing.interleaved === 0;
   const order = [0, ...features.filter((axis) => shape[axis] === 1), ...moving];
@@ -101,7 +102,7 @@ export function describeInnerProduct(
   const src = checkSource('src', options.src, 'axb');
   const given = checkTensor('weights', options.weights);
   const { dstShape, features } = checkGeometry('src', src, 'weights', given);
-  const weights = given.isAny ? weightsLayout(engine, src, given, features) : given;
+  const weights = given.isAny ? weightsLayout(engine, src, given, features, options.fpmath) : given;
   const bias = optional(options.bias, (tensor) => checkShapeIs('bias', checkSource('bias', tensor), [dstShape[1]]));
 
   return new PrimitiveDescriptor(engine, {

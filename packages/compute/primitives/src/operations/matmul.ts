@@ -53,7 +53,7 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
   const named = checkRuntimeAxes(options.runtimeAxes, { src, weights: given });
   const packs = given.isAny && !named.weights.includes(true);
   const weights = packs
-    ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype))
+    ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype, options.fpmath))
     : withLayout(given);
   const dst = checkDestination(options.dst, [...batch, rows, columns], 'x');
   const bias =

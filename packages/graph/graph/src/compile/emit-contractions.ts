@@ -68,7 +68,8 @@ export class ContractionEmitter {
     const { places } = this;
     if (!places.isPackable(node)) return places.viewOf(node);
     const { engine } = this.program;
-    const packed = layoutFor(engine, node.shape as Shape, packingOf(engine, src.dtype, this.packedTypeOf(node, src)));
+    const packing = packingOf(engine, src.dtype, this.packedTypeOf(node, src), this.program.fpmath);
+    const packed = layoutFor(engine, node.shape as Shape, packing);
     return places.packed(node, { packed, winograd });
   }
 

@@ -44,7 +44,7 @@ function defineForward(kind: Kind, engine: Engine, options: ConvolutionOptions):
   const dstTag = src.shape[1] === 1 && options.dst?.tag === 'any' ? 'axb' : plainTag(src);
   const dst = checkDestination(options.dst, geometry.dstShape, dstTag);
   const sweep = new Sweep(engine, kind, geometry, [src.dtype, given.dtype]);
-  const weights = given.isAny ? sweep.weightsLayout().reshape(given.shape) : given;
+  const weights = given.isAny ? sweep.weightsLayout(options.fpmath).reshape(given.shape) : given;
   const bias =
     options.bias === undefined ? undefined : checkShapeIs('bias', checkSource('bias', options.bias), [dst.shape[1]]);
 

@@ -1,4 +1,5 @@
 // What every direction of convolution and deconvolution checks, and the one sweep that each of them comes down to.
+
 import {
   checkChoice,
   type DataType,
@@ -21,6 +22,7 @@ import { lowerWinograd } from '../../lower/winograd/lower.js';
 import { planWinograd } from '../../lower/winograd/plan.js';
 import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
+import type { FpmathMode } from '../../problem/problem.js';
 import { slice, type View, withUnitAxes } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { checkWindow, WINDOW_OPTIONS, WINDOW_RANKS, type WindowOptions } from '../window-options.js';
@@ -90,8 +92,9 @@ export class Sweep {
   ) {}
 
   /** What the tag `any` gives, with an axis for the groups. It is the same for every method. */
-  weightsLayout(): MemoryDescriptor {
-    return convolutionWeightsLayout(this.engine, this.geometry.weightsShape, packingOf(this.engine, ...this.dtypes));
+  weightsLayout(fpmath?: FpmathMode): MemoryDescriptor {
+    const packing = packingOf(this.engine, ...this.dtypes, fpmath);
+    return convolutionWeightsLayout(this.engine, this.geometry.weightsShape, packing);
   }
 
   /** The arguments are as for `lowerConvolution`. */
