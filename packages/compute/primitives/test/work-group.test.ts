@@ -135,6 +135,7 @@ const NARROW: Record<string, [Case, readonly DataType[]]> = {
   'max pooling of f16': [pooling('max', [1, 16, 15, 15], 3, { stride: 2 }), all('f16')],
   'a wide depthwise window': [convolution([1, 12, 12], [16, 1, 1, 7]), all('f16')],
   'a vector by f16 weights': [matmul(1, 24, 272, { packs: true }), ['f16', 'f16']],
+  'a vector by an odd number of columns': [matmul(1, 67, 64, { transposed: ['weights'] }), ['f16', 'f16']],
   'seven vectors by f16 weights': [matmul(7, 12, 144, { transposed: ['weights'] }), ['f16', 'f16']],
   'three vectors by weights along their side': [matmul(3, 32, 300), ['bf16', 'bf16']],
   'a vector by scaled s4': [quantizedProduct(1, 12, 256, [1, 0]), ['f16', 's4', 'f16', 's8']],

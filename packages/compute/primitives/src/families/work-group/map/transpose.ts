@@ -7,7 +7,7 @@ import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
 import { fastestLast, stepAlong, typicalSize } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, LINE_WORDS, largestGroup, usualGroup } from '../device.js';
+import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, largestGroup, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 
@@ -26,6 +26,9 @@ export interface Transpose {
 /** The elements of a tile that each thread moves. More make longer runs in the target, whose cut lines cost most. */
 const FEWEST_TURNS = 8;
 const MOST_TURNS = 32;
+
+/** The rest of a tile's area goes to its width. */
+const TILE_HEIGHT = 32;
 
 /** Below this size on either axis, the caches do as well as a tile would. */
 const SHORTEST_SIDE = 8;
@@ -58,7 +61,7 @@ export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabi
   const isLarge = filling >= 2 * MOST_TURNS && fitting >= 2 * usualGroup(capabilities) * MOST_TURNS;
   const threads = Math.min(largestGroup(capabilities), (isLarge ? 2 : 1) * usualGroup(capabilities));
   const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / threads, filling)));
-  const height = Math.min(rows, area, Math.max(LINE_WORDS, area / columns));
+  const height = Math.min(rows, area, Math.max(TILE_HEIGHT, area / columns));
   const width = area / height;
   const room = Math.floor(capabilities.localMemoryBytes / ((area + width) * cellBytes));
   const loads = crossing.filter((load) => directionOf(load) === across).slice(0, room);

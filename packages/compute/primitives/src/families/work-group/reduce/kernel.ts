@@ -2,7 +2,8 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import { linearsOf, nodesOf, type Reduction } from '../../../problem/expression.js';
-import { isPerPoint, type ReduceProblem } from '../../../problem/problem.js';
+import * as extent from '../../../problem/extent.js';
+import { isPerPoint, type ReduceProblem, type Store } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Moments } from '../../moments.js';
 import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
@@ -17,6 +18,8 @@ import { Sharers } from './sharers.js';
 /** One of a thread's outputs. */
 interface Output {
   readonly place: Place;
+  /** False past the end of an axis. The output then repeats the last one, and stores nothing. */
+  readonly exists: Value;
   /** Those of the stages so far. */
   readonly results: Map<Reduction, Value>;
 }
@@ -67,8 +70,15 @@ class ReducingThread {
     );
     this.outputs = shiftsOf(plan.repeat).map((shifts) => {
       const moved = { ...coordinates };
-      for (const axis in shifts) moved[axis] = builder.add(coordinates[axis], shifts[axis]);
-      return { place: { coordinates: moved, inside }, results: new Map() };
+      let exists = builder.constant('bool', 1);
+      for (const axis in shifts) {
+        const { size } = context.problem.axes[axis];
+        moved[axis] = builder.add(coordinates[axis], shifts[axis]);
+        if (shifts[axis] === 0 || extent.isMultiple(size, plan.repeat[axis])) continue;
+        exists = builder.and(exists, builder.lt(moved[axis], context.extent(size)));
+        moved[axis] = builder.min(moved[axis], builder.max(builder.sub(context.extent(size), 1), 0));
+      }
+      return { place: { coordinates: moved, inside }, exists, results: new Map() };
     });
     this.held = this.visit(context.extent(0), plan.heldTurns);
   }
@@ -123,16 +133,25 @@ class ReducingThread {
     const everywhere = problem.stores.filter((store) => isPerPoint(problem, store));
     const once = problem.stores.filter((store) => !everywhere.includes(store));
     if (everywhere.length > 0) {
-      this.forAllTerms((visits) => {
-        const points = visits.map((visit) => visit.point);
-        storeAll(points, everywhere);
-      });
+      this.forAllTerms((visits) => this.storeAt(visits, everywhere));
     }
     builder.if(builder.lt(this.sharers.rank, 1), () => {
       const vector = plan.direction === 'rows' ? SCALAR : plan.vector;
-      const points = this.outputs.map((output) => withResults(context.pointAt([output.place], vector), output));
-      storeAll(points, once);
+      const pointOf = (output: Output): Point => withResults(context.pointAt([output.place], vector), output);
+      this.storeAt(
+        this.outputs.map((output) => ({ output, point: pointOf(output) })),
+        once,
+      );
     });
+  }
+
+  private storeAt(visits: readonly Omit<Visit, 'counts'>[], stores: readonly Store[]): void {
+    // A target may also be a source.
+    for (const { point } of visits) for (const { value } of stores) point.evaluate(value);
+    for (const output of this.outputs) {
+      const points = visits.filter((visit) => visit.output === output).map(({ point }) => point);
+      this.context.builder.if(output.exists, () => storeAll(points, stores));
+    }
   }
 
   private accumulate(reduction: Reduction, total: Value, { point, counts }: Visit): Value {

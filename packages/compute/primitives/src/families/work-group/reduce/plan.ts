@@ -53,7 +53,9 @@ export const COALESCING_THREADS = 8;
 /** The elements of a row that a thread can keep in registers. */
 const MOST_HELD_ELEMENTS = 104;
 
-const MOST_HELD_ROWS = 2;
+/** The rows that a thread holds together, and how much of what it should hold makes it full. */
+const HELD_ROWS = 2;
+const FULL_SHARE = 3 / 4;
 
 /** A running softmax keeps a round's terms from their maximum to their sum, in the few registers of a large group. */
 const RUNNING_ELEMENTS = 32;
@@ -74,9 +76,8 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     terms: termCount,
     run: run / vector.lanes,
     lanes: vector.lanes,
-    // In one pass nothing needs holding, and a subgroup combines its totals without barriers. Rows that share their
-    // scales need registers for those too.
-    held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held / repeats ** 2,
+    // In one pass nothing needs holding, and a subgroup combines its totals without barriers.
+    held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held / repeats,
   };
   const { sharers, threads } = (isRows ? shareRows : shareColumns)(counts, capabilities);
 
@@ -112,10 +113,13 @@ function repeatFor(problem: ReduceProblem, reading: Reading, capabilities: WorkG
   const most = perThread / vector.lanes / (isWindow ? 1 : TURNS_IN_FLIGHT / 2);
   if (isOnePass) return chooseRepeat(problem, loads, axes, most, isRows ? 2 : 1);
   if (!isRows || vector.lanes === 1) return {};
-  // Held rows share their scales and shifts, as far as a group can hold them.
-  const holdable = (held * largestGroup(capabilities)) / typicalSize(problem, reduced);
+  // Held rows share their scales and shifts. Two groups that are full and half as large as the largest may not both
+  // find registers, so one of the largest takes the rows of both.
+  const share = typicalSize(problem, reduced) / largestGroup(capabilities);
+  const fullness = (2 * HELD_ROWS * share) / held;
+  const rows = fullness > FULL_SHARE && fullness <= 1 ? 2 * HELD_ROWS : HELD_ROWS;
   const sources = sourcesOf(problem).filter((access) => reachOf(problem, access) > 1);
-  return chooseRepeat(problem, sources, axes, Math.min(most, holdable, MOST_HELD_ROWS), 1);
+  return chooseRepeat(problem, sources, axes, Math.min(most, rows, MOST_HELD_ELEMENTS / share), 1);
 }
 
 /** As few sharers as read whole sectors, hold the row between them, and keep the device busy. */

@@ -14,6 +14,9 @@ const COUNTS = [4, 3, 2];
 /** An axis up to this long is taken whole, as the vectors that one matrix multiplies are. */
 export const LONGEST_WHOLE_REPEAT = 8;
 
+/** Along such an axis the last thread may have outputs to spare, unless they share loads by lying side by side. */
+const LONG_AXIS = 64;
+
 /** Each output's steps from the first. */
 export function shiftsOf(repeat: Repeat): Shifts[] {
   return Object.entries(repeat).reduce<Shifts[]>(
@@ -41,7 +44,11 @@ export function chooseRepeat(
   const choices = axes.flatMap((axis) => {
     const { size } = problem.axes[axis];
     const whole = depth > 1 && typeof size === 'number' && size <= LONGEST_WHOLE_REPEAT ? [size] : [];
-    const count = [...whole, ...COUNTS].find((each) => each > 1 && each <= most && extent.isMultiple(size, each));
+    const slides = loads.some((access) => freshShare(problem, access, axis) % 1 !== 0);
+    const mayOverhang = !slides && extent.typical(size) >= LONG_AXIS;
+    const count = [...whole, ...COUNTS].find(
+      (each) => each > 1 && each <= most && (mayOverhang || extent.isMultiple(size, each)),
+    );
     const shares = loads.some((access) => freshShare(problem, access, axis) < 1);
     return count && shares ? [{ axis, count, cost: costOf(axis, count) }] : [];
   });

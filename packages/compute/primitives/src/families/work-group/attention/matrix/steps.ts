@@ -32,6 +32,9 @@ const KEY_CHOICES = [128, 112, 96, 80, 64, 48, 32, 16];
 const SYNCHRONOUS_UNITS = [4, 2];
 const ASYNCHRONOUS_UNITS = [3, 2, 1];
 
+/** Taller blocks have several steps that the mask cuts, and do not pair up. */
+const MOST_CAUSAL_UNITS = 2;
+
 /** A full device covers a synchronous unit's waits with other groups, which must find registers. */
 const KEYS_ON_A_FULL_DEVICE = 64;
 
@@ -106,7 +109,8 @@ function chooseAsynchronous(
     const block = start + steps * (NANOSECONDS.step + keysPerStep * perKey);
     return Math.ceil(blocksOf(unit, workload, units) / capabilities.computeUnits) * block;
   };
-  return ASYNCHRONOUS_UNITS.filter((units) => (units + 1) * unit.threads <= capabilities.maxGroupSize)
+  const most = Math.min(capabilities.maxGroupSize / unit.threads - 1, workload.isCausal ? MOST_CAUSAL_UNITS : Infinity);
+  return ASYNCHRONOUS_UNITS.filter((units) => units <= most)
     .flatMap((units) => KEY_CHOICES.map((keysPerStep) => ({ units, keysPerStep })))
     .flatMap((sizes) => [MOST_STAGES, FEWEST_STAGES].map((stages) => ({ ...sizes, stages })))
     .flatMap((sizes) => [false, true].map((stagesQueries) => ({ ...sizes, stagesQueries })))

@@ -20,7 +20,7 @@ const MOST_IDLE_SHARE = 0.12;
 
 /** Gives nothing where blocks are so unequal that the device must deal them out, one to a group. */
 export function dealOf(
-  { blocks, scores: { limits } }: MatrixPlan,
+  { blocks, rowBlocks, scores: { limits } }: MatrixPlan,
   { computeUnits }: WorkGroupCapabilities,
 ): Deal | undefined {
   const count = extent.typical(blocks);
@@ -29,7 +29,7 @@ export function dealOf(
   const dependsOnData = nodesOf(limits.map(({ gap }) => gap)).some(({ kind }) => kind === 'load');
   const rounds = count / 2 / computeUnits;
   const isEven = 1 - rounds / Math.ceil(rounds) <= MOST_IDLE_SHARE;
-  return isEven && !dependsOnData ? { groups: computeUnits, run: 2 } : undefined;
+  return isEven && extent.isMultiple(rowBlocks, 2) && !dependsOnData ? { groups: computeUnits, run: 2 } : undefined;
 }
 
 export class Walk {
