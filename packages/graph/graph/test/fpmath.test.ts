@@ -2,7 +2,8 @@
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { evaluate, reduction, convolution as referenceConvolution } from '@tsdnn/reference';
 import { expect, it, vi } from 'vitest';
-import { expectClose, graphOf, onEngines, random, testEngines, useEngine } from './support.js';
+import { Graph } from '../src/index.js';
+import { expectClose, graphOf, integers, onEngines, random, testEngines, useEngine } from './support.js';
 import { check, type Item, TypedGraph } from './typed-graph.js';
 
 const withUnits = {
@@ -100,6 +101,19 @@ it('halves the traffic of a network, with one copy of its picture and no other',
       .map((bytes) => bytes / 2)
       .with(-1, output),
   );
+});
+
+it('makes a mask from looked-up integers in one kernel', async () => {
+  const graph = new Graph();
+  const isSeen = graph.op('cast', [graph.input('mask', [2, 4], 's64')], { dtype: 'boolean' });
+  const moved = graph.op('gather', [isSeen, graph.input('order', [4], 's64')], { axis: 1 });
+  graph.output('y', graph.op('select', [moved, 0, -Infinity]));
+  using executable = await graph.compile(engine());
+  const inputs = { mask: integers([2, 4], [1, 0, 2 ** 32, 0, 0, 0, -1, 1]), order: integers([4], [2, 1, 0, -1]) };
+  expect([...(await executable.run(inputs)).y.data].map((bias) => bias === 0)).toEqual(
+    [1, 0, 1, 0, 1, 0, 0, 1].map(Boolean),
+  );
+  expect(await executable.kernels(inputs)).toHaveLength(1);
 });
 
 it('makes a plan for each octave of a batch, and one for all lengths', async () => {

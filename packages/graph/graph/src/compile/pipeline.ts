@@ -35,7 +35,7 @@ import { cutGroups, skipRoundings } from '../passes/narrow-types.js';
 import { recognizeActivations } from '../passes/recognize-activations.js';
 import { type Pass, rewrite } from '../passes/rewrite.js';
 import { shortenConcats } from '../passes/shorten-concats.js';
-import { shrinkRepeats } from '../passes/shrink-repeats.js';
+import { gatherBeforeCasts, shrinkRepeats } from '../passes/shrink-repeats.js';
 import { unsignBytes } from '../passes/unsign-bytes.js';
 import type { ConstantStore } from './constant-store.js';
 import { ProgramEmitter } from './emit-program.js';
@@ -48,6 +48,7 @@ export const REWRITES: readonly Pass[] = [
   skipRoundings,
   unsignBytes,
   shrinkRepeats,
+  gatherBeforeCasts,
   cheapenArithmetic,
   recognizeActivations,
   absorbPadding,
@@ -60,6 +61,9 @@ export const REWRITES: readonly Pass[] = [
   moveChannelFactorsToWeights,
   cutGroups,
 ];
+
+/** A GPU has a thread for each of about this many, and so does them in the time of a launch. */
+const ELEMENTS_PER_LAUNCH = 2 ** 16;
 
 /** Besides its sources, a kernel takes its destination and the status word. */
 const RESERVED_BUFFERS = 2;
@@ -118,8 +122,9 @@ export async function compileNodes(
   const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities, fpmath });
   const { nodes, outputs } = rewritten;
   const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
-  const recomputed = compiler.fuse && capabilities.schedule === 'work-group' ? findPositionalMasks(nodes) : undefined;
-  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources, recomputed });
+  const isOnGpu = compiler.fuse && capabilities.schedule === 'work-group';
+  const masks = isOnGpu && { recomputed: findPositionalMasks(nodes), maxScalarMask: ELEMENTS_PER_LAUNCH };
+  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources, ...masks });
   const deliveries = outputs.map(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );

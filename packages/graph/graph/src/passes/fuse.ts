@@ -2,7 +2,7 @@
 import { FUNCTIONS, type Linear } from '@tsdnn/primitives/lowering';
 import { broadcastCoordinates, composeAll, ownCoordinates, sameCoordinates } from '../nodes/coordinates.js';
 import { literalOf } from '../nodes/create.js';
-import { isAnchor, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { isAnchor, isMap, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { isDecoder } from '../nodes/quantization.js';
 import { isNarrowNumber } from '../nodes/types.js';
 import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
@@ -32,6 +32,8 @@ export interface FusionLimits {
   readonly maxSources: number;
   /** The nodes that each reader computes for itself, however often. */
   readonly recomputed?: ReadonlySet<Node>;
+  /** Up to this size, a mask is better made one element at a time than by one more launch. */
+  readonly maxScalarMask?: number;
 }
 
 interface OpenGroup extends KernelGroup {
@@ -218,7 +220,10 @@ class Fuser implements Fusion {
     };
     this.groups.set(root, group);
     this.stored.add(root);
-    this.enter(root, { group, coordinates: ownCoordinates(shape), points: typicalCount(shape), isScalar: false });
+    const points = typicalCount(shape);
+    const isMask = isMap(root, 'select') && sourcesOf(root).length === 1 && !this.principals.has(root);
+    const isScalar = isMask && points <= (this.limits.maxScalarMask ?? 0);
+    this.enter(root, { group, coordinates: ownCoordinates(shape), points, isScalar });
   }
 
   private tryToJoin(node: Node, uses: readonly Use[]): boolean {

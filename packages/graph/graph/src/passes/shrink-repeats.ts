@@ -1,7 +1,7 @@
 // Exporters spell a padding mask with a row for each query, all alike. Such work is done once, and repeated as a view.
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
-import { createNode, literalOf, scalar } from '../nodes/create.js';
-import { isMap, type Node, sameSizes } from '../nodes/node.js';
+import { cast, createNode, literalOf, scalar } from '../nodes/create.js';
+import { isMap, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { expand, slice, viewsOver } from '../nodes/views.js';
 import type { Rule } from './rewrite.js';
 
@@ -37,5 +37,15 @@ export function shrinkRepeats(): Rule {
       operands.every((operand) => (operand.shape.at(axis - shape.length) ?? 1) === 1) ? 1 : size,
     );
     return sameSizes(sizes, shape) ? undefined : expand(createNode(op, operands, dtype, sizes), shape);
+  };
+}
+
+/** A mask is also made boolean and then looked up. The other way round, it need not be stored in between. */
+export function gatherBeforeCasts(): Rule {
+  return ({ op, inputs: [table, ...indices], dtype, shape }, hasOneUse) => {
+    if (op.kind !== 'gather' || dtype !== 'boolean' || table.op.kind !== 'cast' || !hasOneUse(table)) return undefined;
+    const [source] = table.inputs;
+    const isCheap = source.op.kind === 'input' && typicalCount(shape) <= typicalCount(table.shape);
+    return isCheap ? cast(createNode(op, [source, ...indices], source.dtype, shape), dtype) : undefined;
   };
 }
