@@ -72,3 +72,12 @@ test('buffers that are alive together never share arena bytes, and a chain needs
   const chain = Array.from({ length: 50 }, (_, at) => ({ first: at, last: at + 1 }));
   expect(planArena(chain, Array(50).fill(640), 64).byteLength).toBe(1280);
 });
+
+test('a capped count is the lesser of the two', () => {
+  const property = fc.property(sizes, fc.integer({ min: 1, max: 300 }), (values, most) => {
+    const count = extent.multiply(extent.ceilDivide(batch, 3), length);
+    return extent.evaluate(extent.capped(count, most), values) === Math.min(extent.evaluate(count, values), most);
+  });
+  fc.assert(property, { seed: 1 });
+  expect([0, 5, 9].map((count) => extent.capped(count, 5))).toEqual([0, 5, 5]);
+});

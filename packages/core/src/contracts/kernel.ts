@@ -28,7 +28,7 @@ export interface KernelSignature {
   readonly localMemoryBytes: number;
   /** With the feature `bulk-copies`. The adapter describes them to the device for the arguments of each launch. */
   readonly tensorMaps?: readonly TensorMap[];
-  /** With the feature `early-starts`: it may start before earlier launches end, since its code waits for them. */
+  /** With the feature `early-starts`: it may start before its plan's earlier launches end, since its code waits for them. */
   readonly startsEarly?: boolean;
   /** For machine code: where the kernel starts. Default: 0. */
   readonly entryOffset?: number;

@@ -83,6 +83,25 @@ onEngines([...testEngines, withUnits], (engine) => {
   });
 });
 
+it.each([
+  ['f16', 2e-3],
+  ['tf32', 1e-3],
+] as const)('takes constant weights to warpgroups with %s', async (fpmath, limit) => {
+  await using hopper = await openInterpreterEngine({
+    schedule: 'work-group',
+    matrixUnits: 'warpgroup',
+    computeUnits: 1,
+  });
+  const t = new TypedGraph();
+  const hidden = t.relu(t.matmul(t.tensor([270, 136], 'f32'), weights(t, [136, 32])));
+  const { value, expected } = t.matmul(hidden, weights(t, [32, 40]));
+  t.graph.output('y', value);
+  using executable = await t.graph.compile(hopper, { fpmath });
+  expectClose((await executable.run(t.inputs)).y, expected, limit);
+  const kernels = await executable.kernels(t.inputs);
+  expect(kernels.filter(({ name }) => name.startsWith('contract_warpgroup'))).toHaveLength(2);
+});
+
 const engine = useEngine(withUnits);
 
 it('halves the traffic of a network, with one copy of its picture and no other', async () => {

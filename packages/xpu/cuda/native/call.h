@@ -53,9 +53,10 @@ class Call {
     if (status != CUDA_SUCCESS) throw StatusError(status, "launch the kernel " + signature.name);
   }
 
-  void Start(CUstream stream) {
-    Submit([this, stream](const CUDA_KERNEL_NODE_PARAMS_v1& call) {
-      if (StartsEarly()) {
+  // `follows` says that the stream's last command is a launch of the same plan.
+  void Start(CUstream stream, bool follows) {
+    Submit([&](const CUDA_KERNEL_NODE_PARAMS_v1& call) {
+      if (follows && StartsEarly()) {
         CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {1}};
         const CUlaunchConfig config{call.gridDimX,  call.gridDimY,       call.gridDimZ, call.blockDimX, call.blockDimY,
                                     call.blockDimZ, call.sharedMemBytes, stream,        &early,         1};

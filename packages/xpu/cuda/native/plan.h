@@ -73,9 +73,10 @@ class CudaPlan : public Plan {
   // Calls `after(was_empty)` after each launch.
   void StartEach(CUstream stream, const RunArguments& run, auto after) const {
     Call call;
+    bool has_started = false;
     for (const Launch& launch : launches_) {
       call.Bind(launch, run);
-      if (!call.IsEmpty()) call.Start(stream);
+      if (!call.IsEmpty()) call.Start(stream, std::exchange(has_started, true));
       after(call.IsEmpty());
     }
   }

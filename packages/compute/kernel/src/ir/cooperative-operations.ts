@@ -71,11 +71,9 @@ const BULK_EFFECTS = [
   'commitBoxes',
   /** Waits until at most the latest `immediate` batches still read local memory. None may when the thread ends. */
   'awaitBoxes',
-  /** `(...coordinates)`: asks for a box of a map without a window in the level 2 cache. Any coordinates are harmless. */
-  'prefetchBox',
   /**
-   * All threads reach it, in the outermost block, and none touches global memory before it. What comes before may
-   * overlap earlier launches. A kernel without it waits at its start.
+   * All threads reach it, in the outermost block, and before it none touches global memory that a launch of the same plan
+   * writes. What comes before may overlap those launches. A kernel without it waits at its start.
    */
   'awaitEarlierLaunches',
   /** Asks for tensor map `immediate` ahead of its first use. */

@@ -52,10 +52,6 @@ export class CopyBuilder {
     this.builder.cooperate('loadBox', [target, barrier, ...this.indices([...coordinates, ...shifts])], map);
   }
 
-  prefetchBox(map: number, coordinates: readonly Input[]): void {
-    this.builder.cooperate('prefetchBox', this.indices(coordinates), map);
-  }
-
   /** No coordinate is negative. */
   storeBox(map: number, source: Value, coordinates: readonly Input[]): void {
     this.builder.cooperate('storeBox', [source, ...this.indices(coordinates)], map);

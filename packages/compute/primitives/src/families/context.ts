@@ -133,6 +133,12 @@ export class KernelContext {
     builder.if(builder.lt(group, this.extent(count)), () => body(group));
   }
 
+  /** The same for at most `most` groups, which share out the rest of the work themselves. */
+  forFewGroups(count: Extent, most: number, body: (group: Value) => void): void {
+    this.groups = [extent.capped(count, most)];
+    body(this.builder.group(0, Math.min(most, extent.range(count)[1])));
+  }
+
   /** Fails the run where `condition` holds. */
   reportFault(condition: Value): void {
     const { builder } = this;

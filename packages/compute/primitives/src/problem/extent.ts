@@ -10,6 +10,9 @@ export interface SizeSymbol {
   readonly typical: number;
 }
 
+/** More than any memory has elements. */
+const COUNT_LIMIT = 2 ** 44;
+
 type Factor = { readonly key: string } & (
   | { readonly symbol: SizeSymbol }
   | { readonly dividend: Extent; readonly divisor: number }
@@ -137,6 +140,12 @@ export function floorDivide(dividend: Extent, divisor: number): Extent {
 
 export function ceilDivide(dividend: Extent, divisor: number): Extent {
   return floorDivide(add(dividend, divisor - 1), divisor);
+}
+
+/** The lesser of `count`, which lies from 0 to `COUNT_LIMIT`, and `most`. Its `range` may be far wider than the truth. */
+export function capped(count: Extent, most: number): Extent {
+  const isAbove = floorDivide(add(count, COUNT_LIMIT - most), COUNT_LIMIT);
+  return add(count, multiply(isAbove, subtract(most, count)));
 }
 
 /** The quotient, if the division provably leaves no remainder. */

@@ -44,7 +44,8 @@ class KeyWalk {
     if (number !== undefined) return `#${number}`;
     this.seen.set(fields, this.seen.size);
     if (fields.byteLength !== undefined && fields.kind !== 'local') {
-      return `buffer${this.buffers.push(value as ProgramBuffer)}`;
+      // A kernel may read a constant before earlier launches have ended.
+      return `${fields.kind === 'constant' ? 'fixed' : 'buffer'}${this.buffers.push(value as ProgramBuffer)}`;
     }
     if (fields.kind === 'constant' && fields.type === 'f32') return `literal${this.literals.push(value as Literal)}`;
     let text = '{';

@@ -11,6 +11,7 @@ export type ProgramBuffer = { readonly byteLength: Extent } & (
   | { readonly kind: 'local' }
   /** A constant that the program uploads itself. */
   | { readonly kind: 'table'; readonly data: ArrayBufferView }
+  /** No launch of the program writes it. */
   | { readonly kind: 'constant'; readonly storage: MemoryStorage }
 );
 

@@ -39,12 +39,6 @@ export function emitCopyInstruction(assembly: Assembly, instruction: Value): voi
       assembly.append(opcode, boxOperand(assembly, immediate, operands.slice(1)), address(0));
       break;
     }
-    case 'prefetchBox':
-      assembly.append(
-        `cp.async.bulk.prefetch.tensor.${operands.length}d.L2.global`,
-        boxOperand(assembly, immediate, operands),
-      );
-      break;
     case 'awaitEarlierLaunches':
       emitEarlyStart(assembly);
       break;

@@ -85,11 +85,6 @@ export class BoxMover {
     }
   }
 
-  prefetch(position: BoxPosition): void {
-    if (this.view.window) return;
-    for (const { coordinates } of this.boxesAt(position)) this.copies.prefetchBox(this.map, coordinates);
-  }
-
   private panelOf({ buffer, start }: Pick<LocalTile, 'buffer' | 'start'>, panel: number): Value {
     const { builder } = this.context;
     const offset = (panel * boxLayoutOf(this.view).panelBytes) / ELEMENT_BYTES[buffer.element];

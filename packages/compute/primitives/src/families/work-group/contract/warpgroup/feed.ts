@@ -88,10 +88,6 @@ export class Feed {
     );
   }
 
-  prefetch(tile: TilePosition, step: Value): void {
-    this.whole.prefetch(this.positionOf(tile, step));
-  }
-
   /** Those that a tile's boxes fill. */
   private linesOf({ blocks }: TilePosition): Value {
     const { context, tail } = this;

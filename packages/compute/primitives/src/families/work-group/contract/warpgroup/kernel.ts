@@ -32,6 +32,8 @@ class KernelWriter {
   private readonly context: GroupContext;
   private readonly copies: CopyBuilder;
   private readonly feeds: readonly Feed[];
+  /** One that no earlier launch writes. */
+  private readonly early: Feed | undefined;
   private readonly subgroup: Value;
   private readonly epilogue: Epilogue;
   /** For each stage: whether its boxes have come, and whether all subgroups have done with them. */
@@ -43,7 +45,7 @@ class KernelWriter {
   private readonly workers: number;
 
   constructor(
-    private readonly workload: Workload,
+    workload: Workload,
     capabilities: WorkGroupCapabilities,
     private readonly plan: WarpgroupPlan,
   ) {
@@ -62,6 +64,7 @@ class KernelWriter {
     this.copies.shareUnit(residents);
     this.subgroup = this.copies.subgroup();
     this.feeds = workload.factors.map((factor, at) => new Feed(this.context, plan, factor, at));
+    this.early = this.feeds.find((_, at) => workload.factors[at].access.buffer.kind === 'constant');
     // The clamp tells range analysis what the branch on the roles sees to.
     this.epilogue = new Epilogue(this.context, workload.factors, plan, builder.min(this.subgroup, this.workers - 1));
     [this.full, this.empty] = [1, this.workers].map((arrivals) => this.copies.barriers(Array(stages).fill(arrivals)));
@@ -73,10 +76,9 @@ class KernelWriter {
     const { context, copies, subgroup, workers } = this;
     const { builder } = context;
     const { tiling } = this.plan;
-    const groups = extent.surelyAtMost(this.grid.count, tiling.groups) ? this.grid.count : tiling.groups;
-    context.forEachGroup(groups, (group) => {
-      builder.if(builder.eq(subgroup, workers), () => builder.if(copies.isLeader(), () => this.prefetch(group)));
+    context.forFewGroups(this.grid.count, tiling.groups, (group) => {
       builder.barrier();
+      builder.if(builder.eq(subgroup, workers), () => builder.if(copies.isLeader(), () => this.loadEarly(group)));
       copies.awaitEarlierLaunches();
       builder.if(
         builder.lt(subgroup, workers),
@@ -103,37 +105,42 @@ class KernelWriter {
     );
   }
 
-  /**
-   * Asks for the first steps of the right factor, mostly weights, while the launch before still runs. Groups that share
-   * its tiles each ask for some.
-   */
-  private prefetch(group: Value): void {
-    const { context, copies, workload } = this;
-    const { builder, problem } = context;
-    const { tiling } = this.plan;
-    for (const map of [...this.feeds.flatMap((feed) => feed.tensorMaps), ...this.epilogue.tensorMaps])
+  /** While the launch before still runs, constant weights already fill the ring. */
+  private loadEarly(group: Value): void {
+    const { context, copies, early } = this;
+    const { builder } = context;
+    for (const map of [...this.feeds.flatMap((feed) => feed.tensorMaps), ...this.epilogue.tensorMaps]) {
       copies.prefetchTensorMap(map);
-    const right = workload.factors.findIndex(({ side }) => problem.axes[side[0]].role === 'column');
-    const sharers = Math.ceil(right === 0 ? workload.width / tiling.width : workload.height / tiling.height) || 1;
-    builder.if(builder.lt(group, context.extent(this.grid.count)), () => {
-      const tile = this.grid.tileAt(group);
-      builder.loop(tile.blocks[1 - right], builder.min(this.steps, tiling.stages * sharers), sharers, (step) =>
-        this.feeds[right].prefetch(tile, step),
-      );
-    });
+    }
+    if (!early) return;
+    const tile = this.grid.tileAt(group);
+    builder.loop(0, builder.min(this.steps, this.plan.tiling.stages), 1, (step) =>
+      this.beginStage(early, tile, step, step),
+    );
   }
 
   private load(tile: TilePosition, round: Value): void {
-    const { copies, feeds } = this;
+    const { copies, feeds, early } = this;
     const { builder } = this.context;
-    const bytes = builder.add(feeds[0].bytesOf(tile), feeds[1].bytesOf(tile));
+    const first = early ?? feeds[0];
+    const second = feeds[1 - feeds.indexOf(first)];
     builder.loop(0, this.steps, 1, (step) => {
       const { stage, parity } = this.turnOf(round, step);
-      const full = builder.address(this.full, stage);
-      copies.awaitPhase(builder.address(this.empty, stage), builder.xor(parity, 1));
-      copies.arrive(full, bytes);
-      for (const feed of feeds) feed.load(tile, step, stage, full);
+      const hasBegun = builder.and(builder.eq(round, 0), builder.lt(step, early ? this.plan.tiling.stages : 0));
+      builder.if(builder.not(hasBegun), () => {
+        copies.awaitPhase(builder.address(this.empty, stage), builder.xor(parity, 1));
+        this.beginStage(first, tile, step, stage);
+      });
+      second.load(tile, step, stage, builder.address(this.full, stage));
     });
+  }
+
+  /** Announces the bytes of both factors, and loads one. */
+  private beginStage(feed: Feed, tile: TilePosition, step: Value, stage: Value): void {
+    const { builder } = this.context;
+    const full = builder.address(this.full, stage);
+    this.copies.arrive(full, builder.add(this.feeds[0].bytesOf(tile), this.feeds[1].bytesOf(tile)));
+    feed.load(tile, step, stage, full);
   }
 
   private multiply(tile: TilePosition, round: Value): void {
