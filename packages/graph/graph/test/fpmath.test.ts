@@ -93,8 +93,8 @@ it.each([
     computeUnits: 1,
   });
   const t = new TypedGraph();
-  const hidden = t.relu(t.matmul(t.tensor([270, 136], 'f32'), weights(t, [136, 32])));
-  const { value, expected } = t.matmul(hidden, weights(t, [32, 40]));
+  const hidden = t.relu(t.matmul(t.tensor([270, 192], 'f32'), weights(t, [192, 64])));
+  const { value, expected } = t.matmul(hidden, weights(t, [64, 40]));
   t.graph.output('y', value);
   using executable = await t.graph.compile(hopper, { fpmath });
   expectClose((await executable.run(t.inputs)).y, expected, limit);

@@ -1,29 +1,34 @@
 // A model of the time that a contraction takes on warpgroups, in cycles of a compute unit. Its constants are a
 // least-squares fit to timings of products and convolutions on an H100, over the whole range of tilings.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
+import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
+import * as extent from '../../../../problem/extent.js';
 import { costOf } from '../../../analysis.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
+import type { BoxView } from '../../boxes/view.js';
 import { overlapped, unitGroupsOf, type Workload } from '../cost.js';
 import { tileCount, type WarpgroupPlan } from './tiling.js';
 
 /** One product takes so long for each column, or for each line of its factors that it reads, whichever is more. */
 const PRODUCT = { column: 0.53, line: 0.26 };
 
-/** The bytes that reach one compute unit in a cycle, and its share of what the cache gives to all at once. */
-const RATE = { unit: 90, cache: 42 };
+/** The bytes that reach one compute unit in a cycle, and its share of what the cache gives to and takes from all at once. */
+const RATE = { unit: 90, cache: 42, results: 24 };
 
-/** The copy engine takes this long for each line of a box, however short. */
-const LINE = { cycles: 1.2 };
+/** A short line takes as long as one of so many bytes, and one that lies in two cache lines takes so many more. */
+const LINE = { leastBytes: 87, straddlingBytes: 80 };
 
 /**
  * What a line costs the cache, beside one of the height's factor. Neighbouring groups ask for the same lines of the
  * width's together. Traffic also takes power from the units, which then slow down.
  */
-const TRAFFIC = { window: 1.2, width: 0.46, slowdown: 0.13 };
+const TRAFFIC = { window: 1.2, width: 0.44, slowdown: 0.13 };
 
-/** To issue a step and each of its boxes, for a box to arrive, and to fill a line outside its tensor with zeros. */
-const LATENCY = { step: 163, box: 19, arrival: 850, zeros: 2.8 };
+/**
+ * To issue a step and each of its boxes, for a box to arrive, and to end a line with zeros past the sum: a line of the
+ * height's factor, and one of the width's, which many groups ask for at once.
+ */
+const LATENCY = { step: 163, box: 19, arrival: 850, zeros: 1.2, sharedZeros: 18 };
 
 /** The stages that are not in flight, since they are multiplied or not yet released. */
 const HELD_STAGES = 1.5;
@@ -35,7 +40,7 @@ const LAUNCH = { early: 1670, late: 2200 };
  * The epilogue of a tile, of a chunk, and of a thread's sum with each of its operations. A lone team waits longer for
  * its instructions. Where two groups share a unit, only a part of it delays the other one.
  */
-const STORING = { tile: 260, chunk: 280, sum: 6.1, operation: 1.5, lone: 1.25, shared: 0.56 };
+const STORING = { tile: 260, chunk: 280, sum: 6.1, operation: 1.5, lone: 1.25, shared: 0.63 };
 
 export function estimateWarpgroupCycles(
   workload: Workload,
@@ -52,7 +57,8 @@ export function estimateWarpgroupCycles(
   const inFlight = steps * unitTiles > stages ? stages - HELD_STAGES : Math.max(1, steps);
   const step = overlapped([busy, LATENCY.step + LATENCY.box * boxes, LATENCY.arrival / inFlight]);
   const missingBytes = (steps * depth - workload.terms) * MATRIX_ELEMENT_BYTES[plan.types[0]];
-  const zeros = LATENCY.zeros * (height + width) * Math.ceil(missingBytes / boxLayoutOf(views[1]).lineBytes);
+  const zeros =
+    (LATENCY.zeros * height + LATENCY.sharedZeros * width) * Math.ceil(missingBytes / boxLayoutOf(views[1]).lineBytes);
   const storing = storingCycles(workload, plan);
 
   const one = steps * step + zeros + storing;
@@ -68,13 +74,17 @@ function stepCycles(workload: Workload, { unit, types, tiling, views }: Warpgrou
   const [rows, columns] = [Math.min(height, workload.height), Math.min(width, workload.width)];
   const product = Math.max(PRODUCT.column * width, PRODUCT.line * (unit.rows + width));
   const multiplying = (depth / unit.terms) * (height / unit.rows) * product;
-  const fetched = termBytes * (rows * (views[0].window ? TRAFFIC.window : 1) + columns * TRAFFIC.width);
-  const fetching = (fetched * load) / RATE.cache;
-  const receiving = [rows, columns].reduce((sum, lines, at) => {
-    const { lineBytes } = boxLayoutOf(views[at]);
-    return sum + ((lines * termBytes) / lineBytes) * Math.max(LINE.cycles, lineBytes / RATE.unit);
-  }, 0);
-  return overlapped([multiplying + TRAFFIC.slowdown * fetching, receiving, fetching]);
+  const [down, across] = [rows, columns].map((lines, at) => lines * chargedBytes(views[at], termBytes));
+  const fetching = (load * (down * (views[0].window ? TRAFFIC.window : 1) + across * TRAFFIC.width)) / RATE.cache;
+  return overlapped([multiplying + TRAFFIC.slowdown * fetching, (down + across) / RATE.unit, fetching]);
+}
+
+/** What `bytes` of a factor count as, by the length of its lines and the cache lines that they straddle. */
+function chargedBytes(view: BoxView, bytes: number): number {
+  const { lineBytes } = boxLayoutOf(view);
+  const pitch = (extent.typical(view.dimensions[1].stride) * bitsOf(view.access.dtype)) / 8;
+  const straddling = Math.max(0, lineBytes - extent.greatestCommonDivisor(pitch, BANK_ROW_BYTES)) / BANK_ROW_BYTES;
+  return (bytes / lineBytes) * (Math.max(lineBytes, LINE.leastBytes) + LINE.straddlingBytes * straddling);
 }
 
 function storingCycles({ problem }: Workload, { unit, tiling, outlets }: WarpgroupPlan): number {
@@ -82,5 +92,8 @@ function storingCycles({ problem }: Workload, { unit, tiling, outlets }: Warpgro
   const operations = costOf(problem.stores.map(({ value }) => value));
   const chunks = (height / unit.rows / teams) * (width / outlets.columns);
   const issuing = ((height * width) / unit.threads) * (STORING.sum + STORING.operation * operations);
-  return STORING.tile + chunks * STORING.chunk + issuing * (teams > 1 ? 1 : STORING.lone);
+  const bytes = problem.stores.reduce((sum, { target }) => sum + (height * width * bitsOf(target.dtype)) / 8, 0);
+  return (
+    STORING.tile + overlapped([chunks * STORING.chunk + issuing * (teams > 1 ? 1 : STORING.lone), bytes / RATE.results])
+  );
 }
