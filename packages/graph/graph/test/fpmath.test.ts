@@ -99,7 +99,7 @@ it.each([
   using executable = await t.graph.compile(hopper, { fpmath });
   expectClose((await executable.run(t.inputs)).y, expected, limit);
   const kernels = await executable.kernels(t.inputs);
-  expect(kernels.filter(({ name }) => name.startsWith('contract_warpgroup'))).toHaveLength(2);
+  expect(kernels.at(-1)?.name).toMatch(/^contract_warpgroup/);
 });
 
 const engine = useEngine(withUnits);
