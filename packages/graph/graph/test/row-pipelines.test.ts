@@ -42,4 +42,19 @@ onEngines([pairing, ...testEngines], (engine, name) => {
     if (name !== pairing.name) return;
     expect((await fused.kernels(inputs)).map((kernel) => kernel.name.split('_')[0]).join(' ')).toBe(families);
   });
+
+  it.each([1, 2])('takes all groups of a convolution line by line, with stride %i', async (stride) => {
+    const shape = [2, 16, 40, 48];
+    const graph = graphOf(shape, (own, x) => {
+      const picture = own.op('transpose', [x], { order: [0, 3, 1, 2] });
+      const options = { groups: 3, strides: [stride, stride], padding: [1, 1] };
+      const mixed = own.op('convolution', [picture, weights(own, 48, 16, 3, 3), weights(own, 48)], options);
+      return own.op('transpose', [mixed], { order: [0, 2, 3, 1] });
+    });
+    const inputs = { x: random(shape) };
+    using fused = await graph.compile(engine());
+    using plain = await graph.compile(engine(), { fuse: false });
+    expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
+    if (name === pairing.name) expect((await fused.kernels(inputs))[0].name).toMatch(/^pipeline/);
+  });
 });

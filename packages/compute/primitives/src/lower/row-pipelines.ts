@@ -52,6 +52,12 @@ export function fuseRows(program: ProgramBuilder): void {
   };
   const replacements = new Map<Problem, (() => void) | undefined>();
   for (const last of origins) {
+    const grouped = last?.family === 'contract' && !split.has(last) && withGroupsInside(last);
+    const lines = grouped && chooseRows([grouped], capabilities);
+    if (lines) {
+      replacements.set(last, () => addStages(program, [grouped], lines));
+      continue;
+    }
     const writer = last?.family === 'contract' && !split.has(last) && writerOf(last.left);
     if (!writer) continue;
     const maker = last.isPaired && writerOf(sourcesOf(writer)[0]);
@@ -75,6 +81,15 @@ export function fuseRows(program: ProgramBuilder): void {
 
 function sizesOf({ problem, rows }: Stage): number[] {
   return rows.map((axis) => problem.axes[axis].size as number);
+}
+
+/** A grouped convolution by itself would go over the picture once for each group, and share the groups among threads. */
+function withGroupsInside(problem: ContractProblem): Stage | undefined {
+  const stepOf = (axis: number): number => extent.typical(problem.stores[0].target.address.coefficients[axis]);
+  const [groups, rows] = (['kept', 'row'] as const).map((role) => varyingAxes(problem, axesWith(problem, role)));
+  const isInside = groups.length === 1 && rows.length > 1 && rows.every((row) => stepOf(row) > stepOf(groups[0]));
+  if (!isInside || problem.isPaired || !isConcrete(spaceOf(problem))) return undefined;
+  return { problem, rows: rows.sort((a, b) => stepOf(b) - stepOf(a)) };
 }
 
 /** The stages, if each problem but the last writes dense rows, and the next reads only its own row of them. */
@@ -126,7 +141,8 @@ function chooseRows(stages: readonly Stage[], capabilities: VectorCapabilities):
   const last = stages[stages.length - 1].problem as ContractProblem;
   const sizes = sizesOf(stages[0]);
   const count = extent.typical(extent.product(sizes));
-  const rowBytes = buffersOf(stages).reduce((sum, { byteLength }) => sum + extent.typical(byteLength), 0) / count;
+  const kept = stages.length > 1 ? buffersOf(stages) : [last.left.buffer];
+  const rowBytes = kept.reduce((sum, { byteLength }) => sum + extent.typical(byteLength), 0) / count;
   const weightsShare = footprintOf(last, last.right) / level2Bytes;
   const [{ problem: first }] = stages;
   const onlyBalances = first.family === 'reduce' && first.balancesRows === true;
