@@ -118,6 +118,21 @@ describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
     expect(outputs).toEqual(await first.run(fresh));
   });
 
+  it('gives new sizes the same bits after a start without its graph', async () => {
+    const path = await saveWithExternalData();
+    // Enough rows for products in pairs, which depend on what was found out about the weights.
+    const [known, fresh] = [{ x: floats([2, 100]) }, { x: floats([400, 100]) }];
+    await using engine = await open();
+    using first = await loadOnnx(path, { engine });
+    await first.run(known);
+    using second = await loadOnnx(path, { engine });
+    const { y } = await second.run(fresh);
+    vi.stubEnv('TSDNN_CACHE_DIR', 'off');
+    using uncached = await loadOnnx(path, { engine });
+    const { data } = (await uncached.run(fresh)).y;
+    expect(y.data.findIndex((value, at) => value !== data[at])).toBe(-1);
+  });
+
   it('sees new external data under the same model', async () => {
     const path = await saveWithExternalData();
     const inputs = { x: floats([2, 100]) };

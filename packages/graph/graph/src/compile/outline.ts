@@ -35,7 +35,7 @@ type Recipe =
 
 /** It survives a structured clone. */
 export interface GraphOutline extends Ports {
-  readonly constants: readonly (Pick<Constant, 'count' | 'byteLength'> & { readonly recipe: Recipe })[];
+  readonly constants: readonly (Pick<Constant, 'count' | 'byteLength' | 'isDense'> & { readonly recipe: Recipe })[];
 }
 
 /** In an order that every process finds alike. */
@@ -58,8 +58,8 @@ export function outlineOf(graph: GraphDescription, origin: GraphOrigin): GraphOu
     return { bytes: bytes as Uint8Array };
   };
   const constants = constantsUnder(graph.constants.values()).map((constant) => {
-    const { count, byteLength } = constant;
-    return { count, byteLength, recipe: recipeOf(constant) };
+    const { count, byteLength, isDense } = constant;
+    return { count, byteLength, isDense, recipe: recipeOf(constant) };
   });
   return ownBytes <= MAX_OWN_BYTES ? { ...portsOf(graph), constants } : undefined;
 }
@@ -73,7 +73,7 @@ export function constantsOf({ constants }: GraphOutline, origin: GraphOrigin): C
     const contents = 'range' in recipe ? origin.open(recipe.range) : recipe.bytes;
     return 'read' in contents ? { bytes: undefined, source: contents } : { bytes: contents, source: undefined };
   };
-  return constants.map(({ count, byteLength, recipe }) => ({ count, byteLength, shared: true, ...follow(recipe) }));
+  return constants.map(({ recipe, ...facts }) => ({ ...facts, shared: true, ...follow(recipe) }));
 }
 
 /** Puts the outline's `constants` in the place of the graph's own, so that all plans share their forms. */
