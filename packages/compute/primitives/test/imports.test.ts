@@ -1,10 +1,14 @@
 // What importing this package costs every program's start.
+import { KernelBuilder, KernelCache } from '@tsdnn/kernel/lean';
+import { openWasmEngine } from '@tsdnn/wasm';
 import { expect, it } from 'vitest';
-import { emitters } from '../../kernel/src/emitters/table.js';
 
 it('imports no emitter, since it takes values only from @tsdnn/kernel/lean', async () => {
   await Promise.all([import('../src/index.js'), import('../src/lowering.js')]);
-  expect(Object.keys(emitters)).toEqual(['ir']);
+  await using engine = await openWasmEngine({ threads: 1 });
+  const generate = () => ({ kernel: new KernelBuilder('empty').finish(), details: undefined });
+  const acquire = () => KernelCache.of(engine).acquire('empty', generate);
+  expect(acquire).toThrow('the emitter of wasm is not imported');
   await import('@tsdnn/kernel');
-  expect(Object.keys(emitters)).toContain('x64');
+  await expect(acquire().kernel).resolves.toBeDefined();
 });
