@@ -14,7 +14,7 @@ export async function loadModel(
 ): Promise<Model> {
   const { engine: given } = checkObject('options', options);
   // Only programs that load models pay for this import.
-  const { loadOnnx: load } = await import('@tsdnn/onnx');
+  const { loadOnnx: load } = await import('@tsdnn/onnx/lean');
   if (given !== undefined) return load(source, { ...options, engine: given });
 
   const engine = await openEngine();

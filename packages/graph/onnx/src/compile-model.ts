@@ -4,11 +4,8 @@ import { type CompileOptions, type Executable, Graph, type TensorInfo } from '@t
 import { type GraphOrigin, type GraphOutline, planCacheFor } from '@tsdnn/graph/lowering';
 import type { ValueCache } from '@tsdnn/primitives/lowering';
 import type { DataFiles } from './file/data-files.js';
-import { decodeModel, type OnnxFile } from './file/decode.js';
-import { loadExternalData } from './file/external-data.js';
 import { report, type Watch } from './file/progress.js';
-import { importGraph, readsSequences } from './import-graph.js';
-import { refuseUnsupportedOps } from './ops/table.js';
+import type { ReadModel } from './read-model.js';
 
 /** A model that starts from its summary keeps the bytes of its file until it needs its graph. */
 const MAX_KEPT_BYTES = 16 * 2 ** 20;
@@ -42,11 +39,9 @@ export async function compileModel(files: DataFiles, options: Options): Promise<
   return isCurrent ? restore(files, summary, cache, options) : compile(files, cache, options);
 }
 
-async function readModel(files: DataFiles, engine: Engine, watch: Watch): Promise<[OnnxFile, externalBytes: number]> {
-  const { name, bytes } = files.model;
-  const file = decodeModel(name, bytes);
-  refuseUnsupportedOps(name, file);
-  return [file, await loadExternalData(file.tensors, files, engine.device.memoryBytes, watch)];
+/** The decoder and the importers are most of this package, and a model that starts from its summary needs neither. */
+async function readModel(files: DataFiles, engine: Engine, watch: Watch): Promise<ReadModel> {
+  return (await import('./read-model.js')).readModel(files, engine, watch);
 }
 
 /** Nothing unless all files that were opened can be told from other versions. */
@@ -62,10 +57,8 @@ function originOf(files: DataFiles, cache: ValueCache | undefined): GraphOrigin 
 
 async function compile(files: DataFiles, cache: ValueCache | undefined, options: Options): Promise<CompiledModel> {
   const { engine, fuse, fpmath } = options;
-  const [file, externalBytes] = await readModel(files, engine, options);
-  report(options, { stage: 'compile', done: 0, total: 1 });
-  const { graph, outputs } = await importGraph(file);
-  const varyingSizes = options.varyingSizes ?? readsSequences(file);
+  const { graph, outputs, externalBytes, isSequential } = await readModel(files, engine, options);
+  const varyingSizes = options.varyingSizes ?? isSequential;
   const { stamps, model } = files;
   const canResume = model.bytes.length <= MAX_KEPT_BYTES && [...stamps.keys()].every((at) => files.isOpen(at));
   const keep = (outline: GraphOutline): void =>
@@ -93,10 +86,7 @@ async function restore(
   const { engine, fuse, fpmath } = options;
   if (externalBytes > 0) report(options, { stage: 'weights', done: externalBytes, total: externalBytes });
   report(options, { stage: 'compile', done: 0, total: 1 });
-  const build = async (): Promise<Graph> => {
-    const [file] = await readModel(files, engine, {});
-    return (await importGraph(file)).graph;
-  };
+  const build = async (): Promise<Graph> => (await readModel(files, engine, {})).graph;
   const origin = originOf(files, cache) as GraphOrigin;
   return { executable: await Graph.restore(engine, { fuse, varyingSizes, fpmath }, origin, outline, build), outputs };
 }

@@ -7,6 +7,9 @@ import { forEachPaced } from './pacing.js';
 import { Program, type ProgramArgument, type Step } from './program.js';
 import { withTables } from './tables.js';
 
+/** The widest vector: what a kernel's code has aligned, its loops and its constants, stays so. */
+const CODE_ALIGNMENT = 64;
+
 /** All of a program but its kernels. `nests` has the loops around each step. */
 export interface Outline<Own extends Omit<Step, 'kernel'> = Step> {
   readonly programArguments: readonly ProgramArgument[];
@@ -63,17 +66,30 @@ export async function restoreProgram(
   for (const [at, buffer] of image.constants.entries()) Object.assign(buffer, { storage: storages[at] });
   const codes = [...new Set(image.steps.map(({ code }) => code))];
   const loading: Promise<PromiseSettledResult<Kernel[]>[]>[] = [];
-  await forEachPaced(codes, (code) => loading.push(Promise.allSettled([engine.load(code)])));
+  await forEachPaced(modulesOf(codes), (code) => loading.push(Promise.allSettled([engine.load(code)])));
   const outcomes = (await Promise.all(loading)).flat();
+  const kernels = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   try {
-    const steps = image.steps.map((step): Step => {
-      const outcome = outcomes[codes.indexOf(step.code)];
-      if (outcome.status === 'rejected') throw outcome.reason;
-      return { ...step, kernel: outcome.value[0] };
-    });
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    const steps = image.steps.map((step): Step => ({ ...step, kernel: kernels[codes.indexOf(step.code)] }));
     return recordProgram(engine, { ...image, steps });
   } finally {
     // The recorded plan keeps them.
-    for (const outcome of outcomes) if (outcome.status === 'fulfilled') outcome.value[0].dispose();
+    for (const kernel of kernels) kernel.dispose();
   }
+}
+
+/** Each code has one kernel. Machine code is joined into one module, since each module takes several system calls. */
+function modulesOf(codes: readonly KernelCode[]): readonly KernelCode[] {
+  const pieces = codes.flatMap((code) => (code.format === 'x64' ? code : []));
+  if (pieces.length === 0) return codes;
+  let end = 0;
+  const kernels = pieces.map(({ bytes, kernels: [signature] }) => {
+    const entryOffset = end;
+    end += Math.ceil(bytes.length / CODE_ALIGNMENT) * CODE_ALIGNMENT;
+    return { ...signature, entryOffset };
+  });
+  const bytes = new Uint8Array(end);
+  for (const [at, piece] of pieces.entries()) bytes.set(piece.bytes, kernels[at].entryOffset);
+  return [{ format: 'x64', kernels, bytes }];
 }
