@@ -1,7 +1,7 @@
 // Builds a tsdnn graph from an ONNX graph.
 import { describeValue, InvalidModelError, UnimplementedError } from '@tsdnn/core';
 import type { Graph, TensorInfo } from '@tsdnn/graph';
-import { forEachPaced } from '@tsdnn/primitives/lowering';
+import { forEachPaced, paced } from '@tsdnn/primitives/lowering';
 import type { OnnxFile } from './file/decode.js';
 import { orderNodes } from './file/node-order.js';
 import { OnnxType, type ValueInfoProto } from './file/proto.js';
@@ -51,11 +51,11 @@ function addOutput(scope: NameScope, info: ValueInfoProto): TensorInfo {
 /** Every op has an importer, and every tensor has its data. */
 export async function importGraph({ graph: proto, opset, functions }: OnnxFile): Promise<ImportedGraph> {
   const scope = new NameScope(new ModelImport(functions), { opset, depth: 0, attributes: new Map() });
-  scope.addWeights(proto);
+  await paced(() => scope.addWeights(proto));
   // Older files list their weights among the inputs too.
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);
   await forEachPaced(orderNodes(proto.node), (position) => scope.addNode(proto.node[position], position));
-  return { graph: scope.graph, outputs: proto.output.map((output) => addOutput(scope, output)) };
+  return { graph: scope.graph, outputs: await paced(() => proto.output.map((output) => addOutput(scope, output))) };
 }
 
 function holdsTokens(info: ValueInfoProto): boolean {

@@ -1,5 +1,6 @@
 // From a model's files to its graph.
 import type { Engine } from '@tsdnn/core';
+import { paced } from '@tsdnn/primitives/lowering';
 import type { DataFiles } from './file/data-files.js';
 import { decodeModel } from './file/decode.js';
 import { loadExternalData } from './file/external-data.js';
@@ -15,7 +16,7 @@ export interface ReadModel extends ImportedGraph {
 
 export async function readModel(files: DataFiles, { device }: Engine, watch: Watch): Promise<ReadModel> {
   const { name, bytes } = files.model;
-  const file = decodeModel(name, bytes);
+  const file = await paced(() => decodeModel(name, bytes));
   refuseUnsupportedOps(name, file);
   const externalBytes = await loadExternalData(file.tensors, files, device.memoryBytes, watch);
   report(watch, { stage: 'compile', done: 0, total: 1 });

@@ -7,6 +7,7 @@ import {
   type GlobalBuffer,
   type KernelBuffer,
   KernelBuilder,
+  type KernelFunction,
   OPTIONAL_FEATURES,
   type ScalarType,
   type Value,
@@ -149,10 +150,15 @@ export class KernelContext {
     builder.store(this.status.buffer, 0, builder.convert(this.status.code, 's32'), { mask: condition });
   }
 
+  /** The passes run when the kernel is first asked for, so that the event loop may turn before them. */
   finish(): Generated<LaunchDetails> {
-    const { name, groups, scalars } = this;
+    const { builder, name, groups, scalars } = this;
+    let kernel: KernelFunction | undefined;
     return {
-      kernel: this.builder.finish(),
+      get kernel(): KernelFunction {
+        kernel ??= builder.finish();
+        return kernel;
+      },
       details: { name, groups, scalars, reportsFaults: this.status !== undefined },
     };
   }

@@ -1,14 +1,18 @@
 // Keeps the event loop turning during long work.
 
-/**
- * Two slices can fall between two turns of the timers, and each ends only with its last piece of work. A browser's
- * timer takes 4 ms, so there a slice is longer.
- */
-const SLICE_MILLISECONDS = 'setImmediate' in globalThis ? 3 : 8;
+const HAS_IMMEDIATES = 'setImmediate' in globalThis;
+
+/** A slice ends only with its last piece of work. A browser's timer takes 4 ms, so there a slice is longer. */
+const SLICE_MILLISECONDS = HAS_IMMEDIATES ? 3 : 8;
 
 /** Browsers have no `setImmediate`, and in Node a timer would cost a millisecond. */
 export function yieldThread(): Promise<void> {
   return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+}
+
+/** After a read of a file, the next immediate comes before the timers do. */
+function passTimers(): Promise<void> {
+  return HAS_IMMEDIATES ? yieldThread().then(yieldThread) : yieldThread();
 }
 
 /** All paced work shares one slice in a turn, or else ten compilations at once would hold the thread ten times as long. */
@@ -18,7 +22,7 @@ let slice: { readonly end: number; readonly nextTurn: Promise<void> } | undefine
 function pause(): Promise<void> | undefined {
   slice ??= {
     end: performance.now() + SLICE_MILLISECONDS,
-    nextTurn: yieldThread().then(() => {
+    nextTurn: passTimers().then(() => {
       slice = undefined;
     }),
   };
@@ -35,4 +39,11 @@ export async function forEachPaced<Item>(items: Iterable<Item>, work: (item: Ite
     }
     work(item);
   }
+}
+
+/** Does one piece of work as soon as a slice has time left. */
+export async function paced<Result>(work: () => Result): Promise<Result> {
+  const results: Result[] = [];
+  await forEachPaced([work], (piece) => results.push(piece()));
+  return results[0];
 }

@@ -24,7 +24,7 @@ import { withStorableValues } from '../problem/stored-values.js';
 import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
 import { type ImageTaker, recordProgram, takeImage } from './image.js';
 import { counterOf, type Loop } from './loops.js';
-import { forEachPaced } from './pacing.js';
+import { forEachPaced, paced } from './pacing.js';
 import type { Program, ProgramArgument, Step } from './program.js';
 import { shareLiterals } from './shared-literals.js';
 import { candidatesOf, compileTrial } from './trials.js';
@@ -221,8 +221,8 @@ export class ProgramBuilder {
       }
       const outline = { programArguments: this.programArguments, steps, nests: entries.map(({ loops }) => loops) };
       const codes = leases.map(({ code }) => code);
-      if (imageTaker) takeImage(outline, codes, imageTaker);
-      return recordProgram(this.engine, outline);
+      if (imageTaker) await paced(() => takeImage(outline, codes, imageTaker));
+      return paced(() => recordProgram(this.engine, outline));
     });
   }
 
@@ -270,6 +270,7 @@ export class ProgramBuilder {
         }
         generated = cache.has(text) ? undefined : this.generate(work);
       };
+      const runPasses = (): void => void generated?.kernel;
       const load = (work: Work, { label, parts }: Entry): void => {
         const { text, buffers } = keyOf(work);
         const lease = cache.acquire(text, () => generated ?? this.generate(work), blob);
@@ -277,9 +278,10 @@ export class ProgramBuilder {
         const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
         pending.push({ ...lease.details, ...costs, label, parts, buffers });
       };
-      // In a cold process, building a large kernel and emitting it are each as long as the event loop should wait.
-      const halves = entries.flatMap((entry, at) => [build, load].map((half) => (): void => half(works[at], entry)));
-      await forEachPaced(halves, (half) => half());
+      // In a cold process, each stage of a large kernel is as long as the event loop should wait.
+      const stages = [build, runPasses, load];
+      const pieces = entries.flatMap((entry, at) => stages.map((stage) => (): void => stage(works[at], entry)));
+      await forEachPaced(pieces, (piece) => piece());
       const kernels = await Promise.all(leases.map((lease) => lease.kernel));
       const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
       return await use(steps, leases);
@@ -293,7 +295,7 @@ export class ProgramBuilder {
     const works = entries.map(({ work }) => work);
     if (works.length < 2 || this.engine.capabilities.schedule !== 'vector') return works;
     await forEachPaced(works, keyOf);
-    return shareLiterals(works, (values) => this.table(values));
+    return paced(() => shareLiterals(works, (values) => this.table(values)));
   }
 
   private generate(work: Work): Generated<LaunchDetails> {

@@ -11,6 +11,7 @@ import {
   type Program,
   type ProgramBuffer,
   ProgramBuilder,
+  paced,
   type ValueCache,
   type View,
   viewOf,
@@ -124,12 +125,12 @@ export async function compileNodes(
   const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
   const isOnGpu = compiler.fuse && capabilities.schedule === 'work-group';
   const masks = isOnGpu && { recomputed: findPositionalMasks(nodes), maxScalarMask: ELEMENTS_PER_LAUNCH };
-  const fusion = fuse(rewritten, { fuse: compiler.fuse, maxSources, ...masks });
+  const fusion = await paced(() => fuse(rewritten, { fuse: compiler.fuse, maxSources, ...masks }));
   const deliveries = outputs.map(
     (node, slot) => [node, declare(`outputs[${slot}]`, node, inputs.length + slot)] as const,
   );
   const narrow = chooseNarrowStorage(nodes, fusion, capabilities, fpmath);
-  const destinations = chooseLayouts(program, rewritten, fusion, narrow, deliveries);
+  const destinations = await paced(() => chooseLayouts(program, rewritten, fusion, narrow, deliveries));
   try {
     const places = new Places(program, constants, inputBuffers, packedInput);
     const emitter = new ProgramEmitter(program, places, fusion, destinations, narrow, compiler.varyingSizes ?? false);
@@ -139,7 +140,7 @@ export async function compileNodes(
       program.parts = [];
       emitter.deliver(node, view);
     }
-    if (compiler.fuse) for (const join of [fuseAttention, fuseRows]) join(program);
+    if (compiler.fuse) await forEachPaced([fuseAttention, fuseRows], (join) => join(program));
     ports?.inspect(program);
     return await constants.fillDuring(() => program.compile(undefined, compiler.takeImage));
   } finally {
