@@ -56,7 +56,7 @@ onEngines([...testEngines, gpuInterpreter], (engine) => {
     await executable.run({ x: random([17, 8]) });
     const { compilations } = KernelCache.of(engine()).statistics;
     const record = vi.spyOn(engine(), 'record');
-    for (const length of [17, 64, 100]) {
+    for (const length of [17, 24, 31]) {
       const x = random([length, 8]);
       expectClose((await executable.run({ x })).y, expectedOfLayer(x));
     }

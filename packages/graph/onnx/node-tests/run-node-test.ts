@@ -2,9 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fromBinary } from '@bufbuild/protobuf';
-import { type Engine, elementCount, type HostTensor, UnimplementedError } from '@tsdnn/core';
+import { arrayTypeOf, type Engine, elementCount, type HostTensor, UnimplementedError } from '@tsdnn/core';
 import { decode } from '@tsdnn/reference';
-import { type GraphProto, ModelProtoSchema, TensorProto_DataType as OnnxType, TensorProtoSchema } from 'onnx-buf';
+import { type GraphProto, ModelProtoSchema, TensorProto_DataType as OnnxType } from 'onnx-buf';
+import { readTensorProto } from '../src/file/schema.js';
 import { readTensor } from '../src/file/tensors.js';
 import { loadOnnx } from '../src/index.js';
 
@@ -43,6 +44,13 @@ function describeDifference(got: Required<HostTensor>, expected: Required<HostTe
   return undefined;
 }
 
+function readTensorFile(path: string): Required<HostTensor> {
+  const tensor = readTensor(readTensorProto(readFileSync(path)));
+  if ('data' in tensor) return tensor;
+  const { shape, dtype, contents } = tensor;
+  return { shape, dtype, data: new (arrayTypeOf(dtype))(new Uint8Array(contents as Uint8Array).buffer) };
+}
+
 export async function runNodeTest(engine: Engine, folder: string): Promise<Outcome> {
   const bytes = readFileSync(join(folder, 'model.onnx'));
   const graph = fromBinary(ModelProtoSchema, bytes).graph as GraphProto;
@@ -51,8 +59,7 @@ export async function runNodeTest(engine: Engine, folder: string): Promise<Outco
     reason,
     isEligible: isEligible(graph),
   });
-  const read = (name: string): Required<HostTensor> =>
-    readTensor(fromBinary(TensorProtoSchema, readFileSync(join(folder, 'test_data_set_0', `${name}.pb`))));
+  const read = (name: string): Required<HostTensor> => readTensorFile(join(folder, 'test_data_set_0', `${name}.pb`));
   try {
     using model = await loadOnnx(bytes, { engine });
     const outputs = await model.run(

@@ -121,3 +121,8 @@ const MODEL: Fields<ModelProto> = {
 export function readModelProto(bytes: Uint8Array): ModelProto {
   return WireReader.decode(bytes, MODEL, new ModelProto());
 }
+
+/** For a file that holds one tensor. */
+export function readTensorProto(bytes: Uint8Array): TensorProto {
+  return WireReader.decode(bytes, TENSOR, new TensorProto());
+}
