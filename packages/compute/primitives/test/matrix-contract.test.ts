@@ -29,6 +29,8 @@ const CASES: Record<string, [Case, CheckOptions]> = {
   'f16 by weights of f8': [matmul(20, 24, 40, { transposed: ['weights'] }), { types: ['f16', 'f8_e4m3'] }],
   'f32 rounded to f16': [matmul(20, 44, 36, { packs: true }), { fpmath: 'f16' }],
   tf32: [matmul(20, 44, 36, { packs: true }), { fpmath: 'tf32' }],
+  'tf32 by weights of s8': [matmul(20, 24, 12), { types: ['f32', 's8'], fpmath: 'tf32' }],
+  'f16 by bf16': [matmul(20, 24, 12), { types: ['f16', 'bf16'] }],
   'tf32 of odd sizes': [matmul(19, 21, 23, { transposed: ['src', 'weights'] }), { fpmath: 'tf32' }],
   's8 by packed weights': [matmul(20, 24, 80, { packs: true }), BYTES],
   's8 by weights along their side': [matmul(20, 24, 70), BYTES],

@@ -37,8 +37,9 @@ export function planTransfer(
   { features }: WorkGroupCapabilities,
 ): Transfer {
   const isTurned = !factor.runsAlongSum && !readsAlongSide(unit, type);
-  const vector = isStoredAs(factor, type) && !isTurned ? wholeVector(problem, factor, type) : SCALAR;
-  const fillsWords = vector.lanes * MATRIX_ELEMENT_BYTES[type] >= WORD_BYTES;
+  const isUnchanged = isStoredAs(factor, type) && !isTurned;
+  const vector = isUnchanged ? wholeVector(problem, factor, type) : SCALAR;
+  const fillsWords = isUnchanged && vector.lanes * MATRIX_ELEMENT_BYTES[type] >= WORD_BYTES;
   const whole = { factor: { ...factor, vector }, type, isTurned };
   if (fillsWords && features.includes(COOPERATIVE_FEATURES.asyncCopies)) return { ...whole, method: 'copy' };
   // A kernel sees each buffer as one type.
