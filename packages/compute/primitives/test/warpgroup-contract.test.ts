@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
 import * as primitives from '../src/index.js';
+import { extent } from '../src/lowering.js';
 import { cases, type Draw } from './arbitraries.js';
 import { checkTyped, expectStored, quantization, runTyped, tensorOf } from './check-typed.js';
 import { type Case, type CheckOptions, check, convolution, matmul, symbol } from './work-group-cases.js';
@@ -46,6 +47,11 @@ const CASES: Record<string, [Case, CheckOptions, copies: number]> = {
   'odd rows that are copied first': [matmul(21, 19, 35), HALVES, 2],
   'weights that are decoded first': [matmul(20, 24, 40), { types: ['f16', 'f8_e4m3'] }, 1],
   'a padded window with a residual': [convolution([3, 5, 6], [1, 24, 16, 3], { stride: 2 }), HALVES, 1],
+  'a sum that may be empty': [
+    matmul(24, 16, extent.symbolic({ id: 0, minimum: 0, typical: 64, maximum: 99 }), { transposed: ['src'] }),
+    { ...HALVES, runs: [[0], [70]] },
+    0,
+  ],
   'symbolic sizes': [
     matmul(symbol(0, 64), 24, symbol(1, 8), { transposed: ['weights'] }),
     { ...HALVES, runs: RUNS },

@@ -38,7 +38,8 @@ export function dimensionsOf(
   const isTaken = (axis: number): boolean => dimensions.some((dimension) => movesWith(dimension, axis));
   for (const { position, limit } of bounds) {
     const axes = [...space.keys()].filter((axis) => position.coefficients[axis] !== 0);
-    if (axes.length === 0 || axes.some(isTaken)) return undefined;
+    // An empty tensor has no description, though the padding around it may have points.
+    if (axes.length === 0 || axes.some(isTaken) || extent.range(limit)[0] === 0) return undefined;
     const stride = extent.divideExactly(address.coefficients[axes[0]], position.coefficients[axes[0]]);
     if (!stride || extent.range(stride)[0] < 0) return undefined;
     const follows = (axis: number): boolean =>

@@ -8,8 +8,11 @@ import type { GroupContext } from '../group-context.js';
 import type { TilePosition } from './epilogue.js';
 import type { Factor } from './factors.js';
 
-/** Groups go down this many tiles before they go across, so that those that run together share both factors. */
-const BAND_HEIGHTS = [8, 4, 2, 1];
+/**
+ * Groups go down this many tiles before they go across, or twice as many if the tiles are wide. Those that run together
+ * then cover about a square, and share both factors.
+ */
+const BAND_HEIGHT = 8;
 
 export interface TileGrid {
   readonly count: Extent;
@@ -20,14 +23,26 @@ export function tileGrid(context: GroupContext, factors: readonly Factor[], leng
   const { builder, problem } = context;
   const batches = new FlatAxes(problem, axesWith(problem, 'kept'));
   const [down, across] = factors.map(({ side }, at) => new FlatAxes(problem, side).blocks(lengths[at]));
-  const band = BAND_HEIGHTS.find((height) => extent.isMultiple(down, height)) as number;
-  const grid = [batches.count, extent.floorDivide(down, band), across, band];
+  const band = lengths[1] > lengths[0] ? 2 * BAND_HEIGHT : BAND_HEIGHT;
+  const grid = [batches.count, extent.multiply(down, across)];
+  const rowAndColumn = (number: Value): Value[] => {
+    if (across === 1) return [number, context.extent(0)];
+    const [rows, columns] = [down, across].map((count) => builder.max(context.extent(count), 1));
+    const bandTiles = builder.mul(columns, band);
+    const [first, within] = [builder.mul(builder.div(number, bandTiles), band), builder.rem(number, bandTiles)];
+    // The last band may be lower. The clamps tell range analysis what the count of tiles sees to.
+    const height = extent.isMultiple(down, band) ? band : builder.max(builder.min(builder.sub(rows, first), band), 1);
+    return [
+      builder.min(builder.add(first, builder.rem(within, height)), builder.sub(rows, 1)),
+      builder.min(builder.div(within, height), builder.sub(columns, 1)),
+    ];
+  };
   return {
     count: extent.product(grid),
     tileAt(number) {
-      const [batchNumber, bandNumber, column, row] = context.unflatten(number, grid);
+      const [batchNumber, within] = context.unflatten(number, grid);
       const batch = { coordinates: batches.locate(context, batchNumber).coordinates };
-      return { batch, blocks: [builder.add(builder.mul(bandNumber, band), row), column], lengths };
+      return { batch, blocks: rowAndColumn(within), lengths };
     },
   };
 }
