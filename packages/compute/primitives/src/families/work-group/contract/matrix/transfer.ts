@@ -58,7 +58,7 @@ export function withTransferredTypes(problem: ContractProblem, transfers: readon
   const declared = (access: Access): Access => {
     const own = transfers.filter(({ factor }) => factor.access.buffer === access.buffer);
     if (own.some(({ method }) => method === 'words')) return { ...access, dtype: 's32' };
-    return own.every(({ factor, type }) => isStoredAs(factor, type)) ? { ...access, isRaw: true } : access;
+    return own.some(({ factor, type }) => isStoredAs(factor, type)) ? { ...access, isRaw: true } : access;
   };
   return { ...problem, left: declared(problem.left), right: declared(problem.right) };
 }
