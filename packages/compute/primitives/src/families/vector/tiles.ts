@@ -109,14 +109,19 @@ export class TiledKernel {
         ),
       );
       const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
-      this.forEachTerm(shape, shared, (origin, assumed, step) => {
-        prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.indexOf(stage));
-        pointsAt(origin, assumed).forEach((point, at) => {
-          stage.forEach((reduction, which) => {
-            const total = totals[which][at][step % this.shape.partials];
-            builder.write(total, accumulate(builder, reduction, builder.read(total), point));
+      this.forEachRun(shape, shared, (origins, assumed) => {
+        // A run reads and writes each total once, which spares an unrolled window nearly half its instructions.
+        const running = new Map<Value, Value>();
+        origins.forEach((origin, step) => {
+          prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.indexOf(stage));
+          pointsAt(origin, assumed).forEach((point, at) => {
+            stage.forEach((reduction, which) => {
+              const total = totals[which][at][step % this.shape.partials];
+              running.set(total, accumulate(builder, reduction, running.get(total) ?? builder.read(total), point));
+            });
           });
         });
+        for (const [total, value] of running) builder.write(total, value);
       });
       for (const [which, reduction] of stage.entries()) {
         results.set(
@@ -135,29 +140,24 @@ export class TiledKernel {
     if (this.shape.kind === 'chain') builder.interleave(parts);
     else for (const part of parts) part();
     if (perPoint.length === 0) return;
-    this.forEachTerm(shape, [], (origin) => {
-      prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.length);
-      for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
+    this.forEachRun(shape, [], (origins) => {
+      for (const origin of origins) {
+        prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.length);
+        for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
+      }
     });
   }
 
-  private forEachTerm(
+  /** `body` gets the origins of the terms that follow each other without a loop. */
+  private forEachRun(
     { origin, rows }: PlacedTile,
     bounds: readonly Bound[],
-    body: (origin: readonly Value[], assumed: ReadonlySet<Bound>, step: number) => void,
+    body: (origins: readonly (readonly Value[])[], assumed: ReadonlySet<Bound>) => void,
   ): void {
     const { context, problem, vector } = this;
     const unrolled = this.shape.kind === 'windows' ? this.unrolledTaps(bounds) : [];
     const tileAxes = rows > 1 ? [vector.axis, this.rowTiling.axis as number] : [vector.axis];
-    forEachTap(
-      context,
-      problem,
-      origin,
-      { bounds, tileAxes, unrolled, innerSteps: this.shape.partials },
-      (origins, assumed) => {
-        for (const [step, moved] of origins.entries()) body(moved, assumed, step);
-      },
-    );
+    forEachTap(context, problem, origin, { bounds, tileAxes, unrolled, innerSteps: this.shape.partials }, body);
   }
 
   /** The innermost axis, along which rows share inputs. If the lanes lie along that, rows share along the others. */
