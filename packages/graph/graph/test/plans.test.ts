@@ -65,6 +65,19 @@ onEngines([...testEngines, gpuInterpreter], (engine) => {
     expect(KernelCache.of(engine()).statistics.compilations === compilations).toBe(slowCompilation);
   });
 
+  it.each(['host', 'device'] as const)('lets a timer end a loop of short runs, with outputs: %s', async (outputs) => {
+    const graph = graphOf(['length'], (own, x) => own.op('relu', [x]));
+    using executable = await graph.compile(engine(), { varyingSizes: true });
+    const inputs = { x: random([3]) };
+    await executable.run(inputs);
+    const signal = AbortSignal.timeout(1);
+    for (let runs = 0; runs < 100_000 && !signal.aborted; runs++) {
+      const { y } = await executable.run(inputs, { outputs });
+      if ('dispose' in y) y.dispose();
+    }
+    expect(signal.aborted).toBe(true);
+  });
+
   it('gives overlapping runs their own inputs and outputs, first runs too', async () => {
     using executable = await layer().compile(engine());
     for (const lengths of [

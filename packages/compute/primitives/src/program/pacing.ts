@@ -19,7 +19,7 @@ function passTimers(): Promise<void> {
 let slice: { readonly end: number; readonly nextTurn: Promise<void> } | undefined;
 
 /** What to wait for, if this turn's slice is used up. */
-function pause(): Promise<void> | undefined {
+export function pause(): Promise<void> | undefined {
   slice ??= {
     end: performance.now() + SLICE_MILLISECONDS,
     nextTurn: passTimers().then(() => {

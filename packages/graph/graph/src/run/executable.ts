@@ -20,7 +20,7 @@ import {
   type Shape,
   sameShape,
 } from '@tsdnn/core';
-import { extent } from '@tsdnn/primitives/lowering';
+import { extent, pause } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
 import { type GraphOrigin, outlineOf } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
@@ -243,12 +243,15 @@ export class Executable extends BaseResource {
     }));
     const byteLengths = types.map(({ dtype, shape }) => byteLengthOf(dtype, elementCount(shape)));
     const results: (Memory | Required<HostTensor>)[] = [];
+    let wasInline: boolean;
     if (onDevice) {
       try {
         for (const [at, type] of types.entries()) {
           results.push(Memory.adopt(engine.allocate(byteLengths[at]), this.#descriptorOf(at, type)));
         }
-        await program.run([...inputs, ...(results as Memory[])], sizes, { waitFor });
+        const run = program.run([...inputs, ...(results as Memory[])], sizes, { waitFor });
+        wasInline = run.ended;
+        await run;
       } catch (error) {
         for (const memory of results as Memory[]) memory.dispose();
         throw error;
@@ -256,6 +259,7 @@ export class Executable extends BaseResource {
     } else {
       const staged = byteLengths.map((byteLength, at) => this.#stage(inputs.length + at, byteLength));
       const run = program.run([...inputs, ...staged], sizes, { waitFor });
+      wasInline = run.ended;
       const reads = staged.map((binding, at) => engine.stream.read(binding, byteLengths[at]));
       // Once the last command has ended, waiting for the others costs no hand-off between threads.
       await reads[reads.length - 1];
@@ -263,6 +267,9 @@ export class Executable extends BaseResource {
       for (const [at, type] of types.entries())
         results.push({ ...type, data: new (arrayTypeOf(type.dtype))(await reads[at]) });
     }
+    // A loop that awaits such runs would otherwise never let a timer fire.
+    const turn = wasInline && pause();
+    if (turn) await turn;
     return Object.fromEntries(this.outputs.map(({ name }, at) => [name, results[at]]));
   }
 }
