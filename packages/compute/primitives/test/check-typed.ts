@@ -15,7 +15,7 @@ export const NIBBLES: DataType[] = ['s4', 'u4', 'f4_e2m1'];
 /** All cases where an engine is worth many, and the last one elsewhere. */
 export const thinned = <Case>(isBroad: boolean, all: readonly Case[]) => (isBroad ? all : all.slice(-1));
 
-export const isInteger = (dtype: DataType) => reference.formatOf(dtype).isInteger;
+const isInteger = (dtype: DataType) => reference.formatOf(dtype).isInteger;
 export const tensorOf = (shape: Shape, data: ArrayLike<number>) => ({ shape, data: Float64Array.from(data) });
 
 function rangeOf(name: string, dtype: DataType) {
@@ -92,7 +92,7 @@ export async function checkTyped<Options extends AttributeOptions>(
 }
 
 /** A mask and groups for a tensor: mostly one of the `usual` masks, and otherwise any. */
-export function granularity(draw: Draw, shape: Shape, usual: number[]) {
+function granularity(draw: Draw, shape: Shape, usual: number[]) {
   const mask = draw.chance(0.75) ? draw.pick(usual) : draw.integer(0, 2 ** shape.length - 1);
   const groups = shape.map((size, axis) => {
     const divisors = [1, 2, 3, 8, 16, 32].filter((group) => size % group === 0);

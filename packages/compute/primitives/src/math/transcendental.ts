@@ -205,7 +205,7 @@ export function tanh(builder: ValueBuilder, x: Value): Value {
 }
 
 /** For x >= 0. The relative error stays small far into the tail. */
-export function erfc(builder: ValueBuilder, x: Value): Value {
+function erfc(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return doubles.erfc(builder, x);
   const t = quotient(builder, 2, builder.add(x, 2));
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
@@ -236,7 +236,7 @@ export function gelu(builder: ValueBuilder, x: Value): Value {
 }
 
 /** The chance that a standard normal variable exceeds |x|: erfc(|x| / √2) / 2, with the constants folded in. */
-export function normalTail(builder: ValueBuilder, x: Value): Value {
+function normalTail(builder: ValueBuilder, x: Value): Value {
   if (x.type === 'f64') return builder.mul(doubles.erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
   const t = quotient(builder, 2 * Math.SQRT2, builder.add(builder.abs(x), 2 * Math.SQRT2));
   const halved = polynomial(builder, t, ERFC.with(0, ERFC[0] - Math.LN2));

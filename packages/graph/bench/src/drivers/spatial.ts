@@ -2,7 +2,7 @@
 import { InvalidArgumentError, type Shape } from '@tsdnn/core';
 import type { KeyedDescriptor } from '../input/descriptors.js';
 
-export const AXIS_LETTERS = ['d', 'h', 'w'];
+const AXIS_LETTERS = ['d', 'h', 'w'];
 
 const DEFAULT_BATCH = 2;
 

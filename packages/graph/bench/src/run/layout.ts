@@ -12,7 +12,7 @@ export function poisonOf(dtype: DataType): number {
 }
 
 /** The elements that the descriptor's buffer has room for. */
-export function spanOf({ byteLength, dtype }: MemoryDescriptor): number {
+function spanOf({ byteLength, dtype }: MemoryDescriptor): number {
   return (byteLength * 8) / bitsOf(dtype);
 }
 

@@ -25,7 +25,7 @@ import { misfit, numbers, padded, positionsAlong, reversed, select, singleOf } f
 const LARGEST_EXACT_FLOAT = 2 ** 24;
 
 /** The position of the first or last extremum, or of a NaN. The axis stays with size 1. */
-export function extremePosition(x: Node, axis: number, extremum: 'max' | 'min', takesLast = false): Node {
+function extremePosition(x: Node, axis: number, extremum: 'max' | 'min', takesLast = false): Node {
   if (isEmpty([x.shape[axis]])) throw misfit('data', x, `elements along axis ${axis}`);
   const dtype: DataType = extent.isAtMost(x.shape[axis], LARGEST_EXACT_FLOAT) ? 'f32' : 's64';
   const isBest = map('eq', [x, reduce(extremum, x, [axis])]);
