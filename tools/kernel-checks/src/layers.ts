@@ -23,7 +23,7 @@ function convolution(dtype: DataType, channels: number, size: number, stride: nu
     const shape = [3, channels, ...pair(Math.ceil(size / stride))];
     const [addend, dst] = [tensor(shape, CHANNELS_LAST, dtype), tensor(shape, CHANNELS_LAST, dtype)];
     const value = lower.apply('relu', [lower.apply('add', [lower.RESULT, lower.readFloat(addend, shape)])]);
-    lower.lowerConvolution(program, src, weights, window, dst, value);
+    lower.lowerConvolution(program, { src, weights, window, dst, value });
   };
 }
 

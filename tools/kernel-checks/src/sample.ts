@@ -57,7 +57,7 @@ function attention(queries: number, keys: number, depth: number, fpmath: lower.F
 }
 
 /** A kernel with an f64 has no vectors, so that type gets its own, on the devices that have it. */
-export const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter((dtype) => dtype !== 'f64');
+const SAMPLE_TYPES: readonly DataType[] = dataTypes.filter((dtype) => dtype !== 'f64');
 
 const DOUBLES: Problem = (program, tensor) => {
   const [src, dst] = (['f64', 's32'] as const).map((dtype) => tensor([3, 40], undefined, dtype));
@@ -86,7 +86,8 @@ const PROBLEMS: readonly Problem[] = [
   attention(37, 21, 16),
   (program, tensor) => {
     const [src, dst] = [tensor([1, 4, 9, 9], CHANNELS_LAST), tensor([1, 12, 5, 5], CHANNELS_LAST)];
-    lower.lowerConvolution(program, src, tensor([1, 12, 4, 3, 3]), WINDOW, dst, lower.apply('relu', [lower.RESULT]));
+    const value = lower.apply('relu', [lower.RESULT]);
+    lower.lowerConvolution(program, { src, weights: tensor([1, 12, 4, 3, 3]), window: WINDOW, dst, value });
   },
 ];
 

@@ -89,7 +89,8 @@ onEveryEngine(({ engine }) => {
         [1, 5, 6, 3, 3],
         [1, 5, ...outputSizes],
       ],
-      (program, [src, weights, dst]) => lowering.lowerConvolution(program, src, weights, window, dst),
+      (program, [src, weights, dst]) =>
+        lowering.lowerConvolution(program, { src, weights, window, dst, value: lowering.RESULT }),
       ([src, weights]) => reference.convolution({ ...window, src, weights }),
     ));
 

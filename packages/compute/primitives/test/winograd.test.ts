@@ -59,7 +59,8 @@ onEveryEngine(({ engine, forAll }) => {
     const builder = new lowering.ProgramBuilder(engine());
     const views = descriptors.map((layout) => lowering.viewOf(builder.argument('tensor', layout.byteLength), layout));
     const value = lowering.apply('add', [lowering.RESULT, lowering.read(views[2], dst.shape)]);
-    lowering.lowerWinograd(builder, isCpu() ? plan : { tile: plan.tile }, views[0], views[1], window, views[3], value);
+    const convolution = { src: views[0], weights: views[1], window, dst: views[3], value };
+    lowering.lowerWinograd(builder, isCpu() ? plan : { tile: plan.tile }, convolution);
     using program = await builder.compile();
 
     const inputs = [src, plain].map(({ shape, dtype }, seed) => reference.randomValues(shape, dtype, { seed }));

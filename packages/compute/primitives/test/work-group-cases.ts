@@ -218,14 +218,8 @@ export function convolution(
     const residual = input(dst.shape, order);
     const layout = lower.convolutionWeightsLayout(program.engine, weightsShape, packingFor(program, src, weights));
     const value = lower.apply('add', [lower.RESULT, lower.read(residual, dst.shape)]);
-    lower.lowerConvolution(
-      program,
-      src,
-      channelsFirst ? weights : packed(program, weights, layout),
-      window,
-      dst,
-      value,
-    );
+    const filters = channelsFirst ? weights : packed(program, weights, layout);
+    lower.lowerConvolution(program, { src, weights: filters, window, dst, value });
     return () =>
       reference.withPostOps(reference.convolution({ src: data(src), weights: data(weights), ...window }), [
         { kind: 'binary', algorithm: 'add', src1: data(residual) },

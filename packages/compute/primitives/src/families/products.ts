@@ -9,6 +9,15 @@ import { Rewriter } from '../problem/rewriter.js';
 import type { KernelContext } from './context.js';
 import type { Point } from './tile.js';
 
+/** A dot product takes a word of each factor. */
+export const WORD_BYTES = 4;
+
+/** The dot product of bytes with this word is their sum. */
+export const ONES = 0x01010101;
+
+/** Raised by this, signed bytes are unsigned ones. */
+export const SIGN_SHIFT = 128;
+
 /** The type in which both factors meet. */
 export function factorTypeOf({ arithmetic }: ContractProblem): 'f32' | 's32' {
   return arithmetic ? 's32' : 'f32';

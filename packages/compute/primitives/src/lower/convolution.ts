@@ -1,6 +1,6 @@
 // Convolution: a contraction over taps and channels without im2col, or a window reduction when it is depthwise.
 import { type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
-import { type Expression, RESULT } from '../problem/expression.js';
+import type { Expression } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
@@ -21,6 +21,20 @@ const WALK_ROLES = ['row', 'reduced', 'kept'] as const;
 
 /** Up to this many input channels, as in a picture, are read quickly enough from separate planes. */
 export const FEW_CHANNELS = 4;
+
+/** What every method of convolution and deconvolution is given. */
+export interface Convolution {
+  /** [N, I, ...]. Like `dst`, it has no blocks, and is fastest with its channels last. */
+  readonly src: View;
+  /** [G, O/G, I/G, ...kernel]. */
+  readonly weights: View;
+  readonly window: Window;
+  /** [N, O, ...]. */
+  readonly dst: View;
+  /** An expression over the axes of `dst`, in which `RESULT` is the convolution. */
+  readonly value: Expression;
+  readonly attributes?: FactorAttributes;
+}
 
 /** `shape` is [G, O/G, I/G, ...kernel]. */
 export function isDepthwise(shape: readonly Extent[]): boolean {
@@ -46,7 +60,10 @@ export function tapMajorLayout(shape: Shape, dtype?: DataType): MemoryDescriptor
 
 /** `src` itself if its channels are contiguous, and otherwise a copy. */
 export function withChannelsLast(program: ProgramBuilder, src: View): View {
-  if (src.strides[1] === 1 || src.shape[1] === 1) return src;
+  return src.strides[1] === 1 || src.shape[1] === 1 ? src : copyWithChannelsLast(program, src);
+}
+
+export function copyWithChannelsLast(program: ProgramBuilder, src: View): View {
   const copy = program.temporary(src.dtype, src.shape, channelsLast(src.shape.length));
   lowerReorder(program, src, copy);
   return copy;
@@ -74,20 +91,9 @@ export function walkPositions(walks: readonly SpatialWalk[], tensor: Walked, lea
   });
 }
 
-/**
- * `src` is [N, I, ...], `weights` [G, O/G, I/G, ...kernel] and `dst` [N, O, ...]. Only `weights` may have blocks, and
- * the others are fastest with their channels last. `value` is an expression over the axes of `dst`, in which `RESULT`
- * is the convolution.
- */
-export function lowerConvolution(
-  program: ProgramBuilder,
-  src: View,
-  weights: View,
-  { kernel, strides, dilations, padding }: Window,
-  dst: View,
-  value: Expression = RESULT,
-  attributes: FactorAttributes = {},
-): void {
+export function lowerConvolution(program: ProgramBuilder, convolution: Convolution): void {
+  const { src, weights, dst } = convolution;
+  const { kernel, strides, dilations, padding } = convolution.window;
   const walks = kernel.map(
     (taps, axis): SpatialWalk => ({
       sizes: [dst.shape[2 + axis], taps, 1],
@@ -96,7 +102,7 @@ export function lowerConvolution(
       dst: [0, 1, 0, 0],
     }),
   );
-  addConvolution(program, readableSource(program, src, weights), weights, walks, dst, value, attributes);
+  addConvolution(program, { ...convolution, src: readableSource(program, src, weights) }, walks);
 }
 
 export function readableSource(program: ProgramBuilder, src: View, weights: View): View {
@@ -106,12 +112,8 @@ export function readableSource(program: ProgramBuilder, src: View, weights: View
 /** One problem. The walks stay inside the weights; outside `src` they find zeros, and outside `dst` store nothing. */
 export function addConvolution(
   program: ProgramBuilder,
-  src: View,
-  weights: View,
+  { src, weights, dst, value, attributes = {} }: Convolution,
   walks: readonly SpatialWalk[],
-  dst: View,
-  value: Expression,
-  attributes: FactorAttributes = {},
 ): void {
   const [groups, outputChannels, inputChannels] = weights.shape;
   const axes: Axis[] = [

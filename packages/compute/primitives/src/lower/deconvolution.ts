@@ -6,13 +6,19 @@ import * as extent from '../problem/extent.js';
 import { compose, identityIndices, linear } from '../problem/linear.js';
 import { channelsLast, denseByteLength, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import type { FactorAttributes } from './contraction/operands.js';
-import { addConvolution, FEW_CHANNELS, lowerConvolution, readableSource, type SpatialWalk } from './convolution.js';
+import {
+  addConvolution,
+  type Convolution,
+  FEW_CHANNELS,
+  lowerConvolution,
+  readableSource,
+  type SpatialWalk,
+} from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
 import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
 import { isByte } from './weights.js';
-import type { Window } from './window.js';
+import { reachOf, type Window } from './window.js';
 
 /** With fewer, the products of an input with all taps fill no vector either. */
 const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
@@ -20,35 +26,26 @@ const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
 /** The size of each spatial axis of the result. A negative `paddingEnd` adds outputs that no input reaches. */
 export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window): Extent[] {
   return inputSizes.map((size, axis) => {
-    const reach = (window.kernel[axis] - 1) * window.dilations[axis] + 1;
-    const whole = extent.add(extent.multiply(size, window.strides[axis]), reach - window.strides[axis]);
+    const whole = extent.add(extent.multiply(size, window.strides[axis]), reachOf(window, axis) - window.strides[axis]);
     return extent.subtract(whole, extent.add(window.padding[axis], window.paddingEnd[axis]));
   });
 }
 
-/** The tensors and `value` are as for `lowerConvolution`: the weights are [G, O/G, I/G, ...kernel] here too. */
-export function lowerDeconvolution(
-  program: ProgramBuilder,
-  given: View,
-  weights: View,
-  window: Window,
-  dst: View,
-  value: Expression = RESULT,
-  attributes: FactorAttributes = {},
-): void {
-  const src = readableSource(program, given, weights);
+/** The weights are [G, O/G, I/G, ...kernel] here too. */
+export function lowerDeconvolution(program: ProgramBuilder, given: Convolution): void {
+  const { weights, window, dst, value, attributes = {} } = given;
+  const src = readableSource(program, given.src, weights);
   // Quantised sums must stay whole.
   const isPlain =
     !isByte(src.dtype) && [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
   if (isPlain && hasFewOutputs(program, src, weights)) {
     withOwnEpilogue(program, dst, value, (sums, stored) =>
-      lowerByProducts(program, src, weights, window, sums, stored),
+      lowerByProducts(program, { src, weights, window, dst: sums, value: stored }),
     );
     return;
   }
   forEachPhaseGroup(window, dst.shape.slice(2), (walks) => {
-    if (walks.every(({ sizes: [, taps] }) => taps > 0))
-      addConvolution(program, src, weights, walks, dst, value, attributes);
+    if (walks.every(({ sizes: [, taps] }) => taps > 0)) addConvolution(program, { ...given, src }, walks);
     else fillWithoutTaps(program, walks, dst, value);
   });
 }
@@ -68,21 +65,14 @@ function hasFewOutputs(program: ProgramBuilder, src: View, weights: View): boole
 }
 
 /** First the products of each input pixel with all taps, as a pointwise convolution, and then their sums. */
-function lowerByProducts(
-  program: ProgramBuilder,
-  src: View,
-  weights: View,
-  window: Window,
-  dst: View,
-  value: Expression,
-): void {
+function lowerByProducts(program: ProgramBuilder, { src, weights, window, dst, value }: Convolution): void {
   const [, outputs, , ...kernel] = weights.shape;
   const ones = kernel.map(() => 1);
   const zeros = kernel.map(() => 0);
   const matrix = withTapsAsOutputs(program, weights, kernel.length);
   const products = program.temporary('f32', src.shape.with(1, matrix.shape[1]), channelsLast(src.shape.length));
   const pointwise = { kernel: ones, strides: ones, dilations: ones, padding: zeros, paddingEnd: zeros };
-  lowerConvolution(program, src, matrix, pointwise, products);
+  lowerConvolution(program, { src, weights: matrix, window: pointwise, dst: products, value: RESULT });
   lowerCoverSums(program, window, src.shape.slice(2), dst, value, ({ channel, tap, at }) =>
     load(at(products, compose({ offset: 0, coefficients: [outputs, 1] }, [tap, channel], tap.coefficients.length))),
   );

@@ -2,6 +2,7 @@
 // With the channels last, a row of taps is one run of elements, but it starts anywhere in a word. So a pipeline copies
 // a band of rows to a word for each element, with those that follow it, and convolves these words.
 import { bitsOf, type Capabilities } from '@tsdnn/core';
+import { WORD_BYTES } from '../families/products.js';
 import { scheduleFor } from '../families/schedule.js';
 import { locate, perWordOf } from '../problem/access.js';
 import { apply, type Expression, load, placed } from '../problem/expression.js';
@@ -9,15 +10,15 @@ import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { Rewriter } from '../problem/rewriter.js';
-import { slice, type View, viewOf } from '../problem/view.js';
+import { slice, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { type FactorAttributes, isConcrete } from './contraction/operands.js';
-import { convolutionWeightsLayout, lowerConvolution } from './convolution.js';
+import { isConcrete } from './contraction/operands.js';
+import { type Convolution, convolutionWeightsLayout, lowerConvolution } from './convolution.js';
 import { axesOf } from './elementwise.js';
 import { scalesOnlyResults } from './quantization.js';
-import { unblock } from './reorder.js';
+import { temporaryIn, unblock } from './reorder.js';
 import { dotProductOf, wordsOf } from './weights.js';
-import type { Window } from './window.js';
+import { reachOf, type Window } from './window.js';
 
 /** With more, filling each pixel's last word with zeros wastes little. */
 const MOST_CHANNELS = 7;
@@ -28,26 +29,20 @@ const SHORTEST_ROW = 64;
 /** Enough for threads to finish together. */
 const BANDS_PER_THREAD = 4;
 
-const WORD_BYTES = 4;
-
 /**
  * The last word of a run may end in an element beyond the window, times zero. That changes no integer, but it passes
  * on a NaN or an infinity, so floats need `maySpread`.
  */
 export function suitsRuns(
   capabilities: Capabilities,
-  src: View,
-  weights: View,
-  window: Window,
-  attributes: FactorAttributes,
+  { src, weights, window, attributes = {} }: Convolution,
   maySpread: boolean,
 ): boolean {
   const product = dotProductOf(capabilities, src.dtype, weights.dtype);
   if (!product || src.shape.length !== 4 || !isConcrete(src.shape) || src.shape.includes(0)) return false;
-  const [groups, , channels, height, width] = weights.shape.map(extent.concrete);
+  const [groups, , channels, , width] = weights.shape.map(extent.concrete);
   const perWord = perWordOf(src.dtype);
   const length = channels * extent.concrete(src.shape[3]);
-  const reach = (height - 1) * window.dilations[0] + 1;
   const paddedLength = length + channels * extent.typical(extent.add(window.padding[1], window.paddingEnd[1]));
   return (
     groups === 1 &&
@@ -59,7 +54,7 @@ export function suitsRuns(
     (channels === 1 || src.strides[1] === 1) &&
     src.strides[3] === channels &&
     length >= SHORTEST_ROW &&
-    (reach * paddedLength + extent.typical(weights.buffer.byteLength)) * WORD_BYTES <=
+    (reachOf(window, 0) * paddedLength + extent.typical(weights.buffer.byteLength)) * WORD_BYTES <=
       capabilities.localMemoryBytes / 4 &&
     weights.blocks.length === 2 &&
     wordsOf(weights, 2)?.blocks[0]?.axis === 1 &&
@@ -68,16 +63,9 @@ export function suitsRuns(
   );
 }
 
-/** As `lowerConvolution`, for a problem that `suitsRuns`. */
-export function lowerInRuns(
-  program: ProgramBuilder,
-  src: View,
-  weights: View,
-  window: Window,
-  dst: View,
-  value: Expression,
-  attributes: FactorAttributes,
-): void {
+/** For a convolution that `suitsRuns`. */
+export function lowerInRuns(program: ProgramBuilder, convolution: Convolution): void {
+  const { src, weights, window, dst, value } = convolution;
   const [batch, , height, width] = dst.shape.map(extent.concrete);
   const channels = extent.concrete(src.shape[1]);
   const perWord = perWordOf(src.dtype);
@@ -85,7 +73,7 @@ export function lowerInRuns(
   const [stride, step] = [window.strides[0], window.strides[1] * channels];
   const length = (width - 1) * step + (words - 1) * perWord + 1;
   const rows = bandRows(program.engine.capabilities, batch, height, stride * length * WORD_BYTES);
-  const reach = (rows - 1) * stride + (window.kernel[0] - 1) * window.dilations[0] + 1;
+  const reach = (rows - 1) * stride + reachOf(window, 0);
   const inWords: Window = {
     kernel: [window.kernel[0], words],
     strides: [stride, step],
@@ -101,9 +89,14 @@ export function lowerInRuns(
     ];
     const copy = slidingWords(program, slice(src, 0, image, 1), corner, [reach, length]);
     const moved = identityIndices(4).map((index, axis) => ({ ...index, offset: [image, 0, firstRow, 0][axis] }));
-    const target = slice(slice(dst, 0, image, 1), 2, firstRow, rows);
-    const own = Rewriter.into(4, moved).expression(value);
-    lowerConvolution(program, copy, weightsInRuns(program, weights, words), inWords, target, own, attributes);
+    lowerConvolution(program, {
+      ...convolution,
+      src: copy,
+      weights: weightsInRuns(program, weights, words),
+      window: inWords,
+      dst: slice(slice(dst, 0, image, 1), 2, firstRow, rows),
+      value: Rewriter.into(4, moved).expression(value),
+    });
   });
 }
 
@@ -158,7 +151,7 @@ function weightsInRuns(program: ProgramBuilder, weights: View, words: number): V
     dtype,
     interleaved: perWord,
   });
-  const copy = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
+  const copy = temporaryIn(program, layout);
   const [source, target] = [weights, copy].map((view) => unblock(wordsOf(view, 2) as View).physical);
   const space = [target.shape[1], height, target.shape[5]];
   const [panel, row, lane] = identityIndices(space.length);

@@ -1,6 +1,6 @@
 // Convolutions whose output channels, as in a picture or a mask, are too few for the lanes of a CPU's vector. Taps
 // along the last axes count as more channels, and a second pass sums those products where their windows meet.
-import type { Capabilities } from '@tsdnn/core';
+import { type Capabilities, elementCount } from '@tsdnn/core';
 import { costOf } from '../families/analysis.js';
 import { lanesOf } from '../families/vector/grid.js';
 import { locate } from '../problem/access.js';
@@ -10,7 +10,7 @@ import * as extent from '../problem/extent.js';
 import { compose, identityIndices } from '../problem/linear.js';
 import { channelsLast, denseLayout, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { lowerConvolution } from './convolution.js';
+import { type Convolution, lowerConvolution } from './convolution.js';
 import { axesOf, read, storeAt } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
 import { type Window, windowIndices } from './window.js';
@@ -36,14 +36,13 @@ export function planFewOutputs(
 ): number {
   const [groups, outputs, inputs] = weights.map(extent.typical);
   if (capabilities.schedule !== 'vector' || groups !== 1) return 0;
-  const productOf = (sizes: readonly number[]): number => sizes.reduce((all, size) => all * size, 1);
   const cyclesOf = (spread: number): number => {
     const kept = kernel.length - spread;
-    const products = outputs * productOf(kernel.slice(kept));
+    const products = outputs * elementCount(kernel.slice(kept));
     if (spread > 0 && products > LARGEST_PRODUCTS_RATIO * inputs) return Infinity;
-    const vectors = Math.ceil(products / lanesOf(capabilities)) * inputs * productOf(kernel.slice(0, kept));
+    const vectors = Math.ceil(products / lanesOf(capabilities)) * inputs * elementCount(kernel.slice(0, kept));
     return (
-      productOf(strides.slice(kept)) * (vectors * MULTIPLY_ADD_CYCLES + (spread > 0 ? products * PRODUCT_CYCLES : 0))
+      elementCount(strides.slice(kept)) * (vectors * MULTIPLY_ADD_CYCLES + (spread > 0 ? products * PRODUCT_CYCLES : 0))
     );
   };
   const cycles = [cyclesOf(0) * LARGEST_TIME_RATIO, ...kernel.map((_, axis) => cyclesOf(axis + 1))];
@@ -82,15 +81,11 @@ export function withOwnEpilogue(
   program.add({ family: 'map', axes: axesOf(shape), stores });
 }
 
-/** As `lowerConvolution`, with the `spread` that `planFewOutputs` gave. The factors are f32. */
+/** `spread` is what `planFewOutputs` gave. The factors are f32, without attributes. */
 export function lowerFewOutputs(
   program: ProgramBuilder,
   spread: number,
-  src: View,
-  weights: View,
-  window: Window,
-  dst: View,
-  value: Expression,
+  { src, weights, window, dst, value }: Convolution,
 ): void {
   const rank = dst.shape.length;
   const isSpread = (axis: number): boolean => axis >= window.kernel.length - spread;
@@ -106,7 +101,7 @@ export function lowerFewOutputs(
     axis === 1 ? wide.shape[1] : isSpread(axis - 2) ? src.shape[axis] : size,
   );
   const products = program.temporary('f32', sizes, channelsLast(rank));
-  lowerConvolution(program, src, wide, part(false), products);
+  lowerConvolution(program, { src, weights: wide, window: part(false), dst: products, value: RESULT });
 
   const summing = part(true);
   const space = [...dst.shape, ...summing.kernel];

@@ -2,13 +2,12 @@
 // In a copy with its channels last, the taps along the last axis lie side by side, and so count as more channels.
 // So do the rows that one stride passes over, which the copy interleaves.
 import { bitsOf, type Capabilities, type DataType, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
-import type { Expression } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, linear } from '../problem/linear.js';
-import { channelsLast, denseLayout, type View, viewOf } from '../problem/view.js';
+import { channelsLast, denseLayout, viewOf } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { lowerConvolution } from './convolution.js';
+import { type Convolution, lowerConvolution } from './convolution.js';
 import { lowerMap, readAt } from './elementwise.js';
 import type { Window } from './window.js';
 
@@ -66,11 +65,7 @@ export function foldedWeightsLayout({ dtype, channels, rows, taps }: Folding, sh
 export function lowerFoldedConvolution(
   program: ProgramBuilder,
   { dtype, channels, rows, taps }: Folding,
-  src: View,
-  weights: View,
-  window: Window,
-  dst: View,
-  value: Expression,
+  { src, weights, window, dst, value }: Convolution,
 ): void {
   const rank = src.shape.length;
   const [last, upper, phase] = [rank - 1, rank - 2, rank];
@@ -98,5 +93,5 @@ export function lowerFoldedConvolution(
   };
   const shape = [...weights.shape.slice(0, 2), run, ...rest.kernel];
   const runs = viewOf(weights.buffer, denseLayout(dtype, shape, [0, 1, ...[...shape.keys()].slice(3), 2]));
-  lowerConvolution(program, windows, runs, rest, dst, value);
+  lowerConvolution(program, { src: windows, weights: runs, window: rest, dst, value });
 }

@@ -1,10 +1,12 @@
 // Work on tensors in any layout, blocked ones too: element-wise expressions, copies and concatenation.
+
+import type { MemoryDescriptor } from '@tsdnn/core';
 import { locate } from '../problem/access.js';
 import { apply, constant, convert, type Expression, inside, load } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Linear, linear } from '../problem/linear.js';
-import { slice, type View } from '../problem/view.js';
+import { slice, type View, viewOf } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { axesOf, lowerMap, read } from './elementwise.js';
 
@@ -130,4 +132,15 @@ export function lowerConcat(program: ProgramBuilder, sources: readonly View[], a
     lowerReorder(program, source, slice(dst, axis, start, source.shape[axis]));
     start = extent.add(start, source.shape[axis]);
   }
+}
+
+/** A temporary that may have blocks. Its type is kept even in a program that computes in f64. */
+export function temporaryIn(program: ProgramBuilder, layout: MemoryDescriptor): View {
+  return viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
+}
+
+export function copyIn(program: ProgramBuilder, view: View, layout: MemoryDescriptor): View {
+  const copy = temporaryIn(program, layout);
+  lowerReorder(program, view, copy);
+  return copy;
 }

@@ -13,12 +13,16 @@ export interface Window {
   readonly paddingEnd: readonly Extent[];
 }
 
+/** The elements along `axis` from a window's first tap to its last. */
+export function reachOf({ kernel, dilations }: Window, axis: number): number {
+  return (kernel[axis] - 1) * dilations[axis] + 1;
+}
+
 /** How many windows fit along each axis. The count is below 1 where the kernel is larger than the padded input. */
 export function windowCounts(inputSizes: readonly Extent[], window: Window): Extent[] {
   return inputSizes.map((size, axis) => {
-    const reach = (window.kernel[axis] - 1) * window.dilations[axis] + 1;
     const padded = extent.add(size, extent.add(window.padding[axis], window.paddingEnd[axis]));
-    return extent.add(extent.floorDivide(extent.subtract(padded, reach), window.strides[axis]), 1);
+    return extent.add(extent.floorDivide(extent.subtract(padded, reachOf(window, axis)), window.strides[axis]), 1);
   });
 }
 

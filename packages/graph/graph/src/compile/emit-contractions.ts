@@ -1,6 +1,7 @@
 // Chooses the method of each matmul, convolution and deconvolution, and the form of its weights.
 import { type DataType, MemoryDescriptor, type Shape } from '@tsdnn/core';
 import {
+  type Convolution,
   convolutionWeightsLayout,
   type Expression,
   extent,
@@ -21,7 +22,6 @@ import {
   planFolding,
   planWinograd,
   type View,
-  type Window,
   type WinogradTile,
   winogradWeightsLayout,
   withChannelsLast,
@@ -54,9 +54,9 @@ export class ContractionEmitter {
     const attributes = { src: ofSource, weights: ofWeights };
     if (op.kind === 'deconvolution') {
       const weights = this.weightsOf(inputs[1], src, convolutionWeightsLayout);
-      lowerDeconvolution(program, src, weights, op.window, dst, value, attributes);
+      lowerDeconvolution(program, { src, weights, window: op.window, dst, value, attributes });
     } else if (op.kind === 'convolution') {
-      this.emitConvolution(node, src, op.window, dst, value, attributes);
+      this.emitConvolution(node, { src, window: op.window, dst, value }, attributes);
     } else {
       const [weights, chosen] = this.directWeightsOf(node, src, matmulWeightsLayout, attributes);
       lowerMatmul(program, src, weights, dst, value, chosen);
@@ -73,14 +73,8 @@ export class ContractionEmitter {
     return places.packed(node, { packed, winograd });
   }
 
-  private emitConvolution(
-    node: Node,
-    src: View,
-    window: Window,
-    dst: View,
-    value: Expression,
-    attributes: FactorAttributes,
-  ): void {
+  private emitConvolution(node: Node, operands: Omit<Convolution, 'weights'>, attributes: FactorAttributes): void {
+    const { src, window, dst } = operands;
     const { program, places } = this;
     const { capabilities } = program.engine;
     const [, weights] = node.inputs;
@@ -88,7 +82,7 @@ export class ContractionEmitter {
     const isPlain = !attributes.src && !attributes.weights;
     const spread = isFloat && isPlain && planFewOutputs(capabilities, weights.shape, window);
     if (spread) {
-      lowerFewOutputs(program, spread, src, places.viewOf(weights), window, dst, value);
+      lowerFewOutputs(program, spread, { ...operands, weights: places.viewOf(weights) });
       return;
     }
     const plan = isFloat && places.isPackable(weights) && planWinograd(capabilities, weights.shape, window, dst.shape);
@@ -96,7 +90,7 @@ export class ContractionEmitter {
       const transformed = plan.outputs
         ? this.weightsOf(weights, src, convolutionWeightsLayout)
         : this.weightsOf(weights, src, (engine, shape) => winogradWeightsLayout(engine, plan.tile, shape), plan.tile);
-      lowerWinograd(program, plan, src, transformed, window, dst, value);
+      lowerWinograd(program, plan, { ...operands, weights: transformed });
       return;
     }
     const dtype = this.packedTypeOf(weights, src);
@@ -104,13 +98,13 @@ export class ContractionEmitter {
     const folding = mayFold && planFolding(capabilities, dtype, weights.shape, window);
     if (folding) {
       const folded = this.weightsOf(weights, src, (_, shape) => foldedWeightsLayout(folding, shape));
-      lowerFoldedConvolution(program, folding, src, folded, window, dst, value);
+      lowerFoldedConvolution(program, folding, { ...operands, weights: folded });
       return;
     }
     // A grouped convolution loads vectors of channels at every tap, which repays a copy.
     const source = weights.shape[0] === 1 ? src : withChannelsLast(program, src);
     const [packed, chosen] = this.directWeightsOf(node, src, convolutionWeightsLayout, attributes);
-    lowerConvolution(program, source, packed, window, dst, value, chosen);
+    lowerConvolution(program, { ...operands, src: source, weights: packed, attributes: chosen });
   }
 
   /** The weights of a contraction that takes its terms one by one, or in pairs; and the attributes that say which. */

@@ -5,6 +5,7 @@ import {
   type Extent,
   extent,
   poolingAlgorithms,
+  reachOf,
   type Window,
   windowCounts,
 } from '@tsdnn/primitives/lowering';
@@ -74,7 +75,7 @@ export function windowOf(sizes: Sizes, kernel: readonly number[], given: WindowA
   };
   if (given.autoPad === 'none') return window;
   const totals = sizes.map((size, axis) => {
-    const [stride, reach] = [window.strides[axis], (kernel[axis] - 1) * window.dilations[axis] + 1];
+    const [stride, reach] = [window.strides[axis], reachOf(window, axis)];
     const total = extent.subtract(
       extent.multiply(extent.ceilDivide(size, stride), stride),
       extent.add(size, stride - reach),
@@ -98,8 +99,7 @@ function ceilCounts(sizes: Sizes, window: Window): Sizes {
   return windowCounts(sizes, { ...window, paddingEnd }).map((count, axis): Extent => {
     const stride = window.strides[axis];
     const starts = extent.ceilDivide(extent.add(sizes[axis], window.padding[axis]), stride);
-    const reach = (window.kernel[axis] - 1) * window.dilations[axis] + 1;
-    const isNeverLate = extent.surelyAtMost(paddingEnd[axis], reach - 1);
+    const isNeverLate = extent.surelyAtMost(paddingEnd[axis], reachOf(window, axis) - 1);
     return isNeverLate || extent.isAtMost(count, starts) ? count : extent.subtract(count, 1);
   });
 }

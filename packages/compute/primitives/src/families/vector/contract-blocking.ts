@@ -3,7 +3,7 @@ import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf } from '../../problem/problem.js';
 import { PAIRED_STEPS } from '../products.js';
-import { chooseRegisterTile, type RegisterTiling, stepCycles } from './contract-tile.js';
+import { chooseRegisterTile, type RegisterTiling, stepCycles, stepsOf } from './contract-tile.js';
 import { lanesOf, rowTileCount, taskTarget } from './grid.js';
 import { tileCount } from './segments.js';
 
@@ -85,7 +85,7 @@ function chooseTaskBlocks(
   const batches = extent.typical(sizeOf(problem, axesWith(problem, 'kept')));
   const rowTiles = Math.max(1, extent.typical(rowTileCount(problem, rowTiling)));
   const columnTiles = Math.max(1, extent.typical(tileCount(columns)));
-  const steps = Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
+  const steps = stepsOf(problem);
   const innerSteps = Math.max(1, extent.typical(problem.axes[problem.axes.length - 1].size));
 
   // Neighbouring windows overlap, so a row of the left factor brings only its innermost steps that are new.

@@ -6,6 +6,10 @@ import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem } from '../../problem/problem.js';
 import { footprintOf } from '../analysis.js';
 import type { KernelContext } from '../context.js';
+import type { Blocking } from './contract-blocking.js';
+import { isInWords } from './contract-decoding.js';
+import type { PanelPlace, RightFactor } from './contract-panels.js';
+import { lanesOf, type Range, rowTileCount } from './grid.js';
 import type { PipelineContext } from './pipeline.js';
 import { lineElementsOf, prefetchRun, sweepAhead } from './traffic.js';
 
@@ -59,4 +63,76 @@ export function sweepWindows(
   const isConvolution = axesWith(problem, 'kept').length === 0 && axesWith(problem, 'reduced').length > 1;
   const coversSource = footprintOf(problem, left) >= extent.typical(left.buffer.byteLength);
   return isConvolution && coversSource ? sweepAhead(context, problem, left, rowTiles, capabilities) : undefined;
+}
+
+/** One row tile's use of a panel. */
+export interface PanelUse {
+  readonly panel: PanelPlace;
+  /** Its number among the task's row tiles. */
+  readonly rowNumber: Value;
+  /** How far the next panel of packed weights lies from this one. */
+  readonly nextPanel: Value | undefined;
+}
+
+/**
+ * Weights come from far away, once. So while a panel is in use, its row tiles share the fetching of the next: at
+ * each iteration, each asks for its own part of the lines that the same iteration will read there.
+ */
+export class NextPanel {
+  constructor(
+    private readonly context: KernelContext,
+    private readonly problem: ContractProblem,
+    private readonly capabilities: VectorCapabilities,
+    private readonly blocking: Blocking,
+    private readonly right: RightFactor,
+  ) {}
+
+  /** After the block's last column comes its first again, one pass deeper; after the last pass, the next block. */
+  distanceFrom(column: Value, [first, end]: Range, [from, to]: Range): Value | undefined {
+    const { context, problem, blocking } = this;
+    const { builder } = context;
+    const innermost = problem.axes.length - 1;
+    const isSmall = extent.typical(problem.right.buffer.byteLength) <= this.capabilities.level1Bytes;
+    if (!problem.panels || isSmall) return undefined;
+    const sideways = context.extent(extent.multiply(problem.panels.stride, blocking.vectors));
+    if (blocking.depth === undefined) return sideways;
+    const step = context.extent(problem.right.address.coefficients[innermost]);
+    const deeper = builder.add(builder.mul(builder.sub(first, column), sideways), builder.mul(step, blocking.depth));
+    const nextBlock = builder.sub(sideways, builder.mul(from, step));
+    const isLastPass = builder.eq(to, context.extent(problem.axes[innermost].size));
+    return builder.select(
+      builder.lt(builder.add(column, 1), end),
+      sideways,
+      builder.select(isLastPass, nextBlock, deeper),
+    );
+  }
+
+  /** For the iteration that takes so many `steps` from `origin`. */
+  request({ panel, rowNumber, nextPanel }: PanelUse, origin: readonly Value[], steps: number): void {
+    const { context, problem } = this;
+    const { builder } = context;
+    const { rowBlockTiles: tiles, vectors } = this.blocking;
+    if (!nextPanel || !problem.panels || (tiles < vectors && (tiles === 1 || isInWords(problem)))) return;
+    const lineElements = lineElementsOf(problem.right.dtype);
+    const linesPerVector = Math.ceil((steps * lanesOf(this.capabilities)) / lineElements);
+    // Where the rows vary, a block may have far fewer tiles than it has room for.
+    const isFixed = typeof rowTileCount(problem, this.blocking.rowTiling) === 'number';
+    let partsPerVector = isFixed ? Math.max(1, Math.min(linesPerVector, Math.floor(tiles / vectors))) : 1;
+    while (linesPerVector % partsPerVector !== 0) partsPerVector--;
+    const length = (linesPerVector / partsPerVector) * lineElements;
+    const part = builder.rem(builder.div(rowNumber, vectors), partsPerVector);
+    const ahead = builder.add(nextPanel, builder.mul(part, length));
+    const stride = context.extent(problem.panels.stride);
+    const ownVectors = Math.ceil(vectors / tiles);
+    for (let own = 0; own < ownVectors; own++) {
+      const number = builder.add(builder.mul(builder.rem(rowNumber, Math.min(tiles, vectors)), ownVectors), own);
+      const distance = builder.add(ahead, builder.mul(number, stride));
+      prefetchRun(
+        context,
+        problem.right,
+        builder.add(this.right.packedPosition(origin, panel.firstVector), distance),
+        length,
+      );
+    }
+  }
 }

@@ -3,10 +3,11 @@
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import { linearsOf, nodesOf, resultOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, sizeOf, sumTypeOf } from '../../problem/problem.js';
+import { axesWith, type ContractProblem, sumTypeOf } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
 import { Tile, type Vectorization } from '../tile.js';
 import type { PanelPlace } from './contract-panels.js';
+import { stepsOf } from './contract-tile.js';
 import { vectorMasks } from './grid.js';
 
 /** Stores the tile at `origin`, whose sums `sumAt` gives row by row. */
@@ -69,7 +70,7 @@ export class WaitingTile {
   /** As many as fall to so many `steps` of the sum, which are stored in good time for the end. */
   storeNextRows(steps: number): void {
     const { builder } = this.context;
-    const allSteps = Math.max(1, extent.typical(sizeOf(this.problem, axesWith(this.problem, 'reduced'))));
+    const allSteps = stepsOf(this.problem);
     for (let turn = 0; turn < (this.mostRows * steps) / allSteps; turn++) {
       const row = builder.read(this.stored);
       builder.if(builder.lt(row, builder.read(this.rows)), () => {

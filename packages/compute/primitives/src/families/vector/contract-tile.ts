@@ -10,7 +10,7 @@ import { lanesOf, type RowTiling } from './grid.js';
 import { evenTiles, interiorOf, type Segment, wholeTiles } from './segments.js';
 
 /** What present-day cores have in common, for each cycle. */
-const MULTIPLY_ADDS_PER_CYCLE = 2;
+export const MULTIPLY_ADDS_PER_CYCLE = 2;
 const LOADS_PER_CYCLE = 2;
 const LEVEL2_BYTES_PER_CYCLE = 32;
 const CLOSING_INSTRUCTIONS_PER_CYCLE = 2.5;
@@ -68,7 +68,8 @@ export interface RegisterTiling {
   readonly defersStores: boolean;
 }
 
-function stepsOf(problem: ContractProblem): number {
+/** The typical length of the sum, as a divisor. */
+export function stepsOf(problem: ContractProblem): number {
   return Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
 }
 

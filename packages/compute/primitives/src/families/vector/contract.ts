@@ -9,15 +9,14 @@ import type { ContextOpener, KernelContext } from '../context.js';
 import { addPair, factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../products.js';
 import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
-import { isInWords } from './contract-decoding.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
-import { prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
+import { NextPanel, type PanelUse, prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
 import { storeSums, WaitingTile } from './contract-stores.js';
 import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, zeroOrigin } from './grid.js';
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
-import { lineElementsOf, prefetchRun, streamLargeTargets } from './traffic.js';
+import { streamLargeTargets } from './traffic.js';
 
 /** The innermost loop is unrolled to about this many multiply-adds, which hides its own instructions. */
 const LOOP_MULTIPLY_ADDS = 48;
@@ -30,16 +29,12 @@ const LONGEST_UNROLLED_SUM = 4;
 const MOST_UNROLLED_TAPS = 11;
 
 /** One register tile in one pass. */
-interface TileWork {
+interface TileWork extends PanelUse {
   readonly origin: readonly Value[];
   readonly rows: number;
-  readonly panel: PanelPlace;
   readonly read: PanelReader;
-  /** Its number among the task's row tiles, and among all the task's tiles. */
-  readonly rowNumber: Value;
+  /** Its number among all the task's tiles. */
   readonly number: Value;
-  /** How far the next panel of packed weights lies from this one. */
-  readonly nextPanel: Value | undefined;
   readonly waiting: WaitingTile | undefined;
 }
 
@@ -48,6 +43,7 @@ export class ContractKernel {
   private readonly blocking: Blocking;
   private readonly vector: Vectorization;
   private readonly right: RightFactor;
+  private readonly nextPanel: NextPanel;
   private readonly rowAxis: number;
   private readonly innermost: number;
   private readonly loopSteps: number;
@@ -68,6 +64,7 @@ export class ContractKernel {
     this.context = open(`contract_${rows}x${vectors}`);
     this.vector = { axis: axesWith(problem, 'column')[0], lanes: lanesOf(capabilities) };
     this.right = new RightFactor(this.context, problem, this.vector, this.blocking);
+    this.nextPanel = new NextPanel(this.context, problem, capabilities, this.blocking, this.right);
     streamLargeTargets(this.context, problem, capabilities, this.vector, vectors);
     this.rowAxis = this.vector.axis - 1;
     this.innermost = problem.axes.length - 1;
@@ -131,7 +128,7 @@ export class ContractKernel {
       const panelOrigin = batchOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
       const panel: PanelPlace = { origin: panelOrigin, firstVector: column.start, vectors: column.size, steps };
       const read = this.right.open(panel);
-      const nextPanel = this.distanceToNextPanel(column.number, columnRange, steps);
+      const nextPanel = this.nextPanel.distanceFrom(column.number, columnRange, steps);
       const before = builder.mul(builder.sub(column.number, columnRange[0]), blocking.rowBlockTiles);
       const waiting = waitingSums && new WaitingTile(context, problem, vector, panel, waitingSums, blocking.rows);
       forEachRowTile(context, problem, blocking.rowTiling, panelOrigin, rowRange, (origin, row) => {
@@ -147,25 +144,6 @@ export class ContractKernel {
       });
       waiting?.storeRemainingRows();
     });
-  }
-
-  /** After the block's last column comes its first again, one pass deeper; after the last pass, the next block. */
-  private distanceToNextPanel(column: Value, [first, end]: Range, [from, to]: Range): Value | undefined {
-    const { context, problem, blocking } = this;
-    const { builder } = context;
-    const isSmall = extent.typical(problem.right.buffer.byteLength) <= this.capabilities.level1Bytes;
-    if (!problem.panels || isSmall) return undefined;
-    const sideways = context.extent(extent.multiply(problem.panels.stride, blocking.vectors));
-    if (blocking.depth === undefined) return sideways;
-    const step = context.extent(problem.right.address.coefficients[this.innermost]);
-    const deeper = builder.add(builder.mul(builder.sub(first, column), sideways), builder.mul(step, blocking.depth));
-    const nextBlock = builder.sub(sideways, builder.mul(from, step));
-    const isLastPass = builder.eq(to, context.extent(problem.axes[this.innermost].size));
-    return builder.select(
-      builder.lt(builder.add(column, 1), end),
-      sideways,
-      builder.select(isLastPass, nextBlock, deeper),
-    );
   }
 
   private computeTile(work: TileWork): void {
@@ -218,7 +196,7 @@ export class ContractKernel {
     };
     forEachTap(context, problem, work.origin, loops, (origins, assumed) => {
       if (origins.length === this.loopSteps) {
-        this.prefetchNextPanel(work, origins[0]);
+        this.nextPanel.request(work, origins[0], origins.length);
         if (this.streamsRows) prefetchNextRows(context, problem, rowAxis, origins[0], [work.rows, origins.length]);
       }
       const totals = sums.map((sum) => builder.read(sum));
@@ -286,37 +264,5 @@ export class ContractKernel {
         return size <= MOST_UNROLLED_TAPS;
       return axis === this.innermost && size <= LONGEST_UNROLLED_SUM && !this.capabilities.loadsComeFirst;
     });
-  }
-
-  /**
-   * Weights come from far away, once. So while a panel is in use, its row tiles share the fetching of the next: at
-   * each iteration, each asks for its own part of the lines that the same iteration will read there.
-   */
-  private prefetchNextPanel({ panel, rowNumber, nextPanel }: TileWork, origin: readonly Value[]): void {
-    const { context, problem, vector } = this;
-    const { builder } = context;
-    const { rowBlockTiles: tiles, vectors } = this.blocking;
-    if (!nextPanel || !problem.panels || (tiles < vectors && (tiles === 1 || isInWords(problem)))) return;
-    const lineElements = lineElementsOf(problem.right.dtype);
-    const linesPerVector = Math.ceil((this.loopSteps * vector.lanes) / lineElements);
-    // Where the rows vary, a block may have far fewer tiles than it has room for.
-    const isFixed = typeof rowTileCount(problem, this.blocking.rowTiling) === 'number';
-    let partsPerVector = isFixed ? Math.max(1, Math.min(linesPerVector, Math.floor(tiles / vectors))) : 1;
-    while (linesPerVector % partsPerVector !== 0) partsPerVector--;
-    const length = (linesPerVector / partsPerVector) * lineElements;
-    const part = builder.rem(builder.div(rowNumber, vectors), partsPerVector);
-    const ahead = builder.add(nextPanel, builder.mul(part, length));
-    const stride = context.extent(problem.panels.stride);
-    const ownVectors = Math.ceil(vectors / tiles);
-    for (let own = 0; own < ownVectors; own++) {
-      const number = builder.add(builder.mul(builder.rem(rowNumber, Math.min(tiles, vectors)), ownVectors), own);
-      const distance = builder.add(ahead, builder.mul(number, stride));
-      prefetchRun(
-        context,
-        problem.right,
-        builder.add(this.right.packedPosition(origin, panel.firstVector), distance),
-        length,
-      );
-    }
   }
 }

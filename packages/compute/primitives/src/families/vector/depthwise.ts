@@ -8,7 +8,8 @@ import type { ContextOpener, KernelContext } from '../context.js';
 import { Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { evenTiles, interiorOf } from './segments.js';
-import { type InputColumn, type SlidingWindow, slideSums, slideWords } from './sliding-window.js';
+import { type InputColumn, slideSums, slideWords } from './slides.js';
+import { type SlidingWindow, withoutConversion } from './sliding-window.js';
 import { prefetchRun, sourcesInMemory } from './traffic.js';
 
 export class DepthwiseKernel {
@@ -100,8 +101,7 @@ export class DepthwiseKernel {
         if (isInside.constant === 0) return builder.constant(context.typeOf(input), 0, vector.lanes);
         const value = builder.splat(point.evaluate(input), vector.lanes);
         const isZeroOutside =
-          (input.kind === 'convert' ? input.operand : input).kind === 'load' &&
-          sum.bounds.every((bound) => window.source.bounds.includes(bound));
+          withoutConversion(input).kind === 'load' && sum.bounds.every((bound) => window.source.bounds.includes(bound));
         return isZeroOutside ? value : builder.select(isInside, value, 0);
       },
     };

@@ -11,7 +11,7 @@ import type { KernelContext } from '../context.js';
 import { isAligned, type Vectorization } from '../tile.js';
 import { PipelineContext } from './pipeline.js';
 
-const CACHE_LINE_BITS = 512;
+export const CACHE_LINE_BYTES = 64;
 
 /** From this many times the shared cache on, little of a result would still be there when the kernel ends. */
 const CACHES_WORTH_STREAMING = 1.5;
@@ -79,7 +79,7 @@ export function prefetchClosely(
 }
 
 export function lineElementsOf(dtype: DataType): number {
-  return CACHE_LINE_BITS / bitsOf(dtype);
+  return (8 * CACHE_LINE_BYTES) / bitsOf(dtype);
 }
 
 /** Asks for `count` elements of the access's buffer. */

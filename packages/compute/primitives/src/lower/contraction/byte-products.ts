@@ -1,6 +1,8 @@
 // Neither a CPU's dot product of bytes nor a matrix unit knows zero points. So, over the terms that lie inside the
 // source, Σ (a - za)(w - zw) is computed as Σ a(w + shift) - (zw + shift) Σ a - za Σ (w - zw). The dot product takes one
 // unsigned and one signed factor, which the shift provides. The last two sums are small problems of their own.
+
+import { ONES, SIGN_SHIFT } from '../../families/products.js';
 import { temporaryOver } from '../../families/split.js';
 import { locate } from '../../problem/access.js';
 import {
@@ -18,11 +20,8 @@ import { type Axis, axesWith, type ContractProblem, sizeOf, spaceOf } from '../.
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { type Contraction, parametersOf, storesOf } from './operands.js';
 
-const ONES = 0x01010101;
-
 /** Flipping these turns signed bytes into unsigned ones that are 128 more, and back. */
 const SIGN_BITS = 0x80808080;
-const SIGN_SHIFT = 128;
 
 /** `problem` is the contraction in words, or in bytes with the arithmetic `integers`. */
 export function addByteProducts(program: ProgramBuilder, contraction: Contraction, problem: ContractProblem): void {

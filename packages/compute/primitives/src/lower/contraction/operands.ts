@@ -7,11 +7,11 @@ import * as extent from '../../problem/extent.js';
 import type { Linear } from '../../problem/linear.js';
 import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
-import { orderOf, type View, viewOf } from '../../problem/view.js';
+import { orderOf, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { lowerMap, read } from '../elementwise.js';
 import { dequantize, mapQuantization, parameterAt, type Quantization, ungroup } from '../quantization.js';
-import { lowerReorder } from '../reorder.js';
+import { copyIn } from '../reorder.js';
 import { packedLayout } from '../weights.js';
 
 /** What a user has said about the factors, beyond their layouts. */
@@ -88,9 +88,7 @@ export function packedCopy(program: ProgramBuilder, contraction: Contraction): V
   const order = [...others.filter((axis) => axis < column), column, ...others.filter((axis) => axis > column), depth];
   const shape = weights.view.shape.map(extent.concrete);
   const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved: perWordOf(dtype) });
-  const copy = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
-  lowerReorder(program, weights.view, copy);
-  return copy;
+  return copyIn(program, weights.view, layout);
 }
 
 export function isConcrete(sizes: readonly Extent[]): boolean {

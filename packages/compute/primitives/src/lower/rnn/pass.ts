@@ -4,6 +4,7 @@ import type { Extent } from '../../problem/extent.js';
 import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { axesOf, readFloat, storeTo } from '../elementwise.js';
+import { isByte } from '../weights.js';
 import { CELLS, type Cell, type CellInputs, PEEPHOLE_GATES } from './cells.js';
 import { asChannelwise, at, GATE, type History, inTimeOrder, type Network, part, sequence } from './network.js';
 
@@ -40,14 +41,14 @@ export class Pass {
   protected read(view: View, space: readonly Extent[] = view.shape): Expression {
     const { quantization } = this.network;
     const stored = readFloat(view, space);
-    if (!quantization || !holdsIntegers(view)) return stored;
+    if (!quantization || !isByte(view.dtype)) return stored;
     return apply('mul', [apply('sub', [stored, quantization.shift]), 1 / quantization.scale]);
   }
 
   /** What to store for a real value. */
   protected encode([target, value]: Write): Write {
     const { quantization } = this.network;
-    if (!quantization || !holdsIntegers(target)) return [target, value];
+    if (!quantization || !isByte(target.dtype)) return [target, value];
     return [target, apply('linear', [value], quantization.scale, quantization.shift)];
   }
 
@@ -78,8 +79,4 @@ export class Pass {
       attention: attention && gates(attention, 1)[0],
     };
   }
-}
-
-function holdsIntegers({ dtype }: View): boolean {
-  return dtype === 'u8' || dtype === 's8';
 }

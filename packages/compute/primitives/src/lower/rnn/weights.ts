@@ -3,11 +3,11 @@ import type { DataType, Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
 import { apply, constant, type Expression, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { permute, type View, viewOf } from '../../problem/view.js';
+import { permute, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { lowerMap, readFloat } from '../elementwise.js';
 import { lowerMatmul, matmulWeightsLayout } from '../matmul.js';
-import { lowerReorder, withoutBlocks } from '../reorder.js';
+import { copyIn, withoutBlocks } from '../reorder.js';
 import { packedLayout, packingOf } from '../weights.js';
 import { at, GATE, part, type RnnQuantization, spread } from './network.js';
 
@@ -46,10 +46,7 @@ function hasLayout(view: View, { dtype, offset, strides, blocks }: MemoryDescrip
 }
 
 function inLayout(program: ProgramBuilder, view: View, layout: MemoryDescriptor): View {
-  if (hasLayout(view, layout)) return view;
-  const copy = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
-  lowerReorder(program, view, copy);
-  return copy;
+  return hasLayout(view, layout) ? view : copyIn(program, view, layout);
 }
 
 /** Weights as matrices [L, D, G, I, H] that no product inside a loop has to copy. `rows` multiply each of them. */

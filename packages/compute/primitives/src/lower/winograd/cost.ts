@@ -1,5 +1,8 @@
 // The time of a convolution on a CPU, directly and by Winograd's method, in cycles of all threads together.
 import type { VectorCapabilities } from '@tsdnn/core';
+import { WORD_BYTES } from '../../families/products.js';
+import { MULTIPLY_ADDS_PER_CYCLE } from '../../families/vector/contract-tile.js';
+import { CACHE_LINE_BYTES } from '../../families/vector/traffic.js';
 import type { WinogradPlan } from './plan.js';
 
 export interface Geometry {
@@ -18,7 +21,6 @@ export interface Geometry {
  * For one core. A model's weights come from main memory; what only misses level 2 comes from nearer, and
  * counts with the part that the processor does not hide.
  */
-const MULTIPLY_ADDS_PER_CYCLE = 2;
 const MEMORY_BYTES_PER_CYCLE = 5;
 const SHARED_CACHE_BYTES_PER_CYCLE = 80;
 
@@ -49,11 +51,8 @@ const BROADCAST_CYCLES = 8;
 
 /** For a line of the result that two threads write. */
 const SHARED_LINE_CYCLES = 60;
-const CACHE_LINE_BYTES = 64;
 
 const LAUNCH_CYCLES = 2000;
-
-const WORD_BYTES = 4;
 
 /** The terms in one word of a factor. */
 const DIRECT_TERMS = { bytes: 4, bfloats: 2, floats: 1 } as const;

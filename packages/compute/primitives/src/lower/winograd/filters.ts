@@ -10,7 +10,7 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 import { convolutionWeightsLayout } from '../convolution.js';
 import { axesOf } from '../elementwise.js';
 import { matmulWeightsLayout } from '../matmul.js';
-import { lowerReorder, unblock, withoutBlocks } from '../reorder.js';
+import { copyIn, unblock, withoutBlocks } from '../reorder.js';
 import { isByte, packingOf, wordsOf } from '../weights.js';
 import { BYTE_TRANSFORMS, bytePair } from './bytes.js';
 import { floatTransforms, transformSquare, type WinogradTile } from './transforms.js';
@@ -47,9 +47,7 @@ export function transformableWeights(program: ProgramBuilder, weights: View): Vi
   if (program.engine.capabilities.schedule !== 'vector') return withoutBlocks(program, weights);
   const packing = packingOf(program.engine, dtype, dtype);
   const layout = convolutionWeightsLayout(program.engine, shape.map(extent.concrete), packing);
-  const copy = viewOf(program.temporary('u8', [layout.byteLength]).buffer, layout);
-  lowerReorder(program, weights, copy);
-  return copy;
+  return copyIn(program, weights, layout);
 }
 
 /** A temporary with the transform of `count` output channels, from the panel `firstPanel` on. */

@@ -1,5 +1,6 @@
 // Decides whether a convolution is faster by Winograd's method, with which tile, and in which blocks.
 import type { Capabilities, DataType, VectorCapabilities } from '@tsdnn/core';
+import { lanesOf } from '../../families/vector/grid.js';
 import type { Extent } from '../../problem/extent.js';
 import { FEW_CHANNELS } from '../convolution.js';
 import { dotProductOf } from '../weights.js';
@@ -105,22 +106,18 @@ function usableMethods(geometry: Geometry, dtypes: readonly DataType[]): Winogra
 }
 
 /** A block grows along the columns, then the rows, then the images, so that its pixels lie together. */
-function plansWith(
-  method: WinogradPlan,
-  geometry: Geometry,
-  { vectorBytes, computeUnits }: VectorCapabilities,
-): WinogradPlan[] {
+function plansWith(method: WinogradPlan, geometry: Geometry, capabilities: VectorCapabilities): WinogradPlan[] {
   const [rows, columns] = [geometry.height, geometry.width].map((size) => Math.ceil(size / method.tile));
   const byTiles = [
     ...partSizes(columns, MOST_BLOCK_TILES).map((count) => [1, 1, count] as const),
     ...partSizes(rows, MOST_BLOCK_TILES / columns).map((count) => [1, count, columns] as const),
     ...partSizes(geometry.batch, MOST_BLOCK_TILES / (rows * columns)).map((count) => [count, rows, columns] as const),
   ].map((block) => ({ ...method, block }));
-  const lanes = vectorBytes / Float32Array.BYTES_PER_ELEMENT;
+  const lanes = lanesOf(capabilities);
   const widths = Array.from({ length: MOST_BLOCK_VECTORS }, (_, at) => (at + 1) * lanes);
   const byOutputs = widths.filter((outputs) => outputs < geometry.outputs).map((outputs) => ({ ...method, outputs }));
   const transforming = geometry.transformsWeights ? [...byTiles, ...byOutputs] : byOutputs;
-  const privately = computeUnits > 1 ? transforming.map((plan) => ({ ...plan, isPrivate: true })) : [];
+  const privately = capabilities.computeUnits > 1 ? transforming.map((plan) => ({ ...plan, isPrivate: true })) : [];
   return [method, ...byTiles, ...byOutputs, ...privately];
 }
 

@@ -98,7 +98,7 @@ function describeBackwardData(kind: Kind, engine: Engine, options: ConvolutionBa
     lower: ({ program, views, plain, output }) =>
       output((target, finish) => {
         const exchanged = permute(withGroups(views.weights, forward), exchange);
-        sweep.lower(program, plain(views.diffDst), exchanged, target, finish(RESULT));
+        sweep.lower(program, { src: plain(views.diffDst), weights: exchanged, dst: target, value: finish(RESULT) });
       }),
   });
 }

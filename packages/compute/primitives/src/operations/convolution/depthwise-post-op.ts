@@ -5,7 +5,7 @@ import type { NamedDescriptors } from '../../api/attributes.js';
 import { type Definition, type Stage, stageOf } from '../../api/descriptor.js';
 import type { DepthwisePostOp } from '../../api/post-ops.js';
 import { plainTag } from '../../api/tensors.js';
-import { viewOf } from '../../problem/view.js';
+import { temporaryIn } from '../../lower/reorder.js';
 import type { ConvolutionOptions } from './forward.js';
 
 export type Forward = Definition<'src' | 'weights', 'bias', 'dst', never>;
@@ -55,7 +55,7 @@ export function withDepthwise(
     attributes: { scratchpad },
     lower({ program, views }): void {
       const all = views as NamedViews;
-      const between = viewOf(program.temporary('u8', [first.outputs.dst.byteLength]).buffer, first.outputs.dst);
+      const between = temporaryIn(program, first.outputs.dst);
       first.lower(program, { ...all, dst: between });
       const own = Object.fromEntries(Object.keys(operands).map((name) => [name, all[nameOf(name)]]));
       second.lower(program, { ...own, src: between, dst: all.dst });

@@ -60,7 +60,8 @@ function defineForward(kind: Kind, engine: Engine, options: ConvolutionOptions):
           ...attributes,
           weights: mapQuantization(attributes.weights, (view) => withGroups(view, geometry)),
         };
-        sweep.lower(program, left, withGroups(views.weights, geometry), target, finish(biased), grouped);
+        const right = withGroups(views.weights, geometry);
+        sweep.lower(program, { src: left, weights: right, dst: target, value: finish(biased), attributes: grouped });
       }),
   };
 }

@@ -1,5 +1,4 @@
 // What every direction of convolution and deconvolution checks, and the one sweep that each of them comes down to.
-
 import {
   checkChoice,
   type DataType,
@@ -10,8 +9,7 @@ import {
   type Shape,
 } from '@tsdnn/core';
 import { checkRank } from '../../api/tensors.js';
-import type { FactorAttributes } from '../../lower/contraction/operands.js';
-import { convolutionWeightsLayout, lowerConvolution } from '../../lower/convolution.js';
+import { type Convolution, convolutionWeightsLayout, lowerConvolution } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
 import { scalesOnlyResults } from '../../lower/quantization.js';
@@ -20,7 +18,6 @@ import { isByte, packingOf } from '../../lower/weights.js';
 import type { Window } from '../../lower/window.js';
 import { lowerWinograd } from '../../lower/winograd/lower.js';
 import { planWinograd } from '../../lower/winograd/plan.js';
-import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { FpmathMode } from '../../problem/problem.js';
 import { slice, type View, withUnitAxes } from '../../problem/view.js';
@@ -97,17 +94,11 @@ export class Sweep {
     return convolutionWeightsLayout(this.engine, this.geometry.weightsShape, packing);
   }
 
-  /** The arguments are as for `lowerConvolution`. */
-  lower(
-    program: ProgramBuilder,
-    src: View,
-    weights: View,
-    dst: View,
-    value: Expression,
-    attributes: FactorAttributes = {},
-  ): void {
+  lower(program: ProgramBuilder, operands: Omit<Convolution, 'window'>): void {
+    const { src, weights, dst, attributes = {} } = operands;
     const { kind } = this;
     const { algorithm, window } = this.geometry;
+    const convolution = { ...operands, window };
     // On bytes, Winograd's method gives the very bits of the direct one.
     const isAllowed = (algorithm !== 'direct' || isByte(src.dtype)) && program.float === 'f32';
     const request = {
@@ -120,28 +111,28 @@ export class Sweep {
       scalesOnlyResults(attributes) &&
       planWinograd(this.engine.capabilities, weights.shape, window, dst.shape, request);
     if (plan) {
-      const [filter, dense] = kind === 'convolution' ? [weights, window] : asConvolution(program, weights, window);
-      lowerWinograd(program, plan, src, filter, dense, dst, value, attributes);
+      lowerWinograd(program, plan, kind === 'convolution' ? convolution : asConvolution(program, convolution));
     } else if (
       kind === 'convolution' &&
       program.float === 'f32' &&
-      suitsRuns(this.engine.capabilities, src, weights, window, attributes, isAllowed)
+      suitsRuns(this.engine.capabilities, convolution, isAllowed)
     ) {
-      lowerInRuns(program, src, weights, window, dst, value, attributes);
+      lowerInRuns(program, convolution);
     } else {
       const lowerDirectly = kind === 'convolution' ? lowerConvolution : lowerDeconvolution;
-      lowerDirectly(program, src, weights, window, dst, value, attributes);
+      lowerDirectly(program, convolution);
     }
   }
 }
 
 /** With strides and dilations of 1, a deconvolution is a convolution with its kernel turned around. */
-function asConvolution(program: ProgramBuilder, given: View, window: Window): [weights: View, window: Window] {
+function asConvolution(program: ProgramBuilder, deconvolution: Convolution): Convolution {
+  const { weights: given, window } = deconvolution;
   const { kernel } = window;
   const weights = given.blocks.some(({ axis }) => axis >= 3) ? withoutBlocks(program, given) : given;
   const turned = kernel.reduce((view, taps, axis) => slice(view, 3 + axis, taps - 1, taps, -1), weights);
   const [padding, paddingEnd] = [window.padding, window.paddingEnd].map((sizes) =>
     sizes.map((size, axis) => extent.subtract(kernel[axis] - 1, size)),
   );
-  return [turned, { ...window, padding, paddingEnd }];
+  return { ...deconvolution, weights: turned, window: { ...window, padding, paddingEnd } };
 }

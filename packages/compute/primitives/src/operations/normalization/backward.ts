@@ -19,7 +19,9 @@ import { apply, type Expression, reduce } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
 import {
   Cells,
+  FLAG_OPTIONS,
   type GroupNormFlags,
+  type Kind,
   type LayerNormFlags,
   NORMALIZATION_OPTIONS,
   type NormalizationOptions,
@@ -44,6 +46,7 @@ export interface LayerNormBackwardOptions extends BackwardOptions, LayerNormFlag
 export interface GroupNormBackwardOptions extends BackwardOptions, GroupNormFlags {}
 
 const BACKWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...GRADIENT_OPTIONS, 'diffScale', 'diffShift'];
+const OWN_OPTIONS = { ...FLAG_OPTIONS, batch: ['relu', 'diffSrc1', 'workspace'] };
 
 export type NormalizationGradient = PrimitiveDescriptor<
   'src' | 'diffDst' | 'variance',
@@ -53,23 +56,22 @@ export type NormalizationGradient = PrimitiveDescriptor<
 >;
 
 export function describeBatchNormBackward(engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
-  checkOptions('options', options, [...BACKWARD_OPTIONS, 'relu', 'diffSrc1', 'workspace']);
-  return describe(engine, new Cells('batch', options), options);
+  return describe('batch', engine, options);
 }
 
 export function describeLayerNormBackward(engine: Engine, options: LayerNormBackwardOptions): NormalizationGradient {
-  checkOptions('options', options, [...BACKWARD_OPTIONS, 'rms']);
-  return describe(engine, new Cells('layer', options), options);
+  return describe('layer', engine, options);
 }
 
 export function describeGroupNormBackward(engine: Engine, options: GroupNormBackwardOptions): NormalizationGradient {
-  checkOptions('options', options, [...BACKWARD_OPTIONS, 'groups']);
-  return describe(engine, new Cells('group', options), options);
+  return describe('group', engine, options);
 }
 
 const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? apply('mul', [a, b]) : a);
 
-function describe(engine: Engine, described: Cells, options: BatchNormBackwardOptions): NormalizationGradient {
+function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
+  checkOptions('options', options, [...BACKWARD_OPTIONS, ...OWN_OPTIONS[kind]]);
+  const described = new Cells(kind, options);
   const { src, globalStats, hasMean, statisticsShape, parametersShape } = described;
   const relu = checkFlag('relu', options.relu) || options.diffSrc1 !== undefined;
   const { diffDst, diffSrc } = checkGradients(options, src);

@@ -51,6 +51,9 @@ export interface GroupNormFlags {
 
 export const NORMALIZATION_OPTIONS = ['src', 'scale', 'epsilon', 'globalStats', 'mean', 'variance'] as const;
 
+/** The same in both directions, unlike the options that only batch normalisation has. */
+export const FLAG_OPTIONS = { layer: ['rms'], group: ['groups'] } as const;
+
 /** A tensor has an element for each point of the space, for each cell, or for each channel. */
 export type Span = 'data' | 'statistics' | 'parameters';
 

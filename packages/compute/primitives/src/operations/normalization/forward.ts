@@ -17,7 +17,9 @@ import { apply, convert, RESULT } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
 import {
   Cells,
+  FLAG_OPTIONS,
   type GroupNormFlags,
+  type Kind,
   type LayerNormFlags,
   NORMALIZATION_OPTIONS,
   type NormalizationOptions,
@@ -43,6 +45,7 @@ export interface LayerNormOptions extends ForwardOptions, LayerNormFlags {}
 export interface GroupNormOptions extends ForwardOptions, GroupNormFlags {}
 
 const FORWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...COMMON_OPTIONS, 'shift', 'training'];
+const OWN_OPTIONS = { ...FLAG_OPTIONS, batch: ['relu', 'src1', 'workspace'] };
 
 export type Normalization = PrimitiveDescriptor<
   'src',
@@ -53,23 +56,22 @@ export type Normalization = PrimitiveDescriptor<
 
 /** Statistics for each channel, over the batch and the pixels. */
 export function describeBatchNorm(engine: Engine, options: BatchNormOptions): Normalization {
-  checkOptions('options', options, [...FORWARD_OPTIONS, 'relu', 'src1', 'workspace']);
-  return describe(engine, new Cells('batch', options), options);
+  return describe('batch', engine, options);
 }
 
 /** Statistics along the last axis. */
 export function describeLayerNorm(engine: Engine, options: LayerNormOptions): Normalization {
-  checkOptions('options', options, [...FORWARD_OPTIONS, 'rms']);
-  return describe(engine, new Cells('layer', options), options);
+  return describe('layer', engine, options);
 }
 
 /** Statistics for each image and group, over the group's channels and the pixels. */
 export function describeGroupNorm(engine: Engine, options: GroupNormOptions): Normalization {
-  checkOptions('options', options, [...FORWARD_OPTIONS, 'groups']);
-  return describe(engine, new Cells('group', options), options);
+  return describe('group', engine, options);
 }
 
-function describe(engine: Engine, described: Cells, options: BatchNormOptions): Normalization {
+function describe(kind: Kind, engine: Engine, options: BatchNormOptions): Normalization {
+  checkOptions('options', options, [...FORWARD_OPTIONS, ...OWN_OPTIONS[kind]]);
+  const described = new Cells(kind, options);
   const { src, globalStats, hasMean, statisticsShape, parametersShape } = described;
   const training = checkFlag('training', options.training);
   const relu = checkFlag('relu', options.relu) || options.src1 !== undefined;
