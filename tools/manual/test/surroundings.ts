@@ -1,6 +1,6 @@
 // What the pages take for granted: the files that they name, and the variables around their snippets.
-import { ordinarySignature } from '@tsdnn/core';
-import { emit, KernelBuilder } from '@tsdnn/kernel';
+import { ordinarySignature, WARP_UNITS } from '@tsdnn/core';
+import { emit, KernelBuilder, MatrixBuilder, SWIZZLE_ALIGNMENT } from '@tsdnn/kernel';
 import { openOclEngine } from '@tsdnn/ocl';
 import * as lowering from '@tsdnn/primitives/lowering';
 import { evaluate, matmul, randomTensor, withPostOps } from '@tsdnn/reference';
@@ -44,6 +44,17 @@ function copyingKernel() {
   const position = builder.group(0, 8);
   builder.store(to, position, builder.load(from, builder.min(position, builder.scalar(0, 1000))));
   return builder;
+}
+
+function onLocalTiles() {
+  const unit = WARP_UNITS.find(({ types }) => types.includes('f16'));
+  const builder = new KernelBuilder('product', [unit.threads, 1, 1]);
+  const [depth, lineBytes] = [64, 128];
+  const [rows, columns, results] = ['f16', 'f16', 'f32'].map((element) => {
+    const buffer = builder.local(element === 'f16' ? 'u16' : element, unit.rows * depth, SWIZZLE_ALIGNMENT);
+    return { buffer, start: 0, element, runsAlongSum: true, lineBytes, isSwizzled: false };
+  });
+  return { MatrixBuilder, builder, unit, depth, rows, columns, results };
 }
 
 async function onStorages(engine) {
@@ -120,6 +131,7 @@ export const SURROUNDINGS = [
   },
   ...['Cpu', 'Cuda', 'Ocl', 'Ze', 'WebGpu'].map((name) => ({ text: `open${name}Engine(`, on: name.toLowerCase() })),
   { text: "openEngine('cpu'", on: 'cpu' },
+  { text: 'new MatrixBuilder', names: onLocalTiles },
   { text: 'past = present', names: decoder },
   {
     text: 'KernelCache.of',
