@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "context.h"
 #include "tsdnn/foreign.h"
@@ -22,8 +23,7 @@ class Allocator {
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_->device()};
     pool_.reset(Get("create a memory pool", Cu().cuMemPoolCreate, &properties));
-    uint64_t kept = kKeptPoolBytes;
-    Check(Cu().cuMemPoolSetAttribute(pool_.get(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept), "size a memory pool");
+    Check(CountInUse(0), "size a memory pool");
     stream_ = CreateStream();
   }
 
@@ -69,8 +69,8 @@ class Allocator {
   }
 
  private:
-  // Mapping pages takes milliseconds, so a pool gives none back to the driver while it is smaller than this.
-  static constexpr uint64_t kKeptPoolBytes = 256 << 20;
+  // Mapping pages takes milliseconds, so a pool keeps this much beyond what is in use.
+  static constexpr uint64_t kSparePoolBytes = 256 << 20;
 
   struct OwnedStorage : Storage {
     ~OwnedStorage() override { free(); }
@@ -84,11 +84,21 @@ class Allocator {
     return storage;
   }
 
+  // The driver's threshold is for all that a pool holds, so it has to follow what is in use.
+  CUresult CountInUse(int64_t change) {
+    const std::lock_guard lock(mutex_);
+    bytes_in_use_ += change;
+    uint64_t kept = bytes_in_use_ + kSparePoolBytes;
+    return Cu().cuMemPoolSetAttribute(pool_.get(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
+  }
+
   // A pool frees without waiting for the device. Its stream gets no other work, so waiting for that costs nothing.
   std::shared_ptr<Storage> AllocateInPool(size_t size) {
     const auto address = Get("allocate memory", Cu().cuMemAllocFromPoolAsync, size, pool_.get(), stream_.get());
-    auto storage = Own(address, [this, address] {
+    CountInUse(size);
+    auto storage = Own(address, [this, address, size] {
       const Current current(context_->get());
+      CountInUse(-static_cast<int64_t>(size));
       Cu().cuMemFreeAsync(address, stream_.get());
       // The pool shrinks only here.
       Cu().cuStreamSynchronize(stream_.get());
@@ -124,6 +134,8 @@ class Allocator {
   }
 
   const std::shared_ptr<Context> context_;
+  std::mutex mutex_;
+  uint64_t bytes_in_use_ = 0;
   Owned<CUmemoryPool> pool_;
   Owned<CUstream> stream_;
 };
