@@ -5,9 +5,9 @@ import {
   type Extent,
   extent,
   poolingAlgorithms,
-  reachOf,
   type Window,
   windowCounts,
+  windowReach,
 } from '@tsdnn/primitives/lowering';
 import { broadcastShapes, createNode, isEmpty, map, scalar } from '../nodes/create.js';
 import { type Node, type Operation, type Sizes, sameSizes } from '../nodes/node.js';
@@ -75,7 +75,7 @@ export function windowOf(sizes: Sizes, kernel: readonly number[], given: WindowA
   };
   if (given.autoPad === 'none') return window;
   const totals = sizes.map((size, axis) => {
-    const [stride, reach] = [window.strides[axis], reachOf(window, axis)];
+    const [stride, reach] = [window.strides[axis], windowReach(window, axis)];
     const total = extent.subtract(
       extent.multiply(extent.ceilDivide(size, stride), stride),
       extent.add(size, stride - reach),
@@ -99,7 +99,7 @@ function ceilCounts(sizes: Sizes, window: Window): Sizes {
   return windowCounts(sizes, { ...window, paddingEnd }).map((count, axis): Extent => {
     const stride = window.strides[axis];
     const starts = extent.ceilDivide(extent.add(sizes[axis], window.padding[axis]), stride);
-    const isNeverLate = extent.surelyAtMost(paddingEnd[axis], reachOf(window, axis) - 1);
+    const isNeverLate = extent.surelyAtMost(paddingEnd[axis], windowReach(window, axis) - 1);
     return isNeverLate || extent.isAtMost(count, starts) ? count : extent.subtract(count, 1);
   });
 }

@@ -1,19 +1,13 @@
 // A compiled graph. It makes a plan for each new class of input shapes, and replays it from then on.
 import {
   arrayTypeOf,
-  BaseResource,
   type Binding,
   byteLengthOf,
-  checkChoice,
-  checkOptions,
   type DataType,
   type Dependencies,
-  DisposedError,
-  describeValue,
   type Engine,
   elementCount,
   type HostTensor,
-  InvalidArgumentError,
   Memory,
   MemoryDescriptor,
   type MemoryStorage,
@@ -25,49 +19,15 @@ import { ConstantStore } from '../compile/constant-store.js';
 import { type GraphOrigin, outlineOf } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
 import { prepareGraph } from '../compile/prepare-graph.js';
-import { type GraphDescription, type Ports, portsOf, type TensorInfo } from '../description.js';
+import { type GraphDescription, type Ports, portsOf } from '../description.js';
+import { BaseExecutable } from './base-executable.js';
 import { type GraphSource, sourceOf } from './graph-source.js';
 import { describeKernels, type KernelInfo, nameOp } from './kernel-info.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
-import { type CheckedInputs, type Inputs, type Request, Signature } from './signature.js';
+import { type AnyOutputs, checkRunOptions, type RunOptions } from './run-options.js';
+import type { CheckedInputs, Inputs, Request } from './signature.js';
 
-export interface RunOptions {
-  /** `device` gives each output as a `Memory`, which the caller disposes. Default: `host`. */
-  readonly outputs?: 'host' | 'device';
-  /** What the kernels wait for, such as another stream's write to an input's memory. */
-  readonly waitFor?: Dependencies;
-  /** Rejects the run with the signal's reason, unless its last kernels are already queued. */
-  readonly signal?: AbortSignal;
-}
-
-export function checkSignal(argument: string, signal: AbortSignal | undefined): void {
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw new InvalidArgumentError(argument, `expected an AbortSignal, got ${describeValue(signal)}`);
-  }
-  signal?.throwIfAborted();
-}
-
-/** Returns whether the outputs stay on the device. */
-export function checkRunOptions(options: RunOptions): boolean {
-  checkOptions('options', options, ['outputs', 'waitFor', 'signal']);
-  checkSignal('options.signal', options.signal);
-  return checkChoice('options.outputs', options.outputs ?? 'host', ['host', 'device']) === 'device';
-}
-
-/** By name. They belong to the caller. */
-export type Outputs<Options extends RunOptions = RunOptions & { outputs?: 'host' }> = Record<
-  string,
-  Options extends { readonly outputs: 'device' } ? Memory : Required<HostTensor>
->;
-
-export type { KernelInfo };
-
-type AnyOutputs = Record<string, Memory | Required<HostTensor>>;
-
-export class Executable extends BaseResource {
-  readonly inputs: readonly TensorInfo[];
-  readonly outputs: readonly { readonly name: string; readonly dtype: DataType }[];
-  readonly #signature: Signature;
+export class Executable extends BaseExecutable {
   readonly #source: GraphSource;
   readonly #constants: ConstantStore;
   readonly #plans: PlanCache;
@@ -78,19 +38,11 @@ export class Executable extends BaseResource {
   /** The last of the tasks that need a new plan. They take turns, so that each finds what the others compiled. */
   #backlog: Promise<unknown> | undefined;
 
-  private constructor(
-    readonly engine: Engine,
-    ports: Ports,
-    source: GraphSource,
-    settings: Settings,
-  ) {
-    super();
-    this.inputs = ports.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape: Object.freeze(shape) }));
-    this.outputs = Object.freeze(ports.outputs.map((output) => Object.freeze(output)));
-    this.#signature = new Signature(engine, ports);
+  private constructor(engine: Engine, ports: Ports, source: GraphSource, settings: Settings) {
+    super(engine, ports);
     this.#source = source;
     this.#constants = new ConstantStore(engine, settings.cache);
-    this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, source, this.#signature);
+    this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, source, this.signature);
   }
 
   /** `Graph.compile` is the way in. */
@@ -109,7 +61,7 @@ export class Executable extends BaseResource {
   /** If no size varies, this also makes the plan. */
   static async start(engine: Engine, ports: Ports, source: GraphSource, settings: Settings): Promise<Executable> {
     const executable = new Executable(engine, ports, source, settings);
-    const { symbols, slots } = executable.#signature;
+    const { symbols, slots } = executable.signature;
     if (symbols.size > 0 || slots.some((slot) => slot.decidesShapes)) return executable;
     try {
       await executable.#plans.compile({ sizes: [], fixed: [], fixedKey: '' });
@@ -120,19 +72,10 @@ export class Executable extends BaseResource {
     }
   }
 
-  override get disposed(): boolean {
-    return this.wasDisposed || this.engine.disposed;
-  }
-
-  /** The inputs are copied before this returns, and any number of runs may overlap. */
-  run<const Options extends RunOptions = { outputs?: 'host' }>(
-    inputs: Inputs,
-    options?: Options,
-  ): Promise<Outputs<Options>>;
-  async run(inputs: Inputs, options: RunOptions = {}): Promise<AnyOutputs> {
+  protected async execute(inputs: Inputs, options: RunOptions): Promise<AnyOutputs> {
     const onDevice = checkRunOptions(options);
     const { waitFor } = options;
-    const checked = this.#check(inputs);
+    const checked = this.check(inputs);
     const plan = this.#plans.find(checked);
     if (!plan) return this.#compileAndRun(checked, onDevice, options);
     const bindings = checked.tensors.map((tensor, slot): Binding => {
@@ -144,9 +87,8 @@ export class Executable extends BaseResource {
     return this.#launch(plan, checked, bindings, onDevice, waitFor);
   }
 
-  /** The kernels that a run on these inputs launches, in order. */
   async kernels(given: Inputs): Promise<KernelInfo[]> {
-    const checked = this.#check(given);
+    const checked = this.check(given);
     const [inputs, outputs] = [this.inputs, this.outputs].map((ports) => ports.map(({ name }) => name));
     return this.#withPlan(checked, async ({ program }) => {
       const ops = (await this.#source.graph()).ops.map(nameOp);
@@ -163,11 +105,6 @@ export class Executable extends BaseResource {
     };
     if (this.#backlog) this.#backlog.then(free);
     else free();
-  }
-
-  #check(inputs: Inputs): CheckedInputs {
-    if (this.disposed) throw new DisposedError(this.engine.disposed ? 'engine' : 'model');
-    return this.#signature.check(inputs);
   }
 
   /** Making one takes a good part of a short run, and most runs have the shapes of the one before. */

@@ -3,7 +3,8 @@ import { type Dependencies, type Engine, type HostTensor, Memory } from '@tsdnn/
 import type { Settings } from '../compile/pipeline.js';
 import { type GraphDescription, removeDeadOps, shapeDecidingValues, type Value } from '../description.js';
 import type { Node } from '../nodes/node.js';
-import { Executable, type KernelInfo } from '../run/executable.js';
+import { Executable } from '../run/executable.js';
+import type { KernelInfo } from '../run/kernel-info.js';
 
 export type Tensor = Memory | Required<HostTensor>;
 

@@ -1,10 +1,13 @@
 // A compiled graph in which a shape, a branch or a loop depends on data.
-import { BaseResource, DisposedError, type Engine, type Memory } from '@tsdnn/core';
+import type { Engine, Memory } from '@tsdnn/core';
 import type { GraphOrigin } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
 import { type GraphDescription, portsOf, removeDeadOps } from '../description.js';
-import { checkRunOptions, Executable, type KernelInfo, type Outputs, type RunOptions } from '../run/executable.js';
-import { type Inputs, Signature } from '../run/signature.js';
+import { BaseExecutable } from '../run/base-executable.js';
+import { Executable } from '../run/executable.js';
+import type { KernelInfo } from '../run/kernel-info.js';
+import { type AnyOutputs, checkRunOptions, type RunOptions } from '../run/run-options.js';
+import type { Inputs } from '../run/signature.js';
 import { copyOf, onHost, type Tensor } from './segment.js';
 import { disposeAll, Sequence } from './sequence.js';
 import { Splitter } from './split.js';
@@ -33,37 +36,19 @@ export async function compileGraph(
   return new StagedExecutable(engine, graph, new Sequence(context, splitter, inputs, graph.ops, outputs));
 }
 
-class StagedExecutable extends BaseResource implements CompiledGraph {
-  readonly inputs: Executable['inputs'];
-  readonly outputs: Executable['outputs'];
-  readonly #signature: Signature;
+class StagedExecutable extends BaseExecutable {
   readonly #sequence: Sequence;
   #runsUnderWay = 0;
 
-  constructor(
-    readonly engine: Engine,
-    graph: GraphDescription,
-    sequence: Sequence,
-  ) {
-    super();
-    this.inputs = graph.inputs.map(({ name, dtype, shape }) => ({ name, dtype, shape }));
-    this.outputs = Object.freeze(graph.outputs.map(({ name, value }) => Object.freeze({ name, dtype: value.dtype })));
+  constructor(engine: Engine, graph: GraphDescription, sequence: Sequence) {
     // It is the stages that know which inputs decide shapes.
-    this.#signature = new Signature(engine, portsOf({ ...graph, ops: [] }));
+    super(engine, portsOf({ ...graph, ops: [] }));
     this.#sequence = sequence;
   }
 
-  override get disposed(): boolean {
-    return this.wasDisposed || this.engine.disposed;
-  }
-
-  run<const Options extends RunOptions = { outputs?: 'host' }>(
-    inputs: Inputs,
-    options?: Options,
-  ): Promise<Outputs<Options>>;
-  async run(inputs: Inputs, options: RunOptions = {}): Promise<Record<string, Tensor>> {
+  protected async execute(inputs: Inputs, options: RunOptions): Promise<AnyOutputs> {
     const onDevice = checkRunOptions(options);
-    const results = await this.#execute(inputs, options);
+    const results = await this.#runStages(inputs, options);
     try {
       const tensors = onDevice ? results : await Promise.all(results.map(onHost));
       return Object.fromEntries(this.outputs.map(({ name }, at) => [name, tensors[at]]));
@@ -75,7 +60,7 @@ class StagedExecutable extends BaseResource implements CompiledGraph {
   /** The kernels depend on the data, so this runs them. */
   async kernels(inputs: Inputs): Promise<KernelInfo[]> {
     const launches: KernelInfo[] = [];
-    disposeAll(await this.#execute(inputs, {}, launches));
+    disposeAll(await this.#runStages(inputs, {}, launches));
     return launches;
   }
 
@@ -83,9 +68,8 @@ class StagedExecutable extends BaseResource implements CompiledGraph {
     if (this.#runsUnderWay === 0) this.#sequence.dispose();
   }
 
-  async #execute(inputs: Inputs, { signal, waitFor }: RunOptions, launches?: KernelInfo[]): Promise<Memory[]> {
-    if (this.disposed) throw new DisposedError(this.engine.disposed ? 'engine' : 'model');
-    const { tensors } = this.#signature.check(inputs);
+  async #runStages(inputs: Inputs, { signal, waitFor }: RunOptions, launches?: KernelInfo[]): Promise<Memory[]> {
+    const { tensors } = this.check(inputs);
     const copies: Tensor[] = [];
     this.#runsUnderWay++;
     try {
