@@ -1,3 +1,4 @@
+// The entry point: the primitives and their options.
 export type { AttributeOptions, DropoutOptions } from './api/attribute-options.js';
 export * from './api/cache.js';
 export * from './api/catalog.js';
@@ -16,4 +17,5 @@ export { type BinaryAlgorithm, binaryAlgorithms, type EltwiseAlgorithm, eltwiseA
 export { type ConvolutionAlgorithm, convolutionAlgorithms } from './operations/convolution/geometry.js';
 export type { RnnNetworkOptions } from './operations/rnn/network.js';
 export type { WindowOptions } from './operations/window-options.js';
+export type { FpmathMode } from './problem/problem.js';
 export { enableTuning } from './program/tuning.js';
