@@ -1,3 +1,4 @@
+// The entry point: data types, memory, errors and the device contracts.
 export * from './adapter/backend.js';
 export * from './adapter/engine.js';
 export { ordinarySignature, valueBytesOf } from './adapter/parameters.js';

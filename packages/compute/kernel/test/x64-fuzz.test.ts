@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { openInterpreterEngine } from '../src/interpreter/index.js';
 import { runKernel, vectorLanes } from './run-kernel.js';
 import { describeOnInstructionSets } from './x64-engines.js';
-import { randomKernel } from './x64-random-kernel.js';
+import { crowdedKernel } from './x64-random-kernel.js';
 
 /** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
 const RUNS = 100 * Number(process.env.TSDNN_TEST_SCALE ?? 1);
@@ -15,7 +15,7 @@ describeOnInstructionSets((engine) => {
     const [lanes] = vectorLanes(engine());
     await using interpreter = await openInterpreterEngine({ vectorBytes: lanes * 4 });
     const property = fc.asyncProperty(fc.infiniteStream(fc.nat(), { noHistory: true }), async (numbers) => {
-      const { kernel, scalars, createArrays } = randomKernel(() => numbers.next().value, lanes);
+      const { kernel, scalars, createArrays } = crowdedKernel(() => numbers.next().value, lanes);
       const [expected, actual] = [createArrays(), createArrays()];
       await runKernel(interpreter, kernel, expected, { scalars });
       await runKernel(engine(), kernel, actual, { scalars });

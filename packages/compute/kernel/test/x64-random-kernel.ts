@@ -1,4 +1,5 @@
 // Random valid kernels: nested loops and branches, variables, masks, and many values alive at once in every bank.
+// Unlike those of random-kernel.ts they suit no GPU: they run one thread, and reach their places through 64-bit offsets.
 import { type ElementType, type KernelBuffer, KernelBuilder, laneList, type Value } from '../src/index.js';
 
 /** A `small` is an index from 0 to 7, from which addresses and loop bounds are made. */
@@ -18,7 +19,7 @@ const WIDE_INTEGERS = [...INTEGERS, 2 ** 31, 2 ** 33, -(2 ** 35) - 1, 3 ** 22];
 const COMPARISONS = ['lt', 'le', 'eq', 'ne'] as const;
 
 /** `next` gives random natural numbers. The last buffer gets a checksum of each of many values. */
-export function randomKernel(next: () => number, lanes: number) {
+export function crowdedKernel(next: () => number, lanes: number) {
   const below = (count: number) => next() % count;
   const oneOf = <Item>(items: readonly Item[]) => items[below(items.length)];
   const either = (...makers: (() => Value)[]) => oneOf(makers)();

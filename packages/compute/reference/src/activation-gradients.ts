@@ -1,15 +1,12 @@
 // The gradients of the eltwise functions, and prelu in both directions.
 import { elementCount, InvalidArgumentError } from '@tsdnn/core';
 import { expected, times, total } from './arithmetic.js';
-import type { EltwiseAlgorithm, EltwiseFunction } from './eltwise.js';
+import { ARGUMENT_ROUNDINGS, type EltwiseAlgorithm, type EltwiseFunction } from './eltwise.js';
 import { erfc } from './erfc.js';
 import { APPROXIMATION_ERROR, type Expected, propagate, roundingError } from './rounding.js';
 import { checkTensors, coordinatesOf, indexOf, type Reference, type Tensor, valueAt } from './tensor.js';
 
 type Slope = (x: number, alpha: number, beta: number) => number;
-
-/** The roundings of a scaled or shifted argument, before the function itself. */
-const ARGUMENT_ROUNDINGS = 4;
 
 /** A slope is made of up to this many approximations, each multiplied by the argument where that is large. */
 const APPROXIMATIONS = 4;

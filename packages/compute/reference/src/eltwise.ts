@@ -19,7 +19,7 @@ interface Definition {
 const GELU_CUBIC = 0.044715;
 
 /** The roundings of a scaled or shifted argument, before the function itself. */
-const ARGUMENT_ROUNDINGS = 4;
+export const ARGUMENT_ROUNDINGS = 4;
 
 const clamp = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high);
 const logistic = (x: number): number => 1 / (1 + Math.exp(-x));

@@ -1,3 +1,4 @@
+// The entry point: plain f64 references, and the comparisons with them.
 export * from './activation-gradients.js';
 export {
   type BinaryAlgorithm,

@@ -1,3 +1,4 @@
+// The entry point: the checker and timer of benchdnn's problems.
 export type { ProblemPostOp } from './attributes/post-ops.js';
 export type { Factors } from './attributes/quantization.js';
 export type { Tensors } from './drivers/driver.js';

@@ -1,2 +1,3 @@
+// The entry point: loading ONNX models.
 export * from './lean.js';
 export { supportedOnnxOps } from './ops/table.js';

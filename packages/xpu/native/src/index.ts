@@ -1,3 +1,4 @@
+// The entry point: what the adapters with an addon share.
 export * from './addon.js';
 export * from './backend.js';
 export type { NativeDevice } from './device.js';

@@ -1,3 +1,4 @@
+// The entry point: SYCL's model over the native adapters.
 export { type BackendName, backends, type NativeHandles } from './backends.js';
 export { type BufferOptions, type HostAccessor, SyclBuffer } from './buffer.js';
 export * from './context.js';

@@ -1,9 +1,7 @@
 // The GPU's speed targets.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type PythonSettings, torchProgram } from '../races/torch.js';
 import { type Column, type Row, TIME_COLUMNS } from '../results.js';
+import { ScratchFolder } from '../scratch-folder.js';
 import { nodeProgram } from '../settings.js';
 import { Side } from '../side.js';
 import { runSuite, type Section, type SuiteSettings, sampled } from '../suite/suite.js';
@@ -39,34 +37,33 @@ export async function runGpuSuite(settings: GpuSuiteSettings): Promise<number> {
       settings,
     ),
   }));
-  const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
-  try {
-    // It starts up while the kernels compile.
-    await using peer = parts.some(({ problems }) => problems.length > 0) ? new Side(torchProgram(settings)) : undefined;
-    await Promise.all(
-      ['cuda', 'ocl'].map((engine) => {
-        const problems = parts.flatMap((part) => (part.engine === engine ? part.problems : []));
-        return compileAhead(problems, folder, { ...settings, engine, tune: false });
-      }),
-    );
-    const sections = parts.map(
-      ({ name, engine, problems, targets }): Section => ({
-        name,
-        peer: problems[0]?.againstCopy ? "PyTorch's copy" : 'PyTorch',
-        columns: COLUMNS,
-        targets,
-        overrides: { engine },
-        async race(results, own): Promise<void> {
-          if (!peer || problems.length === 0) return;
-          await using ours = new Side(nodeProgram('tsdnn-checked', own));
-          for (const problem of problems) {
-            await results.add(problem.name, (): Promise<Row> => raceChecked(problem, folder, [ours, peer], own));
-          }
-        },
-      }),
-    );
-    return await runSuite([...sections, ...(models ? onnxRuntimeSections(models, folder, engineFor) : [])], settings);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  using scratch = new ScratchFolder();
+  // It starts up while the kernels compile.
+  await using peer = parts.some(({ problems }) => problems.length > 0) ? new Side(torchProgram(settings)) : undefined;
+  await Promise.all(
+    ['cuda', 'ocl'].map((engine) => {
+      const problems = parts.flatMap((part) => (part.engine === engine ? part.problems : []));
+      return compileAhead(problems, scratch.path, { ...settings, engine, tune: false });
+    }),
+  );
+  const sections = parts.map(
+    ({ name, engine, problems, targets }): Section => ({
+      name,
+      peer: problems[0]?.againstCopy ? "PyTorch's copy" : 'PyTorch',
+      columns: COLUMNS,
+      targets,
+      overrides: { engine },
+      async race(results, own): Promise<void> {
+        if (!peer || problems.length === 0) return;
+        await using ours = new Side(nodeProgram('tsdnn-checked', own));
+        for (const problem of problems) {
+          await results.add(problem.name, (): Promise<Row> => raceChecked(problem, scratch.path, [ours, peer], own));
+        }
+      },
+    }),
+  );
+  return await runSuite(
+    [...sections, ...(models ? onnxRuntimeSections(models, scratch.path, engineFor) : [])],
+    settings,
+  );
 }

@@ -1,10 +1,10 @@
 // Native oneDNN in a process of its own. Arguments' values reach it, and come back, through files in a temporary folder.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Problem, Tensors } from '@tsdnn/bench';
 import { arrayTypeOf, elementCount } from '@tsdnn/core';
 import { decode } from '@tsdnn/reference';
+import { ScratchFolder } from '../scratch-folder.js';
 import type { Settings } from '../settings.js';
 import { Side } from '../side.js';
 import { argumentId } from './arguments.js';
@@ -26,7 +26,7 @@ export class OnednnSide extends Side {
   constructor(
     { threads, maxIsa }: Pick<Settings, 'threads' | 'maxIsa'>,
     command: string = installOnednnDriver(),
-    private readonly folder: string = mkdtempSync(join(tmpdir(), 'tsdnn-peers-')),
+    private readonly folder: ScratchFolder = new ScratchFolder(),
   ) {
     const env = {
       OMP_NUM_THREADS: String(threads),
@@ -37,31 +37,31 @@ export class OnednnSide extends Side {
       OMP_PROC_BIND: 'close',
       ONEDNN_MAX_CPU_ISA: maxIsa ? ONEDNN_ISA_NAMES[maxIsa] : 'DEFAULT',
     };
-    super({ name: 'oneDNN', command, args: [folder], env });
+    super({ name: 'oneDNN', command, args: [folder.path], env });
   }
 
   /** Gives the implementation's name. Without values it only asks whether oneDNN takes the problem. */
   loadProblem(problem: Problem, values: Tensors<Values> = {}): Promise<string> {
     const shared = Object.entries(values).filter(([name]) => !PRIVATE_ARGUMENTS.includes(name));
-    for (const [name, { data }] of shared) writeFileSync(join(this.folder, name), data);
+    for (const [name, { data }] of shared) writeFileSync(join(this.folder.path, name), data);
     return this.load(describeForOnednn(problem, Object.fromEntries(shared)));
   }
 
   /** `patterns` are the bytes that each input repeats, by id. */
   loadGraph(description: string, patterns: ReadonlyMap<number, Uint8Array>): Promise<string> {
-    for (const [id, bytes] of patterns) writeFileSync(join(this.folder, String(id)), bytes);
+    for (const [id, bytes] of patterns) writeFileSync(join(this.folder.path, String(id)), bytes);
     return this.request(`graph ${description}`);
   }
 
   /** What an argument holds now. */
   async read(problem: Problem, name: string, { shape, dtype }: Values): Promise<Float64Array> {
     await this.request(`save ${argumentId(problem, name)}`);
-    const { buffer } = new Uint8Array(readFileSync(join(this.folder, name)));
+    const { buffer } = new Uint8Array(readFileSync(join(this.folder.path, name)));
     return decode(dtype, new (arrayTypeOf(dtype))(buffer), elementCount(shape));
   }
 
   override async [Symbol.asyncDispose](): Promise<void> {
     await super[Symbol.asyncDispose]();
-    rmSync(this.folder, { recursive: true });
+    this.folder[Symbol.dispose]();
   }
 }

@@ -1,6 +1,5 @@
 // The race of whole models against ONNX Runtime, which also checks that the outputs agree.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { deserialize } from 'node:v8';
 import { sameShape } from '@tsdnn/core';
@@ -8,6 +7,7 @@ import { relativeL2 } from '@tsdnn/reference';
 import { parseModelChoice } from '../model-inputs.js';
 import { race } from '../race.js';
 import { type Column, type Measurement, Results, type Row, TIME_COLUMNS } from '../results.js';
+import { ScratchFolder } from '../scratch-folder.js';
 import { nodeProgram, onnxRuntimePackage, type Settings } from '../settings.js';
 import { Side } from '../side.js';
 import type { ModelRequest, Tensors } from '../sides/model-server.js';
@@ -45,14 +45,10 @@ export async function raceOnnxModels(
   results: Results,
 ): Promise<void> {
   const choices = models.map(parseModelChoice);
-  const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
-  try {
-    for (const [index, choice] of choices.entries()) {
-      const name = basename(choice.path) + models[index].slice(choice.path.length);
-      await results.add(name, () => raceModel({ ...choice, outputFile: join(folder, 'outputs') }, settings));
-    }
-  } finally {
-    rmSync(folder, { recursive: true });
+  using scratch = new ScratchFolder();
+  for (const [index, choice] of choices.entries()) {
+    const name = basename(choice.path) + models[index].slice(choice.path.length);
+    await results.add(name, () => raceModel({ ...choice, outputFile: join(scratch.path, 'outputs') }, settings));
   }
 }
 

@@ -1,7 +1,6 @@
 // What a user waits for in a new process, and the memory that it takes, against ONNX Runtime.
 import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { serialize } from 'node:v8';
@@ -10,6 +9,7 @@ import { loadOnnx, openEngine } from 'tsdnn';
 import type { Load, LoadRequest } from '../load-once.js';
 import { makeInputs, parseModelChoice } from '../model-inputs.js';
 import type { Column, Row } from '../results.js';
+import { ScratchFolder } from '../scratch-folder.js';
 import type { Settings } from '../settings.js';
 import { DeclinedError } from '../side.js';
 import type { Section } from './suite.js';
@@ -91,12 +91,8 @@ export function loadSection(models: readonly string[]): Section {
     columns: COLUMNS,
     targets: TARGETS,
     async race(results, settings): Promise<void> {
-      const folder = mkdtempSync(join(tmpdir(), 'tsdnn-peers-'));
-      try {
-        for (const model of models) await results.add(basename(model), () => measureLoads(model, folder, settings));
-      } finally {
-        rmSync(folder, { recursive: true });
-      }
+      using scratch = new ScratchFolder();
+      for (const model of models) await results.add(basename(model), () => measureLoads(model, scratch.path, settings));
     },
   };
 }

@@ -124,10 +124,14 @@ function estimateAnew(problem: Work): number {
   }
   const points = extent.typical(extent.product(spaceOf(problem)));
   const pointCost = costOf(problem.stores.map((store) => store.value)) + 1;
-  const outputs = extent.typical(sizeOf(problem, axesWith(problem, 'kept', 'row', 'column')));
+  const outputs = typicalSize(problem, axesWith(problem, 'kept', 'row', 'column'));
   const operations = problem.family === 'contract' ? points + outputs * pointCost : points * pointCost;
   const isVectorized = problem.axes.findLast((_, axis) => canVectorize(problem, axis)) !== undefined;
   const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
   const bytes = accesses.reduce((sum, access) => sum + footprintOf(problem, access), 0);
   return (operations * (isVectorized ? 1 : TYPICAL_LANES)) / OPERATIONS_PER_MICROSECOND + bytes / BYTES_PER_MICROSECOND;
+}
+
+export function typicalSize(problem: Problem, axes: readonly number[]): number {
+  return extent.typical(sizeOf(problem, axes));
 }

@@ -10,9 +10,9 @@ import {
   type ReduceProblem,
   rewriteStores,
   type Store,
-  sizeOf,
 } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
+import { typicalSize } from './analysis.js';
 import { stagesOf } from './reductions.js';
 import { type TemporaryFactory, temporaryOver } from './split.js';
 
@@ -31,7 +31,7 @@ export function shortRun(problem: ReduceProblem, shortest: number): number | und
   const run = reduced.find((axis) => steps?.[axis] === 1);
   if (run === undefined) return undefined;
   const length = extent.typical(problem.axes[run].size);
-  const terms = extent.typical(sizeOf(problem, reduced));
+  const terms = typicalSize(problem, reduced);
   return length > 0 && length < shortest && terms >= TERMS_WORTH_SPREADING * length ? run : undefined;
 }
 

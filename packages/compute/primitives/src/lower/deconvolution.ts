@@ -18,7 +18,7 @@ import { axesOf, storeAt } from './elementwise.js';
 import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
 import { isByte } from './weights.js';
-import { reachOf, type Window } from './window.js';
+import { type Window, windowReach } from './window.js';
 
 /** With fewer, the products of an input with all taps fill no vector either. */
 const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
@@ -26,7 +26,10 @@ const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
 /** The size of each spatial axis of the result. A negative `paddingEnd` adds outputs that no input reaches. */
 export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window): Extent[] {
   return inputSizes.map((size, axis) => {
-    const whole = extent.add(extent.multiply(size, window.strides[axis]), reachOf(window, axis) - window.strides[axis]);
+    const whole = extent.add(
+      extent.multiply(size, window.strides[axis]),
+      windowReach(window, axis) - window.strides[axis],
+    );
     return extent.subtract(whole, extent.add(window.padding[axis], window.paddingEnd[axis]));
   });
 }

@@ -18,7 +18,7 @@ import { axesOf } from './elementwise.js';
 import { scalesOnlyResults } from './quantization.js';
 import { temporaryIn, unblock } from './reorder.js';
 import { dotProductOf, wordsOf } from './weights.js';
-import { reachOf, type Window } from './window.js';
+import { type Window, windowReach } from './window.js';
 
 /** With more, filling each pixel's last word with zeros wastes little. */
 const MOST_CHANNELS = 7;
@@ -54,7 +54,7 @@ export function suitsRuns(
     (channels === 1 || src.strides[1] === 1) &&
     src.strides[3] === channels &&
     length >= SHORTEST_ROW &&
-    (reachOf(window, 0) * paddedLength + extent.typical(weights.buffer.byteLength)) * WORD_BYTES <=
+    (windowReach(window, 0) * paddedLength + extent.typical(weights.buffer.byteLength)) * WORD_BYTES <=
       capabilities.localMemoryBytes / 4 &&
     weights.blocks.length === 2 &&
     wordsOf(weights, 2)?.blocks[0]?.axis === 1 &&
@@ -73,7 +73,7 @@ export function lowerInRuns(program: ProgramBuilder, convolution: Convolution): 
   const [stride, step] = [window.strides[0], window.strides[1] * channels];
   const length = (width - 1) * step + (words - 1) * perWord + 1;
   const rows = bandRows(program.engine.capabilities, batch, height, stride * length * WORD_BYTES);
-  const reach = (rows - 1) * stride + reachOf(window, 0);
+  const reach = (rows - 1) * stride + windowReach(window, 0);
   const inWords: Window = {
     kernel: [window.kernel[0], words],
     strides: [stride, step],

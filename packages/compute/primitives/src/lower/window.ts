@@ -14,7 +14,7 @@ export interface Window {
 }
 
 /** The elements along `axis` from a window's first tap to its last. */
-export function reachOf({ kernel, dilations }: Window, axis: number): number {
+export function windowReach({ kernel, dilations }: Window, axis: number): number {
   return (kernel[axis] - 1) * dilations[axis] + 1;
 }
 
@@ -22,7 +22,7 @@ export function reachOf({ kernel, dilations }: Window, axis: number): number {
 export function windowCounts(inputSizes: readonly Extent[], window: Window): Extent[] {
   return inputSizes.map((size, axis) => {
     const padded = extent.add(size, extent.add(window.padding[axis], window.paddingEnd[axis]));
-    return extent.add(extent.floorDivide(extent.subtract(padded, reachOf(window, axis)), window.strides[axis]), 1);
+    return extent.add(extent.floorDivide(extent.subtract(padded, windowReach(window, axis)), window.strides[axis]), 1);
   });
 }
 

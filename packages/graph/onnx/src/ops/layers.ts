@@ -31,6 +31,10 @@ export function convolution(node: OnnxNode, operands: OnnxNode['inputs']): Value
   return node.op('convolution', operands, { ...windowOf(node), groups: node.integer('group') });
 }
 
+export function biased(node: OnnxNode, x: Value, bias: Value | undefined): Value {
+  return bias ? node.op('add', [x, bias]) : x;
+}
+
 function globalPool(algorithm: Algorithm): Importer {
   return (node) => node.op('reduce', node.inputs, { algorithm, keepAxes: true, defaultAxes: 'spatial' });
 }

@@ -3,6 +3,7 @@ import type { Value } from '@tsdnn/graph';
 import { floats, indices, type Node, transpose } from '@tsdnn/graph/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import { MICROSOFT_ATTENTION_IMPORTERS } from './attention/microsoft.js';
+import { biased } from './layers.js';
 import { expectRank, positionsAlong } from './nodes.js';
 import { layerNorm } from './norms.js';
 import { matmulNBits, QUANTIZATION_IMPORTERS } from './quantization.js';
@@ -10,10 +11,6 @@ import { QUANTIZED_LAYER_IMPORTERS } from './quantized-layers.js';
 
 const SKIP_NORM_EPSILON = 1e-12;
 const QUICK_GELU_SLOPE = 1.702;
-
-function biased(node: OnnxNode, x: Value, bias: Value | undefined): Value {
-  return bias ? node.op('add', [x, bias]) : x;
-}
 
 /** Its last output is the sum that it normalises. */
 function skipNorm(rms: boolean): Importer {
@@ -61,8 +58,8 @@ export const MICROSOFT_IMPORTERS: Importers = {
   BiasGelu: (node) => node.op('gelu_erf', [node.op('add', node.inputs)]),
   DequantizeLinear: QUANTIZATION_IMPORTERS.DequantizeLinear,
   EmbedLayerNormalization: embedLayerNorm,
-  FusedMatMul: fusedMatmul,
   FastGelu: (node) => node.op('gelu_tanh', [biased(node, node.input(0), node.inputs[1])]),
+  FusedMatMul: fusedMatmul,
   Gelu: (node) => node.op('gelu_erf', node.inputs),
   MatMulNBits: matmulNBits,
   QuantizeLinear: QUANTIZATION_IMPORTERS.QuantizeLinear,

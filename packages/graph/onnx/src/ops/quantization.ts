@@ -18,7 +18,7 @@ import { extent } from '@tsdnn/primitives/lowering';
 import { dataTypeOf } from '../file/tensors.js';
 import type { Importers, OnnxNode } from '../node.js';
 import { saturated } from './elementwise.js';
-import { convolution } from './layers.js';
+import { biased, convolution } from './layers.js';
 import { div, expectShape, ofOwnType, positionsAlong, select, sub } from './nodes.js';
 
 const LARGEST_BYTE = 255;
@@ -135,7 +135,7 @@ export function matmulNBits(node: OnnxNode): Value {
     blocks * block,
   );
   const product = node.op('matmul', [node.input(0), node.op('transpose', [weights])]);
-  return node.inputs[5] ? node.op('add', [product, node.inputs[5]]) : product;
+  return biased(node, product, node.inputs[5]);
 }
 
 export const QUANTIZATION_IMPORTERS: Importers = {

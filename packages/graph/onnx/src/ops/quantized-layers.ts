@@ -3,7 +3,7 @@ import type { Value } from '@tsdnn/graph';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import { MICROSOFT_ATTENTION_IMPORTERS } from './attention/microsoft.js';
 import { ELEMENTWISE_IMPORTERS } from './elementwise.js';
-import { LAYER_IMPORTERS, softmaxOf } from './layers.js';
+import { biased, LAYER_IMPORTERS, softmaxOf } from './layers.js';
 import { dynamicQuantizeLinear } from './quantization.js';
 import { RECURRENT_IMPORTERS } from './recurrent.js';
 import { TENSOR_IMPORTERS } from './tensors.js';
@@ -59,8 +59,7 @@ function gemm(node: OnnxNode): ReturnType<Importer> {
 }
 
 function biasedProduct(node: OnnxNode, src: Value, weights: Value, bias: Value | undefined): Value {
-  const product = node.op('matmul', [src, weights]);
-  return bias ? node.op('add', [product, bias]) : product;
+  return biased(node, node.op('matmul', [src, weights]), bias);
 }
 
 function dynamicMatmul(node: OnnxNode): Value {

@@ -2,6 +2,7 @@
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf } from '../../problem/problem.js';
+import { typicalSize } from '../analysis.js';
 import { PAIRED_STEPS } from '../products.js';
 import { chooseRegisterTile, type RegisterTiling, stepCycles, stepsOf } from './contract-tile.js';
 import { lanesOf, rowTileCount, taskTarget } from './grid.js';
@@ -82,7 +83,7 @@ function chooseTaskBlocks(
   const { level2Bytes, vectorBytes } = capabilities;
   const target = taskTarget(problem, capabilities);
   const threads = Math.min(capabilities.computeUnits, target);
-  const batches = extent.typical(sizeOf(problem, axesWith(problem, 'kept')));
+  const batches = typicalSize(problem, axesWith(problem, 'kept'));
   const rowTiles = Math.max(1, extent.typical(rowTileCount(problem, rowTiling)));
   const columnTiles = Math.max(1, extent.typical(tileCount(columns)));
   const steps = stepsOf(problem);

@@ -2,8 +2,8 @@
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../problem/problem.js';
-import { costOf } from '../analysis.js';
+import { axesWith, type ContractProblem, spaceOf } from '../../problem/problem.js';
+import { costOf, typicalSize } from '../analysis.js';
 import { PAIRED_STEPS } from '../products.js';
 import { decodingCostOf, isInWords } from './contract-decoding.js';
 import { lanesOf, type RowTiling } from './grid.js';
@@ -70,7 +70,7 @@ export interface RegisterTiling {
 
 /** The typical length of the sum, as a divisor. */
 export function stepsOf(problem: ContractProblem): number {
-  return Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
+  return Math.max(1, typicalSize(problem, axesWith(problem, 'reduced')));
 }
 
 /** For one step of the sum. */
@@ -107,7 +107,7 @@ function closingCostOf({ stores }: ContractProblem): number {
 function sharingFactor(problem: ContractProblem, vectors: number, capabilities: VectorCapabilities): number {
   const { computeUnits: threads, level2Bytes } = capabilities;
   const [batches, rows, columns] = (['kept', 'row', 'column'] as const).map((role) =>
-    extent.typical(sizeOf(problem, axesWith(problem, role))),
+    typicalSize(problem, axesWith(problem, role)),
   );
   if (batches > 1 || rows >= columns || extent.typical(problem.right.buffer.byteLength) <= level2Bytes / 2) return 1;
   const all = Math.ceil(columns / lanesOf(capabilities));
@@ -180,7 +180,7 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
   let best: RegisterTiling | undefined;
   let leastCycles = Infinity;
   const isFar =
-    extent.typical(sizeOf(problem, rowAxes)) < FEWEST_SMALLER_ROWS &&
+    typicalSize(problem, rowAxes) < FEWEST_SMALLER_ROWS &&
     extent.typical(problem.right.buffer.byteLength) > capabilities.level2Bytes;
   const mostVectors = Math.min(
     isFar && problem.panels ? WIDEST_FAR_PANEL_BYTES / capabilities.vectorBytes : Infinity,

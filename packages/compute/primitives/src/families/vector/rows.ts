@@ -5,7 +5,7 @@ import type { Access } from '../../problem/access.js';
 import type { Expression, Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, type Store, sizeOf, sourcesOf } from '../../problem/problem.js';
-import { costOf } from '../analysis.js';
+import { costOf, typicalSize } from '../analysis.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, combineLanes, combinePartials, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
@@ -120,7 +120,7 @@ export class RowKernel {
   private chooseTogether(): number {
     const { problem, capabilities } = this;
     const vectors = Math.max(1, extent.typical(this.vectorCount));
-    if (vectors * extent.typical(sizeOf(problem, this.outerAxes)) > LONGEST_JOINED_ROW) return 1;
+    if (vectors * typicalSize(problem, this.outerAxes) > LONGEST_JOINED_ROW) return 1;
     const rows = sizeOf(problem, this.rowAxes);
     const sums = Math.max(...this.stages.map((stage) => stage.length));
     // A quarter of the registers are for the sums, or for rows that are held.

@@ -1,8 +1,7 @@
 // When a CPU cuts a sum into parts: to give every thread work, to stay in the cache, or to keep f32 accurate.
 import type { VectorCapabilities } from '@tsdnn/core';
-import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem, type Problem, type ReduceProblem, sizeOf } from '../../problem/problem.js';
-import { estimateMicroseconds } from '../analysis.js';
+import { axesWith, type ContractProblem, type Problem, type ReduceProblem } from '../../problem/problem.js';
+import { estimateMicroseconds, typicalSize } from '../analysis.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../split.js';
 import { splitMoments } from '../split-moments.js';
 import { shortRun, splitFirstStage } from '../split-stages.js';
@@ -28,10 +27,6 @@ const PANEL_VECTORS = 4;
 
 /** The outputs of a contraction that make a task worth the reading of its factors, in vectors. */
 const TASK_VECTORS = 512;
-
-function typicalSize(problem: Problem, axes: readonly number[]): number {
-  return extent.typical(sizeOf(problem, axes));
-}
 
 /** The parts that give each thread work, if the outputs alone make `tasks`. */
 function partsToShare(problem: Problem, tasks: number, { computeUnits }: VectorCapabilities): number {

@@ -2,8 +2,8 @@
 import type { VectorCapabilities } from '@tsdnn/core';
 import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel/lean';
 import * as extent from '../../problem/extent.js';
-import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
-import { canVectorize, costOf } from '../analysis.js';
+import { axesWith, isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
+import { canVectorize, costOf, typicalSize } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import { lanesOf } from './grid.js';
@@ -30,7 +30,7 @@ export function chooseVectorization(problem: Problem, capabilities: VectorCapabi
   const lanes = lanesOf(capabilities);
   const longestCheapStep = capabilities.features.includes(OPTIONAL_FEATURES.permutes) ? SHORT_STRIDE : 1;
   const pointCost = costOf(problem.stores.map((store) => store.value)) + problem.stores.length;
-  const reducedPoints = Math.max(1, extent.typical(sizeOf(problem, axesWith(problem, 'reduced'))));
+  const reducedPoints = Math.max(1, typicalSize(problem, axesWith(problem, 'reduced')));
   let best: Vectorization = { axis: axesWith(problem, 'kept').at(-1) as number, lanes: 1 };
   let leastCost = pointCost;
   for (const [axis, { size, role }] of problem.axes.entries()) {

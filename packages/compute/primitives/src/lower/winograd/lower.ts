@@ -1,3 +1,5 @@
+// A convolution by Winograd's method: transform tiles of the input, multiply them by the transformed weights in one
+// batch of matrix products, and transform back. It needs several times fewer multiplications.
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import type { View } from '../../problem/view.js';
