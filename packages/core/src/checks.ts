@@ -31,6 +31,11 @@ export function checkNumber(argument: string, value: unknown): number {
   throw new InvalidArgumentError(argument, `expected a number, got ${describeValue(value)}`);
 }
 
+export function checkFlag(argument: string, value: unknown = false): boolean {
+  if (typeof value === 'boolean') return value;
+  throw new InvalidArgumentError(argument, `expected true or false, got ${describeValue(value)}`);
+}
+
 /** An address, or one of a driver's objects. */
 export function checkNativeHandle(argument: string, value: unknown): bigint {
   if (typeof value === 'bigint' && value > 0n && value === BigInt.asUintN(64, value)) return value;

@@ -1,5 +1,6 @@
 // Lists devices, and opens engines by name, from the table of Node or of browsers.
 import {
+  checkFlag,
   checkOptions,
   type DeviceInfo,
   describeValue,
@@ -40,10 +41,8 @@ export async function openEngineOf(
   options: EngineOptions = {},
 ): Promise<Engine> {
   checkOptions('options', options, ['threads', 'maxIsa', 'tune']);
-  const { threads, maxIsa, tune = false } = options;
-  if (typeof tune !== 'boolean') {
-    throw new InvalidArgumentError('options.tune', `expected true or false, got ${describeValue(tune)}`);
-  }
+  const { threads, maxIsa } = options;
+  const tune = checkFlag('options.tune', options.tune);
   const engine = await openByName(platform, name, { threads, maxIsa });
   if (tune) enableTuning(engine);
   return engine;

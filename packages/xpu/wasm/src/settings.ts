@@ -1,5 +1,5 @@
 // The options of a WebAssembly engine, and their defaults.
-import { checkInteger, checkOptions, describeValue, InvalidArgumentError } from '@tsdnn/core';
+import { checkFlag, checkInteger, checkOptions } from '@tsdnn/core';
 import { countProcessors, hasRelaxedSimd, hasSharedMemory, nodeProcess } from './runtime.js';
 
 /** Each thread is a worker with a heap of its own, which costs some megabytes and milliseconds. */
@@ -48,6 +48,5 @@ function readThreads(option: unknown): number {
 }
 
 function isAllowed(argument: string, value: unknown = true): boolean {
-  if (typeof value === 'boolean') return value;
-  throw new InvalidArgumentError(argument, `expected true or false, got ${describeValue(value)}`);
+  return checkFlag(argument, value);
 }

@@ -1,11 +1,11 @@
 // Checks a primitive's attributes, and finds the arguments that they add.
-import { checkChoice, checkObject, checkOptions, InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
+import { checkChoice, checkFlag, checkObject, checkOptions, InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
 import { INTEGER_RANGES } from '../math/formats.js';
 import { FPMATH_MODES, type FpmathMode } from '../problem/problem.js';
 import { ACCUMULATION_MODES, type AttributeOptions, ROUNDING_MODES } from './attribute-options.js';
 import { checkPostOps, type PostOpChain } from './post-ops.js';
 import { checkParameters, type Parameter } from './quantization.js';
-import { checkFlag, checkOutput, plainTag } from './tensors.js';
+import { checkOutput, plainTag } from './tensors.js';
 
 export type NamedDescriptors = Readonly<Record<string, MemoryDescriptor>>;
 

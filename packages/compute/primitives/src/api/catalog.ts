@@ -1,21 +1,25 @@
 // Every operation as users get it: through the engine's primitive cache, and with the verbose log.
 import type { Engine } from '@tsdnn/core';
-import * as activations from '../operations/activations.js';
+import * as binary from '../operations/binary.js';
+import * as concat from '../operations/concat.js';
 import * as convolutionBackward from '../operations/convolution/backward.js';
 import * as convolutionForward from '../operations/convolution/forward.js';
-import * as elementwise from '../operations/elementwise.js';
+import * as eltwise from '../operations/eltwise.js';
 import * as innerProduct from '../operations/inner-product.js';
 import * as lrn from '../operations/lrn.js';
 import * as matmul from '../operations/matmul.js';
-import * as movement from '../operations/movement.js';
 import * as normalizationBackward from '../operations/normalization/backward.js';
 import * as normalizationForward from '../operations/normalization/forward.js';
 import * as pooling from '../operations/pooling.js';
+import * as prelu from '../operations/prelu.js';
+import * as reduction from '../operations/reduction.js';
+import * as reorder from '../operations/reorder.js';
 import * as resampling from '../operations/resampling.js';
 import * as rnnBackward from '../operations/rnn/backward.js';
 import * as rnnForward from '../operations/rnn/forward.js';
+import * as shuffle from '../operations/shuffle.js';
+import * as softmax from '../operations/softmax.js';
 import * as sparseMatmul from '../operations/sparse-matmul.js';
-import * as statistics from '../operations/statistics.js';
 import * as sum from '../operations/sum.js';
 import { PrimitiveCache } from './cache.js';
 import type { PrimitiveDescriptor } from './descriptor.js';
@@ -23,22 +27,26 @@ import { benchArguments } from './verbose/drivers.js';
 import { loggedOperations, VerboseLog } from './verbose/log.js';
 
 // Their options and lists of algorithms. The functions below take the place of theirs.
-export * from '../operations/activations.js';
+export * from '../operations/binary.js';
+export * from '../operations/concat.js';
 export * from '../operations/convolution/backward.js';
 export * from '../operations/convolution/forward.js';
-export * from '../operations/elementwise.js';
+export * from '../operations/eltwise.js';
 export * from '../operations/inner-product.js';
 export * from '../operations/lrn.js';
 export * from '../operations/matmul.js';
-export * from '../operations/movement.js';
 export * from '../operations/normalization/backward.js';
 export * from '../operations/normalization/forward.js';
 export * from '../operations/pooling.js';
+export * from '../operations/prelu.js';
+export * from '../operations/reduction.js';
+export * from '../operations/reorder.js';
 export * from '../operations/resampling.js';
 export * from '../operations/rnn/backward.js';
 export * from '../operations/rnn/forward.js';
+export * from '../operations/shuffle.js';
+export * from '../operations/softmax.js';
 export * from '../operations/sparse-matmul.js';
-export * from '../operations/statistics.js';
 export * from '../operations/sum.js';
 
 function listed<Options extends object, Described>(
@@ -68,8 +76,8 @@ function listed<Options extends object, Described>(
 
 export const describeBatchNorm = listed('batchNorm', normalizationForward.describeBatchNorm);
 export const describeBatchNormBackward = listed('batchNormBackward', normalizationBackward.describeBatchNormBackward);
-export const describeBinary = listed('binary', elementwise.describeBinary);
-export const describeConcat = listed('concat', movement.describeConcat);
+export const describeBinary = listed('binary', binary.describeBinary);
+export const describeConcat = listed('concat', concat.describeConcat);
 export const describeConvolution = listed('convolution', convolutionForward.describeConvolution);
 export const describeConvolutionBackwardData = listed(
   'convolutionBackwardData',
@@ -88,8 +96,8 @@ export const describeDeconvolutionBackwardWeights = listed(
   'deconvolutionBackwardWeights',
   convolutionBackward.describeDeconvolutionBackwardWeights,
 );
-export const describeEltwise = listed('eltwise', elementwise.describeEltwise);
-export const describeEltwiseBackward = listed('eltwiseBackward', activations.describeEltwiseBackward);
+export const describeEltwise = listed('eltwise', eltwise.describeEltwise);
+export const describeEltwiseBackward = listed('eltwiseBackward', eltwise.describeEltwiseBackward);
 export const describeGroupNorm = listed('groupNorm', normalizationForward.describeGroupNorm);
 export const describeGroupNormBackward = listed('groupNormBackward', normalizationBackward.describeGroupNormBackward);
 export const describeInnerProduct = listed('innerProduct', innerProduct.describeInnerProduct);
@@ -108,17 +116,17 @@ export const describeLrnBackward = listed('lrnBackward', lrn.describeLrnBackward
 export const describeMatmul = listed('matmul', matmul.describeMatmul);
 export const describePooling = listed('pooling', pooling.describePooling);
 export const describePoolingBackward = listed('poolingBackward', pooling.describePoolingBackward);
-export const describePrelu = listed('prelu', activations.describePrelu);
-export const describePreluBackward = listed('preluBackward', activations.describePreluBackward);
-export const describeReduction = listed('reduction', statistics.describeReduction);
-export const describeReorder = listed('reorder', movement.describeReorder);
+export const describePrelu = listed('prelu', prelu.describePrelu);
+export const describePreluBackward = listed('preluBackward', prelu.describePreluBackward);
+export const describeReduction = listed('reduction', reduction.describeReduction);
+export const describeReorder = listed('reorder', reorder.describeReorder);
 export const describeResampling = listed('resampling', resampling.describeResampling);
 export const describeResamplingBackward = listed('resamplingBackward', resampling.describeResamplingBackward);
 export const describeRnn = listed('rnn', rnnForward.describeRnn);
 export const describeRnnBackward = listed('rnnBackward', rnnBackward.describeRnnBackward);
-export const describeShuffle = listed('shuffle', resampling.describeShuffle);
-export const describeShuffleBackward = listed('shuffleBackward', resampling.describeShuffleBackward);
-export const describeSoftmax = listed('softmax', statistics.describeSoftmax);
-export const describeSoftmaxBackward = listed('softmaxBackward', statistics.describeSoftmaxBackward);
+export const describeShuffle = listed('shuffle', shuffle.describeShuffle);
+export const describeShuffleBackward = listed('shuffleBackward', shuffle.describeShuffleBackward);
+export const describeSoftmax = listed('softmax', softmax.describeSoftmax);
+export const describeSoftmaxBackward = listed('softmaxBackward', softmax.describeSoftmaxBackward);
 export const describeSparseMatmul = listed('sparseMatmul', sparseMatmul.describeSparseMatmul);
 export const describeSum = listed('sum', sum.describeSum);

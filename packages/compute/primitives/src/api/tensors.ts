@@ -5,7 +5,6 @@ import {
   type DataType,
   type DescriptorLike,
   type DescriptorOptions,
-  describeValue,
   formatShape,
   formatTag,
   InvalidArgumentError,
@@ -111,11 +110,6 @@ export function optional<Given, Checked>(
   check: (given: Given) => Checked,
 ): Checked | undefined {
   return given === undefined ? undefined : check(given);
-}
-
-export function checkFlag(argument: string, value: unknown = false): boolean {
-  if (typeof value === 'boolean') return value;
-  throw new InvalidArgumentError(argument, `expected true or false, got ${describeValue(value)}`);
 }
 
 export function checkSeparateElements(argument: string, written: MemoryDescriptor): MemoryDescriptor {

@@ -7,6 +7,9 @@ import { orderOf, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { axesOf, readAt, storeAt } from './elementwise.js';
 
+/** The host makes a table with an entry for each position along a band's axis. */
+export const MAX_BAND_SIZE = 2 ** 24;
+
 /** A kernel writes out up to this many terms of an output. */
 const MOST_UNROLLED_TERMS = 16;
 

@@ -2,6 +2,7 @@
 import {
   type Capabilities,
   checkChoice,
+  checkFlag,
   checkOptions,
   type DescriptorLike,
   type Engine,
@@ -16,7 +17,6 @@ import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-optio
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
 import {
   checkDestination,
-  checkFlag,
   checkImplied,
   checkRank,
   checkSeparateElements,

@@ -2,11 +2,11 @@
 import {
   checkArrayLength,
   checkChoice,
+  checkFlag,
   checkInteger,
   checkNumber,
   checkOptions,
   type DataType,
-  describeValue,
   formatShape,
   InvalidArgumentError,
   MAX_RANK,
@@ -119,12 +119,7 @@ export const attribute = {
     ): AttributeCheck<Choices[number]> =>
     (argument, value) =>
       checkChoice(argument, value ?? fallback, choices),
-  flag:
-    (): AttributeCheck<boolean> =>
-    (argument, value = false) => {
-      if (typeof value === 'boolean') return value;
-      throw new InvalidArgumentError(argument, `expected true or false, got ${describeValue(value)}`);
-    },
+  flag: (): AttributeCheck<boolean> => checkFlag,
   /** An integer for each of some axes. Default: none. */
   list:
     (minimum: number): AttributeCheck<readonly number[]> =>

@@ -1,8 +1,8 @@
 // For each primitive, the driver, options and descriptor with which `tsdnn bench` runs the same problem.
 import type { Shape } from '@tsdnn/core';
 import { DEFAULT_NORM_POWER, LRN_DEFAULTS } from '../../operations/defaults.js';
-import type { ReorderOptions } from '../../operations/movement.js';
 import { DEFAULT_EPSILON } from '../../operations/normalization/cells.js';
+import type { ReorderOptions } from '../../operations/reorder.js';
 import type { WindowOptions } from '../../operations/window-options.js';
 import type { NamedDescriptors } from '../attributes.js';
 import type { EltwiseFunction } from '../post-ops.js';

@@ -1,8 +1,7 @@
 // The gradients of batch, layer, RMS and group normalisation.
-import { checkOptions, type Engine } from '@tsdnn/core';
+import { checkFlag, checkOptions, type Engine } from '@tsdnn/core';
 import { PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
-  checkFlag,
   checkGradients,
   checkImplied,
   checkOutput,

@@ -1,5 +1,6 @@
 // Batch, layer and group normalisation differ only in their cells: the sets of elements that share statistics.
 import {
+  checkFlag,
   checkInteger,
   checkNumber,
   type DescriptorLike,
@@ -9,7 +10,7 @@ import {
   type Shape,
 } from '@tsdnn/core';
 import type { Lowering } from '../../api/descriptor.js';
-import { checkFlag, checkRank, checkSource, type DestinationLike } from '../../api/tensors.js';
+import { checkRank, checkSource, type DestinationLike } from '../../api/tensors.js';
 import { axesOf, readAt, storeAt } from '../../lower/elementwise.js';
 import { commonChannelBlock, unblock } from '../../lower/reorder.js';
 import { apply, type Expression, RESULT } from '../../problem/expression.js';

@@ -1,9 +1,8 @@
 // Batch, layer, RMS and group normalisation.
-import { checkOptions, type Engine, type MemoryDescriptor } from '@tsdnn/core';
+import { checkFlag, checkOptions, type Engine, type MemoryDescriptor } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
   checkDestination,
-  checkFlag,
   checkImplied,
   checkOutput,
   checkWorkspace,

@@ -1,6 +1,7 @@
 // Recurrent networks, backward: the gradients of the data and of the weights together.
 import {
   checkEngine,
+  checkFlag,
   checkOptions,
   type DescriptorLike,
   type Engine,
@@ -9,7 +10,6 @@ import {
 } from '@tsdnn/core';
 import { PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
-  checkFlag,
   checkImplied,
   checkOutput,
   checkSeparateElements,

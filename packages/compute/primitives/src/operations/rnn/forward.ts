@@ -1,6 +1,7 @@
 // Recurrent networks, forward.
 import {
   checkEngine,
+  checkFlag,
   checkNumber,
   checkOptions,
   type DescriptorLike,
@@ -12,7 +13,6 @@ import {
 import { PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
   checkBroadcast,
-  checkFlag,
   checkImplied,
   checkOutput,
   checkSource,

@@ -1,4 +1,4 @@
-// The operations that only move elements: reorder and concat.
+// Joins tensors along one axis.
 import {
   checkOptions,
   type DescriptorLike,
@@ -9,7 +9,6 @@ import {
 } from '@tsdnn/core';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { PrimitiveDescriptor } from '../api/descriptor.js';
-import { checkRuntimeAxes, type RuntimeAxes } from '../api/runtime-sizes.js';
 import {
   checkAxis,
   checkDestination,
@@ -19,37 +18,10 @@ import {
   type DestinationLike,
   plainTag,
 } from '../api/tensors.js';
-import { lowerConcat, lowerReorder } from '../lower/reorder.js';
+import { lowerConcat } from '../lower/reorder.js';
 
 /** Each source takes a kernel of its own. */
 const MAX_CONCAT_SOURCES = 1024;
-
-export interface ReorderOptions extends AttributeOptions {
-  /** Its memory may belong to any engine. */
-  readonly src: DescriptorLike;
-  readonly dst: DestinationLike;
-  /** Their sizes come with each execution. The described ones are those that the kernel is tuned for. */
-  readonly runtimeAxes?: RuntimeAxes<'src'>;
-}
-
-export function describeReorder(engine: Engine, options: ReorderOptions): PrimitiveDescriptor<'src', never> {
-  checkOptions('options', options, ['src', 'dst', 'runtimeAxes', ...ATTRIBUTE_OPTIONS]);
-  const src = checkSource('src', options.src);
-  const sizes = checkRuntimeAxes(options.runtimeAxes, { src }).src.map((isNamed, axis) => (isNamed ? axis : undefined));
-  return new PrimitiveDescriptor(engine, {
-    sources: { src },
-    outputs: { dst: checkDestination(options.dst, src.shape, 'x') },
-    attributes: options,
-    worksInPlace: true,
-    takesForeignSource: true,
-    runtimeSizes: options.runtimeAxes ? { src: sizes, dst: sizes } : undefined,
-    lower({ program, views, outputElementwise }): void {
-      const { postOps, scales, zeroPoints, dropout, rounding } = options;
-      if (postOps?.length || scales || zeroPoints || dropout || rounding) outputElementwise((read) => read(views.src));
-      else lowerReorder(program, views.src, views.dst);
-    },
-  });
-}
 
 export interface ConcatOptions extends AttributeOptions {
   /** Source `i` is the argument `src${i}`. They differ only in their sizes along `axis`. */

@@ -1,4 +1,4 @@
-// The operations that are one map: eltwise and binary.
+// A function of the elements of two tensors, or a choice between them.
 import {
   checkChoice,
   checkOptions,
@@ -8,7 +8,7 @@ import {
   sameShape,
 } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
-import { binary, checkEltwise, type EltwiseFunction } from '../api/post-ops.js';
+import { binary } from '../api/post-ops.js';
 import {
   broadcastShape,
   checkBroadcast,
@@ -23,23 +23,6 @@ import {
 import { type BinaryAlgorithm, binaryAlgorithms } from '../math/functions.js';
 import { apply, convert } from '../problem/expression.js';
 import type { View } from '../problem/view.js';
-
-export interface EltwiseOptions extends CommonOptions, EltwiseFunction {
-  readonly src: DescriptorLike;
-}
-
-export function describeEltwise(engine: Engine, options: EltwiseOptions): PrimitiveDescriptor<'src', never> {
-  checkOptions('options', options, ['algorithm', 'alpha', 'beta', 'src', ...COMMON_OPTIONS]);
-  const eltwise = checkEltwise('', options);
-  const src = checkSource('src', options.src);
-  return new PrimitiveDescriptor(engine, {
-    sources: { src },
-    outputs: { dst: checkDestination(options.dst, src.shape, src.tag) },
-    attributes: options,
-    worksInPlace: true,
-    lower: ({ views, outputElementwise }) => outputElementwise((read) => eltwise(read(views.src))),
-  });
-}
 
 export interface BinaryOptions extends CommonOptions {
   /** Comparisons give 1 or 0. */

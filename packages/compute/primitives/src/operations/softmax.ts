@@ -1,41 +1,25 @@
-// The operations that reduce whole axes: softmax and reduction.
+// Softmax and its logarithm along one axis, in both directions.
 import {
   checkChoice,
-  checkNumber,
   checkOptions,
   type DescriptorLike,
   type Engine,
-  InvalidArgumentError,
   MAX_RANK,
   type MemoryDescriptor,
 } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
 import {
   checkAxis,
-  checkBroadcast,
   checkDestination,
   checkGradients,
   checkRank,
   checkSource,
-  checkTensor,
   GRADIENT_OPTIONS,
   type GradientOptions,
-  plainTag,
 } from '../api/tensors.js';
 import { lowerReduce, readFloat } from '../lower/elementwise.js';
 import { commonChannelBlock, unblock } from '../lower/reorder.js';
-import {
-  countOf,
-  logSoftmax,
-  logSoftmaxGradient,
-  type ReductionAlgorithm,
-  reduction,
-  reductionAlgorithms,
-  softmax,
-  softmaxGradient,
-  softmaxOfMasked,
-} from '../lower/statistics.js';
-import { DEFAULT_NORM_POWER } from './defaults.js';
+import { logSoftmax, logSoftmaxGradient, softmax, softmaxGradient, softmaxOfMasked } from '../lower/statistics.js';
 
 const SOFTMAXES = {
   accurate: { forward: softmax, backward: softmaxGradient },
@@ -109,40 +93,5 @@ export function describeSoftmaxBackward(
       const value = SOFTMAXES[algorithm].backward(read(views.dst), read(views.diffDst));
       lowerReduce(program, dst.shape, [axis], target(views.diffSrc), value);
     },
-  });
-}
-
-export interface ReductionOptions extends CommonOptions {
-  readonly algorithm: ReductionAlgorithm;
-  readonly src: DescriptorLike;
-  /** The shape of `src`, with 1 for each axis that is reduced. */
-  readonly dst: DescriptorLike;
-  /** For the norms: the power, at least 1 (default 2), and the least sum or what is added to it (default 0). */
-  readonly p?: number;
-  readonly epsilon?: number;
-}
-
-export function describeReduction(engine: Engine, options: ReductionOptions): PrimitiveDescriptor<'src', never> {
-  checkOptions('options', options, ['algorithm', 'src', 'p', 'epsilon', ...COMMON_OPTIONS]);
-  const algorithm = checkChoice('algorithm', options.algorithm, reductionAlgorithms);
-  const p = checkNumber('p', options.p ?? DEFAULT_NORM_POWER);
-  if (algorithm.startsWith('norm') && !(p >= 1 && p < Infinity)) {
-    throw new InvalidArgumentError('p', `expected a finite number of at least 1, got ${p}`);
-  }
-  const epsilon = checkNumber('epsilon', options.epsilon ?? 0);
-  const src = checkSource('src', options.src);
-  const given = checkTensor('dst', options.dst);
-  checkRank('dst', given, src.rank, src.rank);
-  checkBroadcast('dst', given, src.shape);
-  const reduced = [...src.shape.keys()].filter((axis) => given.shape[axis] !== src.shape[axis]);
-  return new PrimitiveDescriptor(engine, {
-    sources: { src },
-    outputs: { dst: checkDestination(given, given.shape, plainTag(src)) },
-    attributes: options,
-    lower: ({ program, views, read, output }) =>
-      output((target, finish) => {
-        const value = reduction(algorithm, read(views.src, src.shape), countOf(src.shape, reduced), p, epsilon);
-        lowerReduce(program, src.shape, reduced, target, finish(value));
-      }),
   });
 }
