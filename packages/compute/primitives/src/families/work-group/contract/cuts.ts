@@ -14,9 +14,6 @@ const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
 /** Tuning times this many candidates. They include the best kernel of the whole sum, and of each of the first few cuts. */
 const [MOST_CHOICES, SURE_CUTS] = [8, 3];
 
-/** Threads multiply so many vectors as fast as memory gives the weights. With more, warpgroups are faster. */
-const STREAMED_VECTORS = 4;
-
 export interface Cut {
   readonly axis: number;
   /** The length of a part. Absent if the sum stays whole. */
@@ -32,10 +29,8 @@ export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabili
   const workload = workloadOf(problem);
   // A side that does not fill a vector leaves nothing for local memory to share.
   const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
-  const hasFewVectors = multipliesFewVectors(problem, workload.height);
-  const whole =
-    isThin || (hasFewVectors && workload.height <= STREAMED_VECTORS) ? [] : plansFor(workload, capabilities);
-  if (whole.length === 0 || (hasFewVectors && !whole[0].isUnrivalled)) return [];
+  const whole = isThin ? [] : plansFor(workload, capabilities);
+  if (whole.length === 0 || (multipliesFewVectors(problem, workload.height) && !whole[0].isUnrivalled)) return [];
 
   const streaming = streamingCycles(problem, capabilities);
   const cyclesOf = (plans: readonly ContractPlan[], combining: number): number[] =>

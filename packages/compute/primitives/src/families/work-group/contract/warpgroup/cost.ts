@@ -25,10 +25,10 @@ const LINE = { leastBytes: 87, straddlingBytes: 80 };
 const TRAFFIC = { window: 1.2, width: 0.44, slowdown: 0.13 };
 
 /**
- * To issue a step and each of its boxes, for a box to arrive, and to end a line with zeros past the sum: a line of the
- * height's factor, and one of the width's, which many groups ask for at once.
+ * To issue a step and each of its boxes; for a stage to arrive, plus a share of its step; and to end a line with zeros
+ * past the sum, in the height's factor and in the width's, whose lines many groups ask for at once.
  */
-const LATENCY = { step: 163, box: 19, arrival: 850, zeros: 1.2, sharedZeros: 18 };
+const LATENCY = { step: 163, box: 19, arrival: 730, busyShare: 0.3, zeros: 1.2, sharedZeros: 18 };
 
 /** The stages that are not in flight, since they are multiplied or not yet released. */
 const HELD_STAGES = 1.5;
@@ -55,7 +55,8 @@ export function estimateWarpgroupCycles(
   const busy = stepCycles(workload, plan, tiles / (unitTiles * capabilities.computeUnits || 1));
   const boxes = views.reduce((sum, { inner, lineLength }) => sum + inner.length / lineLength, 0);
   const inFlight = steps * unitTiles > stages ? stages - HELD_STAGES : Math.max(1, steps);
-  const step = overlapped([busy, LATENCY.step + LATENCY.box * boxes, LATENCY.arrival / inFlight]);
+  const arriving = (LATENCY.arrival + LATENCY.busyShare * busy) / inFlight;
+  const step = overlapped([busy, LATENCY.step + LATENCY.box * boxes, arriving]);
   const missingBytes = (steps * depth - workload.terms) * MATRIX_ELEMENT_BYTES[plan.types[0]];
   const zeros =
     (LATENCY.zeros * height + LATENCY.sharedZeros * width) * Math.ceil(missingBytes / boxLayoutOf(views[1]).lineBytes);
