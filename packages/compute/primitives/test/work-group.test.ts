@@ -126,8 +126,10 @@ const all = (dtype: DataType) => Array<DataType>(4).fill(dtype);
 const NARROW: Record<string, [Case, readonly DataType[]]> = {
   'a map of f16': [difference([9, 33, 16], undefined, [33, 1]), all('f16')],
   'a map of bytes': [difference([70, 32]), ['s4', 'u4', 's8']],
-  'a transpose of bf16': [difference([72, 88], [1, 0]), all('bf16')],
+  'a transpose of bf16': [difference([72, 80], [1, 0]), all('bf16')],
   'an odd transpose of f16': [difference([67, 45], [1, 0]), all('f16')],
+  'softmax of many short rows': [softmax([531, 5], 1), all('f16')],
+  'a transpose of three channels': [difference([3, 1201], [1, 0]), all('f16')],
   'softmax of f16': [softmax([5, 264], 1), all('f16')],
   'layer norm of rows that are read again': [layerNorm([2, 4104], 1000), ['bf16']],
   'softmax of long rows that start masked': [maskedSoftmax([2, 4104], 900), []],

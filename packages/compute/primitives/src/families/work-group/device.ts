@@ -7,6 +7,12 @@ export const WIDEST_LANES = 4;
 /** The words in a cache line, which is also the number of banks in local memory. */
 export const LINE_WORDS = 32;
 
+/** Caches take stores in pieces of this size, and part of one costs as much as the whole. */
+export const SECTOR_BYTES = 32;
+
+/** With this many in flight for each thread, memory runs at full speed, and groups start as fast as they end. */
+export const BYTES_PER_THREAD = 16;
+
 export const WORD_BYTES = 4;
 
 /** A compute unit hides the latency of memory once it has about this many subgroups to switch between. */

@@ -1,11 +1,12 @@
 // Transposes whose two sides both move in vectors. Each thread turns a small block round in its registers.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { type Generated, laneList } from '@tsdnn/kernel/lean';
+import * as extent from '../../../problem/extent.js';
 import type { MapProblem } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point, Vectorization } from '../../tile.js';
 import { typicalSize, wideVectorAlong } from '../contiguity.js';
-import { busyThreads, ceilPowerOfTwo, usualGroup, WIDEST_LANES } from '../device.js';
+import { busyThreads, ceilPowerOfTwo, SECTOR_BYTES, usualGroup, WIDEST_LANES } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
 import type { Transpose } from './transpose.js';
@@ -30,6 +31,10 @@ export function planBlocks(
     .map(({ access }) => wideVectorAlong(problem, across, access, capabilities, most))
     .sort((a, b) => a.lanes - b.lanes);
   const written = wideVectorAlong(problem, problem.axes.length - 1, problem.stores[0].target, capabilities, most);
+  // A tile in local memory writes longer runs, which matters where they start within sectors and memory is busy.
+  const { dtype, address } = problem.stores[0].target;
+  const cutsSectors = !extent.isMultiple(address.coefficients[across], (8 * SECTOR_BYTES) / bitsOf(dtype));
+  if (cutsSectors && most >= WIDEST_LANES) return undefined;
   return read && Math.min(read.lanes, written.lanes) >= WIDEST_LANES ? [read, written] : undefined;
 }
 

@@ -6,12 +6,9 @@ import type { MapProblem } from '../../../problem/problem.js';
 import { costOf } from '../../analysis.js';
 import type { LaunchDetails } from '../../context.js';
 import { typicalSize, wideVectorAlong } from '../contiguity.js';
-import { busyThreads, floorPowerOfTwo, usualGroup } from '../device.js';
+import { BYTES_PER_THREAD, busyThreads, floorPowerOfTwo, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
-
-/** With this many bytes in flight for each thread, memory runs at full speed. */
-const BYTES_PER_THREAD = 16;
 
 /** A thread repeats no more instructions than this. Longer expressions hide the latency by themselves. */
 const REPEATED_COST = 512;

@@ -53,11 +53,12 @@ export function planTranspose(problem: MapProblem, capabilities: WorkGroupCapabi
   if (crossing.length === 0) return undefined;
   const across = directionOf(crossing[0]);
   const [rows, columns] = [across, last].map((axis) => ceilPowerOfTwo(typicalSize(problem, [axis])));
-  if (Math.min(rows, columns) < SHORTEST_SIDE) return undefined;
+  const filling = capabilities.compactKernels ? 1 : typicalSize(problem, axes) / busyThreads(capabilities);
+  // Without a tile, a source is read once for each of its few rows, and a large one then comes from memory again.
+  if (columns < SHORTEST_SIDE || (rows < SHORTEST_SIDE && filling < MOST_TURNS)) return undefined;
 
   const cellBytes = Math.max(...crossing.map(({ access }) => ELEMENT_BYTES[valueTypeOf(access)]));
   const fitting = capabilities.localMemoryBytes / cellBytes / crossing.length / PADDED_SHARE;
-  const filling = capabilities.compactKernels ? 1 : typicalSize(problem, axes) / busyThreads(capabilities);
   const isLarge = filling >= 2 * MOST_TURNS && fitting >= 2 * usualGroup(capabilities) * MOST_TURNS;
   const threads = Math.min(largestGroup(capabilities), (isLarge ? 2 : 1) * usualGroup(capabilities));
   const area = threads * floorPowerOfTwo(Math.max(FEWEST_TURNS, Math.min(MOST_TURNS, fitting / threads, filling)));

@@ -1,13 +1,13 @@
 // Reductions: rows, columns and windows are one kernel, in which some threads share the terms of each output.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated, Value } from '@tsdnn/kernel';
+import { type Generated, laneList, type Value } from '@tsdnn/kernel/lean';
 import { linearsOf, nodesOf, type Reduction } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { isPerPoint, type ReduceProblem, type Store } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Moments } from '../../moments.js';
 import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
-import { type Point, SCALAR } from '../../tile.js';
+import { type Point, SCALAR, type Shifts } from '../../tile.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
 import { addProducts, isSumOfProducts } from './dot.js';
 import type { ReducePlan } from './plan.js';
@@ -38,7 +38,7 @@ export function generateReduce(
   plan: ReducePlan,
 ): Generated<LaunchDetails> {
   const context = new GroupContext(problem, capabilities, `reduce_${plan.direction}`, plan.threads);
-  context.forEachGroup(plan.outputs.blocks(plan.threads / plan.sharers), (group) => {
+  context.forEachGroup(plan.outputs.blocks((plan.batches * plan.threads) / plan.sharers), (group) => {
     const thread = new ReducingThread(context, plan, group);
     if (plan.moments) thread.reduceMoments(plan.moments);
     else for (const stage of stagesOf(problem)) thread.reduce(stage);
@@ -60,25 +60,13 @@ class ReducingThread {
     group: Value,
   ) {
     const { builder } = context;
+    const [perBatch, shifts] = [plan.threads / plan.sharers, shiftsOf(plan.repeat)];
     const widestStage = Math.max(...stagesOf(context.problem).map((stage) => stage.length));
-    this.sharers = new Sharers(context, plan, widestStage * shiftsOf(plan.repeat).length);
-    const { coordinates, inside } = plan.outputs.locate(
-      context,
-      group,
-      plan.threads / plan.sharers,
-      this.sharers.output,
-    );
-    this.outputs = shiftsOf(plan.repeat).map((shifts) => {
-      const moved = { ...coordinates };
-      let exists = builder.constant('bool', 1);
-      for (const axis in shifts) {
-        const { size } = context.problem.axes[axis];
-        moved[axis] = builder.add(coordinates[axis], shifts[axis]);
-        if (shifts[axis] === 0 || extent.isMultiple(size, plan.repeat[axis])) continue;
-        exists = builder.and(exists, builder.lt(moved[axis], context.extent(size)));
-        moved[axis] = builder.min(moved[axis], builder.max(builder.sub(context.extent(size), 1), 0));
-      }
-      return { place: { coordinates: moved, inside }, exists, results: new Map() };
+    this.sharers = new Sharers(context, plan, widestStage * shifts.length * plan.batches);
+    this.outputs = laneList(plan.batches).flatMap((batch) => {
+      const offset = builder.add(this.sharers.output, batch * perBatch);
+      const first = plan.outputs.locate(context, group, plan.batches * perBatch, offset);
+      return shifts.map((steps) => this.outputAt(first, steps));
     });
     this.held = this.visit(context.extent(0), plan.heldTurns);
   }
@@ -143,6 +131,21 @@ class ReducingThread {
         once,
       );
     });
+  }
+
+  private outputAt({ coordinates, inside }: Place, shifts: Shifts): Output {
+    const { context, plan } = this;
+    const { builder } = context;
+    const moved = { ...coordinates };
+    let exists = builder.constant('bool', 1);
+    for (const axis in shifts) {
+      const { size } = context.problem.axes[axis];
+      moved[axis] = builder.add(coordinates[axis], shifts[axis]);
+      if (shifts[axis] === 0 || extent.isMultiple(size, plan.repeat[axis])) continue;
+      exists = builder.and(exists, builder.lt(moved[axis], context.extent(size)));
+      moved[axis] = builder.min(moved[axis], builder.max(builder.sub(context.extent(size), 1), 0));
+    }
+    return { place: { coordinates: moved, inside }, exists, results: new Map() };
   }
 
   private storeAt(visits: readonly Omit<Visit, 'counts'>[], stores: readonly Store[]): void {

@@ -8,11 +8,13 @@ import { stagesOf } from '../../reductions.js';
 import type { Vectorization } from '../../tile.js';
 import { reachOf, typicalSize } from '../contiguity.js';
 import {
+  BYTES_PER_THREAD,
   busyThreads,
   ceilPowerOfTwo,
   floorPowerOfTwo,
   LINE_WORDS,
   largestGroup,
+  SECTOR_BYTES,
   usualGroup,
   WIDEST_LANES,
 } from '../device.js';
@@ -28,6 +30,8 @@ export interface ReducePlan {
   readonly outputs: FlatAxes;
   readonly terms: FlatAxes;
   readonly threads: number;
+  /** The times over that a group takes an output for each of its sharers, where rows are too short to keep it busy. */
+  readonly batches: number;
   /** The threads that take the terms of one output in turns. */
   readonly sharers: number;
   /** The turns that are written out, so that their values stay in registers from stage to stage. */
@@ -39,7 +43,7 @@ export interface ReducePlan {
 }
 
 /** Typical sizes, in vectors. A `run` is the terms that lie side by side in memory. A thread would hold `held` elements. */
-type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes' | 'held', number>>;
+type Counts = Readonly<Record<'outputs' | 'terms' | 'run' | 'lanes' | 'vectorBytes' | 'held', number>>;
 
 type Sharing = Pick<ReducePlan, 'sharers' | 'threads'>;
 
@@ -57,6 +61,8 @@ const MOST_HELD_ELEMENTS = 104;
 const HELD_ROWS = 2;
 const FULL_SHARE = 3 / 4;
 
+const MOST_BATCHES = 4;
+
 /** A running softmax keeps a round's terms from their maximum to their sum, in the few registers of a large group. */
 const RUNNING_ELEMENTS = 32;
 
@@ -65,7 +71,7 @@ const UNROLLED_COST = 4096;
 
 export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabilities): ReducePlan {
   const reading = readingOf(problem, capabilities);
-  const { isRows, isOnePass, kept, reduced, run, vector, held } = reading;
+  const { isRows, isOnePass, kept, reduced, run, vector, vectorBytes, held } = reading;
   const lanes = { [vector.axis]: vector.lanes };
   const terms = new FlatAxes(problem, reduced, lanes);
   const termCount = extent.typical(terms.count);
@@ -76,6 +82,7 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     terms: termCount,
     run: run / vector.lanes,
     lanes: vector.lanes,
+    vectorBytes,
     // In one pass nothing needs holding, and a subgroup combines its totals without barriers.
     held: isOnePass ? Math.max(held, (termCount * vector.lanes) / capabilities.subgroupSize) : held / repeats,
   };
@@ -92,6 +99,8 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const takesLines = sharers === 1 && reduced.length > 1 && run <= Math.min(affordable, LARGEST_WINDOW);
   const moments = isRows && heldTurns === 0 && repeats === 1 ? findMoments(problem) : undefined;
   const mostTurns = Math.min(affordable, inFlight, turns / 2, moments ? RUNNING_ELEMENTS / vector.lanes : Infinity);
+  const wanted = ceilPowerOfTwo((BYTES_PER_THREAD * sharers) / (termCount * vectorBytes * repeats));
+  const spare = (counts.outputs * sharers) / busyThreads(capabilities);
   return {
     direction: isRows ? 'rows' : 'columns',
     vector,
@@ -99,6 +108,7 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
     outputs: new FlatAxes(problem, kept, { ...lanes, ...repeat }),
     terms,
     threads,
+    batches: isRows && heldTurns > 0 ? floorPowerOfTwo(Math.min(wanted, MOST_BATCHES, spare, affordable / turns)) : 1,
     sharers,
     heldTurns,
     loopTurns: extent.greatestCommonDivisor(heldTurns, takesLines ? Math.max(run, 1) : floorPowerOfTwo(mostTurns)),
@@ -123,8 +133,11 @@ function repeatFor(problem: ReduceProblem, reading: Reading, capabilities: WorkG
 }
 
 /** As few sharers as read whole sectors, hold the row between them, and keep the device busy. */
-function shareRows({ outputs, terms, run, lanes, held }: Counts, capabilities: WorkGroupCapabilities): Sharing {
-  const coalescing = floorPowerOfTwo(Math.min(COALESCING_THREADS, run));
+function shareRows(
+  { outputs, terms, run, lanes, vectorBytes, held }: Counts,
+  capabilities: WorkGroupCapabilities,
+): Sharing {
+  const coalescing = floorPowerOfTwo(Math.min(Math.max(COALESCING_THREADS, SECTOR_BYTES / vectorBytes), run / 2));
   const holding = (terms * lanes) / held;
   const filling = Math.min(busyThreads(capabilities) / outputs, terms);
   // Rows that are read again must stay in the caches, and fewer of them at a time do.

@@ -21,6 +21,7 @@ export interface Reading {
   readonly isWindow: boolean;
   readonly isOnePass: boolean;
   readonly vector: Vectorization;
+  readonly vectorBytes: number;
   /** On a busy device: the outputs of windows, or else the terms, for each thread. */
   readonly perThread: number;
   /** The elements of a row that a thread should hold. */
@@ -53,6 +54,19 @@ export function readingOf(problem: ReduceProblem, capabilities: WorkGroupCapabil
   const columnLanes = isWindow && loads.length > 1 && terms <= SMALL_WINDOW ? WIDEST_LANES : MOST_COLUMN_LANES;
   const mostLanes = isRows ? perThread : Math.min(perThread, columnLanes);
   const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, mostLanes);
+  const vectorBytes = (vector.lanes * bitsOf(guide.dtype)) / 8;
   const held = (8 * HELD_BYTES) / Math.max(bitsOf(guide.dtype), bitsOf('f16'));
-  return { loads, kept, reduced, run, isRows, isWindow, isOnePass: stages.length === 1, vector, perThread, held };
+  return {
+    loads,
+    kept,
+    reduced,
+    run,
+    isRows,
+    isWindow,
+    isOnePass: stages.length === 1,
+    vector,
+    vectorBytes,
+    perThread,
+    held,
+  };
 }
