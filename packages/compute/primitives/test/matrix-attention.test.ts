@@ -94,7 +94,7 @@ const CASES: Record<string, Case> = {
 };
 
 /** Relative L2 errors, by the type in which the factors meet. */
-const ERRORS = { f32: 1e-6, f16: 6e-4, tf32: 3e-3, bf16: 4e-3 };
+const ERRORS = { f32: 1e-6, f16: 6e-4, tf32: 1e-3, bf16: 4e-3 };
 
 const LENGTHS = [180, 2 ** 31 - 1];
 

@@ -28,6 +28,9 @@ export interface TilePart {
 /** The most blocks that one instruction moves. */
 const MOST_BLOCKS = 4;
 
+/** Half of the last place that a `tf32` keeps, in the bits of an `f32`. */
+const HALF_TF32_STEP = 0x1000;
+
 export class MatrixBuilder {
   /** Within the unit. */
   readonly thread: Value;
@@ -86,6 +89,17 @@ export class MatrixBuilder {
     } else if (layout === 'columns' && tile.runsAlongSum && tile.buffer.element === 's32') {
       this.loadColumnWords(fragment, part);
     } else this.loadRegisters(fragment, part);
+  }
+
+  /** For a factor that was just filled. The unit drops the low bits of a `tf32`, and that bias would add up. */
+  round(fragment: Value): void {
+    const { builder } = this;
+    if (fragmentOf(fragment).element !== 'tf32') return;
+    for (const register of laneList(registersOf(fragmentOf(fragment)))) {
+      const bits = this.read(fragment, register);
+      const isNumber = builder.lt(builder.abs(builder.bitcast(bits, 'f32')), Infinity);
+      this.write(fragment, register, builder.select(isNumber, builder.add(bits, HALF_TF32_STEP), bits));
+    }
   }
 
   /** Stores sums at `row` and `column` of a tile of 32-bit elements, whose lines in memory are rows. */

@@ -33,9 +33,6 @@ const LEFT_REGISTERS = 4;
 /** Of four cells, the one that each register of a `tf32` factor takes: a thread's second key follows the quad's first ones. */
 const CELL_OF_REGISTER = [0, 2, 1, 3];
 
-/** The unit cuts off the low 13 bits, which would make every weight too small. */
-const HALF_TF32_STEP = 2 ** 12;
-
 /** Which key's value must lie in a line of local memory, so that no weight has to change its thread. */
 export function keyOfLine(builder: ValueBuilder, { type }: MatrixPlan, line: Value): Value {
   if (type !== 'tf32') return line;
@@ -125,10 +122,10 @@ export class Products {
   setWeights(weights: readonly Value[]): void {
     const { builder } = this.context;
     const { type } = this.plan;
-    const rounded = (weight: Value): Value => builder.add(builder.bitcast(weight, 's32'), HALF_TF32_STEP);
+    const bitsOfCell = (at: number): Value => builder.bitcast(weights[at], 's32');
     const words =
       type === 'tf32'
-        ? weights.map((_, at) => rounded(weights[at - (at % LEFT_REGISTERS) + CELL_OF_REGISTER[at % LEFT_REGISTERS]]))
+        ? weights.map((_, at) => bitsOfCell(at - (at % LEFT_REGISTERS) + CELL_OF_REGISTER[at % LEFT_REGISTERS]))
         : laneList(weights.length / PAIR).map((at) =>
             encodePair(builder, type, weights[PAIR * at], weights[PAIR * at + 1]),
           );
@@ -157,6 +154,7 @@ export class Products {
     const loaded = (part: TilePart): Value => {
       const right = matrices.right(plan.type, STRIP);
       matrices.load(right, part);
+      matrices.round(right);
       return right;
     };
     matrices.batch(() => {
@@ -189,6 +187,7 @@ export class Products {
     for (const [at, word] of words.entries()) {
       this.matrices.write(fragments[Math.floor(at / LEFT_REGISTERS)], at % LEFT_REGISTERS, word);
     }
+    for (const fragment of fragments) this.matrices.round(fragment);
   }
 
   /** Where it can be, one load and no arithmetic, so that nothing waits for it before the product does. */

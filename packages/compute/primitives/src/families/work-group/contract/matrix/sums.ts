@@ -1,12 +1,10 @@
 // The sums that a subgroup keeps in the fragments of its matrix unit.
 import {
-  fragmentOf,
   type Input,
   type LocalBuffer,
   type LocalTile,
   laneList,
   MatrixBuilder,
-  registersOf,
   sumTypeFor,
   type Value,
 } from '@tsdnn/kernel/lean';
@@ -15,9 +13,6 @@ import type { GroupContext } from '../../group-context.js';
 import { epilogueVector, storeSums, type TilePosition } from '../epilogue.js';
 import { shareSums } from '../exchange.js';
 import { budgetOf, fragmentColumns, type MatrixTiling, roundHeight, SUMS_PADDING, type Supply } from './tiling.js';
-
-/** Half of the last place that a `tf32` keeps, in the bits of an `f32`. */
-const HALF_TF32_STEP = 0x1000;
 
 /** Subgroups take rows of fragments in turn, so that the first few of all make a band of the group's tile. */
 export class SubgroupSums {
@@ -125,19 +120,9 @@ export class SubgroupSums {
     });
   }
 
-  /** The unit drops the low bits of a `tf32`, and that bias would add up from layer to layer. */
-  private round(fragment: Value): void {
-    const { builder } = this.context;
-    for (const register of laneList(registersOf(fragmentOf(fragment)))) {
-      const bits = this.matrices.read(fragment, register);
-      const isNumber = builder.lt(builder.abs(builder.bitcast(bits, 'f32')), Infinity);
-      this.matrices.write(fragment, register, builder.select(isNumber, builder.add(bits, HALF_TF32_STEP), bits));
-    }
-  }
-
   private multiply(set: number): void {
     const [lefts, rights] = this.factors[set];
-    if (this.supply.transfers[0].type === 'tf32') for (const fragment of [...lefts, ...rights]) this.round(fragment);
+    for (const fragment of [...lefts, ...rights]) this.matrices.round(fragment);
     for (const [row, line] of this.sums.entries()) {
       for (const [column, sums] of line.entries()) this.matrices.multiply(sums, lefts[row], rights[column]);
     }
