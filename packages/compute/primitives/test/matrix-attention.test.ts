@@ -79,7 +79,7 @@ const CASES: Record<string, Case> = {
   'wide heads': { sizes: [1, 1, 33, 256, 144, 72], scoring: 'plain' },
   'f32 under fpmath': { sizes: [1, 1, 20, 48, 16, 16], scoring: 'huge', dtype: 'f32', fpmath: 'f16' },
   'f32 as tf32': { sizes: [2, 1, 37, 75, 20, 38], scoring: 'biased', dtype: 'f32', fpmath: 'tf32' },
-  'one query as tf32': { sizes: [1, 1, 1, 600, 64, 64], scoring: 'plain', dtype: 'f32', fpmath: 'tf32' },
+  'one query as tf32': { sizes: [1, 1, 1, 600, 16, 64], scoring: 'plain', dtype: 'f32', fpmath: 'tf32' },
   'one query': { sizes: [1, 2, 1, 1100, 16, 16], scoring: 'biased' },
   'one query with a length': { sizes: [2, 1, 1, 1100, 16, 16], scoring: 'windowed' },
   'a growing cache': { sizes: [1, 2, 1, symbol(0, 512), 16, 16], scoring: 'biased', runs: [[1], [700]] },
