@@ -87,8 +87,6 @@ const BULK_EFFECTS = [
   'initializeBarrier',
   /** `(barrier, bytes)`: arrives, and announces bytes. Those who await the phase see what the thread has done. */
   'arrive',
-  /** `(barrier)`: arrives once all of the thread's `copy` so far have ended, without waiting for that. */
-  'arriveAfterCopies',
   /** `(barrier, parity)`: waits while the number of the current phase, from 0, has that `index` as its lowest bit. */
   'awaitPhase',
   /** `(name)`: a barrier among `immediate` threads, in whole subgroups. Its name is an `index` from 1 to 15. */

@@ -86,10 +86,6 @@ export class CopyBuilder {
     this.builder.cooperate('arrive', [barrier, ...this.indices([announcedBytes])]);
   }
 
-  arriveAfterCopies(barrier: Value): void {
-    this.builder.cooperate('arriveAfterCopies', [barrier]);
-  }
-
   /** Parity 0 waits for the end of the first phase. At first, parity 1 does not wait. */
   awaitPhase(barrier: Value, parity: Input): void {
     this.builder.cooperate('awaitPhase', [barrier, ...this.indices([parity])]);

@@ -76,9 +76,6 @@ export function emitCopyInstruction(assembly: Assembly, instruction: Value): voi
       if (operands[1].constant === 0) assembly.append('mbarrier.arrive.shared.b64', '_', address(0));
       else assembly.append('mbarrier.arrive.expect_tx.shared.b64', '_', address(0), wordOf(assembly, operands[1]));
       break;
-    case 'arriveAfterCopies':
-      assembly.append('cp.async.mbarrier.arrive.noinc.shared.b64', address(0));
-      break;
     case 'awaitPhase': {
       const [barrier, parity, retry] = [address(0), wordOf(assembly, operands[1]), `$await${instruction.id}`];
       assembly.label(retry);

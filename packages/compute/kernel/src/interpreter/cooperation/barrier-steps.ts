@@ -46,7 +46,6 @@ export class Barriers {
           for (const thread of threads) this.initialize(instruction, thread);
         };
       case 'arrive':
-      case 'arriveAfterCopies':
         return (threads) => {
           for (const thread of threads) this.arrive(instruction, thread);
         };
@@ -118,10 +117,9 @@ export class Barriers {
     if (barrier.arrived === barrier.arrivals) {
       group.fail('race', instruction, thread, `a phase gets more than its ${barrier.arrivals} arrivals`);
     }
-    if (instruction.operation === 'arrive') ordering.release([thread], barrier.gathered);
-    else ordering.releaseCopies(thread, barrier.gathered);
+    ordering.release([thread], barrier.gathered);
     barrier.arrived++;
-    if (instruction.operation === 'arrive') barrier.bytes += group.numbers(instruction.operands[1])[thread];
+    barrier.bytes += group.numbers(instruction.operands[1])[thread];
     this.advance(barrier);
   }
 

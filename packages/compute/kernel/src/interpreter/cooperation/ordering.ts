@@ -86,11 +86,6 @@ export class Ordering {
     }
   }
 
-  releaseCopies(thread: number, knowledge: Knowledge): void {
-    const agent = this.agentOf(AGENT_KINDS.copies, thread);
-    knowledge[agent] = this.clocks[agent]++;
-  }
-
   acquire(threads: Threads, knowledge: Knowledge): void {
     this.learn(threads, (learnt) => merge(learnt, knowledge));
   }
