@@ -15,7 +15,7 @@ import {
 /** In place of a size or a stride. */
 export const UNKNOWN = -1;
 
-export const tensorLayouts = ['undef', 'any', 'strided'] as const;
+const tensorLayouts = ['undef', 'any', 'strided'] as const;
 export const tensorProperties = ['variable', 'constant', 'host_scalar'] as const;
 
 export interface LogicalTensorOptions {

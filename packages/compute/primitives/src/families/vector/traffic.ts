@@ -22,7 +22,7 @@ const LINES_AHEAD = 64;
 /** Enough to cover the wait for the shared cache. */
 export const CLOSE_LINES = 12;
 
-/** Each access asks. */
+/** Kept by problem, since each of its accesses asks for the same total. */
 const totals = new WeakMap<Problem, number>();
 
 function bytesMoved(problem: Problem): number {
