@@ -29,7 +29,9 @@ describeOnEngines((engine) => {
   it('agrees with the interpreter', async () => {
     const { capabilities } = engine();
     await using interpreter = await openInterpreterEngine(
-      capabilities.schedule === 'vector' ? { vectorBytes: capabilities.vectorBytes } : { schedule: 'work-group' },
+      capabilities.schedule === 'vector'
+        ? { vectorBytes: capabilities.vectorBytes }
+        : { schedule: 'work-group', hasFeatures: capabilities.features.includes('wide-vectors') },
     );
     for (let seed = 0; seed < SEEDS; seed++) {
       const { run } = randomKernel({ ...optionsFor(engine(), seed), passes: seed % 3 ? PASSES : [] });
