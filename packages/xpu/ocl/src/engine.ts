@@ -37,6 +37,9 @@ const MEMORIES: readonly OclMemory[] = ['usm', 'svm', 'buffers'];
 /** Each build can take a hundred megabytes, and drivers serialise part of it anyway. */
 const MAX_PARALLEL_BUILDS = 8;
 
+/** This simulator crashes now and then when two builds are inside its compiler at once. */
+const SERIAL_BUILDER = /^Oclgrind/;
+
 const HOW_TO_GET_A_DRIVER =
   "Install your GPU's OpenCL driver and the loader (on Debian and Ubuntu, ocl-icd-libopencl1). " +
   'Without a GPU, `tools/with-runtimes COMMAND` in the tsdnn repository provides both.';
@@ -63,7 +66,7 @@ export async function openOclEngine(options: OclEngineOptions = {}): Promise<Eng
   const { position, info } = device;
   const capabilities = chooseCapabilities(device, options.code);
   const memory = chooseMemory(device, options.memory);
-  const loadThreads = Math.min(availableParallelism(), MAX_PARALLEL_BUILDS);
+  const loadThreads = SERIAL_BUILDER.test(info.name) ? 1 : Math.min(availableParallelism(), MAX_PARALLEL_BUILDS);
   const opened = loadAddon().open(position, memory, capabilities.alignment, loadThreads, context);
   return createNativeEngine('ocl', info, capabilities, opened);
 }
