@@ -69,7 +69,7 @@ const PROBLEMS: readonly Problem[] = [
   // So large a bound needs 64-bit indices.
   map('abs', [symbolic(2 ** 31), 3]),
   map('abs', [37, 21], [1, 0]),
-  map('abs', [36, 20], [1, 0]),
+  map('abs', [36, 24], [1, 0]),
   conversions([12]),
   softmax([5, 72], 1),
   softmax([3, symbolic(100_000)], 1),
