@@ -5,7 +5,6 @@ import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
-import { extent } from '../src/lowering.js';
 import {
   type Case,
   check,
@@ -153,15 +152,6 @@ describe.each([wide, ...engines.slice(2)])('narrow types on $name', ({ open }) =
 });
 
 describe('the choice of kernels', () => {
-  it('takes the largest tiles for a long sum that fills the device several times', async () => {
-    await using engine = await large.open();
-    const sizes = [symbol(0, 1024, 2048), symbol(1, 1024, 2048), symbol(2, 1024, 2048)].map((size) =>
-      extent.multiply(size, 4),
-    );
-    const product = matmul(sizes[0], sizes[1], sizes[2]);
-    expect(await check(engine, product, { runs: [[33, 5, 9]] })).toEqual(['contract_128x128x16']);
-  });
-
   it.each<[string, Case, RegExp]>([
     ['turns an aligned transpose in registers', difference([40, 40], [1, 0]), /^map_blocks$/],
     ['turns any other in local memory', difference([41, 40], [1, 0]), /^map_transpose$/],

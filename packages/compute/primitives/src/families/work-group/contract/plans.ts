@@ -2,12 +2,12 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../context.js';
-import { estimateCycles, unitGroupsOf, type Workload } from './cost.js';
+import { estimateCycles, type Workload } from './cost.js';
 import { generateContract } from './kernel.js';
 import { matrixCostOf } from './matrix/cost.js';
 import { generateMatrixContract } from './matrix/kernel.js';
 import { type MatrixTiling, matrixTilingsFor, supplyFor } from './matrix/tiling.js';
-import { LARGE_TILING, tilingsFor } from './tiling.js';
+import { tilingsFor } from './tiling.js';
 import { warpgroupPlans } from './warpgroup/plans.js';
 
 export interface ContractPlan {
@@ -19,9 +19,6 @@ export interface ContractPlan {
   readonly isUnrivalled?: boolean;
   generate(): Generated<LaunchDetails>;
 }
-
-/** From these sizes on, the first and last steps of a unit's groups no longer matter. */
-const LARGE = { terms: 1024, unitGroups: 4 };
 
 /** The cuts of one sum are workloads with the same factors, and so with the same kernels. */
 const matrixKernels = new WeakMap<
@@ -40,9 +37,7 @@ export function plansFor(workload: Workload, capabilities: WorkGroupCapabilities
 }
 
 function plainPlans(workload: Workload, capabilities: WorkGroupCapabilities): ContractPlan[] {
-  const isLarge =
-    workload.terms >= LARGE.terms && unitGroupsOf(workload, LARGE_TILING, capabilities) >= LARGE.unitGroups;
-  return tilingsFor(workload.factors, capabilities, isLarge).map((tiling) => ({
+  return tilingsFor(workload.factors, capabilities).map((tiling) => ({
     tiling,
     cycles: estimateCycles(workload, tiling, capabilities),
     generate: () => generateContract(workload.problem, capabilities, tiling),

@@ -72,9 +72,6 @@ function* allTilings(): Generator<Tiling> {
 
 const TILINGS = [...allTilings()];
 
-/** It reads a third less of the factors, which pays for its idling only in the largest problems. */
-export const LARGE_TILING: Tiling = { height: 128, width: 128, depth: 16, threadHeight: 8, threadWidth: 8, slices: 1 };
-
 /** Those in which a thread has the fewest products, and stages at most one vector of each factor. */
 const COMPACT_TILINGS = TILINGS.filter(
   (tiling) =>
@@ -84,13 +81,8 @@ const COMPACT_TILINGS = TILINGS.filter(
 );
 
 /** The tilings that the device has room for. */
-export function tilingsFor(
-  factors: readonly Factor[],
-  capabilities: WorkGroupCapabilities,
-  isLarge: boolean,
-): Tiling[] {
-  const usual = isLarge ? [...TILINGS, LARGE_TILING] : TILINGS;
-  return (capabilities.compactKernels ? COMPACT_TILINGS : usual).filter(
+export function tilingsFor(factors: readonly Factor[], capabilities: WorkGroupCapabilities): Tiling[] {
+  return (capabilities.compactKernels ? COMPACT_TILINGS : TILINGS).filter(
     (tiling) =>
       threadsOf(tiling) <= capabilities.maxGroupSize &&
       localWords(tiling, factors) * WORD_BYTES <= capabilities.localMemoryBytes,
