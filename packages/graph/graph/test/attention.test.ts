@@ -113,6 +113,25 @@ onEngines([...testEngines, ...interpreterEngines], (engine) => {
     expect(isFused).toBe(engine().capabilities.schedule === 'work-group');
   });
 
+  it('keeps a large causal mask of a fixed size out of memory', async () => {
+    const one: Case = { sizes: [1, 1, 260, 260, 4, 4], mask: 'causal' };
+    const { query, key, value } = inputsOf(one);
+    const graph = new Graph();
+    const [q, k, v] = ['query', 'key', 'value'].map((name) => graph.input(name, query.shape));
+    const scores = graph.op('mul', [
+      graph.op('matmul', [q, graph.op('transpose', [k], { order: [0, 1, 3, 2] })]),
+      SCALE,
+    ]);
+    const bounds = [0, 260, 1].map((bound) => graph.constant({ shape: [], data: Int32Array.of(bound) }));
+    const positions = graph.op('range', bounds);
+    const isSeen = graph.op('ge', [graph.op('unsqueeze', [positions, [1]]), positions]);
+    graph.output('y', graph.op('matmul', [graph.op('softmax', [graph.op('select', [isSeen, scores, -Infinity])]), v]));
+    using model = await graph.compile(engine());
+    expectClose((await model.run({ query, key, value })).y, attend(one, { query, key, value }));
+    for (const { constantBytes } of await model.kernels({ query, key, value }))
+      expect(constantBytes).toBeLessThan(260 * 260);
+  });
+
   it('decodes one token', async () => {
     const one: Case = { sizes: [2, 2, 1, 700, 16, 16], mask: 'added' };
     const inputs = inputsOf(one);

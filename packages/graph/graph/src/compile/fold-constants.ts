@@ -6,15 +6,27 @@ import { coversBuffer } from '../nodes/coordinates.js';
 import { constantNode, literalOf } from '../nodes/create.js';
 import { isView, type Node, sortNodes, typicalCount } from '../nodes/node.js';
 import { isComputable } from '../ops/computable.js';
+import { findPositional } from '../passes/attention-parts.js';
 import { layoutOfView } from '../passes/choose-layouts.js';
 import { ConstantStore } from './constant-store.js';
 import { lowerOps } from './lower-ops.js';
 import { constantsUnder } from './outline.js';
 import { compileOrRestore } from './stored-plans.js';
 
+/** From here on, a stored mask costs attention more than comparing positions does, and hides which keys it can skip. */
+const LARGE_MASK_ELEMENTS = 256 * 256;
+
+/** Whether the node is a large condition on positions, as a causal mask is. */
+function isPositionalMask(node: Node): boolean {
+  if (node.dtype !== 'boolean' || typicalCount(node.shape) < LARGE_MASK_ELEMENTS) return false;
+  const parts = sortNodes([node]);
+  const positional = findPositional(parts);
+  return parts.every((part) => positional.has(part) || literalOf(part) !== undefined);
+}
+
 /** Whether a plan has the node for nothing: it is known, or is a constant that is only rearranged or repeated. */
 function isFree(node: Node): boolean {
-  if (literalOf(node) !== undefined || node.op.kind === 'constant') return true;
+  if (literalOf(node) !== undefined || node.op.kind === 'constant' || isPositionalMask(node)) return true;
   const [source] = node.inputs;
   if (!isView(node) || source.op.kind !== 'constant') return false;
   const { count } = source.op.constant;

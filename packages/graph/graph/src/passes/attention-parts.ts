@@ -27,14 +27,7 @@ export function findScoreProducts(nodes: readonly Node[]): Set<Node> {
  * tell the kernel which keys it can skip.
  */
 export function findPositionalMasks(nodes: readonly Node[]): Set<Node> {
-  const positional = new Set<Node>();
-  for (const node of nodes) {
-    const isIntegral = node.dtype === 'boolean' || node.dtype === 's32' || node.dtype === 's64';
-    const isSimple = isView(node) || node.op.kind === 'cast' || POSITIONAL_FUNCTIONS.some((name) => isMap(node, name));
-    const follows = isSimple && node.inputs.some((input) => positional.has(input));
-    const counts = (): boolean => node.op.kind === 'sequence' || Math.abs(progressionOf(node)?.[1] ?? 0) === 1;
-    if (isIntegral && (follows || counts())) positional.add(node);
-  }
+  const positional = findPositional(nodes);
   const masks = new Set<Node>();
   for (const node of findScoring(nodes)) {
     const [condition, ...choices] = node.inputs;
@@ -48,6 +41,19 @@ export function findPositionalMasks(nodes: readonly Node[]): Set<Node> {
   }
   for (const node of masks) for (const input of node.inputs) if (positional.has(input)) masks.add(input);
   return masks;
+}
+
+/** The integers and conditions that follow from counting. `nodes` are sorted. */
+export function findPositional(nodes: readonly Node[]): Set<Node> {
+  const positional = new Set<Node>();
+  for (const node of nodes) {
+    const isIntegral = node.dtype === 'boolean' || node.dtype === 's32' || node.dtype === 's64';
+    const isSimple = isView(node) || node.op.kind === 'cast' || POSITIONAL_FUNCTIONS.some((name) => isMap(node, name));
+    const follows = isSimple && node.inputs.some((input) => positional.has(input));
+    const counts = (): boolean => node.op.kind === 'sequence' || Math.abs(progressionOf(node)?.[1] ?? 0) === 1;
+    if (isIntegral && (follows || counts())) positional.add(node);
+  }
+  return positional;
 }
 
 /** All that becomes the weights of attention, element by element. */
