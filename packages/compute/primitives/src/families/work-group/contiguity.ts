@@ -4,17 +4,13 @@ import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../problem/access.js';
 import { linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
-import { canVectorize } from '../analysis.js';
+import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
+import { canVectorize, typicalSize } from '../analysis.js';
 import { isAligned, SCALAR, type Vectorization } from '../tile.js';
 import { floorPowerOfTwo, WIDEST_LANES } from './device.js';
 
 /** Sixteen bytes of int8. */
 const MOST_WIDE_LANES = 16;
-
-export function typicalSize(problem: Problem, axes: readonly number[]): number {
-  return extent.typical(sizeOf(problem, axes));
-}
 
 /** The typical distance between neighbours along `axis`. It is infinite where the access does not move. */
 export function stepAlong({ address }: Access, axis: number): number {

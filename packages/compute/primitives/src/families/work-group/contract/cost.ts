@@ -3,8 +3,7 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
 import { axesWith, type ContractProblem, type Problem, sourcesOf } from '../../../problem/problem.js';
-import { footprintOf } from '../../analysis.js';
-import { typicalSize } from '../contiguity.js';
+import { footprintOf, typicalSize } from '../../analysis.js';
 import { type Factor, factorsOf } from './factors.js';
 import { type Tiling, threadsOf } from './tiling.js';
 

@@ -2,8 +2,9 @@
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { axesWith, type Choice, type ContractProblem, sizeOf, usesDoubles } from '../../../problem/problem.js';
 import { simplify } from '../../../problem/simplify.js';
+import { typicalSize } from '../../analysis.js';
 import { imaginedTemporary, splitReduction } from '../../split.js';
-import { longestReducedAxis, typicalSize } from '../contiguity.js';
+import { longestReducedAxis } from '../contiguity.js';
 import { LINE_WORDS, WIDEST_LANES, WORD_BYTES } from '../device.js';
 import { LONGEST_WHOLE_REPEAT } from '../reduce/repeat.js';
 import { combiningCycles, overlapped, streamingCycles, workloadOf } from './cost.js';

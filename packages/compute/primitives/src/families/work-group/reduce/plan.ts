@@ -2,11 +2,11 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import * as extent from '../../../problem/extent.js';
 import { isPerPoint, type ReduceProblem, sourcesOf } from '../../../problem/problem.js';
-import { costOf } from '../../analysis.js';
+import { costOf, typicalSize } from '../../analysis.js';
 import { findMoments, type Moments } from '../../moments.js';
 import { stagesOf } from '../../reductions.js';
 import type { Vectorization } from '../../tile.js';
-import { reachOf, typicalSize } from '../contiguity.js';
+import { reachOf } from '../contiguity.js';
 import {
   BYTES_PER_THREAD,
   busyThreads,

@@ -3,9 +3,10 @@ import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Access } from '../../../problem/access.js';
 import { nodesOf } from '../../../problem/expression.js';
 import { axesWith, type ReduceProblem } from '../../../problem/problem.js';
+import { typicalSize } from '../../analysis.js';
 import { stagesOf } from '../../reductions.js';
 import type { Vectorization } from '../../tile.js';
-import { fastestLast, reachOf, stepAlong, typicalSize, wideVectorAlong } from '../contiguity.js';
+import { fastestLast, reachOf, stepAlong, wideVectorAlong } from '../contiguity.js';
 import { busyThreads, WIDEST_LANES } from '../device.js';
 
 export interface Reading {

@@ -3,8 +3,9 @@ import { bitsOf } from '@tsdnn/core';
 import type { Access } from '../../../problem/access.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type Problem } from '../../../problem/problem.js';
+import { typicalSize } from '../../analysis.js';
 import type { Shifts } from '../../tile.js';
-import { reachOf, stepAlong, typicalSize } from '../contiguity.js';
+import { reachOf, stepAlong } from '../contiguity.js';
 
 /** The neighbours along each of some axes. */
 export type Repeat = Readonly<Record<number, number>>;

@@ -2,10 +2,11 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import * as extent from '../../../problem/extent.js';
 import type { Problem, ReduceProblem } from '../../../problem/problem.js';
+import { typicalSize } from '../../analysis.js';
 import { canSplitReduction, splitReduction, type TemporaryFactory } from '../../split.js';
 import { splitMoments } from '../../split-moments.js';
 import { shortRun, splitFirstStage } from '../../split-stages.js';
-import { longestReducedAxis, typicalSize } from '../contiguity.js';
+import { longestReducedAxis } from '../contiguity.js';
 import { busyThreads, ceilPowerOfTwo } from '../device.js';
 import { COALESCING_THREADS, planReduce, TURNS_IN_FLIGHT } from './plan.js';
 
