@@ -29,6 +29,8 @@ export interface RnnOptions {
   readonly bias?: Tensor;
   /** The type that states are rounded to, after `real * scale + shift`. Default: none. */
   readonly states?: { readonly dtype: DataType; readonly scale?: number; readonly shift?: number };
+  /** A type that the products may round their factors to, as under `fpmath`. Default: none. */
+  readonly factorType?: DataType;
 }
 
 export interface RnnBackwardOptions extends RnnOptions {
@@ -119,7 +121,8 @@ class Network {
     const largest = Float64Array.from(values).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
     const isInteger = dtype === 'u8' || dtype === 's8';
     const rounding = isInteger ? 1 / scale : formatOf(dtype).spacing(1) * largest;
-    return RELATIVE_ERROR * largest + ROUNDING_STEPS * rounding;
+    const ofFactors = formatOf(this.options.factorType ?? 'f32').spacing(1) * largest;
+    return RELATIVE_ERROR * largest + ROUNDING_STEPS * Math.max(rounding, ofFactors);
   }
 }
 

@@ -19,6 +19,9 @@ import { type BoundFactors, bindFactors, type Factors, scalesOption, zeroPointsO
 const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 const ACCUMULATION_MODES = ['strict', 'relaxed', 'any', 'f32', 's32', 'f16'] as const;
 
+/** The types whose values survive every narrowing that the mode allows. The last has the fewest digits. */
+export const FPMATH_TYPES = { strict: [], tf32: ['f16'], f16: ['f16'], bf16: ['bf16'], any: ['f16', 'bf16'] } as const;
+
 type Fpmath = (typeof FPMATH_MODES)[number];
 
 /** Those that differ from their defaults, as the primitives take them. */

@@ -1,7 +1,9 @@
 // A driver is a record: its options, its descriptor, and the primitive that they stand for.
+
 import type { DataType, DescriptorOptions, Shape } from '@tsdnn/core';
 import type * as primitives from '@tsdnn/primitives';
 import type { Reference, Tensor } from '@tsdnn/reference';
+import type { ATTRIBUTE_OPTIONS } from '../attributes/attributes.js';
 import type { ChannelMasks } from '../attributes/masks.js';
 import type { OptionTable, Values } from '../input/option.js';
 
@@ -65,7 +67,7 @@ export interface Driver<Table extends OptionTable = OptionTable, Geometry = unkn
   readonly csvFields: string;
   parseDescriptor(text: string): Geometry;
   /** Never throws: a combination that makes no sense is for the primitive to refuse. */
-  define(geometry: Geometry, values: Values<Table>): Definition;
+  define(geometry: Geometry, values: Values<Table> & Values<typeof ATTRIBUTE_OPTIONS>): Definition;
 }
 
 /** Infers the types of a driver's options and geometry. */

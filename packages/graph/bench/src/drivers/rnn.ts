@@ -12,6 +12,7 @@ import {
   type Tensor,
   withPostOps,
 } from '@tsdnn/reference';
+import { FPMATH_TYPES } from '../attributes/attributes.js';
 import { parseKeyed } from '../input/descriptors.js';
 import { booleanOption, choiceOption, spellingOption, unlisted, type Values } from '../input/option.js';
 import { defineDriver, type Pass, type Tensors } from './driver.js';
@@ -155,13 +156,19 @@ export const rnnDriver = defineDriver({
     const network = { algorithm, direction, activation: algorithm === 'vanilla_rnn' ? values.activation : undefined };
     const quantization = QUANTIZATIONS[cfg.source];
     const states = { dtype: cfg.source, ...quantization };
+    const factorType = FPMATH_TYPES[values['attr-fpmath']].at(-1);
     const tensors = forwardTensors(sizes, values);
     const optionsOf = (inputs: Tensors<Tensor>): RnnOptions & RnnBackwardOptions => {
       const stored = Object.entries(inputs).map(([own, input]) => [
         own,
         { ...input, dtype: tensors[own]?.dtype ?? 'f32' },
       ]);
-      return { ...realRnnTensors(Object.fromEntries(stored), states), ...network, states } as RnnBackwardOptions;
+      return {
+        ...realRnnTensors(Object.fromEntries(stored), states),
+        ...network,
+        states,
+        factorType,
+      } as RnnBackwardOptions;
     };
     const forward: Pass = {
       operation: 'rnn',

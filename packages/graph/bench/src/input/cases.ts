@@ -157,7 +157,7 @@ class Parser {
 function problemOf({ driver, geometry }: Request, settings: readonly Setting[]): Problem | GraphProblem {
   if (!('define' in driver))
     return defineGraphProblem(geometry as GraphFile, valuesOf<typeof driver.options>(settings));
-  const definition = driver.define(geometry, valuesOf(settings));
+  const definition = driver.define(geometry, valuesOf<typeof ATTRIBUTE_OPTIONS>(settings));
   return { ...definition, ...bindAttributes(valuesOf(settings), definition) };
 }
 

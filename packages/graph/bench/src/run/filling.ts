@@ -1,7 +1,9 @@
 // The seeded values of a problem's inputs: real numbers and full-range integers, where benchdnn's small integers would
 // hide lost precision and saturation.
+
 import { type DataType, elementCount, type MemoryDescriptor, type Shape, type TypedArray } from '@tsdnn/core';
 import { createRandom, encode, formatOf, randomValues, roundTo, type Tensor } from '@tsdnn/reference';
+import { FPMATH_TYPES } from '../attributes/attributes.js';
 import type { Range } from '../drivers/driver.js';
 import type { Problem } from '../problem.js';
 
@@ -16,9 +18,6 @@ const PATTERN_LENGTH = 2 ** 13;
 
 const SCALE_EXPONENTS: Range = [-3, 1];
 const ZERO_POINT_RANGE: Range = [-7, 7];
-
-/** The type whose values survive every narrowing that the mode allows. */
-const FPMATH_TYPES = { strict: [], tf32: ['f16'], f16: ['f16'], bf16: ['bf16'], any: ['f16', 'bf16'] } as const;
 
 /** An argument has the same values in every pass that takes it. */
 function seedOf(name: string): number {
