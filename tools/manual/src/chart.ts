@@ -22,7 +22,6 @@ const chart = Plot.plot({
   marginLeft: 500,
   marginRight: 50,
   marginBottom: 45,
-  style: `color: ${INK}; background: white; font-size: 13px`,
   // On this scale, half as fast and twice as fast are bars of one length.
   x: {
     type: 'log',
@@ -45,5 +44,6 @@ const chart = Plot.plot({
     Plot.ruleX([1]),
   ],
 });
+chart.setAttribute('style', `color: ${INK}; background: white; font-size: 13px`);
 chart.setAttribute('xmlns', 'http://www.w3.org/2000/svg');
 writeFileSync(join(ROOT, 'docs/speed.svg'), `${chart.outerHTML}\n`);
