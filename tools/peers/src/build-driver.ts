@@ -24,9 +24,10 @@ export function buildDriver(name: string, folder: string, files: readonly string
   return executable;
 }
 
-export function runTool(command: string, args: readonly string[], purpose: string): void {
+/** Gives the standard output. */
+export function runTool(command: string, args: readonly string[], purpose: string): string {
   try {
-    execFileSync(command, args, { stdio: ['ignore', 2, 2] });
+    return execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     throw new Error(`${command} ${isMissing ? 'is not on the PATH, and is needed' : 'failed'} ${purpose}`, {
