@@ -23,6 +23,10 @@ function fail(message) {
   process.exit(1);
 }
 
+function leaveOut(name, reason) {
+  console.warn(`tsdnn-build-addon: ${name} is left out, because ${reason}`);
+}
+
 function words(text = '') {
   return text.split(/\s+/).filter(Boolean);
 }
@@ -44,12 +48,16 @@ function build(name, folder) {
   const flags = [...compilerFlags, ...FLAGS, ...includes, ...words(process.env.CXXFLAGS)];
   mkdirSync(folder, { recursive: true });
   const { error, status } = spawnSync(compiler, [...flags, ...sources, '-o', partial, '-ldl'], { stdio: 'inherit' });
-  if (error) fail(`cannot run ${compiler} (${error.code}). Install g++ 10 or later, or set CXX to a C++20 compiler.`);
+  if (error) {
+    const remedy = 'Install g++ 10 or later, or set CXX to a C++20 compiler, or to none for a build without addons.';
+    fail(`cannot run ${compiler} (${error.code}). ${remedy}`);
+  }
   if (status !== 0) fail(`${compiler} failed. The addons need a C++20 compiler, such as g++ 10 or later.`);
   renameSync(partial, output);
 }
 
 const [name, folder = 'build'] = process.argv.slice(2);
 if (!name) fail('expected the name of the addon');
-if (process.platform === 'linux') build(name, folder);
-else console.warn(`tsdnn-build-addon: ${name} is left out, because the addons run only on Linux`);
+if (process.platform !== 'linux') leaveOut(name, 'the addons run only on Linux');
+else if (process.env.CXX === 'none') leaveOut(name, 'CXX is none');
+else build(name, folder);
