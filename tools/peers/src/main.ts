@@ -104,6 +104,7 @@ raceCommand('onnx', 'cpu', raceOnnx)
   .description('ONNX models against ONNX Runtime, for speed and agreement')
   .argument('<models...>', 'each FILE.onnx[:INPUT=1x3x48x320,…]')
   .addOption(new Option('--provider <name>', "ONNX Runtime's provider").choices(PROVIDERS).default('cpu'))
+  .option('--original <file>', 'the f32 model that these quantised ones were made from')
   .option('--check-only', 'check agreement without racing');
 
 peerCommand('loads', 'cpu', (models, settings: SuiteSettings) => runSuite([loadSection(models)], settings))

@@ -67,10 +67,17 @@ async function raceModel(request: CheckedRequest, settings: OnnxSettings): Promi
   const limitOf = (name: string): number =>
     settings.original ? QUANTIZED_AGREEMENT * (peer.errors?.[name] ?? 0) : AGREEMENT;
   const wrong = Object.entries(ours.errors ?? {}).filter(([name, error]) => error > limitOf(name));
-  const failure = wrong.map(([name, error]) => `output "${name}" is off by ${error.toExponential(2)}`).join('; ');
+  const reasons = wrong.map(([name, error]) => `output "${name}" is off by ${error.toExponential(2)}`);
+  const lacksOriginal = wrong.length > 0 && !settings.original && isQuantized(request.path);
+  const failure = lacksOriginal ? 'it is quantised, so give --original with its f32 model' : reasons.join('; ');
   if (failure || settings.checkOnly) return { ours, peer, failure: failure || undefined };
   const [ourTime, peerTime] = await race([ourSide, peerSide], settings);
   return { ours: { ...ours, milliseconds: ourTime }, peer: { ...peer, milliseconds: peerTime } };
+}
+
+/** Whether it rounds tensors to integers. Two right runtimes then differ by whole steps, wherever a value is near a tie. */
+function isQuantized(path: string): boolean {
+  return readFileSync(path).includes('Quantize');
 }
 
 export async function measureFirstRun(side: Side, request: CheckedRequest, expected: Tensors): Promise<Measurement> {
