@@ -60,11 +60,9 @@ export function arrayOf(dtype: DataType, values: readonly number[]): TypedArray 
   return data;
 }
 
-/** Unlike `slice`, this also copies a Node Buffer. */
-export function copyArray(data: TypedArray, dtype: DataType): TypedArray {
-  const copy = new (arrayTypeOf(dtype))(data.length);
-  (copy as Float32Array).set(data as Float32Array);
-  return copy;
+/** It copies bytes, so a Float16Array gives its codes. Unlike `slice`, it also copies a Node Buffer. */
+export function copyArray({ buffer, byteOffset, byteLength }: TypedArray, dtype: DataType): TypedArray {
+  return new (arrayTypeOf(dtype))(new Uint8Array(buffer, byteOffset, byteLength).slice().buffer);
 }
 
 function constantOf(dtype: DataType, shape: Sizes, values: readonly number[]): Node {
