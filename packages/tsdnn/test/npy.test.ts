@@ -1,5 +1,5 @@
 // Reading and writing .npy files, and converting their values.
-import { InvalidArgumentError, MemoryDescriptor, UnimplementedError } from '@tsdnn/core';
+import { InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeNpy, encodeNpy } from '../src/cli/tensors/npy.js';
@@ -89,8 +89,12 @@ describe('writing', () => {
     expect(decodeNpy('a.npy', encodeNpy({ shape, dtype, data }))).toEqual({ shape, values: data.slice(), typeName });
   });
 
-  test('refuses a type that NumPy lacks', () => {
-    expect(() => encodeNpy({ shape: [1], dtype: 'bf16', data: new Uint16Array(1) })).toThrow(UnimplementedError);
+  test.each([
+    ['f16', Uint16Array.of(0x3e00, 0xc000, 0), Float32Array.of(1.5, -2, 0), 'float16'],
+    ['bf16', Uint16Array.of(0x3fc0, 0xc000, 0), Float32Array.of(1.5, -2, 0), 'float32'],
+    ['s4', Uint8Array.of(0xe1, 0x07), Int8Array.of(1, -2, 7), 'int8'],
+  ] as const)('keeps the numbers that %s codes stand for', (dtype, data, values, typeName) => {
+    expect(decodeNpy('a.npy', encodeNpy({ shape: [3], dtype, data }))).toEqual({ shape: [3], values, typeName });
   });
 });
 

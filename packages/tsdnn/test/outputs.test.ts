@@ -13,6 +13,11 @@ test.each([
   expect(summarize({ shape: [data.length], data })).toBe(expected);
 });
 
+test('summarises the numbers of f16, and not their codes', () => {
+  const data = Uint16Array.of(0x3e00, 0xc000, 0x7e00);
+  expect(summarize({ shape: [3], dtype: 'f16', data })).toBe('min -2, max 1.5, mean -0.25, 1 NaN');
+});
+
 test('file names stay readable, and a name that needs no change keeps its file', () => {
   const expected = {
     'Identity:0': 'Identity_0-3.npy',

@@ -7,9 +7,9 @@ import {
   type HostTensor,
   InvalidArgumentError,
   type Shape,
-  UnimplementedError,
 } from '@tsdnn/core';
 import { type DType, dump, float16ToFloat32, type NpyArray, parse, type TypedArray } from 'npyjs';
+import { decoded } from './values.js';
 
 const NPY_MAGIC = '\x93NUMPY';
 const ZIP_MAGIC = 'PK';
@@ -28,7 +28,7 @@ const NUMPY_TYPES: Readonly<Record<string, { readonly name: string; readonly dty
   u2: { name: 'uint16' },
   u4: { name: 'uint32' },
   u8: { name: 'uint64' },
-  f2: { name: 'float16' },
+  f2: { name: 'float16', dtype: 'f16' },
   f4: { name: 'float32', dtype: 'f32' },
   f8: { name: 'float64', dtype: 'f64' },
 };
@@ -80,10 +80,12 @@ export function decodeNpy(path: string, contents: Uint8Array): NumpyArray {
   return { shape, values: fortranOrder ? toRowMajor(values, shape) : values, typeName: NUMPY_TYPES[code].name };
 }
 
-export function encodeNpy({ shape, dtype, data }: Required<HostTensor>): Uint8Array {
-  const code = Object.keys(NUMPY_TYPES).find((candidate) => NUMPY_TYPES[candidate].dtype === dtype);
-  if (!code) throw new UnimplementedError(`cannot save ${dtype} data as an .npy file`);
-  return new Uint8Array(dump(data, [...shape], { dtype: code as DType }));
+/** A type that NumPy lacks is saved as a wider one. */
+export function encodeNpy(tensor: Required<HostTensor>): Uint8Array {
+  const code = Object.keys(NUMPY_TYPES).find((candidate) => NUMPY_TYPES[candidate].dtype === tensor.dtype);
+  return code
+    ? new Uint8Array(dump(tensor.data, [...tensor.shape], { dtype: code as DType }))
+    : encodeNpy(decoded(tensor));
 }
 
 /** In Fortran order, the first axis varies fastest. */

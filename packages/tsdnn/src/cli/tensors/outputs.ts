@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { HostTensor } from '@tsdnn/core';
 import { blaming } from './files.js';
 import { encodeNpy } from './npy.js';
+import { decoded } from './values.js';
 
 /** File systems allow 255 bytes. The rest is for a number and the extension. */
 const MAX_STEM_BYTES = 200;
@@ -16,7 +17,8 @@ export interface Output {
 }
 
 /** NaNs are counted apart, so that one does not hide the range of the rest. */
-export function summarize({ data }: HostTensor): string {
+export function summarize(tensor: Required<HostTensor>): string {
+  const { data } = decoded(tensor);
   let [least, greatest, sum, count]: [number | bigint, number | bigint, number, number] = [Infinity, -Infinity, 0, 0];
   for (const value of data) {
     if (Number.isNaN(value)) continue;

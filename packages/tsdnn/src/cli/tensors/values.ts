@@ -1,6 +1,14 @@
-// An input's values in the model's type: converted from a file's, or made from a seed.
-import { arrayTypeOf, type DataType, InvalidArgumentError, type TypedArray, UnimplementedError } from '@tsdnn/core';
-import { createRandom, encode, roundTo } from '@tsdnn/reference';
+// Values in a model's types: converted from a file's, made from a seed, or decoded to be shown.
+import {
+  arrayTypeOf,
+  type DataType,
+  elementCount,
+  type HostTensor,
+  InvalidArgumentError,
+  type TypedArray,
+  UnimplementedError,
+} from '@tsdnn/core';
+import { createRandom, decode, encode, roundTo } from '@tsdnn/reference';
 
 interface ValueRule {
   /** The value as the type holds it, or nothing if that would change it by more than a float's rounding. */
@@ -36,9 +44,14 @@ function integers(
   };
 }
 
-/** No typed array holds the values of these as they are. */
 const NARROW_FLOATS: readonly DataType[] = ['f16', 'bf16', 'f8_e5m2', 'f8_e4m3', 'f4_e2m1'];
-const CODED_TYPES: readonly DataType[] = [...NARROW_FLOATS, 's4', 'u4'];
+
+/** For each type that arrays hold as codes, one that holds its numbers. */
+const WIDER_TYPES: Partial<Record<DataType, DataType>> = {
+  ...Object.fromEntries(NARROW_FLOATS.map((dtype) => [dtype, 'f32'])),
+  s4: 's8',
+  u4: 'u8',
+};
 
 const RULES: Partial<Record<DataType, ValueRule>> = {
   f64: floats(Number),
@@ -60,7 +73,7 @@ function ruleFor(dtype: DataType): ValueRule {
 }
 
 function generate(dtype: DataType, length: number, valueAt: (index: number) => number | bigint): TypedArray {
-  if (CODED_TYPES.includes(dtype)) return encode(dtype, generate('f64', length, valueAt) as Float64Array);
+  if (WIDER_TYPES[dtype]) return encode(dtype, generate('f64', length, valueAt) as Float64Array);
   const result = new (arrayTypeOf(dtype))(length);
   for (let index = 0; index < length; index++) result[index] = valueAt(index);
   return result;
@@ -83,4 +96,11 @@ export function seededValues(seed: number, length: number, dtype: DataType): Typ
   const { draw } = ruleFor(dtype);
   const random = createRandom(seed);
   return generate(dtype, length, () => draw(random()));
+}
+
+/** The same numbers, in an array that holds them as they are. */
+export function decoded(tensor: Required<HostTensor>): Required<HostTensor> {
+  const { shape, dtype, data } = tensor;
+  const wider = WIDER_TYPES[dtype];
+  return wider ? { shape, dtype: wider, data: encode(wider, decode(dtype, data, elementCount(shape))) } : tensor;
 }
