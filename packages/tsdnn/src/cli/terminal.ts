@@ -1,5 +1,6 @@
 // Where commands print, and how they lay text out.
 import type { Progress } from '@tsdnn/bench';
+import { type DataType, formatShape, type Shape } from '@tsdnn/core';
 
 /** Each method takes one or more lines, without the last one's end. */
 export interface Terminal {
@@ -12,6 +13,10 @@ export interface Terminal {
 /** Names come from files. Escaped, their control characters can neither break a line nor steer the terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+export function formatType({ dtype, shape }: { readonly dtype: DataType; readonly shape: Shape }): string {
+  return `${dtype} ${formatShape(shape)}`;
 }
 
 /** The first `numberColumns` are aligned on the right. */

@@ -1,13 +1,12 @@
 // The options of every command that runs a model.
 import type { CompileOptions } from '@tsdnn/graph';
 import type { Command } from 'commander';
+import type { InputOptions } from '../tensors/inputs.js';
 
-export interface ModelOptions extends Pick<CompileOptions, 'fpmath'> {
+export interface ModelOptions extends InputOptions, Pick<CompileOptions, 'fpmath'> {
   readonly engine: string;
   readonly threads?: number;
   readonly tune?: boolean;
-  readonly input?: readonly string[];
-  readonly shape?: readonly string[];
 }
 
 export function withModelOptions(command: Command): Command {

@@ -1,11 +1,10 @@
 // `tsdnn run`: runs an ONNX model on .npy files or seeded inputs.
-import { formatShape, type HostTensor } from '@tsdnn/core';
 import type { Command } from 'commander';
 import { openEngine } from '../../engines.js';
 import { loadOnnx } from '../../index.js';
-import { gatherInputs } from '../tensors/inputs.js';
+import { gatherInputs, tensorsOf } from '../tensors/inputs.js';
 import { saveOutputs, summarize } from '../tensors/outputs.js';
-import { formatTable, type Terminal } from '../terminal.js';
+import { formatTable, formatType, type Terminal } from '../terminal.js';
 import { type ModelOptions, withModelOptions } from './model-options.js';
 
 interface RunOptions extends ModelOptions {
@@ -25,19 +24,24 @@ async function runModel(source: string, options: RunOptions): Promise<string> {
   await using engine = await openEngine(options.engine, { threads: options.threads, tune: options.tune });
   const [loaded, loadTime] = await timed(() => loadOnnx(source, { engine, fpmath: options.fpmath }));
   await using model = loaded;
-  const inputs = await gatherInputs(model.inputs, options.input ?? [], options.shape ?? []);
-  const tensors = Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor]));
+  const inputs = await gatherInputs(model.inputs, options);
+  const tensors = tensorsOf(inputs);
   const [results, firstTime] = await timed(() => model.run(tensors));
   const [, secondTime] = await timed(() => model.run(tensors));
 
   const outputs = model.outputs.map(({ name }) => ({ name, tensor: results[name] }));
   const paths = options.outputDir === undefined ? [] : await saveOutputs(options.outputDir, outputs);
-  const typeOf = ({ dtype, shape }: HostTensor): string => `${dtype} ${formatShape(shape)}`;
   return [
     `engine  ${engine.device.engine} (${engine.device.name})`,
     formatTable([
-      ...inputs.map(({ name, tensor, origin }) => ['input', name, typeOf(tensor), origin]),
-      ...outputs.map(({ name, tensor }, at) => ['output', name, typeOf(tensor), summarize(tensor), paths[at] ?? '']),
+      ...inputs.map(({ name, tensor, origin }) => ['input', name, formatType(tensor), origin]),
+      ...outputs.map(({ name, tensor }, at) => [
+        'output',
+        name,
+        formatType(tensor),
+        summarize(tensor),
+        paths[at] ?? '',
+      ]),
     ]),
     `time    load ${loadTime}, first run ${firstTime} (with compilation), next run ${secondTime}`,
   ].join('\n');

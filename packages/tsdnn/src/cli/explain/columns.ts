@@ -1,7 +1,5 @@
 // The figures of a kernel, as the terminal's table and the page's both show them.
-import { formatShape } from '@tsdnn/core';
 import type { ExplainedKernel, Totals } from './explanation.js';
-import type { Port } from './subject.js';
 
 export type Figures = Omit<Totals, 'ops' | 'runMicroseconds'>;
 
@@ -33,10 +31,6 @@ const formatLargeBytes = inUnits(['B', 'KiB', 'MiB', 'GiB'], 1024);
 
 export function formatBytes(bytes: number): string {
   return bytes < 1024 ? `${bytes} B` : formatLargeBytes(bytes);
-}
-
-export function formatType({ dtype, shape }: Port): string {
-  return `${dtype} ${formatShape(shape)}`;
 }
 
 /** A coarse clock may give a time of 0. */

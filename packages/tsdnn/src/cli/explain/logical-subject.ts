@@ -1,14 +1,33 @@
 // A graph in oneDNN's JSON format as a subject: its partitions, one after the other.
 import { readFile } from 'node:fs/promises';
 import { describeValue, type Engine, InvalidArgumentError, Memory } from '@tsdnn/core';
-import { type CompiledPartition, type KernelInfo, type LogicalTensor, readGraphJson, UNKNOWN } from '@tsdnn/graph';
+import {
+  type CompiledPartition,
+  type KernelInfo,
+  type LogicalTensor,
+  readGraphJson,
+  type TensorInfo,
+  UNKNOWN,
+} from '@tsdnn/graph';
 import type { ModelOptions } from '../commands/model-options.js';
 import { blaming } from '../tensors/files.js';
-import { gatherInputs } from '../tensors/inputs.js';
-import type { Port, Subject } from './subject.js';
+import { gatherInputs, type Input } from '../tensors/inputs.js';
+import { type Port, portOfInput, type Subject } from './subject.js';
 
 function portOf({ id, dtype, shape = [] }: LogicalTensor): Port {
   return { name: String(id), dtype, shape };
+}
+
+/** An unknown size is called after its tensor and axis. */
+function infoOf(tensor: LogicalTensor): TensorInfo {
+  const { name, dtype, shape } = portOf(tensor);
+  return { name, dtype, shape: shape.map((size, axis) => (size === UNKNOWN ? `${name}[${axis}]` : size)) };
+}
+
+/** No result is shown, so it does not matter which element gets which value. */
+async function fill({ stream }: Engine, memory: Memory, { tensor: { data } }: Input): Promise<void> {
+  const byteLength = Math.min(data.byteLength, memory.descriptor.byteLength);
+  await stream.write(memory, new Uint8Array(data.buffer, data.byteOffset, byteLength));
 }
 
 /** Joins each kernel to those of earlier partitions that write its inputs. */
@@ -36,15 +55,7 @@ export async function openLogicalGraph(engine: Engine, path: string, options: Mo
   const [read, written] = (['inputs', 'outputs'] as const).map(
     (side) => new Map(partitions.flatMap((partition) => partition[side].map((tensor) => [tensor.id, tensor] as const))),
   );
-  const declared = [...read.values()].filter(({ id }) => !written.has(id)).map(portOf);
-  const inputs = await gatherInputs(
-    declared.map((port) => ({
-      ...port,
-      shape: port.shape.map((size, axis) => (size === UNKNOWN ? `${port.name}[${axis}]` : size)),
-    })),
-    options.input ?? [],
-    options.shape ?? [],
-  );
+  const inputs = await gatherInputs([...read.values()].filter(({ id }) => !written.has(id)).map(infoOf), options);
 
   const known = new Map(inputs.map(({ name, tensor: { shape } }) => [Number(name), { id: Number(name), shape }]));
   const compiled: CompiledPartition[] = [];
@@ -63,22 +74,14 @@ export async function openLogicalGraph(engine: Engine, path: string, options: Mo
       for (const { id } of [...one.inputs, ...one.outputs])
         memories[id] ??= Memory.create(engine, one.descriptorOf(id));
     }
-    // No result is shown, so it does not matter which element gets which value.
-    for (const {
-      name,
-      tensor: { data },
-    } of inputs) {
-      const memory = memories[Number(name)];
-      const byteLength = Math.min(data.byteLength, memory.descriptor.byteLength);
-      await engine.stream.write(memory, new Uint8Array(data.buffer, data.byteOffset, byteLength));
-    }
+    for (const input of inputs) await fill(engine, memories[Number(input.name)], input);
     await run();
   } catch (error) {
     dispose();
     throw error;
   }
   return {
-    inputs: inputs.map(({ name, tensor: { dtype, shape } }) => ({ name, dtype, shape })),
+    inputs: inputs.map(portOfInput),
     outputs: compiled.flatMap(({ outputs }) => outputs.filter(({ id }) => !read.has(id)).map(portOf)),
     kernels: joinKernels(compiled),
     run,

@@ -1,16 +1,8 @@
 // An explanation as one page, which loads nothing.
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
-import {
-  COLUMNS,
-  familyOf,
-  formatBytes,
-  formatOperations,
-  formatTime,
-  formatType,
-  ratioOf,
-  summarizeOps,
-} from './columns.js';
+import { formatType } from '../terminal.js';
+import { COLUMNS, familyOf, formatBytes, formatOperations, formatTime, ratioOf, summarizeOps } from './columns.js';
 import type { ExplainedKernel, Explanation, Totals } from './explanation.js';
 import { html, Markup } from './markup.js';
 import { SCRIPT, STYLE } from './page-assets.js';

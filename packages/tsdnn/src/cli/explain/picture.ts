@@ -1,6 +1,7 @@
 // The graph of kernels as an SVG picture, from top to bottom.
 import { type Edge, type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
-import { familyOf, formatTime, formatType, ratioOf, summarizeOps } from './columns.js';
+import { formatType } from '../terminal.js';
+import { familyOf, formatTime, ratioOf, summarizeOps } from './columns.js';
 import type { ExplainedKernel, Explanation } from './explanation.js';
 import { html, type Markup } from './markup.js';
 import type { Port } from './subject.js';

@@ -3,7 +3,7 @@ import type { DataType, Engine, Shape } from '@tsdnn/core';
 import type { KernelInfo } from '@tsdnn/graph';
 import { loadOnnx } from '../../index.js';
 import type { ModelOptions } from '../commands/model-options.js';
-import { gatherInputs } from '../tensors/inputs.js';
+import { gatherInputs, type Input, tensorsOf } from '../tensors/inputs.js';
 
 export interface Port {
   readonly name: string;
@@ -19,14 +19,18 @@ export interface Subject extends Disposable {
   run(): PromiseLike<unknown>;
 }
 
+export function portOfInput({ name, tensor: { dtype, shape } }: Input): Port {
+  return { name, dtype, shape };
+}
+
 export async function openModel(engine: Engine, source: string, options: ModelOptions): Promise<Subject> {
   const model = await loadOnnx(source, { engine, fpmath: options.fpmath });
   try {
-    const inputs = await gatherInputs(model.inputs, options.input ?? [], options.shape ?? []);
-    const tensors = Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor]));
+    const inputs = await gatherInputs(model.inputs, options);
+    const tensors = tensorsOf(inputs);
     const results = await model.run(tensors);
     return {
-      inputs: inputs.map(({ name, tensor: { dtype, shape } }) => ({ name, dtype, shape })),
+      inputs: inputs.map(portOfInput),
       outputs: Object.entries(results).map(([name, { dtype, shape }]) => ({ name, dtype, shape })),
       kernels: await model.kernels(tensors),
       run: () => model.run(tensors),

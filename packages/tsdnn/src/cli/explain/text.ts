@@ -1,15 +1,6 @@
 // An explanation for the terminal.
-import { formatTable } from '../terminal.js';
-import {
-  COLUMNS,
-  type Figures,
-  familyOf,
-  formatBytes,
-  formatOperations,
-  formatTime,
-  formatType,
-  summarizeOps,
-} from './columns.js';
+import { formatTable, formatType } from '../terminal.js';
+import { COLUMNS, type Figures, familyOf, formatBytes, formatOperations, formatTime, summarizeOps } from './columns.js';
 import type { Explanation } from './explanation.js';
 
 export function formatReport({ engine, device, inputs, outputs, totals, kernels }: Explanation): string {

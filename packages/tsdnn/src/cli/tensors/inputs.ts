@@ -26,11 +26,19 @@ export interface Input {
   readonly origin: string;
 }
 
-/** `files` and `shapes` are the texts of the two options. */
+/** Each option's texts, as they were typed. */
+export interface InputOptions {
+  readonly input?: readonly string[];
+  readonly shape?: readonly string[];
+}
+
+export function tensorsOf(inputs: readonly Input[]): Record<string, HostTensor> {
+  return Object.fromEntries(inputs.map(({ name, tensor }) => [name, tensor]));
+}
+
 export async function gatherInputs(
   declared: readonly TensorInfo[],
-  files: readonly string[],
-  shapes: readonly string[],
+  { input: files = [], shape: shapes = [] }: InputOptions,
 ): Promise<Input[]> {
   const known = new Map<TensorInfo, Shape>();
   for (const [input, text] of assign('--shape', shapes, declared)) known.set(input, parseShape(input, text));
