@@ -92,6 +92,12 @@ describe('seeded inputs', () => {
     expect((await tsdnn('run', path('model.onnx'), '--input', `a=${path('a.npy')}`)).output).toMatch(/sum +f32 2x1/);
   });
 
+  test('give way to one value', async () => {
+    const path = scratchFolder({ 'model.onnx': SUM_MODEL });
+    const { output } = await tsdnn('run', path('model.onnx'), '--shape=a=2x3', '--fill=a=-1.5', '--fill=a=b=4');
+    expect(output).toMatch(/a +f32 2x3 +all -1\.5\n.*\n.*sum +f32 2x3 +min 2\.5, max 2\.5/);
+  });
+
   test('need no name if there is only one', async () => {
     const path = scratchFolder({ 'model.onnx': reluModel(['batch', 'length']) });
     expect((await tsdnn('run', path('model.onnx'), '--shape', '2x0')).output).toMatch(/y +f32 2x0 +empty/);
@@ -111,6 +117,9 @@ test.each([
   ['@/model.onnx --input a=@/missing.npy', 'missing.npy: cannot read it: no such file or directory'],
   ['@/model.onnx --input a=@/model.onnx', 'model.onnx: is not an .npy file'],
   ['@/model.onnx --input a=@/a.npy --output-dir @/a.npy', 'a.npy: cannot make the output folder'],
+  ['@/model.onnx --shape a=1x2 --fill a=1,5', '--fill: expected a number that f32 holds, got "1,5"'],
+  ['@/model.onnx --shape a=1x2 --fill a=', '--fill: expected a number that f32 holds, got ""'],
+  ['@/model.onnx --input a=@/a.npy --fill a=1', '--fill: cannot go with --input for a'],
   ['@/model.onnx --threads two', 'threads: expected an integer from 1 to 1024, got "two"'],
   ['@/model.onnx --engine cpu:9', 'cpu:9'],
   ['@/missing.onnx', 'missing.onnx'],

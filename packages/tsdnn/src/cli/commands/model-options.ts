@@ -19,5 +19,6 @@ export function withModelOptions(command: Command): Command {
     .option('--fpmath <mode>', 'f16, bf16 or tf32 lets products round their f32 factors (default: strict)')
     .option('--tune', 'on a GPU, time a few kernels for each product, and remember the fastest')
     .option('--input <name=file.npy>', "an input's values (default: seeded ones); repeat it for each input", collect)
-    .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect);
+    .option('--shape <name=1x3x48x320>', 'the shape of a seeded input whose sizes the model leaves open', collect)
+    .option('--fill <name=value>', 'one value for all elements of an input, such as a mask or a rate', collect);
 }

@@ -1,4 +1,4 @@
-// Turns --input and --shape into a tensor for each of a model's inputs.
+// Turns --input, --shape and --fill into a tensor for each of a model's inputs.
 import { readFile } from 'node:fs/promises';
 import {
   byteLengthOf,
@@ -14,7 +14,7 @@ import {
 import type { TensorInfo } from '@tsdnn/graph';
 import { blaming } from './files.js';
 import { decodeNpy } from './npy.js';
-import { convertValues, seededValues } from './values.js';
+import { convertValues, filledValues, seededValues } from './values.js';
 
 /** As much as Node reads from one file. A slip in --shape then gets a message, and does not fill the memory. */
 const MAX_SEEDED_BYTES = 2 ** 31;
@@ -30,6 +30,7 @@ export interface Input {
 export interface InputOptions {
   readonly input?: readonly string[];
   readonly shape?: readonly string[];
+  readonly fill?: readonly string[];
 }
 
 export function tensorsOf(inputs: readonly Input[]): Record<string, HostTensor> {
@@ -38,13 +39,15 @@ export function tensorsOf(inputs: readonly Input[]): Record<string, HostTensor> 
 
 export async function gatherInputs(
   declared: readonly TensorInfo[],
-  { input: files = [], shape: shapes = [] }: InputOptions,
+  { input: files = [], shape: shapes = [], fill = [] }: InputOptions,
 ): Promise<Input[]> {
   const known = new Map<TensorInfo, Shape>();
   for (const [input, text] of assign('--shape', shapes, declared)) known.set(input, parseShape(input, text));
 
+  const fills = assign('--fill', fill, declared);
   const loaded = new Map<TensorInfo, Input>();
   for (const [input, path] of assign('--input', files, declared)) {
+    if (fills.has(input)) throw new InvalidArgumentError('--fill', `cannot go with --input for ${input.name}`);
     const { shape, values, typeName } = decodeNpy(path, await blaming(path, 'read it', readFile(path)));
     checkFits(path, input, shape);
     const asked = known.get(input) ?? shape;
@@ -56,7 +59,8 @@ export async function gatherInputs(
     loaded.set(input, { name: input.name, tensor, origin: `${path} (${typeName})` });
   }
   return declared.map(
-    (input, seed) => loaded.get(input) ?? seededInput(input, known.get(input) ?? inferShape(input, known), seed),
+    (input, seed) =>
+      loaded.get(input) ?? makeInput(input, known.get(input) ?? inferShape(input, known), seed, fills.get(input)),
   );
 }
 
@@ -109,10 +113,12 @@ function inferShape({ name, shape }: TensorInfo, known: ReadonlyMap<TensorInfo, 
   throw new InvalidArgumentError(name, problem);
 }
 
-function seededInput({ name, dtype }: TensorInfo, shape: Shape, seed: number): Input {
+/** With `fill`, all elements are that number. */
+function makeInput({ name, dtype }: TensorInfo, shape: Shape, seed: number, fill?: string): Input {
   const length = elementCount(shape);
   if (byteLengthOf(dtype, length) > MAX_SEEDED_BYTES) {
     throw new InvalidArgumentError(name, `${formatShape(shape)} is over the limit of 2 GiB for a seeded input`);
   }
-  return { name, tensor: { shape, dtype, data: seededValues(seed, length, dtype) }, origin: 'seeded' };
+  const data = fill === undefined ? seededValues(seed, length, dtype) : filledValues(fill, length, dtype);
+  return { name, tensor: { shape, dtype, data }, origin: fill === undefined ? 'seeded' : `all ${fill.trim()}` };
 }

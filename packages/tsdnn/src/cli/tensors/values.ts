@@ -1,7 +1,8 @@
-// Values in a model's types: converted from a file's, made from a seed, or decoded to be shown.
+// Values in a model's types: converted from a file's, made from a seed or a number, or decoded to be shown.
 import {
   arrayTypeOf,
   type DataType,
+  describeValue,
   elementCount,
   type HostTensor,
   InvalidArgumentError,
@@ -90,6 +91,14 @@ export function convertValues(path: string, values: ArrayLike<number | bigint>, 
       `element ${index} is ${values[index]}, which the input's ${dtype} cannot hold`,
     );
   });
+}
+
+/** `text` is the number as it was typed. */
+export function filledValues(text: string, length: number, dtype: DataType): TypedArray {
+  const number = /^\s*-?\d+\s*$/.test(text) ? BigInt(text) : Number(text.trim() || Number.NaN);
+  const value = Number.isNaN(number) ? undefined : ruleFor(dtype).convert(number);
+  if (value !== undefined) return generate(dtype, length, () => value);
+  throw new InvalidArgumentError('--fill', `expected a number that ${dtype} holds, got ${describeValue(text)}`);
 }
 
 export function seededValues(seed: number, length: number, dtype: DataType): TypedArray {
