@@ -111,6 +111,11 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     expect(await convert('f32', dtype, values)).toEqual(values.map((x) => reference.roundTo(dtype, x)));
   });
 
+  test.each([2, 4, 8])('copies a run of %d elements of 4 bits', async (length) => {
+    const values = [1, -2, 3, -4, 5, -6, 7, -8].slice(0, length);
+    expect(await convert('s4', 's4', values)).toEqual(values);
+  });
+
   test('keeps every bit of an s32', async () => {
     const values = [2 ** 31 - 1, -(2 ** 31), 2 ** 24 + 1, -(2 ** 30) - 3, 46341, -7, 2 ** 24];
     expect(await convert('s32', 's32', values)).toEqual(values);

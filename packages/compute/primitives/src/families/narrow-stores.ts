@@ -29,7 +29,8 @@ function storeWords({ axes, stores }: MapProblem): Problem | undefined {
     stores: [{ value: word, target: words }],
   });
 
-  const copied = value.kind === 'load' && target.isRaw && inWords(value.access, last);
+  const isCopy = value.kind === 'load' && target.isRaw && perWordOf(value.access.dtype) === perWord;
+  const copied = isCopy && inWords(value.access, last);
   if (copied) return mapOf(load(copied));
   // Such a source would have to be gathered.
   if (bitsOf(target.dtype) > 4 && sources.some(({ address }) => address.coefficients[last] === 1)) return undefined;
