@@ -118,6 +118,11 @@ describe('matmul descriptors', () => {
   });
 });
 
+test('a tag that ends in a block of axis e is no exponent', () => {
+  const { postOps } = problemOf('--eltwise --attr-post-ops=add:f32:31:abcdE8e+relu 1x1x1x1x8').attributes;
+  expect(postOps).toMatchObject([{ src1: { tag: 'abcdE8e' } }, { algorithm: 'relu' }]);
+});
+
 describe('the other drivers', () => {
   const shapesOf = ({ tensors }) => Object.entries(tensors).map(([name, { shape }]) => `${name} ${shape.join('x')}`);
 

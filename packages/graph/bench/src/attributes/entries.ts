@@ -2,8 +2,8 @@
 import { describeValue, InvalidArgumentError } from '@tsdnn/core';
 
 export function splitEntries(text: string): string[] {
-  // A plus after `1e` belongs to the number.
-  return text === '' ? [] : text.split(/(?<!\de)\+/i);
+  // The plus in `1e+3` belongs to the number, unlike that after the tag `abcdE8e`.
+  return text === '' ? [] : text.split(/(?<!\de)\+|\+(?!\d)/i);
 }
 
 /** `usage` is like `NAME:FIRST[:SECOND]`, and so tells how many fields there may be. */
