@@ -34,6 +34,35 @@ describe.each(testEngines)('$name', ({ open }) => {
     expect((await readTensor(packed)).data).toEqual(weights.data);
   });
 
+  test('run reads a memory in the order of the calls', async () => {
+    using abs = await describeEltwise(engine, { algorithm: 'abs', src: { shape: [1] } }).compile();
+    using src = Memory.create(engine, { shape: [1] });
+    const runs = [-1, -2].map((value) => {
+      src.write(Float32Array.of(value));
+      return abs.run({ src });
+    });
+    expect((await Promise.all(runs)).map(({ data }) => data[0])).toEqual([1, 2]);
+  });
+
+  test.each(['ab', 'ba'])('run outlives its primitive and its memory, with weights as %s', async (tag) => {
+    const start = async () => {
+      using matmul = await describeMatmul(engine, { src: square, weights: { ...square, tag } }).compile();
+      using src = Memory.create(engine, square, Float32Array.of(1, 2, 3, 4));
+      primitives.PrimitiveCache.of(engine).capacity = 8;
+      return matmul.run({ src, weights: tensor([2, 2], [0, 1, 1, 0]) });
+    };
+    expect([...(await start()).data]).toEqual([2, 1, 4, 3]);
+  });
+
+  test('toLayout needs no shape, and refuses what it would get wrong', async () => {
+    using memory = Memory.create(engine, square, Float32Array.of(1, 2, 3, 4));
+    using turned = await primitives.toLayout(memory, { tag: 'ba' });
+    expect([...(await turned.read())]).toEqual([1, 3, 2, 4]);
+    await expect(primitives.toLayout(memory, { dtype: 's64' })).rejects.toThrow('no conversion from f32 to s64');
+    await expect(primitives.toLayout(memory, square, { stream: 3 })).rejects.toThrow(/^stream: /);
+    await expect(readTensor(memory, { waitfor: [] })).rejects.toThrow('has no option "waitfor"');
+  });
+
   test('a matmul into a sub-memory leaves the rest alone', async () => {
     using whole = Memory.create(engine, { shape: [4, 4] }, new Float32Array(16).fill(9));
     using corner = whole.view(whole.descriptor.subMemory([2, 2], [2, 2]));
@@ -172,6 +201,8 @@ describe.each(testEngines)('$name', ({ open }) => {
     expect(attempt(gone)).toThrow(DisposedError);
     expect(attempt(new Float32Array(4))).toThrow(/^src: expected a Memory/);
     expect(() => relu.execute({ src: dst, dst, bias: dst })).toThrow(/^bias: is not an argument/);
+    expect(() => relu.execute({ src: dst, dst }, engine.stream)).toThrow(/^options: has no option/);
+    await expect(relu.prepare('weights')).rejects.toThrow(/^name: expected one of src, dst/);
     expect(() => Memory.borrow(engine.allocate(12), MemoryDescriptor.from(square))).toThrow(/at least 16 bytes/);
     await expect(relu.run({ src: tensor([2, 2], [1, 2, 3]) })).rejects.toThrow(/^src.data: expected 4 elements/);
     expect([...(await relu.run({ src: tensor([2, 2], [1, -2, 3, -4]) })).data]).toEqual([1, 0, 3, 0]);

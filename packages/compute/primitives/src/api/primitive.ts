@@ -1,7 +1,7 @@
 // A compiled primitive: it checks its arguments and enqueues its program.
 import {
   BaseResource,
-  checkHostTensor,
+  checkChoice,
   checkObject,
   checkOwner,
   type Dependencies,
@@ -23,8 +23,8 @@ import type { PostOpName } from './post-ops.js';
 import { RecentCalls } from './recent-calls.js';
 import type { RuntimeSizes } from './runtime-sizes.js';
 import type { ProgramLease } from './shared-program.js';
-import { checkShapeIs } from './tensors.js';
-import { readTensor, toLayout } from './transfer.js';
+
+import { checkEnqueueOptions, copyInto, readTensor } from './transfer.js';
 import type { VerboseLog } from './verbose/log.js';
 
 /** The arguments that attributes add, beside those of post-ops. */
@@ -77,6 +77,8 @@ export class Primitive<
   private readonly written: readonly string[];
   private readonly usage: Usage;
   private readonly recentCalls = new RecentCalls();
+  /** The primitive until it is disposed, and each `run` in progress. */
+  private users = 1;
 
   constructor(
     private readonly lease: ProgramLease,
@@ -93,13 +95,19 @@ export class Primitive<
     this.usage = { names, outputs: this.written.map((name) => names.indexOf(name)), worksInPlace };
   }
 
+  override get disposed(): boolean {
+    return this.wasDisposed || this.engine.disposed;
+  }
+
   /** Enqueues the work. Each memory has the layout in `descriptors`. */
   execute(memories: Arguments<Name | Output, OptionalName | OptionalOutput, Memory>, options?: EnqueueOptions): Event {
     const given = memories as Readonly<Record<string, Memory>>;
     if (this.wasDisposed) throw new DisposedError('primitive');
-    const stream = options?.stream === undefined ? this.engine.stream : options.stream;
-    const repeated = stream?.engine === this.engine ? this.recentCalls.find(given, stream) : undefined;
-    return repeated ? repeated.run(stream, options?.waitFor) : this.checkAndExecute(given, stream, options?.waitFor);
+    const stream = options === undefined ? this.engine.stream : checkEnqueueOptions(this.engine, options);
+    const repeated = this.recentCalls.find(given, stream);
+    if (repeated) return repeated.run(stream, options?.waitFor);
+    this.checkNames(given);
+    return this.checkAndExecute(given, stream, options?.waitFor);
   }
 
   /** The layouts of all arguments, where sizes come at execution and some arguments have these shapes. */
@@ -114,22 +122,8 @@ export class Primitive<
     name: Name | OptionalName | Output | OptionalOutput | PostOpName | AttributeName,
     tensor: HostTensor | Memory,
   ): Promise<Memory> {
-    this.checkNames({ [name]: tensor });
-    const descriptor = this.descriptorsFor({ [name]: shapeOf(tensor) })[name as string];
-    if (tensor instanceof Memory) {
-      checkOwner(name, tensor, this.engine);
-      checkShapeIs(name, tensor.descriptor, descriptor.shape);
-      return toLayout(tensor, descriptor);
-    }
-    const { shape, dtype, data } = checkHostTensor(name, tensor, descriptor.dtype);
-    const plain = Memory.create(this.engine, { shape, dtype }, data);
-    if (plain.descriptor.equals(descriptor)) return plain;
-    try {
-      checkShapeIs(name, plain.descriptor, descriptor.shape);
-      return await toLayout(plain, descriptor);
-    } finally {
-      plain.dispose();
-    }
+    checkChoice('name', name, this.usage.names);
+    return copyInto(this.engine, name, tensor, this.descriptorsFor({ [name]: shapeOf(tensor) })[name as string]);
   }
 
   /** Prepares what needs it, executes, and reads the main result. `dst` is an input only for a `sum` post-op. */
@@ -148,17 +142,16 @@ export class Primitive<
   }
 
   protected release(): void {
-    this.lease.release();
+    if (--this.users === 0) this.lease.release();
   }
 
   private checkAndExecute(given: Readonly<Record<string, Memory>>, stream: Stream, waitFor?: Dependencies): Event {
-    this.checkNames(given);
     const { usage, log } = this;
     const sized = this.contract.runtime?.resolve((name) => given[name]?.descriptor?.shape);
     const checked = usage.names.map((name) =>
       this.checkMemory(name, given[name], sized?.descriptors[name] ?? this.descriptors[name]),
     );
-    checkOwner('stream', stream, this.engine);
+
     if (this.contract.takesForeignSource && given.src.engine !== this.engine) {
       return withLocalCopy(this.engine, given.src, waitFor, (src, arrival) =>
         this.checkAndExecute({ ...given, src }, stream, arrival),
@@ -182,32 +175,40 @@ export class Primitive<
   private async runAndRead(inputs: object, wanted: readonly string[]): Promise<Required<HostTensor>[]> {
     this.checkNames(inputs);
     const given = inputs as Readonly<Record<string, HostTensor | Memory>>;
-    const made: Memory[] = [];
     const shapes = Object.fromEntries(Object.entries(given).map(([name, input]) => [name, shapeOf(input)]));
-    const slots = Object.entries<MemoryDescriptor>(this.descriptorsFor(shapes));
-    // All start before the first `await`, so that the caller may change its arrays as soon as this returns.
-    const pending = slots.map(async ([name, descriptor]): Promise<[string, Memory]> => {
-      const input = given[name];
-      const isOutput = this.written.includes(name);
-      if (!isOutput && input instanceof Memory && input.descriptor.equals(descriptor)) return [name, input];
-      const isBlank = isOutput && !this.contract.updated.includes(name);
-      const memory = isBlank ? Memory.create(this.engine, descriptor) : await this.prepare(name as Name, input);
-      made.push(memory);
-      return [name, memory];
-    });
+    const descriptors = Object.entries<MemoryDescriptor>(this.descriptorsFor(shapes));
+    const pending: (Memory | Promise<Memory>)[] = [];
+    this.users++;
     try {
-      const memories = Object.fromEntries(await Promise.all(pending));
-      const done = this.execute(memories as Arguments<Name | Output, OptionalName | OptionalOutput, Memory>);
+      // All start before the first `await`, so that the caller may change its arrays as soon as this returns.
+      for (const [name, descriptor] of descriptors) pending.push(this.memoryForRun(name, given[name], descriptor));
+      const ready = pending.every((memory) => memory instanceof Memory) ? pending : await Promise.all(pending);
+      const memories = Object.fromEntries(descriptors.map(([name], at) => [name, ready[at]]));
+      const done = this.checkAndExecute(memories, this.engine.stream);
       return await Promise.all(wanted.map((name) => readTensor(memories[name], { waitFor: [done] })));
     } finally {
-      await Promise.allSettled(pending);
-      for (const memory of made) memory.dispose();
+      for (const memory of await Promise.allSettled(pending)) if (memory.status === 'fulfilled') memory.value.dispose();
+      this.release();
     }
+  }
+
+  /** The run disposes it. A caller's memory that needs no conversion is held through a view. */
+  private memoryForRun(
+    name: string,
+    input: HostTensor | Memory,
+    descriptor: MemoryDescriptor,
+  ): Memory | Promise<Memory> {
+    const isOutput = this.written.includes(name);
+    if (isOutput && !this.contract.updated.includes(name)) return Memory.create(this.engine, descriptor);
+    const fits = !isOutput && input instanceof Memory && input.descriptor.equals(descriptor);
+    return fits
+      ? this.checkMemory(name, input, descriptor).view(descriptor)
+      : copyInto(this.engine, name, input, descriptor);
   }
 
   /** An argument that was never described, such as a bias, would otherwise be ignored silently. */
   private checkNames(given: object): void {
-    if (this.disposed) throw new DisposedError('primitive');
+    if (this.disposed) throw new DisposedError(this.wasDisposed ? 'primitive' : 'engine');
     for (const name in checkObject('arguments', given)) {
       if (Object.hasOwn(this.descriptors, name) || (given as Record<string, unknown>)[name] === undefined) continue;
       const expected = Object.keys(this.descriptors).join(', ');

@@ -52,6 +52,11 @@ export function checkDestination(given: DestinationLike | undefined, shape: Shap
   return checkOutput('dst', given, shape, tag);
 }
 
+/** `given`, with `shape` if it has none. */
+export function withShape(argument: string, given: DestinationLike, shape: Shape): DescriptorLike {
+  return given instanceof MemoryDescriptor ? given : { ...checkObject(argument, given), shape: given.shape ?? shape };
+}
+
 /** A tensor whose shape follows from others, so that the shape or the whole may be left out. */
 export function checkImplied(
   argument: string,
@@ -59,8 +64,7 @@ export function checkImplied(
   shape: Shape,
   tag = 'x',
 ): MemoryDescriptor {
-  const options = checkObject(argument, given ?? { tag: 'any' });
-  const complete = options instanceof MemoryDescriptor ? options : { ...options, shape: options.shape ?? shape };
+  const complete = withShape(argument, given ?? { tag: 'any' }, shape);
   return withLayout(checkShapeIs(argument, checkTensor(argument, complete), shape), tag);
 }
 
