@@ -143,6 +143,30 @@ onEveryEngine(({ engine, isBroad }) => {
     });
   });
 
+  test.each([
+    ['dynamic_mx', 'e8m0', 0],
+    ['dynamic_fp', 'f8_e4m3', 1e-3],
+  ] as const)('zeros stay zeros where a %s scale vanishes', async (mode, dtype, largest) => {
+    const options = { src: { shape: [2] }, dst: { dtype: 'f8_e4m3' }, scales: { dst: { mode, dtype } } } as const;
+    const { dst } = await runTyped(describeReorder(engine(), options), { src: tensorOf([2], [0, largest]) });
+    expect(dst.data[0]).toBe(0);
+  });
+
+  test('an s32 keeps its sign under a zero point, and its bits under stochastic rounding', async () => {
+    const words = { shape: [1], dtype: 's32' } as const;
+    const src = tensorOf([1], [2 ** 31 - 3]);
+    const shifting = describeReorder(engine(), { src: words, dst: {}, zeroPoints: { src: {} } });
+    expect((await runTyped(shifting, { src, srcZeroPoints: tensorOf([1], [-5]) })).dst.data[0]).toBe(2 ** 31);
+    const rounding = describeReorder(engine(), { src: words, dst: words, rounding: { dst: 'stochastic' } });
+    expect((await runTyped(rounding, { src })).dst).toEqual(src);
+  });
+
+  test('a sum of more sources than one kernel takes applies the scales of the first', async () => {
+    const options = { sources: Array(20).fill({ shape: [3] }), scales: { src0: {} } };
+    const sumOf = (given) => reference.sum({ sources: options.sources.map((_, at) => given[`src${at}`]) });
+    await checkTyped(engine(), primitives.describeSum, sumOf, options);
+  });
+
   test('the scale of a normalised source multiplies the result', async () => {
     const options = { src: { shape: [3, 20] }, axis: 1, dst: { dtype: 'u8' }, scales: { src: {}, dst: {} } } as const;
     const given = { srcScales: tensorOf([1], [3]), dstScales: tensorOf([1], [1 / 64]) };
@@ -192,6 +216,8 @@ test.each([
   [{ fpmath: 'f8' }, 'fpmath'],
   [{ dropout: { mask: { dtype: 'f32' } } }, 'dropout.mask.dtype'],
   [{ rounding: { src: 'stochastic' } }, 'rounding'],
+  [{ dst: { dtype: 'e8m0' }, rounding: { dst: 'stochastic' } }, 'rounding.dst'],
+  [{ dst: { dtype: 'f64' }, scales: { dst: { mode: 'dynamic_fp' } } }, 'scales.dst.mode'],
   [{ scratchpad: true }, 'scratchpad'],
 ])('refuses %j', async (options, argument) => {
   await using engine = await openInterpreterEngine({});

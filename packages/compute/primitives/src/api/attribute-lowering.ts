@@ -90,9 +90,8 @@ export class AttributeLowering {
       },
     });
     const unrounded = this.attributes.stochastic.filter((name) => !this.targets.has(views[name]));
-    for (const option of [...this.unused.values(), ...unrounded.map((name) => `rounding.${name}`)]) {
-      throw new InvalidArgumentError(option, 'does not apply to this primitive');
-    }
+    const [ignored] = [...this.unused.values(), ...unrounded.map((name) => `rounding.${name}`)];
+    if (ignored) throw new InvalidArgumentError(ignored, 'does not apply to this primitive');
     for (const [output, written] of this.targets) {
       if (this.deferred.includes(output)) this.round(written, output);
       else if (written !== output) lowerReorder(program, written, output);
@@ -100,7 +99,12 @@ export class AttributeLowering {
   }
 
   private makeTarget(output: View): View {
-    if (this.deferred.includes(output)) return plainTemporaryLike(this.program, { ...output, dtype: 'f32' });
+    return this.deferred.includes(output)
+      ? plainTemporaryLike(this.program, { ...output, dtype: 'f32' })
+      : this.unblocked(output);
+  }
+
+  private unblocked(output: View): View {
     return output.blocks.length === 0 ? output : plainTemporaryLike(this.program, output);
   }
 
@@ -121,7 +125,9 @@ export class AttributeLowering {
   }
 
   private valueOf(view: View, reader: Reader): Expression {
-    return convert(dequantize(reader(view), this.parametersOf(this.take(view), view, reader)), 'f32');
+    // Less its zero point, an s32 might wrap around.
+    const element = view.dtype === 's32' ? convert(reader(view), 'f32') : reader(view);
+    return convert(dequantize(element, this.parametersOf(this.take(view), view, reader)), 'f32');
   }
 
   private plain(view: View): View {
@@ -158,15 +164,13 @@ export class AttributeLowering {
     let value = reader(result);
     if (dynamicScales && output === this.dst) {
       lowerDynamicScales(program, result, output.dtype, dynamicScales);
-      value = withinRange(
-        quantize(value, this.parametersOf(this.quantizations.get(output), output, reader)),
-        output.dtype,
-      );
+      const parameters = this.parametersOf(this.quantizations.get(output), output, reader);
+      value = withinRange(quantize(value, parameters, true), output.dtype);
     }
     if (this.attributes.stochastic.some((name) => views[name] === output)) {
       value = roundedAtRandom(value, output, views.roundingSeed);
     }
-    const target = output.blocks.length === 0 ? output : plainTemporaryLike(program, output);
+    const target = this.unblocked(output);
     lowerMap(program, target, value);
     if (target !== output) lowerReorder(program, target, output);
   }

@@ -1,11 +1,19 @@
 // Checks a primitive's attributes, and finds the arguments that they add.
-import { checkChoice, checkFlag, checkObject, checkOptions, InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
+import {
+  bitsOf,
+  checkChoice,
+  checkFlag,
+  checkObject,
+  checkOptions,
+  InvalidArgumentError,
+  MemoryDescriptor,
+} from '@tsdnn/core';
 import { INTEGER_RANGES } from '../math/formats.js';
 import { FPMATH_MODES, type FpmathMode } from '../problem/problem.js';
 import { ACCUMULATION_MODES, type AttributeOptions, ROUNDING_MODES } from './attribute-options.js';
 import { checkPostOps, type PostOpChain } from './post-ops.js';
 import { checkParameters, type Parameter } from './quantization.js';
-import { checkOutput, plainTag } from './tensors.js';
+import { checkOutput, plainTag, refuseTypes } from './tensors.js';
 
 export type NamedDescriptors = Readonly<Record<string, MemoryDescriptor>>;
 
@@ -16,7 +24,7 @@ export interface Attributes {
   readonly chain: PostOpChain;
   readonly parameters: readonly Parameter[];
   readonly hasDropout: boolean;
-  /** The outputs that are rounded stochastically. */
+  /** The outputs that are rounded stochastically, and are narrow enough for that to matter. */
   readonly stochastic: readonly string[];
   readonly fpmath: FpmathMode;
 }
@@ -50,7 +58,7 @@ export function checkAttributes(
     chain,
     parameters,
     hasDropout: options.dropout !== undefined,
-    stochastic,
+    stochastic: stochastic.filter((name) => bitsOf(outputs[name].dtype) < bitsOf('f32')),
     fpmath,
   };
 }
@@ -85,7 +93,9 @@ function checkDropout({ dropout }: AttributeOptions, main: MemoryDescriptor): Na
 
 function checkRounding({ rounding = {} }: AttributeOptions, outputs: NamedDescriptors): string[] {
   checkOptions('rounding', checkObject('rounding', rounding), Object.keys(outputs));
-  return Object.keys(rounding).filter(
+  const stochastic = Object.keys(rounding).filter(
     (name) => checkChoice(`rounding.${name}`, rounding[name] ?? 'environment', ROUNDING_MODES) === 'stochastic',
   );
+  for (const name of stochastic) refuseTypes(`rounding.${name}`, outputs[name], ['boolean', 'e8m0']);
+  return stochastic;
 }

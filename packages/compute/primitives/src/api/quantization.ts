@@ -13,6 +13,7 @@ import {
 } from '@tsdnn/core';
 import type { Extent } from '../problem/extent.js';
 import { denseLayout, type View, viewOf } from '../problem/view.js';
+import { refuseTypes } from './tensors.js';
 
 const SCALE_TYPES = ['f32', 'f16', 'bf16', 'e8m0', 'f8_e5m2', 'f8_e4m3'] as const;
 const ZERO_POINT_TYPES = ['s32', 's8', 'u8', 's4', 'u4'] as const;
@@ -77,9 +78,10 @@ function checkParameter(
   kind: Parameter['kind'],
   tensor: string,
   settings: ScaleOptions | ZeroPointOptions,
-  { shape }: MemoryDescriptor,
+  owner: MemoryDescriptor,
   isOutput: boolean,
 ): Parameter {
+  const { shape } = owner;
   const option = `${kind}.${tensor}`;
   const isScale = kind === 'scales';
   checkOptions(option, checkObject(option, settings), ['mask', 'groups', 'dtype', ...(isScale ? ['mode'] : [])]);
@@ -88,6 +90,7 @@ function checkParameter(
     (settings as ScaleOptions).mode ?? 'static',
     isOutput ? SCALE_MODES : ['static'],
   );
+  if (mode !== 'static') refuseTypes(`${option}.mode`, owner, ['f64', 'boolean', 'e8m0']);
   const scaleTypes = SCALE_TYPES.filter((type) => mode === 'static' || (type === 'e8m0') === (mode === 'dynamic_mx'));
   const types: readonly DataType[] = isScale ? scaleTypes : ZERO_POINT_TYPES;
   const dtype = checkChoice(`${option}.dtype`, settings.dtype ?? types[0], types);

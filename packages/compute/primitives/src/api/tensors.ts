@@ -121,6 +121,11 @@ export function checkSeparateElements(argument: string, written: MemoryDescripto
   throw new InvalidArgumentError(argument, `expected a separate address for each element, got ${written}`);
 }
 
+/** For an option that makes no sense with a tensor of those types. */
+export function refuseTypes(option: string, { dtype }: MemoryDescriptor, types: readonly DataType[]): void {
+  if (types.includes(dtype)) throw new InvalidArgumentError(option, `does not apply to a tensor of ${dtype}`);
+}
+
 /** The order of `descriptor`'s axes, without its blocks. */
 export function plainTag({ order }: MemoryDescriptor): string {
   return formatTag({ order, blocks: [] });

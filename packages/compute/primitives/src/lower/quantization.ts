@@ -8,6 +8,9 @@ import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { lowerMap, read } from './elementwise.js';
 
+/** That of the least `e8m0`, which is a subnormal number, and so is zero to some devices. */
+const LARGEST_INVERSE = 2 ** 127;
+
 /** As views they have their tensor's rank, and along each axis a size that divides the tensor's: one for each group. */
 export interface Quantization<Parameter = View> {
   readonly scales?: Parameter;
@@ -27,9 +30,16 @@ export function dequantize(element: Expression, { scales, zeroPoints }: Quantiza
   return scales ? apply('mul', [convert(centered, 'f32'), scales]) : centered;
 }
 
-/** The reverse, before rounding. */
-export function quantize(value: Expression, { scales, zeroPoints }: Quantization<Expression>): Expression {
-  const scaled = scales ? apply('mul', [value, apply('div', [1, scales])]) : value;
+/** The reverse, before rounding. Where a scale `mayVanish`, it still leaves zeros as they are, and not NaN. */
+export function quantize(
+  value: Expression,
+  { scales, zeroPoints }: Quantization<Expression>,
+  mayVanish = false,
+): Expression {
+  const inverse = scales && apply('div', [1, scales]);
+  const scaled = inverse
+    ? apply('mul', [value, mayVanish ? apply('min', [inverse, LARGEST_INVERSE]) : inverse])
+    : value;
   return zeroPoints ? apply('add', [scaled, convert(zeroPoints, 'f32')]) : scaled;
 }
 

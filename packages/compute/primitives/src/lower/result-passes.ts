@@ -43,9 +43,8 @@ export function withinRange(value: Expression, dtype: DataType): Expression {
   return apply('clip', [value], -largestOf(dtype) - Number(dtype[0] === 's'), largestOf(dtype));
 }
 
-/** `value`, over the axes of `dst`, as a value that `dst` holds exactly, or that saturates there. */
+/** `value`, over the axes of `dst`, as a value that its type, of under 32 bits, holds exactly or saturates at. */
 export function roundedAtRandom(value: Expression, { dtype, shape }: View, seed: View): Expression {
-  if (bitsOf(dtype) >= 32) return value;
   const operands = [withinRange(value, dtype), chanceAt(shape, seed)];
   return { ...apply('roundStochastically', operands), format: dtype } as Expression;
 }

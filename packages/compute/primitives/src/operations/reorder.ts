@@ -25,10 +25,9 @@ export function describeReorder(engine: Engine, options: ReorderOptions): Primit
     worksInPlace: true,
     takesForeignSource: true,
     runtimeSizes: options.runtimeAxes ? { src: sizes, dst: sizes } : undefined,
-    lower({ program, views, outputElementwise }): void {
-      const { postOps, scales, zeroPoints, dropout, rounding } = options;
-      if (postOps?.length || scales || zeroPoints || dropout || rounding) outputElementwise((read) => read(views.src));
-      else lowerReorder(program, views.src, views.dst);
+    lower({ program, views, isBare, outputElementwise }): void {
+      if (isBare) lowerReorder(program, views.src, views.dst);
+      else outputElementwise((read) => read(views.src));
     },
   });
 }

@@ -39,13 +39,13 @@ export function describeSum(engine: Engine, options: SumOptions): PrimitiveDescr
     outputs: { dst: checkDestination(options.dst, first.shape, first.tag) },
     attributes: options,
     worksInPlace: true,
-    lower({ program, views, outputElementwise }): void {
+    lower({ program, views, plain, outputElementwise }): void {
       const most = Math.min(SOURCES_IN_A_KERNEL, engine.capabilities.maxKernelBuffers - OTHER_BUFFERS);
       let terms = factors.map((factor, at): [View, number] => [views[`src${at}`], factor]);
       while (terms.length > most) {
         const part = plainTemporaryLike(program, { ...views.dst, dtype: 'f32' });
         lowerElementwise(program, part, (read) =>
-          weightedSum(terms.slice(0, most), (view) => convert(read(view), 'f32')),
+          weightedSum(terms.slice(0, most), (view) => convert(read(plain(view)), 'f32')),
         );
         terms = [[part, 1], ...terms.slice(most)];
       }
