@@ -12,7 +12,13 @@ export * from './lower/folded-taps.js';
 export * from './lower/matmul.js';
 export { suitsPairs, takesPairs } from './lower/paired/plan.js';
 export { balancedByteLength, balancedSizesOf, lowerBalancing } from './lower/paired/weights.js';
-export * from './lower/permutation.js';
+export {
+  lowerPermutation,
+  type Permutation,
+  type PermutationDirection,
+  permutationTypeOf,
+  planPermutation,
+} from './lower/permutation.js';
 export * from './lower/pooling.js';
 export * from './lower/pooling-gradient.js';
 export { dequantize, mapQuantization, type Quantization } from './lower/quantization.js';
@@ -31,6 +37,7 @@ export * from './lower/serial/accumulate.js';
 export * from './lower/serial/sort.js';
 export * from './lower/serial/suppress.js';
 export * from './lower/statistics.js';
+export { lowerVectorPacking, planVectorPacking } from './lower/vector-packing.js';
 export { dotProductOf, packingOf } from './lower/weights.js';
 export * from './lower/weights-gradient.js';
 export * from './lower/window.js';

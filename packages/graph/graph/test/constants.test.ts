@@ -5,7 +5,7 @@ import { createRandom } from '@tsdnn/reference';
 import { expect, it } from 'vitest';
 import { compilesQuickly } from '../../../../tools/test/engines.js';
 import { joinConstants } from '../src/compile/join-constants.js';
-import { Packer } from '../src/compile/packer.js';
+import { Packer, type Reorder } from '../src/compile/packer.js';
 import { uploadConstants } from '../src/compile/upload.js';
 import { largeConstantNode } from '../src/nodes/create.js';
 import type { Constant, ConstantSource, Node } from '../src/nodes/node.js';
@@ -24,6 +24,11 @@ onEngines([...interpreterEngines, ...testEngines], (engine) => {
     ['f32', [37, 32], [1, 0], 'Ba16b'],
     ['f32', [2, 5, 3, 3, 3], [0, 1, 2, 3, 4], 'aBdec8b'],
     ['f32', [50, 1], [0, 1], 'ab'],
+    ['f32', [2, 19, 5, 3, 2], [0, 1, 2, 3, 4], 'aBdec16b'],
+    ['f32', [3, 7, 21], [0, 1, 2], 'aCb4c'],
+    ['f32', [3, 7, 21], [2, 0, 1], 'aCb8c'],
+    ['f32', [21, 1, 3, 3], [0, 1, 2, 3], 'cdba'],
+    ['s32', [1, 1], [0, 1], 'ab'],
     ['bf16', [9, 19], [1, 0], 'BA16b2a'],
     ['s8', [3, 10, 17], [2, 0, 1], 'aCB2b16c4b'],
   ])('packs and unpacks %s of %j in the order %j as %s', async (dtype, shape, order, tag) => {
@@ -49,12 +54,13 @@ onEngines([...interpreterEngines, ...testEngines], (engine) => {
 });
 
 onEngines(testEngines.filter(compilesQuickly), (engine) => {
-  it('uploads constants that span several batches, from memory and from sources', async () => {
-    const contents = [3e6, 13e6 + 1, 1e4, 7e6].map((length, at) => Buffer.alloc(length, randomBytes(1009 + at)));
+  it.each([false, true])('uploads constants that span several batches, staged: %s', async (isStaged) => {
+    const contents = [3e6, 13e6 + 1, 1e4, 7e6, 4e6].map((length, at) => Buffer.alloc(length, randomBytes(1009 + at)));
     const uploads = contents.map((bytes, at) => {
       const given = at % 3 === 0 ? bytes : sourceOf(bytes);
       const constant = constantOf(largeConstantNode({ dtype: 'u8', shape: [bytes.length], contents: given }));
-      return { constant, storage: engine().allocate(bytes.length), reorder: undefined };
+      const copy: Reorder = (plain, packed) => engine().stream.copy(packed, plain, bytes.length);
+      return { constant, storage: engine().allocate(bytes.length), reorder: isStaged && at !== 4 ? copy : undefined };
     });
     await uploadConstants(engine(), uploads);
     for (const [at, { storage }] of uploads.entries()) {

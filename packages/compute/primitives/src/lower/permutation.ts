@@ -1,6 +1,6 @@
 // Moves elements between any dense layout and any other with one small kernel, which finds their places in two
 // tables. It is for weights that are packed once, where a tuned reorder would take longer to generate than to run.
-import { bitsOf, type Capabilities, type DataType, type MemoryDescriptor } from '@tsdnn/core';
+import { bitsOf, type Capabilities, type DataType, elementCount, type MemoryDescriptor } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../families/context.js';
 import { RoutineContext } from '../families/routine-context.js';
@@ -17,18 +17,20 @@ const CARRIERS: Readonly<Record<number, DataType | undefined>> = { 8: 'u8', 16: 
 const MAX_ELEMENTS = 2 ** 30;
 
 /** Enough to share a run among all threads, and to keep it off the calling one. */
-const TYPICAL_SIDE = 1024;
-const ELEMENTS_PER_MICROSECOND = 1000;
+const TYPICAL_SIZE = 1024;
+export const PERMUTING_MICROSECONDS = 1000;
 
 export type PermutationDirection = 'pack' | 'unpack';
 
-/** Element `row * columns + column` of the plain tensor lies at `offsets[row] + offsets[rows + column]` in the packed one. */
+/** What a run of the program takes besides the two tensors. */
 export interface Permutation {
   readonly offsets: Int32Array;
-  /** For a run of the program. */
-  readonly sizes: readonly [rows: number, columns: number, plainCount: number, packedCount: number];
+  readonly sizes: readonly number[];
+  /** Whether the packed tensor has elements that the program does not write. */
+  readonly leavesGaps: boolean;
 }
 
+/** Element `row * columns + column` of the plain tensor lies at `offsets[row] + offsets[rows + column]` in the packed one. */
 type PermutationRoutine = Routine<'offsets' | 'src', 'dst'> & {
   readonly direction: PermutationDirection;
   readonly rows: Extent;
@@ -42,18 +44,29 @@ export function permutationTypeOf({ dtype, byteLength }: MemoryDescriptor): Data
 
 /** `order` lists the axes of the plain tensor from outermost to innermost. */
 export function planPermutation(order: readonly number[], packed: MemoryDescriptor): Permutation {
-  const { shape, elementCount } = packed;
+  const { shape, elementCount: plainCount } = packed;
   // The tables are shortest where rows and columns are about as many.
   let split = order.length;
   let columns = 1;
-  while (split > 0 && (columns === 1 || columns * columns * shape[order[split - 1]] < elementCount)) {
+  while (split > 0 && (columns === 1 || columns * columns * shape[order[split - 1]] < plainCount)) {
     columns *= shape[order[--split]];
   }
-  const rows = elementCount / columns;
+  const [offsets, rows] = offsetsAlong(packed, order.slice(0, split), order.slice(split));
+  const packedCount = (packed.byteLength * 8) / bitsOf(packed.dtype);
+  return { offsets, sizes: [rows, columns, plainCount, packedCount], leavesGaps: packedCount > plainCount };
+}
+
+/** Two tables of packed offsets, one behind the other, and the length of the first. */
+export function offsetsAlong(
+  packed: MemoryDescriptor,
+  rowAxes: readonly number[],
+  columnAxes: readonly number[],
+): [offsets: Int32Array, rows: number] {
+  const [rows, columns] = [rowAxes, columnAxes].map((axes) => elementCount(axes.map((axis) => packed.shape[axis])));
   const offsets = new Int32Array(rows + columns);
-  fillOffsets(offsets.subarray(0, rows), order.slice(0, split), packed);
-  fillOffsets(offsets.subarray(rows), order.slice(split), packed);
-  return { offsets, sizes: [rows, columns, elementCount, (packed.byteLength * 8) / bitsOf(packed.dtype)] };
+  fillOffsets(offsets.subarray(0, rows), rowAxes, packed);
+  fillOffsets(offsets.subarray(rows), columnAxes, packed);
+  return [offsets, rows];
 }
 
 /** The packed offset of each point along `axes`, in row-major order. */
@@ -107,23 +120,32 @@ function generate(routine: PermutationRoutine, capabilities: Capabilities): Gene
   return context.finish();
 }
 
+export function sizeSymbol(id: number, minimum = 1, typical = TYPICAL_SIZE): Extent {
+  return extent.symbolic({ id, minimum, typical, maximum: MAX_ELEMENTS });
+}
+
+export function vectorArgument(program: ProgramBuilder, name: string, dtype: DataType, count: Extent): View {
+  return viewOf(program.argument(name, denseByteLength(dtype, [count])), denseLayout(dtype, [count]));
+}
+
 /** Makes the whole program. Its arguments are the plain tensor, the packed one and the offsets. It writes no padding. */
 export function lowerPermutation(program: ProgramBuilder, dtype: DataType, direction: PermutationDirection): void {
   const [rows, columns, plainCount, packedCount] = [1, 1, 2, 2].map((power, id) =>
-    extent.symbolic({ id, minimum: 1, typical: TYPICAL_SIDE ** power, maximum: MAX_ELEMENTS }),
+    sizeSymbol(id, 1, TYPICAL_SIZE ** power),
   );
-  const vector = (name: string, type: DataType, count: Extent): View =>
-    viewOf(program.argument(name, denseByteLength(type, [count])), denseLayout(type, [count]));
-  const views = [vector('plain', dtype, plainCount), vector('packed', dtype, packedCount)];
+  const views = [
+    vectorArgument(program, 'plain', dtype, plainCount),
+    vectorArgument(program, 'packed', dtype, packedCount),
+  ];
   const [src, dst] = direction === 'pack' ? views : views.reverse();
   const routine: PermutationRoutine = {
     family: 'routine',
-    sources: { offsets: vector('offsets', 's32', extent.add(rows, columns)), src },
+    sources: { offsets: vectorArgument(program, 'offsets', 's32', extent.add(rows, columns)), src },
     targets: { dst },
     direction,
     rows,
     columns,
-    microseconds: extent.typical(plainCount) / ELEMENTS_PER_MICROSECOND,
+    microseconds: PERMUTING_MICROSECONDS,
     generate,
   };
   program.addRoutine(routine);

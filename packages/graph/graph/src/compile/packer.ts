@@ -21,14 +21,15 @@ import {
   lowerBalancing,
   lowerPermutation,
   lowerReorder,
+  lowerVectorPacking,
   lowerWinogradWeights,
   orderOf,
-  type Permutation,
   type Program,
   ProgramBuilder,
   type ProgramImage,
   permutationTypeOf,
   planPermutation,
+  planVectorPacking,
   restoreProgram,
   type ValueCache,
   viewOf,
@@ -74,7 +75,8 @@ function blockedLayout({ dtype, order, blocks }: MemoryDescriptor, shape: readon
 export class Packer {
   private readonly programs = new Map<string, Promise<Program>>();
   /** Layers of one shape share them. */
-  private readonly permutations = new Map<string, Pick<Permutation, 'sizes'> & { readonly storage: MemoryStorage }>();
+  private readonly reorders = new Map<string, Promise<Reorder>>();
+  private readonly tables: MemoryStorage[] = [];
 
   constructor(
     private readonly engine: Engine,
@@ -82,6 +84,9 @@ export class Packer {
   ) {}
 
   prepare(packing: Packing, direction: Direction): Promise<Reorder> {
+    const key = `${direction} ${keyOfPacking(packing)}`;
+    const known = this.reorders.get(key);
+    if (known) return known;
     const { plain, packed, winograd } = packing;
     const carrier = !winograd && plain.dtype === packed.dtype && permutationTypeOf(packed);
     const moving = carrier
@@ -90,34 +95,34 @@ export class Packer {
     const reorder = packing.isBalanced ? this.withBalancing(moving, packing, direction) : moving;
     // The caller may prepare others before it waits, and a failure must not count as unhandled meanwhile.
     reorder.catch(() => undefined);
+    this.reorders.set(key, reorder);
     return reorder;
   }
 
   async dispose(): Promise<void> {
-    for (const { storage } of this.permutations.values()) storage.dispose();
+    for (const table of this.tables) table.dispose();
     for (const outcome of await Promise.allSettled(this.programs.values())) {
       if (outcome.status === 'fulfilled') outcome.value.dispose();
     }
   }
 
-  private async preparePermutation(packing: Packing, carrier: DataType, direction: Direction): Promise<Reorder> {
+  private async preparePermutation(
+    { plain, packed }: Packing,
+    carrier: DataType,
+    direction: Direction,
+  ): Promise<Reorder> {
     const { engine } = this;
-    const { plain, packed } = packing;
-    let permutation = this.permutations.get(keyOfPacking(packing));
-    if (!permutation) {
-      const { offsets, sizes } = planPermutation(orderOf(plain), packed);
-      permutation = { sizes, storage: engine.allocate(offsets.byteLength, { contents: offsets }) };
-      this.permutations.set(keyOfPacking(packing), permutation);
-    }
-    const { sizes, storage } = permutation;
-    const [, , plainCount, packedCount] = sizes;
-    const program = await this.programFor(`${direction} ${carrier}`, (builder) =>
-      lowerPermutation(builder, carrier, direction),
-    );
+    const inVectors = direction === 'pack' ? planVectorPacking(engine.capabilities, orderOf(plain), packed) : undefined;
+    const { offsets, sizes, leavesGaps } = inVectors ?? planPermutation(orderOf(plain), packed);
+    const table = { storage: engine.allocate(offsets.byteLength, { contents: offsets }) };
+    this.tables.push(table.storage);
+    const program = await (inVectors
+      ? this.programFor('pack vectors', lowerVectorPacking)
+      : this.programFor(`${direction} ${carrier}`, (builder) => lowerPermutation(builder, carrier, direction)));
     return (plainBuffer, packedBuffer, { stream = engine.stream, waitFor } = {}) => {
-      const isPadded = direction === 'pack' && packedCount > plainCount;
+      const isPadded = direction === 'pack' && leavesGaps;
       const ready = isPadded ? [stream.fill(packedBuffer, 0, packed.byteLength, waitFor)] : waitFor;
-      return program.run([plainBuffer, packedBuffer, { storage }], sizes, { stream, waitFor: ready });
+      return program.run([plainBuffer, packedBuffer, table], sizes, { stream, waitFor: ready });
     };
   }
 

@@ -1,6 +1,6 @@
 // Brings constants to the engine in batches, through one staging buffer. While the engine packs one batch, the next
 // is read from its file, so weights are never held twice.
-import type { Engine, Event, MemoryStorage } from '@tsdnn/core';
+import type { Binding, Engine, Event, MemoryStorage } from '@tsdnn/core';
 import { yieldThread } from '@tsdnn/primitives/lowering';
 import type { Constant, ConstantSource } from '../nodes/node.js';
 import type { Reorder } from './packer.js';
@@ -15,7 +15,7 @@ export interface Upload {
   readonly reorder: Reorder | undefined;
 }
 
-/** A constant that is packed, or a range of one that is copied. */
+/** A range of a constant. Only one that is larger than a batch has several. */
 interface Piece {
   readonly upload: Upload;
   readonly start: number;
@@ -29,21 +29,28 @@ interface Batch {
   byteLength: number;
 }
 
+/**
+ * A constant is packed only when all of it has been staged. The largest go first, and so take that memory while
+ * the pages of the others are still untouched.
+ */
 function planBatches(uploads: readonly Upload[], alignment: number): Batch[] {
   const batches: Batch[] = [];
-  for (const upload of uploads) {
+  for (const upload of uploads.toSorted((a, b) => stagingBytesOf(b) - stagingBytesOf(a))) {
     const total = upload.constant.byteLength;
-    const step = upload.reorder ? total : BATCH_BYTES;
-    for (let start = 0; start < total; start += step) {
-      const byteLength = Math.min(step, total - start);
-      if ((batches.at(-1)?.byteLength ?? Infinity) + byteLength > BATCH_BYTES)
-        batches.push({ pieces: [], byteLength: 0 });
+    for (let start = 0; start < total; start += BATCH_BYTES) {
+      const byteLength = Math.min(BATCH_BYTES, total - start);
+      const isFull = (batches.at(-1)?.byteLength ?? Infinity) + byteLength > BATCH_BYTES;
+      if (isFull) batches.push({ pieces: [], byteLength: 0 });
       const batch = batches[batches.length - 1];
       batch.pieces.push({ upload, start, byteLength, offset: batch.byteLength });
-      batch.byteLength += Math.ceil(byteLength / alignment) * alignment;
+      batch.byteLength += total > BATCH_BYTES ? BATCH_BYTES : Math.ceil(byteLength / alignment) * alignment;
     }
   }
   return batches;
+}
+
+function stagingBytesOf({ constant, reorder }: Upload): number {
+  return reorder ? Math.max(constant.byteLength, BATCH_BYTES) : 0;
 }
 
 /** Once the last command has ended, waiting for the others costs no hand-off between threads. */
@@ -52,38 +59,70 @@ async function allOf(commands: readonly PromiseLike<void>[]): Promise<void> {
   await Promise.all(commands);
 }
 
+class Uploader implements Disposable {
+  /** Where pieces are read to from their sources. */
+  private host: Uint8Array<ArrayBuffer> | undefined;
+  private staging: MemoryStorage | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly batchBytes: number,
+  ) {}
+
+  read({ upload: { constant }, start, byteLength, offset }: Piece): Promise<void> | undefined {
+    if (constant.bytes) return undefined;
+    this.host ??= new Uint8Array(this.batchBytes);
+    return (constant.source as ConstantSource).read(this.host.subarray(offset, offset + byteLength), start);
+  }
+
+  /** The pieces have been read, and the commands for the batch before have ended. */
+  enqueue(pieces: readonly Piece[]): Event[] {
+    const [{ upload: first, start: resumesAt }] = pieces;
+    if (first.reorder && resumesAt === 0) this.fitStaging(Math.max(first.constant.byteLength, this.batchBytes));
+    // All writes come first: behind a kernel, a CPU would have to keep a copy of their bytes.
+    const commands = pieces.map((piece) => this.write(piece));
+    for (const { upload, start, byteLength, offset } of pieces) {
+      const isWhole = start + byteLength === upload.constant.byteLength;
+      if (upload.reorder && isWhole) commands.push(upload.reorder(this.stagedAt(offset), upload));
+    }
+    return commands;
+  }
+
+  [Symbol.dispose](): void {
+    this.staging?.dispose();
+    // An old array would wait for a full collection. The next minor one frees the new array that takes its memory over.
+    if (this.host) structuredClone(this.host.buffer, { transfer: [this.host.buffer] });
+  }
+
+  private write({ upload: { constant, storage, reorder }, start, byteLength, offset }: Piece): Event {
+    const [bytes, from] = constant.bytes ? [constant.bytes, start] : [this.host as Uint8Array, offset];
+    const target = reorder ? this.stagedAt(offset + start) : { storage, offset: start };
+    return this.engine.stream.write(target, bytes.subarray(from, from + byteLength));
+  }
+
+  private stagedAt(offset: number): Binding {
+    return { storage: this.staging as MemoryStorage, offset };
+  }
+
+  /** Sizes only fall. New pages cost time, so the buffer is kept until it is twice what is needed. */
+  private fitStaging(byteLength: number): void {
+    if (this.staging && this.staging.byteLength < 2 * byteLength) return;
+    this.staging?.dispose();
+    this.staging = this.engine.allocate(byteLength);
+  }
+}
+
 /** Each constant has its bytes or a source. */
 export async function uploadConstants(engine: Engine, uploads: readonly Upload[]): Promise<void> {
-  const { stream, capabilities } = engine;
-  const batches = planBatches(uploads, capabilities.alignment);
-  if (batches.length === 0) return;
-  const largest = batches.reduce((most, { byteLength }) => Math.max(most, byteLength), 0);
-  const isStaged = uploads.some(({ reorder }) => reorder);
-  using staging = engine.allocate(isStaged ? largest : 0);
-  let host: Uint8Array | undefined;
-
-  const read = ({ upload: { constant }, start, byteLength, offset }: Piece): Promise<void> | undefined => {
-    if (constant.bytes) return undefined;
-    host ??= new Uint8Array(largest);
-    return (constant.source as ConstantSource).read(host.subarray(offset, offset + byteLength), start);
-  };
-
-  const write = ({ upload: { constant, storage, reorder }, start, byteLength, offset }: Piece): Event => {
-    const [bytes, from] = constant.bytes ? [constant.bytes, start] : [host as Uint8Array, offset];
-    const target = reorder ? { storage: staging, offset } : { storage, offset: start };
-    return stream.write(target, bytes.subarray(from, from + byteLength));
-  };
-
-  let running: PromiseLike<void>[] = [];
+  const batches = planBatches(uploads, engine.capabilities.alignment);
+  using uploader = new Uploader(
+    engine,
+    batches.reduce((most, { byteLength }) => Math.max(most, byteLength), 0),
+  );
+  let running: Event[] = [];
   for (const { pieces } of batches) {
-    await Promise.all([...pieces.map(read), allOf(running), yieldThread()]);
-    // All writes come first: behind a kernel, a CPU would have to keep a copy of their bytes.
-    running = pieces.map(write);
-    for (const { upload, offset } of pieces) {
-      if (upload.reorder) running.push(upload.reorder({ storage: staging, offset }, upload));
-    }
+    await Promise.all([...pieces.map((piece) => uploader.read(piece)), allOf(running), yieldThread()]);
+    running = uploader.enqueue(pieces);
   }
-  // An old array would wait for a full collection. The next minor one frees the new array that takes its memory over.
-  if (host) structuredClone(host.buffer, { transfer: [host.buffer as ArrayBuffer] });
   await allOf(running);
 }
