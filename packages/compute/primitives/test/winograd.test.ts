@@ -44,8 +44,8 @@ onEveryEngine(({ engine, forAll }) => {
   const isCpu = () => engine().capabilities.schedule === 'vector';
   const hasBytes = () => engine().capabilities.features.includes('dot-bytes');
 
-  /** The relative L2 error of the convolution plus a residual. */
-  async function errorOf({ window, plan, isPacked, dtypes: given, ...tensors }) {
+  /** The convolution plus a residual, and its reference. `change` may alter the source and the weights first. */
+  async function resultsOf({ window, plan, isPacked, dtypes: given, ...tensors }, change?) {
     const dtypes = isCpu() ? given : ['f32', 'f32', 'f32'];
     const [src, plain, dst] = Object.values(tensors).map((own, at) =>
       MemoryDescriptor.from({ ...own, dtype: dtypes[at] }),
@@ -65,12 +65,34 @@ onEveryEngine(({ engine, forAll }) => {
 
     const inputs = [src, plain].map(({ shape, dtype }, seed) => reference.randomValues(shape, dtype, { seed }));
     inputs.push(reference.randomValues(dst.shape, 's4', { seed: 2 }));
+    change?.(inputs[0].data, inputs[1].data);
     const memories: Memory[] = descriptors.map((layout, at) => upload(engine(), layout, inputs[at]));
     await program.run(memories);
     const sum = reference.convolution({ ...window, src: inputs[0], weights: inputs[1] });
     const expected = reference.withPostOps(sum, [{ kind: 'binary', algorithm: 'add', src1: inputs[2] }]);
-    return reference.relativeL2((await download(memories[3])).data, reference.evaluate(expected).data);
+    return [(await download(memories[3])).data, reference.evaluate(expected).data] as const;
   }
+
+  const errorOf = async (one) => reference.relativeL2(...(await resultsOf(one)));
+
+  test.each([
+    ['keeps what is not finite to its own windows', [Infinity, -Infinity, NaN], 0],
+    ['does not overflow in its transforms', [2 ** 127], 2 ** -5],
+  ])('on a CPU, Winograd convolution %s', (_, specials, leastWeight) =>
+    forAll(isCpu() ? 4 : 1, floatCases, async (one) => {
+      if (!isCpu()) return;
+      const dtypes = one.dtypes.map((dtype) => (dtype === 'f16' ? 'f32' : dtype));
+      const [actual, expected] = await resultsOf({ ...one, dtypes }, (src, weights) => {
+        for (const [at, value] of specials.entries()) src[((at + 1) * 7919) % src.length] = value;
+        for (const [at, weight] of weights.entries()) if (Math.abs(weight) < 2 ** -4) weights[at] = leastWeight;
+      });
+      const isNear = (value, exact) => Math.abs(value - exact) < 1e-3 * (1 + Math.abs(exact));
+      const wrong = actual.findIndex((value, at) =>
+        Number.isFinite(expected[at]) ? !isNear(value, expected[at]) : !Object.is(value, expected[at]),
+      );
+      expect([wrong, actual[wrong]]).toEqual([-1, expected[wrong]]);
+    }),
+  );
 
   test('Winograd convolution of floats agrees with the reference, in every tile and kind of block', () =>
     forAll(14, floatCases, async (one) => {

@@ -39,6 +39,63 @@ function worstError(actual: Floats, x: Floats, weights: Floats) {
   );
 }
 
+/** The same infinities and NaNs as exact sums have, and finite results that are as good as plain ones. */
+function expectPlainSums(actual: Floats, x: Floats, weights: Floats) {
+  const [expected, scale] = [exactly(x, weights), exactly(changed(x, Math.abs), changed(weights, Math.abs))];
+  const wrong = actual.data.findIndex((value, at) => {
+    const rounded = Math.fround(expected.data[at]);
+    const tolerance = 1e-6 * scale.data[at] + 200 * 2 ** -149;
+    return Number.isFinite(rounded) ? !(Math.abs(value - rounded) <= tolerance) : !Object.is(value, rounded);
+  });
+  expect([wrong, actual.data[wrong]]).toEqual([-1, expected.data[wrong]]);
+}
+
+/** Each row has something of its own, or is ordinary. */
+const ROWS: ((value: number, step: number) => number)[] = [
+  (value, step) => (step === 1 ? Infinity : value),
+  (value, step) => (step === 11 ? -Infinity : value),
+  (value, step) => (step === 198 ? NaN : value),
+  (value, step) => (step % 100 === 2 ? Infinity : value),
+  (value) => value * 1e37,
+  (value, step) => (step === 5 ? 3e38 : value),
+  (value) => value * 1e19,
+  (value) => value * 1e-18,
+  (value) => value * 1e-36,
+  (value) => value * 1e-42,
+  () => 0,
+];
+
+type WeightChange = (value: number, step: number, column: number) => number;
+
+const WEIGHTS: [string, WeightChange][] = [
+  ['ordinary', (value) => value],
+  ['large', (value) => value * 1e9],
+  ['zero in places', (value, step, column) => (step === 11 || column === 7 || step + column === 20 ? 0 : value)],
+  ['subnormal in places', (value, step, column) => (step === 11 || column === 7 ? value * 1e-40 : value)],
+  ['nearly zero in one place', (value, step, column) => (step === 1 && column === 3 ? -1e-45 : value * 100)],
+  ['huge in places', (value, step, column) => (step === 40 && column < 9 ? value * 3e38 : value)],
+  [
+    'not finite in places',
+    (value, step, column) => (step === column ? ([NaN, Infinity, -Infinity][step] ?? value) : value),
+  ],
+];
+
+onEngines([pairing, ...testEngines.filter(({ name }) => name.startsWith('cpu'))], (engine) => {
+  it.each(WEIGHTS)('gives what plain sums give for rows of any size, with weights that are %s', async (_, change) => {
+    const weights = changed(random([200, 500], -0.05, 0.05), (value, step, column) => change(value, step, column));
+    const isLarge = weights.data.some((weight) => Math.abs(weight) > 1);
+    const x = changed(random([36, 200]), (value, row, step) => {
+      const special = ROWS[row < 25 ? row : row - 25]?.(value, step) ?? value;
+      // Whether a sum overflows on its way depends on the order of its terms.
+      return isLarge && Number.isFinite(special) && Math.abs(special) > 1 ? value : special;
+    });
+    using product = await productOf(engine(), weights);
+    const [{ name }] = await product.kernels({ x });
+    if (engine().capabilities.separateAdders) expect(name).toMatch(/balance|pipeline/);
+    expectPlainSums((await product.run({ x })).y as Floats, x, weights);
+  });
+});
+
 onEngines([pairing], (engine) => {
   it.each([
     ['by columns', 29, 521, 'reduce_balance contract'],
@@ -91,22 +148,6 @@ onEngines(testEngines, (engine) => {
     const x = changed(random([64, 200], -9, 9), (value, row) => (row === 5 ? 0 : Math.round(value)));
     const weights = changed(random([200, 160], -9, 9), (value, _, column) => (column === 7 ? 0 : Math.round(value)));
     expectClose(await multiply(engine(), x, weights), exactly(x, weights), 0);
-  });
-
-  it('keeps what is not finite to its own row or column', async () => {
-    const [x, weights] = [random([64, 200]), random([200, 160])];
-    [x.data[3 * 200 + 1], x.data[9 * 200 + 199], weights.data[20], weights.data[160 + 41]] = [
-      NaN,
-      Infinity,
-      NaN,
-      -Infinity,
-    ];
-    const [actual, expected] = [await multiply(engine(), x, weights), exactly(x, weights)];
-    const marked = ({ data }: { data: ArrayLike<number> }) => ({
-      shape: actual.shape,
-      data: Float32Array.from(data, (value) => (Number.isFinite(value) ? value : 1000)),
-    });
-    expectClose(marked(actual), marked(expected), 1e-6);
   });
 
   it('keeps the quiet bands of a filter bank beside the loud ones', async () => {

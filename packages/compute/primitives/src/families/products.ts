@@ -98,4 +98,4 @@ export function addPair(builder: ValueBuilder, left: readonly Value[], right: re
 }
 
 /** What follows the steps of a balanced row, and how many elements that is. */
-export const [ROW_SCALE, ROW_SUM, ROW_EXTRAS] = [0, 1, 2];
+export const [ROW_SCALE, ROW_CORRECTION, ROW_EXTRAS] = [0, 1, 2];

@@ -2,10 +2,10 @@
 // so that what passes between them stays in its cache and never needs memory of the whole tensor's size.
 import type { Access } from './access.js';
 import type { Attention } from './attention.js';
-import { nodesOf } from './expression.js';
+import { type Expression, nodesOf } from './expression.js';
 import type { Extent, SizeSymbol } from './extent.js';
 import * as extent from './extent.js';
-import { type Problem, sourcesOf } from './problem.js';
+import { type Problem, recourseNodesOf, sourcesOf } from './problem.js';
 import type { Routine } from './routine.js';
 import type { View } from './view.js';
 
@@ -37,12 +37,15 @@ export function accessesOf(work: Work): Record<'sources' | 'targets', readonly B
       work.factor ?? work.weight ?? work.score,
       ...work.stores.map((store) => store.value),
     ];
-    const sources = nodesOf(roots).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
-    return { sources, targets: work.stores.map((store) => store.target) };
+    return { sources: loadsAmong(nodesOf(roots)), targets: work.stores.map((store) => store.target) };
   }
   const problems = work.family === 'pipeline' ? work.stages : [work];
   const targets = problems.flatMap(({ stores }) => stores.map((store) => store.target));
-  return { sources: problems.flatMap(sourcesOf), targets };
+  return { sources: [...problems.flatMap(sourcesOf), ...loadsAmong(problems.flatMap(recourseNodesOf))], targets };
+}
+
+function loadsAmong(nodes: readonly Expression[]): Access[] {
+  return nodes.flatMap((node) => (node.kind === 'load' ? [node.access] : []));
 }
 
 /** The block's position along each axis. Negative ids keep them apart from a run's sizes. */

@@ -34,6 +34,24 @@ interface CommonProblem {
 /** Any expression over any index mapping. */
 export interface MapProblem extends CommonProblem {
   readonly family: 'map';
+  /** For a CPU. */
+  readonly recourse?: Recourse;
+}
+
+/**
+ * Plain sums that take the place of a map's stores, at the points where those cannot be trusted. Their space is the
+ * map's, and then the axes of `outputs`, of `terms` and of `parts`, and last the number of the panel of `column`.
+ */
+export interface Recourse extends Record<'outputs' | 'terms' | 'parts', readonly number[]> {
+  /** Over the map's own space. It is a magnitude, and the stores are trusted where it is small. */
+  readonly doubt: Expression;
+  readonly column: Expression;
+  readonly panelWidth: number;
+  /** One factor of a term. The other is the sum of `rightPart` over the parts, and is the same for all outputs. */
+  readonly left: Expression;
+  readonly rightPart: Expression;
+  /** For each of the outputs. In them, the result is the sum of its terms. */
+  readonly stores: readonly Store[];
 }
 
 /**
@@ -43,9 +61,10 @@ export interface MapProblem extends CommonProblem {
 export interface ReduceProblem extends CommonProblem {
   readonly family: 'reduce';
   /**
-   * For a CPU's contractions in pairs. The one store fills dense rows, and has no `reduce` nodes. Each row is then
-   * divided by the power of two below the sum of its magnitudes. Behind it go that power, and the sum of the products
-   * of its pairs.
+   * For a CPU's contractions in pairs. The one store fills dense rows with the product of an element and its step's
+   * scale, and has no `reduce` nodes. Each row is then divided by the power of two below the sum of its magnitudes.
+   * Behind it go that power, and minus the sum of the products of its pairs. That is NaN for a row that needs plain
+   * sums: one that is huge, tiny or not finite, and every row if the first step's scale is positive.
    */
   readonly balancesRows?: boolean;
 }
@@ -90,6 +109,8 @@ export interface ContractProblem extends CommonProblem {
    * `(left₀ + right₁)(left₁ + right₀)`.
    */
   readonly isPaired?: boolean;
+  /** What a sum in pairs starts from. Where it is NaN for a whole row, that row and some neighbours get plain sums. */
+  readonly correction?: Expression;
   /** What stands for the right factor. In it, the result is what `right` loads. It does not vary along the rows. */
   readonly rightValue?: Expression;
   /** For a CPU: runs of so many innermost terms are summed by themselves, which rounds better than one long sum. */
@@ -137,13 +158,15 @@ const walks = new WeakMap<readonly Store[], readonly Expression[]>();
 export function expressionsOf({
   stores,
   rightValue,
-}: CommonProblem & Pick<ContractProblem, 'rightValue'>): readonly Expression[] {
+  correction,
+}: CommonProblem & Pick<ContractProblem, 'rightValue' | 'correction'>): readonly Expression[] {
   let nodes = walks.get(stores);
   if (!nodes) {
     nodes = nodesOf(stores.map((store) => store.value));
     walks.set(stores, nodes);
   }
-  return rightValue ? [...nodes, ...nodesOf([rightValue])] : nodes;
+  const other = rightValue ?? correction;
+  return other ? [...nodes, ...nodesOf([other])] : nodes;
 }
 
 /** Everything that the problem reads. */
@@ -157,6 +180,13 @@ export function sourcesOf(problem: Problem): Access[] {
   return sources;
 }
 
+/** The nodes that only a map's recourse needs, if it has one. No estimate or choice counts them. */
+export function recourseNodesOf(problem: Problem): Expression[] {
+  if (problem.family !== 'map' || !problem.recourse) return [];
+  const { left, rightPart, stores } = problem.recourse;
+  return nodesOf([left, rightPart, ...stores.map(({ value }) => value)]);
+}
+
 export function usesDoubles(problem: Problem): boolean {
   const isDouble = ({ dtype }: Access): boolean => dtype === 'f64';
   return problem.stores.some(({ target }) => isDouble(target)) || sourcesOf(problem).some(isDouble);
@@ -167,7 +197,7 @@ export function linearsOfProblem(problem: Problem): Linear[] {
   const direct = [...problem.stores.map((store) => store.target), ...factors];
   const linears: Linear[] = [];
   for (const access of direct) linears.push(...linearsOfAccess(access));
-  for (const node of expressionsOf(problem)) linears.push(...linearsOf(node));
+  for (const node of [...expressionsOf(problem), ...recourseNodesOf(problem)]) linears.push(...linearsOf(node));
   return linears;
 }
 
@@ -187,17 +217,26 @@ export function rewriteProblem<Rewritten extends Problem>(
   rewriter: Rewriter,
 ): Rewritten {
   const rewritten = { ...problem, axes, stores: rewriteStores(problem.stores, rewriter) };
-  if (problem.family !== 'contract') return rewritten;
-  return { ...rewritten, ...rewriteFactors(problem, rewriter) };
+  if (problem.family === 'contract') return { ...rewritten, ...rewriteFactors(problem, rewriter) };
+  if (problem.family === 'reduce' || !problem.recourse) return rewritten;
+  return { ...rewritten, recourse: rewriteRecourse(problem.recourse, rewriter) };
+}
+
+function rewriteRecourse(recourse: Recourse, rewriter: Rewriter): Recourse {
+  const [doubt, column, left, rightPart] = [recourse.doubt, recourse.column, recourse.left, recourse.rightPart].map(
+    (root) => rewriter.expression(root),
+  );
+  return { ...recourse, doubt, column, left, rightPart, stores: rewriteStores(recourse.stores, rewriter) };
 }
 
 export function rewriteFactors(
-  { left, right, rightValue }: ContractProblem,
+  { left, right, rightValue, correction }: ContractProblem,
   rewriter: Rewriter,
-): Pick<ContractProblem, 'left' | 'right' | 'rightValue'> {
+): Pick<ContractProblem, 'left' | 'right' | 'rightValue' | 'correction'> {
   return {
     left: rewriter.access(left),
     right: rewriter.access(right),
     ...(rightValue && { rightValue: rewriter.expression(rightValue) }),
+    ...(correction && { correction: rewriter.expression(correction) }),
   };
 }

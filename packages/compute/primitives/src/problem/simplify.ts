@@ -42,7 +42,10 @@ export function simplify<Simplified extends Problem>(problem: Simplified): Simpl
 
   const rewriter = new Rewriter(({ offset, coefficients }) => ({
     offset,
-    coefficients: runs.map(({ innermost }) => (innermost === undefined ? 0 : coefficients[innermost])),
+    coefficients: runs
+      .map(({ innermost }) => (innermost === undefined ? 0 : coefficients[innermost]))
+      // The axes that a recourse adds.
+      .concat(coefficients.slice(problem.axes.length)),
   }));
   const axes = runs.map(({ size, role }) => ({ size, role }));
   return rewriteProblem(problem, axes, rewriter);

@@ -12,7 +12,9 @@ const WRAPPED_DISTANCE = 2 ** 30;
 /** After it, a value is an f32 that the store rounds, or has the type that its target loads as. */
 export function withStorableValues<Given extends Problem>(problem: Given): Given {
   const copy = problem.stores.length === 1 && problem.family === 'map' ? asCopy(problem.stores[0]) : undefined;
-  return { ...problem, stores: copy ? [copy] : problem.stores.map(storable) };
+  const stored = { ...problem, stores: copy ? [copy] : problem.stores.map(storable) };
+  if (problem.family !== 'map' || !problem.recourse) return stored;
+  return { ...stored, recourse: { ...problem.recourse, stores: problem.recourse.stores.map(storable) } };
 }
 
 function storable({ value, target }: Store): Store {

@@ -2,12 +2,13 @@
 // each panel, through its row tiles, whose sums stay in registers.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
 import { addPair, factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../products.js';
-import { SCALAR, Tile, type Vectorization } from '../tile.js';
+import { SCALAR, type Shifts, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
 import { NextPanel, type PanelUse, prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
@@ -190,6 +191,7 @@ export class ContractKernel {
       tileAxes: work.rows > 1 ? [rowAxis] : [],
       unrolled: this.unrolledAxes(work),
       innerSteps: this.loopSteps,
+      mayGroupSteps: problem.correction && this.startPairs(work, problem.correction, sums),
       innerRange: steps,
       peelsLast: Boolean(problem.left.lacking),
       beforeLoop: (origin: readonly Value[], axes: readonly number[]) => this.right.preload(work.panel, origin, axes),
@@ -228,6 +230,28 @@ export class ContractKernel {
         }
       }
     }
+  }
+
+  /** Gives whether the tile's rows allow pairs. If so, the sums of its first pass start from their corrections. */
+  private startPairs({ origin, panel }: TileWork, correction: Expression, sums: readonly Value[]): Value {
+    const { context, rowAxis, vector } = this;
+    const { builder } = context;
+    const shiftsOf = (at: number): Shifts => ({
+      [rowAxis]: Math.floor(at / panel.vectors),
+      [vector.axis]: (at % panel.vectors) * vector.lanes,
+    });
+    const tile = new Tile(context, origin, vector);
+    for (const [at, sum] of sums.entries()) builder.write(sum, tile.at(shiftsOf(at)).evaluate(correction));
+    const firsts = sums.filter((_, at) => at % panel.vectors === 0).map((sum) => builder.read(sum));
+    const total = builder.extract(
+      firsts.reduce((all, first) => builder.add(all, first)),
+      0,
+    );
+    const allowsPairs = builder.eq(total, total);
+    builder.if(builder.or(builder.not(allowsPairs), builder.lt(0, panel.steps[0])), () => {
+      for (const sum of sums) builder.write(sum, 0);
+    });
+    return allowsPairs;
   }
 
   private addPairs(

@@ -19,6 +19,8 @@ export interface TapLoops {
   readonly unrolled: readonly number[];
   /** How many steps of the innermost axis one iteration takes. */
   readonly innerSteps: number;
+  /** Where this fails, each iteration takes one step after all. */
+  readonly mayGroupSteps?: Value;
   /** A part of the innermost axis that starts at a multiple of `innerSteps`. Default: all of it. */
   readonly innerRange?: Range;
   /** Whether the innermost axis has a fixed size, and its last step gets code of its own. */
@@ -79,6 +81,7 @@ export function forEachTap(
     if (inner.length === 0 && innerSteps > 1 && narrowing.length === 0) {
       const isExact = extent.isMultiple(last ?? size, innerSteps);
       rest = isExact ? to : builder.sub(to, builder.rem(to, innerSteps));
+      if (loops.mayGroupSteps) rest = builder.select(loops.mayGroupSteps, rest, from);
       builder.loop(from, rest, innerSteps, (at) => body(steps(origin.with(axis, at), axis, innerSteps), new Set(seen)));
     }
     if (rest !== to) builder.loop(rest, to, 1, (at) => visit(inner, origin.with(axis, at), seen));

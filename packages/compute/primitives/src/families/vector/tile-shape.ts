@@ -82,6 +82,7 @@ function mapShape(
   capabilities: VectorCapabilities,
   columns: number,
 ): Pick<TileShape, 'kind' | 'rows' | 'vectors'> {
+  if (problem.family === 'map' && problem.recourse) return { kind: 'plain', rows: 1, vectors: 1 };
   const cost = costOf(problem.stores.map((store) => store.value));
   const repeats = isChain(cost) ? chainsOf(capabilities) : Math.max(1, Math.floor(MAP_BODY_COST / (cost + 1)));
   // The vectors of a tile share the work of looking up an index.

@@ -10,6 +10,7 @@ import type { ContextOpener, KernelContext } from '../context.js';
 import { accumulate, combinePartials, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
+import { withRecourse } from './recourse.js';
 import { evenTiles, forEachTile, interiorOf, tileCount, wholeTiles } from './segments.js';
 import { forEachTap } from './taps.js';
 import { choosePrefetcher, type TilePrefetcher } from './tile-prefetch.js';
@@ -137,7 +138,10 @@ export class TiledKernel {
     const parts = points.map((point) => (): void => {
       for (const store of problem.stores) if (!perPoint.includes(store)) point.store(store);
     });
-    if (this.shape.kind === 'chain') builder.interleave(parts);
+    if (problem.family === 'map' && problem.recourse) {
+      const place = { origin: shape.origin, vector, mask: masks[0] };
+      withRecourse(context, problem.recourse, place, points[0], parts[0]);
+    } else if (this.shape.kind === 'chain') builder.interleave(parts);
     else for (const part of parts) part();
     if (perPoint.length === 0) return;
     this.forEachRun(shape, [], (origins) => {

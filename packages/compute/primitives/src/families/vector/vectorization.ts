@@ -16,7 +16,7 @@ const ACROSS_LANES_COST = 16;
 
 /** The kept axis along which a map is best tiled to transpose its scattered sources, if any. */
 export function transposingAxis(problem: Problem, { axis, lanes }: Vectorization): number | undefined {
-  if (problem.family !== 'map' || lanes === 1) return undefined;
+  if (problem.family !== 'map' || problem.recourse || lanes === 1) return undefined;
   const sources = sourcesOf(problem);
   return axesWith(problem, 'kept').find(
     (across) =>

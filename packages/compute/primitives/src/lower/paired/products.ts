@@ -1,8 +1,8 @@
 // Winograd's inner product, for cores whose adders work beside their multiply-adders. Two terms take one multiplication:
 //   a₀b₀ + a₁b₁ = (a₀ + b₁)(a₁ + b₀) - a₀a₁ - b₀b₁,
 // and the last two products are summed once for each row and column. The sums would lose the smaller factor's digits,
-// so both factors are first scaled to a like size.
-import { ROW_EXTRAS, ROW_SCALE, ROW_SUM } from '../../families/products.js';
+// so both factors are first scaled to a like size. Rows or weights that allow no such scaling get plain sums.
+import { ROW_CORRECTION, ROW_EXTRAS, ROW_SCALE } from '../../families/products.js';
 import { locate } from '../../problem/access.js';
 import { apply, type Expression, load, loadFloat, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
@@ -42,14 +42,9 @@ export function addPairedProducts(program: ProgramBuilder, contraction: Contract
   const copy = program.temporary('f32', [sizeOf(contraction, rowAxes), pitch]);
   const left = locate(copy, space, [row, step]);
   const { scales } = parametersOf(program, contraction, weights);
-  const factors = [
-    loadFloat(locate(src.view, space, src.indices)),
-    scales,
-    load(locate(parts.stepScales, space, [matrix, step])),
-  ];
-  const value = factors
-    .filter((factor) => factor !== undefined)
-    .reduce((product, factor) => apply('mul', [product, factor]));
+  const element = loadFloat(locate(src.view, space, src.indices));
+  const stepScale = load(locate(parts.stepScales, space, [matrix, step]));
+  const value = apply('mul', [scales ? apply('mul', [element, scales]) : element, stepScale]);
   const copyAxes = axes.map(
     ({ size, role }): Axis => ({ size: role === 'column' ? 1 : size, role: role === 'reduced' ? role : 'kept' }),
   );
@@ -58,9 +53,10 @@ export function addPairedProducts(program: ProgramBuilder, contraction: Contract
   const ofRow = (extra: number): Expression =>
     load(locate(copy, space, [row, linear(space.length, {}, steps + extra)]));
   const ofColumn = (part: View): Expression => load(locate(part, space, [matrix, column]));
-  const sum = apply('sub', [apply('sub', [RESULT, ofRow(ROW_SUM)]), ofColumn(parts.columnSums)]);
-  const result = apply('mul', [apply('mul', [sum, ofColumn(parts.columnScales)]), ofRow(ROW_SCALE)]);
-  program.add({ family: 'contract', axes, left, right, panels, isPaired: true, stores: storesOf(contraction, result) });
+  const correction = apply('add', [ofRow(ROW_CORRECTION), ofColumn(parts.columnCorrections)]);
+  const result = apply('mul', [apply('mul', [RESULT, ofColumn(parts.columnScales)]), ofRow(ROW_SCALE)]);
+  const stores = storesOf(contraction, result);
+  program.add({ family: 'contract', axes, left, right, panels, isPaired: true, correction, stores });
 }
 
 /** The position among the points along `axes`. */

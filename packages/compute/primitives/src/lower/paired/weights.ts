@@ -1,5 +1,5 @@
 // Balanced weights: packed matrices whose columns and steps were scaled by powers of two to a like size. Behind the
-// panels lie the scales, and each column's sum of the products of its pairs.
+// panels lie the scales, and for each column minus the sum of the products of its pairs.
 import type { Capabilities, MemoryDescriptor } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../families/context.js';
@@ -20,13 +20,20 @@ const SIZES = { minimum: 1, typical: 64, maximum: 2 ** 24 };
 /** Enough for every thread to get tasks. */
 const BALANCING_MICROSECONDS = 100;
 
+/** Columns whose magnitudes add up to less leave room for the scaling, and for every sum. */
+const LARGEST_TOTAL = 2 ** 48;
+
+const SMALLEST_NORMAL = 2 ** -126;
+const SMALLEST_SUBNORMAL = 2 ** -149;
+
 export type BalancedSizes<Size = Extent> = readonly [matrices: Size, panels: Size, steps: Size, width: number];
 
 /**
  * A weight was `elements * columnScales * stepScales`. The scales of every other pair's first step are negative, so
- * that the products of pairs cancel out even where all factors are positive.
+ * that the products of pairs cancel out even where all factors are positive. A matrix with a weight that is huge or not
+ * finite stays as it is: all its scales are 1, and so the first is positive.
  */
-type Part = 'elements' | 'columnScales' | 'columnSums' | 'stepScales';
+type Part = 'elements' | 'columnScales' | 'columnCorrections' | 'stepScales';
 
 /** `layout` has panels, and before them only the axes that tell matrices apart. */
 export function balancedSizesOf({ shape, strides, blocks }: Layout | MemoryDescriptor): BalancedSizes<number> {
@@ -40,7 +47,7 @@ export function balancedSizesOf({ shape, strides, blocks }: Layout | MemoryDescr
 function shapesOf([matrices, panels, steps, width]: BalancedSizes): Record<Part, Extent[]> {
   const columns = [matrices, extent.multiply(panels, width)];
   const elements = [matrices, panels, steps, width];
-  return { elements, columnScales: columns, columnSums: columns, stepScales: [matrices, steps] };
+  return { elements, columnScales: columns, columnCorrections: columns, stepScales: [matrices, steps] };
 }
 
 export function balancedByteLength(sizes: BalancedSizes): Extent {
@@ -97,11 +104,8 @@ class BalancingContext extends RoutineContext {
     this.setElement(this.parts.elements, [matrix, panel, step, this.extent(0)], value);
   }
 
-  /** What is not finite counts as 0, so that it spoils its own column alone. */
   magnitudes(matrix: Value, panel: Value, step: Value): Value {
-    const { builder } = this;
-    const magnitudes = builder.abs(this.weights(matrix, panel, step));
-    return builder.select(builder.lt(magnitudes, Infinity), magnitudes, 0);
+    return this.builder.abs(this.weights(matrix, panel, step));
   }
 
   columnScales(matrix: Value, panel: Value): Value {
@@ -136,7 +140,7 @@ function measureColumns(routine: Balancing, capabilities: Capabilities): Generat
   });
 }
 
-/** No scale exceeds 1, so none makes the other factor overflow. */
+/** No scale exceeds 1 or is 0, so none makes the other factor overflow, or turns its infinity into NaN. */
 function measureSteps(routine: Balancing, capabilities: Capabilities): Generated<LaunchDetails> {
   const context = new BalancingContext(routine, capabilities);
   const { builder, parts, lanes } = context;
@@ -146,9 +150,12 @@ function measureSteps(routine: Balancing, capabilities: Capabilities): Generated
       builder.mul(context.magnitudes(matrix, panel, step), inverseOf(builder, context.columnScales(matrix, panel))),
     );
     const most = builder.convert(builder.mul(panels, 2 * lanes), 'f32');
-    const scale = builder.extract(powerBelow(builder, builder.div(sumLanes(builder, sizes), most)), 0);
+    const scale = builder.max(powerBelow(builder, builder.div(sumLanes(builder, sizes), most)), SMALLEST_NORMAL);
     const isNegated = builder.eq(builder.rem(step, 2 * PAIRED_STEPS), 0);
-    context.setElement(parts.stepScales, [matrix, step], builder.select(isNegated, builder.mul(scale, -1), scale));
+    const signed = builder.mul(builder.extract(scale, 0), builder.select(isNegated, builder.constant('f32', -1), 1));
+    const totals = context.sum(panels, (panel) => context.columnScales(matrix, panel));
+    const isOrdinary = builder.lt(builder.extract(sumLanes(builder, totals), 0), LARGEST_TOTAL);
+    context.setElement(parts.stepScales, [matrix, step], builder.select(isOrdinary, signed, 1));
   });
   return context.finish();
 }
@@ -161,17 +168,26 @@ function balanceColumns(routine: Balancing, capabilities: Capabilities): Generat
     const sizes = context.sum(steps, (step) =>
       builder.mul(context.magnitudes(matrix, panel, step), builder.abs(factorOf(step))),
     );
-    const scales = powerBelow(builder, sizes);
+    const isBalanced = builder.lt(context.stepScale(matrix, context.extent(0)), 0);
+    const powers = builder.select(
+      builder.eq(sizes, 0),
+      sizes,
+      builder.max(powerBelow(builder, sizes), SMALLEST_NORMAL),
+    );
+    const scales = builder.select(isBalanced, powers, 1);
     context.setColumns('columnScales', matrix, panel, scales);
     builder.loop(0, steps, 1, (step) => {
       const even = builder.mul(context.weights(matrix, panel, step), factorOf(step));
-      context.setWeights(matrix, panel, step, builder.mul(even, inverseOf(builder, scales)));
+      const balanced = builder.mul(even, inverseOf(builder, scales));
+      // No weight vanishes, since its product with an infinity would then be NaN.
+      const trace = builder.min(builder.max(even, -SMALLEST_SUBNORMAL), SMALLEST_SUBNORMAL);
+      context.setWeights(matrix, panel, step, builder.select(builder.eq(balanced, 0), trace, balanced));
     });
     const sums = context.sum(builder.div(steps, PAIRED_STEPS), (pair) => {
       const first = builder.mul(pair, PAIRED_STEPS);
       return builder.mul(context.weights(matrix, panel, first), context.weights(matrix, panel, builder.add(first, 1)));
     });
-    context.setColumns('columnSums', matrix, panel, sums);
+    context.setColumns('columnCorrections', matrix, panel, builder.mul(sums, -1));
   });
 }
 

@@ -27,14 +27,14 @@ export function lowerWinograd(program: ProgramBuilder, plan: WinogradPlan, convo
     program.addPipeline([Math.ceil(outputs / blockOutputs)], ([part], once) => {
       const tiles = shared ?? once(() => stages.transformInput(all));
       const firstPanel = extent.multiply(part, blockOutputs / program.schedule.panelWidth);
-      const products = stages.multiply(tiles, transformedWeights(program, tile, given, blockOutputs, firstPanel));
-      stages.transformOutput(all, products, extent.multiply(part, blockOutputs));
+      const filters = transformedWeights(program, tile, given, blockOutputs, firstPanel);
+      stages.finish(all, tiles, filters, extent.multiply(part, blockOutputs));
     });
     return;
   }
   const transformAll = (): View => (isTransformed ? given : transformedWeights(program, tile, given));
   const lowerRegion = (region: Region, filters: View): void =>
-    stages.transformOutput(region, stages.multiply(stages.transformInput(region), filters), 0);
+    stages.finish(region, stages.transformInput(region), filters, 0);
   if (!block) {
     lowerRegion(all, transformAll());
     return;

@@ -51,11 +51,15 @@ function atOppositePoints(even: Expression, odd: Expression, point: number): Exp
   );
 }
 
-/** The coefficients of Π (y - point²), from the constant term up. */
-function vanishingAt(points: readonly number[]): number[] {
-  if (points.length === 0) return [1];
-  const rest = vanishingAt(points.slice(1));
-  return [0, ...rest].map((lower, power) => lower - points[0] ** 2 * (rest[power] ?? 0));
+/** The coefficients of Π (x - root), from the constant term up. */
+function withRoots(roots: readonly number[]): number[] {
+  if (roots.length === 0) return [1];
+  const rest = withRoots(roots.slice(1));
+  return [0, ...rest].map((lower, power) => lower - roots[0] * (rest[power] ?? 0));
+}
+
+function finitePoints(points: readonly number[]): number[] {
+  return [0, ...points.flatMap((point) => [point, -point])];
 }
 
 /** The products come in the order 0, each point and its opposite, infinity. */
@@ -66,7 +70,7 @@ export function floatTransforms(tile: WinogradTile, taps: number): Transforms {
   return {
     input(inputs): Expression[] {
       const everyOther = (roots: readonly number[], first: number): Expression =>
-        combination(vanishingAt(roots).map((weight, at) => [weight, inputs[first + 2 * at]]));
+        combination(withRoots(roots.map((root) => root ** 2)).map((weight, at) => [weight, inputs[first + 2 * at]]));
       const pairs = points.flatMap((point) => {
         const others = points.filter((other) => other !== point);
         return atOppositePoints(everyOther(others, 2), everyOther(others, 1), point);
@@ -75,7 +79,7 @@ export function floatTransforms(tile: WinogradTile, taps: number): Transforms {
     },
     // The filter carries the divisions of the interpolation.
     filter(values): Expression[] {
-      const finite = [0, ...points.flatMap((point) => [point, -point])];
+      const finite = finitePoints(points);
       const scaleAt = (point: number): number =>
         finite.reduce((product, other) => (other === point ? product : product / (point - other)), 1);
       const pairs = points.flatMap((point) => {
@@ -99,6 +103,12 @@ export function floatTransforms(tile: WinogradTile, taps: number): Transforms {
       });
     },
   };
+}
+
+/** For each product, its filter's factor's share in each tap. It is what the transforms make of a single input of 1. */
+export function tapShares(tile: WinogradTile, taps: number): number[][] {
+  const finite = finitePoints(EVALUATIONS.get(tile + taps - 1)?.points as readonly number[]);
+  return finite.map((point) => withRoots(finite.filter((other) => other !== point)).slice(0, taps));
 }
 
 /** Applies a transform down the columns and then along the rows of a square, and gives the result row by row. */
