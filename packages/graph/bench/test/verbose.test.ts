@@ -1,7 +1,7 @@
 // The verbose log of the primitives, and the way back from its lines to problems.
 import { Memory } from '@tsdnn/core';
 import { openCpuEngine } from '@tsdnn/cpu';
-import { describeEltwise, describeMatmul, type PrimitiveDescriptor } from '@tsdnn/primitives';
+import { describeEltwise, describeMatmul, describeSoftmax, type PrimitiveDescriptor } from '@tsdnn/primitives';
 import { afterEach, expect, test, vi } from 'vitest';
 import { describePass, parseCases, runBench } from '../src/index.js';
 
@@ -71,6 +71,13 @@ test('it tells hits from misses, times each run, and pastes into tsdnn bench as 
   const results: string[] = [];
   await runBench(lines[3].split(' '), { openEngine: () => openCpuEngine(), write: (line) => results.push(line) });
   expect(results.at(-1)).toMatch(/^tests:1 passed:1 /);
+});
+
+test('it spells out the default axis of softmax', async () => {
+  using engine = await openCpuEngine({ threads: 1 });
+  const lines = captureLog('profile_create');
+  (await describeSoftmax(engine, { src: { shape: [2, 3, 4] } }).compile()).dispose();
+  expect(lines).toEqual([expect.stringContaining('--axis=2 2x3x4')]);
 });
 
 test('it is silent unless it is asked for, and refuses a level that it lacks', async () => {

@@ -19,6 +19,7 @@ import {
   type DestinationLike,
 } from '../api/tensors.js';
 import { type Band, lowerBands, MAX_BAND_SIZE } from '../lower/bands.js';
+import { DEFAULT_SHUFFLE_AXIS } from './defaults.js';
 
 interface ShuffleParameters {
   /** A negative one counts from the end. Default: 1. */
@@ -40,7 +41,7 @@ export interface ShuffleBackwardOptions extends AttributeOptions, ShuffleParamet
 /** The inverse of a shuffle is the one whose groups are as long as the other's are many. */
 function checkShuffle(options: ShuffleParameters, name: string, tensor: MemoryDescriptor, isInverse: boolean): Band[] {
   checkRank(name, tensor, 1, MAX_RANK);
-  const axis = checkAxis(options.axis ?? 1, tensor.rank);
+  const axis = checkAxis(options.axis ?? DEFAULT_SHUFFLE_AXIS, tensor.rank);
   const size = checkInteger(`${name}.shape[${axis}]`, tensor.shape[axis], 0, MAX_BAND_SIZE);
   const groupSize = checkInteger('groupSize', options.groupSize, 1);
   if (size % groupSize !== 0) {

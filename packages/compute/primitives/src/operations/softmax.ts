@@ -20,6 +20,7 @@ import {
 import { lowerReduce, readFloat } from '../lower/elementwise.js';
 import { commonChannelBlock, unblock } from '../lower/reorder.js';
 import { logSoftmax, logSoftmaxGradient, softmax, softmaxGradient, softmaxOfMasked } from '../lower/statistics.js';
+import { DEFAULT_SOFTMAX_AXIS } from './defaults.js';
 
 const SOFTMAXES = {
   accurate: { forward: softmax, backward: softmaxGradient },
@@ -50,7 +51,7 @@ export interface SoftmaxBackwardOptions extends GradientOptions, SoftmaxParamete
 function checkSoftmax(options: SoftmaxParameters, name: string, data: MemoryDescriptor): Required<SoftmaxParameters> {
   const algorithm = checkChoice('algorithm', options.algorithm ?? 'accurate', softmaxAlgorithms);
   checkRank(name, data, 1, MAX_RANK);
-  return { algorithm, axis: checkAxis(options.axis ?? -1, data.rank) };
+  return { algorithm, axis: checkAxis(options.axis ?? DEFAULT_SOFTMAX_AXIS, data.rank) };
 }
 
 export function describeSoftmax(engine: Engine, options: SoftmaxOptions): PrimitiveDescriptor<'src', never> {

@@ -1,7 +1,13 @@
 // For each primitive, the driver, options and descriptor with which `tsdnn bench` runs the same problem.
 import type { Shape } from '@tsdnn/core';
-import { DEFAULT_NORM_POWER, LRN_DEFAULTS } from '../../operations/defaults.js';
-import { DEFAULT_EPSILON } from '../../operations/normalization/cells.js';
+import {
+  DEFAULT_EPSILON,
+  DEFAULT_NORM_POWER,
+  DEFAULT_SHUFFLE_AXIS,
+  DEFAULT_SOFTMAX_AXIS,
+  LRN_DEFAULTS,
+} from '../../operations/defaults.js';
+
 import type { ReorderOptions } from '../../operations/reorder.js';
 import type { WindowOptions } from '../../operations/window-options.js';
 import type { NamedDescriptors } from '../attributes.js';
@@ -44,8 +50,8 @@ function converting(problem: Problem, ...sources: readonly string[]): BenchOptio
   return { sdt: problem.types(...sources), ddt, stag: problem.tags(...sources), dtag };
 }
 
-function axisOf({ options: { axis = 1 } }: Problem, { length }: Shape): number {
-  return (axis + length) % length;
+function axisOf({ options }: Problem, { length }: Shape, usual = 0): number {
+  return ((options.axis ?? usual) + length) % length;
 }
 
 function sourcesOf({ descriptors }: Problem): string[] {
@@ -155,11 +161,14 @@ const SIMPLE: Readonly<Record<string, (problem: Problem) => BenchProblem>> = {
     return ['resampling', options, image(problem) + formatAxes('o', problem.tensor('dst').shape.slice(2))];
   },
   shuffle(problem) {
-    const [group, axis] = [problem.options.groupSize, axisOf(problem, problem.tensor('src').shape)];
+    const [group, axis] = [
+      problem.options.groupSize,
+      axisOf(problem, problem.tensor('src').shape, DEFAULT_SHUFFLE_AXIS),
+    ];
     return ['shuffle', { dir: problem.direction(), ...strided(problem), group, axis }, problem.dims('src')];
   },
   softmax(problem) {
-    const [alg, axis] = [problem.options.algorithm, axisOf(problem, problem.tensor('src').shape)];
+    const [alg, axis] = [problem.options.algorithm, axisOf(problem, problem.tensor('src').shape, DEFAULT_SOFTMAX_AXIS)];
     const options = { ...converting(problem, 'src'), strides: problem.strides('src', 'dst'), alg, axis };
     return ['softmax', { dir: problem.direction(), ...options }, problem.dims('src')];
   },

@@ -18,8 +18,7 @@ import { identityIndices, type Linear, linear } from '../../problem/linear.js';
 import type { Store } from '../../problem/problem.js';
 import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
-
-export const DEFAULT_EPSILON = 1e-5;
+import { DEFAULT_EPSILON } from '../defaults.js';
 
 /** The roots for this many elements take about as long as a launch with scratch memory. */
 const ELEMENTS_WORTH_A_LAUNCH = 8192;
