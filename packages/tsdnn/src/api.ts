@@ -71,6 +71,7 @@ export {
 } from '@tsdnn/graph';
 export type { ExternalData, LoadProgress, Model, ModelSource } from '@tsdnn/onnx';
 export {
+  type AttributeOptions,
   type BatchNormBackwardOptions,
   type BatchNormOptions,
   type BinaryAlgorithm,
@@ -83,6 +84,7 @@ export {
   type ConvolutionOptions,
   convolutionAlgorithms,
   type DestinationLike,
+  type DropoutOptions,
   describeBatchNorm,
   describeBatchNormBackward,
   describeBinary,
@@ -159,22 +161,28 @@ export {
   type RnnBackwardOptions,
   type RnnDirection,
   type RnnOptions,
+  type RuntimeAxes,
   readTensor,
   reductionAlgorithms,
   resamplingAlgorithms,
   rnnActivations,
   rnnAlgorithms,
   rnnDirections,
+  type ScaleOptions,
   type ShuffleBackwardOptions,
   type ShuffleOptions,
   type SoftmaxAlgorithm,
   type SoftmaxBackwardOptions,
   type SoftmaxOptions,
+  type SparseEncoding,
   type SparseMatmulOptions,
   type SparseOptions,
   type SumOptions,
   softmaxAlgorithms,
+  sparseEncodings,
   toLayout,
+  type WindowOptions,
+  type ZeroPointOptions,
 } from '@tsdnn/primitives';
 export { borrowGpuBuffer, gpuBufferOf, openWebGpuEngine, type WebGpuEngineOptions } from '@tsdnn/webgpu';
 export type { LoadOnnxOptions } from './onnx.js';

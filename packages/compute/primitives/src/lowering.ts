@@ -47,7 +47,7 @@ export * from './lower/winograd/plan.js';
 export type { WinogradTile } from './lower/winograd/transforms.js';
 export * from './math/derivatives.js';
 export * from './math/functions.js';
-export { resamplingBand } from './operations/resampling.js';
+
 export * from './problem/access.js';
 export * from './problem/expression.js';
 export type { Extent, SizeSymbol } from './problem/extent.js';

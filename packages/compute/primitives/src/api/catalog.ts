@@ -1,4 +1,4 @@
-// Every operation as users get it: through the engine's primitive cache, and with the verbose log.
+// Every operation as users get it: on a checked engine, through its primitive cache, and with the verbose log.
 import type { Engine } from '@tsdnn/core';
 import * as binary from '../operations/binary.js';
 import * as concat from '../operations/concat.js';
@@ -25,29 +25,6 @@ import { PrimitiveCache } from './cache.js';
 import type { PrimitiveDescriptor } from './descriptor.js';
 import { benchArguments } from './verbose/drivers.js';
 import { loggedOperations, VerboseLog } from './verbose/log.js';
-
-// Their options and lists of algorithms. The functions below take the place of theirs.
-export * from '../operations/binary.js';
-export * from '../operations/concat.js';
-export * from '../operations/convolution/backward.js';
-export * from '../operations/convolution/forward.js';
-export * from '../operations/eltwise.js';
-export * from '../operations/inner-product.js';
-export * from '../operations/lrn.js';
-export * from '../operations/matmul.js';
-export * from '../operations/normalization/backward.js';
-export * from '../operations/normalization/forward.js';
-export * from '../operations/pooling.js';
-export * from '../operations/prelu.js';
-export * from '../operations/reduction.js';
-export * from '../operations/reorder.js';
-export * from '../operations/resampling.js';
-export * from '../operations/rnn/backward.js';
-export * from '../operations/rnn/forward.js';
-export * from '../operations/shuffle.js';
-export * from '../operations/softmax.js';
-export * from '../operations/sparse-matmul.js';
-export * from '../operations/sum.js';
 
 function listed<Options extends object, Described>(
   primitive: string,

@@ -123,7 +123,7 @@ export class PrimitiveDescriptor<
   private readonly contract: PrimitiveInterface;
 
   constructor(engine: Engine, definition: Definition<Name, OptionalName, Output, OptionalOutput>) {
-    const program = new ProgramBuilder(checkEngine('engine', engine));
+    const program = new ProgramBuilder(engine);
     const stage = stageOf(definition);
     const present = { ...stage.sources, ...stage.outputs };
     program.useTypes(Object.values(present).map(({ dtype }) => dtype));

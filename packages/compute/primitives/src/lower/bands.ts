@@ -26,6 +26,33 @@ function tapsOf({ size, sources }: Band): number {
   return sources.length / size;
 }
 
+export const resamplingAlgorithms = ['nearest', 'linear'] as const;
+export type ResamplingAlgorithm = (typeof resamplingAlgorithms)[number];
+
+/**
+ * Each element stands for the middle of its cell. Beyond the first and the last middle, the edge repeats. With
+ * `alignsCorners` those middles coincide on both sides.
+ */
+export function resamplingBand(
+  algorithm: ResamplingAlgorithm,
+  axis: number,
+  from: number,
+  size: number,
+  alignsCorners = false,
+): Band {
+  const centerOf = (at: number): number =>
+    alignsCorners ? (at * (from - 1)) / (size - 1 || 1) + 0.5 : ((at + 0.5) * from) / size;
+  if (algorithm === 'nearest') return { axis, size, sources: new Int32Array(size).map((_, at) => centerOf(at)) };
+  const [sources, weights] = [new Int32Array(2 * size), new Float32Array(2 * size)];
+  for (let at = 0; at < size; at++) {
+    const position = centerOf(at) - 0.5;
+    const fraction = position - Math.floor(position);
+    [sources[at], sources[size + at]] = [Math.max(Math.floor(position), 0), Math.min(Math.ceil(position), from - 1)];
+    [weights[at], weights[size + at]] = [1 - fraction, fraction];
+  }
+  return { axis, size, sources, weights };
+}
+
 /** The transposed map, onto `size` outputs. It turns a scatter into a gather. */
 export function transposeBand(band: Band, size: number): Band {
   const counts = new Int32Array(size);

@@ -1,6 +1,5 @@
 // The fully connected layer: a matrix product in which the channels and the pixels of a source count as one axis.
 import {
-  checkEngine,
   checkOptions,
   type DescriptorLike,
   type Engine,
@@ -97,7 +96,6 @@ export function describeInnerProduct(
   engine: Engine,
   options: InnerProductOptions,
 ): PrimitiveDescriptor<'src' | 'weights', 'bias'> {
-  checkEngine('engine', engine);
   checkOptions('options', options, ['src', 'weights', 'bias', ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src, 'axb');
   const given = checkTensor('weights', options.weights);

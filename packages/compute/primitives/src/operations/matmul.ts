@@ -1,6 +1,5 @@
 // The matrix product, with batches and a bias.
 import {
-  checkEngine,
   checkOptions,
   type DescriptorLike,
   type Engine,
@@ -36,7 +35,6 @@ export interface MatmulOptions extends CommonOptions {
 }
 
 export function describeMatmul(engine: Engine, options: MatmulOptions): PrimitiveDescriptor<'src' | 'weights', 'bias'> {
-  checkEngine('engine', engine);
   checkOptions('options', options, ['src', 'weights', 'bias', 'runtimeAxes', ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src);
   const given = checkTensor('weights', options.weights);

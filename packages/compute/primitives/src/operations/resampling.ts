@@ -11,14 +11,18 @@ import {
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../api/descriptor.js';
 import { checkDestination, checkOutput, checkRank, checkShapeIs, checkSource, checkTensor } from '../api/tensors.js';
-import { type Band, lowerBands, MAX_BAND_SIZE, transposeBand } from '../lower/bands.js';
+import {
+  type Band,
+  lowerBands,
+  MAX_BAND_SIZE,
+  type ResamplingAlgorithm,
+  resamplingAlgorithms,
+  resamplingBand,
+  transposeBand,
+} from '../lower/bands.js';
 import { blocksAsImages, clearPadding } from '../lower/reorder.js';
 import { RESULT } from '../problem/expression.js';
 import { WINDOW_RANKS } from './window-options.js';
-
-export const resamplingAlgorithms = ['nearest', 'linear'] as const;
-
-export type ResamplingAlgorithm = (typeof resamplingAlgorithms)[number];
 
 export interface ResamplingOptions extends CommonOptions {
   readonly algorithm: ResamplingAlgorithm;
@@ -32,30 +36,6 @@ export interface ResamplingBackwardOptions extends AttributeOptions {
   readonly algorithm: ResamplingAlgorithm;
   readonly diffSrc: DescriptorLike;
   readonly diffDst: DescriptorLike;
-}
-
-/**
- * Each element stands for the middle of its cell. Beyond the first and the last middle, the edge repeats. With
- * `alignsCorners` those middles coincide on both sides.
- */
-export function resamplingBand(
-  algorithm: ResamplingAlgorithm,
-  axis: number,
-  from: number,
-  size: number,
-  alignsCorners = false,
-): Band {
-  const centerOf = (at: number): number =>
-    alignsCorners ? (at * (from - 1)) / (size - 1 || 1) + 0.5 : ((at + 0.5) * from) / size;
-  if (algorithm === 'nearest') return { axis, size, sources: new Int32Array(size).map((_, at) => centerOf(at)) };
-  const [sources, weights] = [new Int32Array(2 * size), new Float32Array(2 * size)];
-  for (let at = 0; at < size; at++) {
-    const position = centerOf(at) - 0.5;
-    const fraction = position - Math.floor(position);
-    [sources[at], sources[size + at]] = [Math.max(Math.floor(position), 0), Math.min(Math.ceil(position), from - 1)];
-    [weights[at], weights[size + at]] = [1 - fraction, fraction];
-  }
-  return { axis, size, sources, weights };
 }
 
 /** The forward map of each spatial axis that changes. The tensors may be gradients. */

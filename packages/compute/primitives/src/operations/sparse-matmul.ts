@@ -1,7 +1,6 @@
 // The matrix product with one sparse factor.
 import {
   checkChoice,
-  checkEngine,
   checkInteger,
   checkIntegers,
   checkObject,
@@ -76,7 +75,6 @@ export function describeSparseMatmul(
   engine: Engine,
   options: SparseMatmulOptions,
 ): PrimitiveDescriptor<FactorName, 'bias' | IndexName> {
-  checkEngine('engine', engine);
   checkOptions('options', options, ['src', 'weights', 'bias', ...COMMON_OPTIONS]);
   const hasSparseSource = isSparse('src', options.src);
   if (hasSparseSource === isSparse('weights', options.weights)) {

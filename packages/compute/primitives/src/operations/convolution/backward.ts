@@ -1,5 +1,5 @@
 // The gradients of convolution and deconvolution.
-import { checkEngine, checkOptions, type DescriptorLike, type Engine, type MemoryDescriptor } from '@tsdnn/core';
+import { checkOptions, type DescriptorLike, type Engine, type MemoryDescriptor } from '@tsdnn/core';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../../api/attribute-options.js';
 import { PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
@@ -76,7 +76,6 @@ function tagBeside(tensor: MemoryDescriptor): string {
 }
 
 function describeBackwardData(kind: Kind, engine: Engine, options: ConvolutionBackwardDataOptions): DataGradient {
-  checkEngine('engine', engine);
   checkOptions('options', options, ['diffSrc', 'weights', 'diffDst', ...GEOMETRY_OPTIONS, ...ATTRIBUTE_OPTIONS]);
   const diffSrc = checkSeparateElements('diffSrc', checkSource('diffSrc', options.diffSrc, 'axb'));
   const given = checkTensor('weights', options.weights);

@@ -1,5 +1,5 @@
 // Convolution and deconvolution over one to three spatial axes, with groups.
-import { checkEngine, checkOptions, type DescriptorLike, type Engine } from '@tsdnn/core';
+import { checkOptions, type DescriptorLike, type Engine } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../../api/descriptor.js';
 import { checkDestination, checkShapeIs, checkSource, checkTensor, plainTag } from '../../api/tensors.js';
 import { mapQuantization } from '../../lower/quantization.js';
@@ -29,7 +29,6 @@ export function describeDeconvolution(engine: Engine, options: ConvolutionOption
 }
 
 function describeForward(kind: Kind, engine: Engine, options: ConvolutionOptions): Described {
-  checkEngine('engine', engine);
   checkOptions('options', options, ['src', 'weights', 'bias', ...GEOMETRY_OPTIONS, ...COMMON_OPTIONS]);
   const define = (own: ConvolutionOptions): Forward => defineForward(kind, engine, own);
   const isFusable = kind === 'convolution' && Array.isArray(options.postOps);

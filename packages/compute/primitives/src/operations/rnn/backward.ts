@@ -1,6 +1,5 @@
 // Recurrent networks, backward: the gradients of the data and of the weights together.
 import {
-  checkEngine,
   checkFlag,
   checkOptions,
   type DescriptorLike,
@@ -72,7 +71,6 @@ export type RnnBackwardDescriptor = PrimitiveDescriptor<
 >;
 
 export function describeRnnBackward(engine: Engine, options: RnnBackwardOptions): RnnBackwardDescriptor {
-  checkEngine('engine', engine);
   const own = ['diffDstLayer', 'diffDstIter', 'diffDstIterC', 'diffWeightsOverwrite'];
   checkOptions('options', options, [...NETWORK_OPTIONS, ...DATA_GRADIENTS, ...PARAMETER_GRADIENTS, ...own]);
   const diffSrcLayer = checkSeparateElements('diffSrcLayer', checkSource('diffSrcLayer', options.diffSrcLayer));

@@ -1,6 +1,5 @@
 // Recurrent networks, forward.
 import {
-  checkEngine,
   checkFlag,
   checkNumber,
   checkOptions,
@@ -91,7 +90,6 @@ function checkScales(argument: string, given: DescriptorLike | undefined, shape:
 }
 
 export function describeRnn(engine: Engine, options: RnnOptions): RnnDescriptor {
-  checkEngine('engine', engine);
   checkOptions('options', options, [...NETWORK_OPTIONS, ...TENSOR_OPTIONS, ...QUANTIZATION_OPTIONS, 'training']);
   const srcLayer = checkSource('srcLayer', options.srcLayer);
   checkTypes({ srcLayer }, [...RNN_FLOAT_TYPES, 'u8', 's8']);
