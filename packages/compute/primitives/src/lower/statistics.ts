@@ -1,4 +1,5 @@
 // Softmax, normalisation and reductions as expressions for the reduce family. `count` is the reduced axes' points.
+import { add, div, mul, sub } from '../problem/arithmetic.js';
 import { apply, constant, convert, type Expression, position, reduce } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import { linear } from '../problem/linear.js';
@@ -22,46 +23,46 @@ export function countOf(space: readonly Extent[], reduced: readonly number[]): E
   return reduced.reduce((count: Expression, axis) => {
     const size = space[axis];
     if (typeof size === 'number' && count.kind === 'constant') return constant(count.value * size);
-    return apply('mul', [count, convert(position(linear(space.length, {}, size)), 'f32')]);
+    return mul(count, convert(position(linear(space.length, {}, size)), 'f32'));
   }, constant(1));
 }
 
 export function mean(x: Expression, count: Expression): Expression {
-  return apply('div', [reduce('sum', x), count]);
+  return div(reduce('sum', x), count);
 }
 
 export function softmax(x: Expression): Expression {
-  const grown = apply('exp', [apply('sub', [x, reduce('max', x)])]);
-  return apply('mul', [grown, apply('div', [1, reduce('sum', grown)])]);
+  const grown = apply('exp', [sub(x, reduce('max', x))]);
+  return mul(grown, div(1, reduce('sum', grown)));
 }
 
 /** A row that is all -∞, as a mask leaves it, gives zeros. */
 export function softmaxOfMasked(x: Expression): Expression {
   const largest = reduce('max', x);
   const isMasked = apply('eq', [largest, -Infinity]);
-  const grown = apply('exp', [apply('sub', [x, apply('select', [isMasked, 0, largest])])]);
-  return apply('mul', [grown, apply('select', [isMasked, 0, apply('div', [1, reduce('sum', grown)])])]);
+  const grown = apply('exp', [sub(x, apply('select', [isMasked, 0, largest]))]);
+  return mul(grown, apply('select', [isMasked, 0, div(1, reduce('sum', grown))]));
 }
 
 /** `y` is what softmax gave, and `gradient` the gradient of that. */
 export function softmaxGradient(y: Expression, gradient: Expression): Expression {
-  return apply('mul', [y, apply('sub', [gradient, reduce('sum', apply('mul', [gradient, y]))])]);
+  return mul(y, sub(gradient, reduce('sum', mul(gradient, y))));
 }
 
 export function logSoftmaxGradient(y: Expression, gradient: Expression): Expression {
-  return apply('sub', [gradient, apply('mul', [apply('exp', [y]), reduce('sum', gradient)])]);
+  return sub(gradient, mul(apply('exp', [y]), reduce('sum', gradient)));
 }
 
 export function logSoftmax(x: Expression): Expression {
-  const shifted = apply('sub', [x, reduce('max', x)]);
-  return apply('sub', [shifted, apply('log', [reduce('sum', apply('exp', [shifted]))])]);
+  const shifted = sub(x, reduce('max', x));
+  return sub(shifted, apply('log', [reduce('sum', apply('exp', [shifted]))]));
 }
 
 /** The variance is taken around the mean, in a second pass, so that a large mean does not cancel it. */
 export function normalize(x: Expression, count: Expression, epsilon: number): Expression {
-  const centered = apply('sub', [x, mean(x, count)]);
-  const deviation = apply('sqrt', [apply('add', [mean(apply('square', [centered]), count), epsilon])]);
-  return apply('mul', [centered, apply('div', [1, deviation])]);
+  const centered = sub(x, mean(x, count));
+  const deviation = apply('sqrt', [add(mean(apply('square', [centered]), count), epsilon)]);
+  return mul(centered, div(1, deviation));
 }
 
 export function reduction(

@@ -1,8 +1,7 @@
 // The gradients of the eltwise functions, as expressions. At a corner, each takes the side that oneDNN does.
+import { add, atMost, below, both, choose, div, logistic, mul, sub } from '../problem/arithmetic.js';
 import { apply, type Expression } from '../problem/expression.js';
-import type { EltwiseAlgorithm } from './functions.js';
-
-type Operand = Expression | number;
+import { type EltwiseAlgorithm, GELU_CUBIC, GELU_SCALE } from './functions.js';
 
 /** Gives the gradient of the source from that of the result. `x` is the source, or the result for a twin. */
 type Derivative = (gradient: Expression, x: Expression, alpha: number, beta: number) => Expression;
@@ -14,24 +13,12 @@ type Derivative = (gradient: Expression, x: Expression, alpha: number, beta: num
 const TAIL = [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429].map((coefficient) => coefficient / 2);
 const TAIL_SCALE = 0.3275911 * Math.SQRT1_2;
 
-const GELU_CUBIC = 0.044715;
-const GELU_SCALE = 2 * Math.sqrt(2 / Math.PI);
-
 /** Beyond this, the gates of gelu, swish and mish are open or shut to the last bit. It keeps infinity from meeting 0. */
 const SATURATION = 1000;
 
 /** Past this the slope of mish is 1, and the square of an exponential is still far from overflow. */
 const MISH_SATURATION = 20;
 
-const add = (a: Operand, b: Operand): Expression => apply('add', [a, b]);
-const sub = (a: Operand, b: Operand): Expression => apply('sub', [a, b]);
-const mul = (a: Operand, b: Operand): Expression => apply('mul', [a, b]);
-const div = (a: Operand, b: Operand): Expression => apply('div', [a, b]);
-const below = (a: Operand, b: Operand): Expression => apply('lt', [a, b]);
-const atMost = (a: Operand, b: Operand): Expression => apply('le', [a, b]);
-const both = (a: Expression, b: Expression): Expression => apply('and', [a, b]);
-const choose = (condition: Expression, a: Operand, b: Operand): Expression => apply('select', [condition, a, b]);
-const logistic = (x: Expression): Expression => apply('logistic', [x]);
 const saturated = (x: Expression): Expression => apply('clip', [x], -SATURATION, SATURATION);
 
 /** The slope of `x * logistic(y)`, where `growth` is x times the slope of y. */

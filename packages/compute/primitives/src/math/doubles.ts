@@ -1,5 +1,7 @@
 // f64 exp, log and erfc. They use series, and no operation on bits, which the IR lacks for this type.
+
 import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import { EXPONENT_BIAS, FRACTION_BITS } from './float-bits.js';
 
 /** ln(2) in two parts. The first has few bits, so that its product with an exponent is exact. */
 const LN2_HIGH = 2977044472 / 2 ** 32;
@@ -12,9 +14,6 @@ const EXP_OVERFLOW = 710;
 /** An exponent divided by this is one that an f32 can have. */
 const EXPONENT_SQUARINGS = 4;
 const EXPONENT_RATIO = 2 ** EXPONENT_SQUARINGS;
-
-const FLOAT_FRACTION_BITS = 23;
-const FLOAT_BIAS = 127;
 
 /** With these many terms, the rest is below the last bit over the range in which each series is used. */
 const EXP_TERMS = 14;
@@ -36,7 +35,7 @@ function series(builder: ValueBuilder, x: Value, terms: number, ratio: (term: nu
 /** `x * 2^exponent`, in steps that overflow only if the result does. */
 function scale(builder: ValueBuilder, x: Value, exponent: Value): Value {
   const powerOfTwo = (small: Value): Value => {
-    const bits = builder.shiftLeft(builder.add(builder.convert(small, 's32'), FLOAT_BIAS), FLOAT_FRACTION_BITS);
+    const bits = builder.shiftLeft(builder.add(builder.convert(small, 's32'), EXPONENT_BIAS), FRACTION_BITS);
     return builder.convert(builder.bitcast(bits, 'f32'), 'f64');
   };
   const coarse = builder.round(builder.div(exponent, EXPONENT_RATIO));

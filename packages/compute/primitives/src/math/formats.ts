@@ -1,17 +1,13 @@
 // Conversions between values and the bits of each data type, written once for every device. None of them relies on
 // subnormal f32 arithmetic, which is slow on some processors and missing on others.
+
 import { bitsOf, type DataType } from '@tsdnn/core';
 import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import { EXPONENT_BIAS, EXPONENT_MASK, FRACTION_BITS, ROUNDER, SIGN_BIT } from './float-bits.js';
 
 const WORD_BITS = 32;
-const FRACTION_BITS = 23;
-const BIAS = 127;
-const SIGN = 0x80000000;
-const INFINITY = 0x7f800000;
+/** The first bit of the fraction, which makes a NaN a quiet one. */
 const QUIET = 0x00400000;
-
-/** Adding this to a smaller number rounds it to an integer, which is then in the low bits of the sum. */
-const ROUNDER = 1.5 * 2 ** FRACTION_BITS;
 
 /** A float with fewer exponents than f32. The codes are those of magnitudes. */
 export interface SmallFloat {
@@ -41,7 +37,7 @@ export const INTEGER_RANGES: Readonly<Partial<Record<DataType, readonly [least: 
 /** The largest finite value of a type of at most 32 bits that holds data. */
 export function largestOf(dtype: DataType): number {
   const format = SMALL_FLOATS[dtype];
-  if (!format) return INTEGER_RANGES[dtype]?.[1] ?? (2 - 2 ** -fractionBitsOf(dtype)) * 2 ** BIAS;
+  if (!format) return INTEGER_RANGES[dtype]?.[1] ?? (2 - 2 ** -fractionBitsOf(dtype)) * 2 ** EXPONENT_BIAS;
   const steps = 2 ** format.fractionBits;
   return (1 + (format.largest % steps) / steps) * 2 ** (Math.floor(format.largest / steps) - format.bias);
 }
@@ -67,7 +63,7 @@ export function decode(builder: ValueBuilder, dtype: DataType, word: Value, posi
   const format = SMALL_FLOATS[dtype];
   if (!format) return low(bits);
   const magnitude = decodeMagnitude(builder, format, low(bits - 1));
-  return builder.bitcast(builder.or(magnitude, builder.and(atTop(), SIGN)), 'f32');
+  return builder.bitcast(builder.or(magnitude, builder.and(atTop(), SIGN_BIT)), 'f32');
 }
 
 /**
@@ -84,14 +80,14 @@ export function encode(builder: ValueBuilder, dtype: DataType, x: Value): Value 
   if (dtype === 'f32') return bits;
   if (dtype === 'e8m0') return builder.shiftRight(bits, FRACTION_BITS);
   const dropped = WORD_BITS - bitsOf(dtype);
-  const magnitude = builder.and(bits, ~SIGN);
+  const magnitude = builder.and(bits, ~SIGN_BIT);
   const isNotNumber = builder.ne(x, x);
   const format = SMALL_FLOATS[dtype];
   if (!format)
-    return builder.select(isNotNumber, (INFINITY | QUIET) >> dropped, shiftToNearest(builder, bits, dropped));
+    return builder.select(isNotNumber, (EXPONENT_MASK | QUIET) >> dropped, shiftToNearest(builder, bits, dropped));
   const signed = builder.or(
     encodeMagnitude(builder, format, magnitude),
-    builder.shiftRight(builder.and(bits, SIGN), dropped),
+    builder.shiftRight(builder.and(bits, SIGN_BIT), dropped),
   );
   return builder.select(isNotNumber, format.nan, signed);
 }
@@ -106,7 +102,7 @@ export function encodePair(builder: ValueBuilder, dtype: 'f16' | 'bf16', low: Va
 function decodePowerOfTwo(builder: ValueBuilder, code: Value): Value {
   const bits = builder.shiftLeft(code, FRACTION_BITS);
   // The least code is a subnormal number and the greatest a NaN. Both have the first bit of the fraction set.
-  const isEnd = builder.or(builder.eq(bits, 0), builder.eq(bits, INFINITY));
+  const isEnd = builder.or(builder.eq(bits, 0), builder.eq(bits, EXPONENT_MASK));
   return builder.bitcast(builder.select(isEnd, builder.or(bits, QUIET), bits), 'f32');
 }
 
@@ -114,23 +110,23 @@ function decodePowerOfTwo(builder: ValueBuilder, code: Value): Value {
 function decodeMagnitude(builder: ValueBuilder, format: SmallFloat, code: Value): Value {
   const { fractionBits, bias, largest, overflow } = format;
   const aligned = builder.shiftLeft(code, FRACTION_BITS - fractionBits);
-  const normal = builder.bitcast(builder.add(aligned, (BIAS - bias) << FRACTION_BITS), 'f32');
+  const normal = builder.bitcast(builder.add(aligned, (EXPONENT_BIAS - bias) << FRACTION_BITS), 'f32');
   // A subnormal number has no leading one, and twice the step. Only there is this line the lower of the two.
   const finite = builder.bitcast(builder.min(normal, builder.fma(normal, 2, -(2 ** (1 - bias)))), 's32');
   return overflow === largest
     ? finite
-    : builder.select(builder.lt(largest, code), builder.or(aligned, INFINITY), finite);
+    : builder.select(builder.lt(largest, code), builder.or(aligned, EXPONENT_MASK), finite);
 }
 
 /** Takes the bits of an f32. */
 function encodeMagnitude(builder: ValueBuilder, { fractionBits, bias, overflow }: SmallFloat, bits: Value): Value {
   const dropped = FRACTION_BITS - fractionBits;
-  const normal = shiftToNearest(builder, builder.sub(bits, (BIAS - bias) << FRACTION_BITS), dropped);
+  const normal = shiftToNearest(builder, builder.sub(bits, (EXPONENT_BIAS - bias) << FRACTION_BITS), dropped);
   // The last bit of this power of two is worth the least subnormal number, so adding it rounds to a multiple of that.
   const exponent = 1 - bias + dropped;
   const sum = builder.bitcast(builder.add(builder.bitcast(bits, 'f32'), 2 ** exponent), 's32');
-  const subnormal = builder.sub(sum, (BIAS + exponent) << FRACTION_BITS);
-  const isSubnormal = builder.lt(bits, (BIAS + 1 - bias) << FRACTION_BITS);
+  const subnormal = builder.sub(sum, (EXPONENT_BIAS + exponent) << FRACTION_BITS);
+  const isSubnormal = builder.lt(bits, (EXPONENT_BIAS + 1 - bias) << FRACTION_BITS);
   return builder.select(isSubnormal, subnormal, builder.min(normal, overflow));
 }
 
@@ -186,7 +182,10 @@ export function unpackCentered(
   const position = (field.constant * bits) % (WORD_BITS / 2);
   const half = position === field.constant * bits ? unsigned : builder.shiftRight(unsigned, WORD_BITS / 2);
   const exponent = FRACTION_BITS - position;
-  const raised = builder.and(builder.or(half, INFINITY), ((BIAS + exponent) << FRACTION_BITS) | (ones << position));
+  const raised = builder.and(
+    builder.or(half, EXPONENT_MASK),
+    ((EXPONENT_BIAS + exponent) << FRACTION_BITS) | (ones << position),
+  );
   const base = builder.add(builder.convert(zeroPoint, 'f32'), 2 ** exponent - least);
   return builder.sub(builder.bitcast(raised, 'f32'), base);
 }

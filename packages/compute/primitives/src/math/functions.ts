@@ -39,6 +39,9 @@ const NUMBERS: readonly ScalarType[] = ['f32', 's32', 's64', 'index'];
 
 export const LARGEST_FLOAT = 2 ** 128 - 2 ** 104;
 
+/** `gelu_tanh` is x · logistic(GELU_SCALE · (x + GELU_CUBIC · x³)), which does not cancel as 1 + tanh would. */
+export const GELU_SCALE = 2 * Math.sqrt(2 / Math.PI);
+export const GELU_CUBIC = 0.044715;
 /** Past this, ln(1 + e^x) is x to the last bit of an f64. Twice it is still no overflow for an f32 exp. */
 const SOFT_RELU_SATURATION = 40;
 
@@ -116,9 +119,7 @@ const ELTWISE = {
   exp: float(15, (builder, [x]) => exp(builder, x)),
   gelu_erf: float(24, (builder, [x]) => gelu(builder, x)),
   gelu_tanh: float(26, (builder, [x]) => {
-    // (1 + tanh(y)) / 2 is logistic(2y), which does not cancel.
-    const scale = 2 * Math.sqrt(2 / Math.PI);
-    const doubled = builder.mul(x, builder.fma(builder.mul(x, x), scale * 0.044715, scale));
+    const doubled = builder.mul(x, builder.fma(builder.mul(x, x), GELU_SCALE * GELU_CUBIC, GELU_SCALE));
     return gatedByLogistic(builder, x, doubled);
   }),
   hardsigmoid: float(3, (builder, [x], alpha, beta) => hardSigmoid(builder, x, alpha, beta)),

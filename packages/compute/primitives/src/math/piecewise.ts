@@ -1,8 +1,7 @@
 // Functions as one short polynomial for each of a few intervals, on devices that look coefficients up in registers.
-import { TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 
-/** Adding this to a small number rounds it to a whole one, which is then in the low bits of the sum. */
-export const INTEGER_MAGIC = 1.5 * 2 ** 23;
+import { TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
+import { ROUNDER } from './float-bits.js';
 
 /** The last interval is for the end and all beyond. */
 const LAST_PIECE = TABLE_LENGTH - 1;
@@ -30,8 +29,8 @@ export class Piecewise {
 
   evaluate(builder: ValueBuilder, limited: Value): Value {
     this.tables ??= this.fit();
-    const sum = builder.fma(limited, this.density, INTEGER_MAGIC);
-    const offset = builder.fma(limited, this.density, builder.sub(INTEGER_MAGIC, sum));
+    const sum = builder.fma(limited, this.density, ROUNDER);
+    const offset = builder.fma(limited, this.density, builder.sub(ROUNDER, sum));
     const piece = builder.bitcast(sum, 's32');
     const leading = builder.lookUp(this.tables[this.degree], piece);
     return this.tables

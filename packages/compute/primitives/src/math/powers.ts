@@ -1,7 +1,7 @@
 // Powers of two as scales, since multiplying by them is exact. The vectors here have one value in all lanes.
-import type { Value, ValueBuilder } from '@tsdnn/kernel';
 
-const EXPONENT_BITS = 0x7f800000;
+import type { Value, ValueBuilder } from '@tsdnn/kernel';
+import { EXPONENT_MASK } from './float-bits.js';
 
 /** The bits of 2 to the 127th. Those of a power of two and of its inverse add up to them. */
 const INVERSE_BITS = 0x7f000000;
@@ -11,7 +11,7 @@ const LARGEST_POWER = 2 ** 126;
 
 /** The power of two just below a positive `x`. It is 0 for a subnormal one, and finite even for NaN. */
 export function powerBelow(builder: ValueBuilder, x: Value): Value {
-  return builder.min(builder.bitcast(builder.and(builder.bitcast(x, 's32'), EXPONENT_BITS), 'f32'), LARGEST_POWER);
+  return builder.min(builder.bitcast(builder.and(builder.bitcast(x, 's32'), EXPONENT_MASK), 'f32'), LARGEST_POWER);
 }
 
 /** Of a result of `powerBelow`, with either sign. It is finite even for 0. */

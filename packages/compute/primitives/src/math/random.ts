@@ -9,7 +9,7 @@ const MULTIPLIERS = [0xd2511f53, 0xcd9e8d57];
 const KEY_STEPS = [0x9e3779b9, 0xbb67ae85];
 
 /** An f32 holds a random fraction of this many bits exactly. */
-const FRACTION_BITS = 24;
+const RANDOM_BITS = 24;
 
 function shiftRightUnsigned(builder: ValueBuilder, word: Value, bits: number): Value {
   return builder.and(builder.shiftRight(word, bits), 2 ** (32 - bits) - 1);
@@ -37,8 +37,8 @@ export function uniform(builder: ValueBuilder, index: Value, key: readonly Value
     words = [...mixed(0), ...mixed(1)];
   }
   const own = words.reduce((chosen, word, at) => builder.select(builder.eq(builder.and(index, 3), at), word, chosen));
-  const fraction = shiftRightUnsigned(builder, own, 32 - FRACTION_BITS);
-  return builder.mul(builder.convert(fraction, 'f32'), 2 ** -FRACTION_BITS);
+  const fraction = shiftRightUnsigned(builder, own, 32 - RANDOM_BITS);
+  return builder.mul(builder.convert(fraction, 'f32'), 2 ** -RANDOM_BITS);
 }
 
 /** One of the two values of `dtype` around `given`, each the likelier the nearer it is. `fraction` is uniform in [0, 1). */

@@ -1,8 +1,10 @@
 // exp, log, tanh, erf and pow from the IR's basic operations, and from a GPU's own instructions where it has them.
 // The f32 polynomials interpolate at Chebyshev nodes, and list their coefficients from the constant term up.
+
 import { type Input, TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import * as doubles from './doubles.js';
-import { INTEGER_MAGIC, Piecewise } from './piecewise.js';
+import { EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT } from './float-bits.js';
+import { Piecewise } from './piecewise.js';
 
 /** e^r for 0 <= r <= ln(2). */
 const EXP = [1, 0.999999986, 0.500001451, 0.166642389, 0.0418142437, 0.00793247004, 0.00187708728];
@@ -24,7 +26,10 @@ const ERFC = [
   -1.26516393, 0.992420115, 0.443751748, -0.255569154, 0.90205776, -1.85884014, 1.54626181, -0.591264413, 0.0863460842,
 ];
 
-/** log2 of `normalTail` for 0 <= x <= 6, fitted to an absolute error of 1e-7 in x times the tail. Beyond, that is 0. */
+/**
+ * log2 of the chance that a standard normal variable exceeds x, its tail, for 0 <= x <= 6. It is fitted to an absolute
+ * error of 1e-7 in x times the tail. Beyond, that is 0.
+ */
 const NORMAL_TAIL = [
   -1, -1.15111312, -0.459127361, -0.0527695653, 0.00749047092, -0.000483845589, -3.56534312e-5, 6.46827646e-6,
 ];
@@ -37,9 +42,6 @@ const NORMAL_TAIL_PIECES = new Piecewise((x) => -exactNormalTail(x), 5, NORMAL_T
 const LN2_HIGH = 355 / 512;
 const LN2_LOW = Math.LN2 - LN2_HIGH;
 
-export const MANTISSA_BITS = 23;
-export const EXPONENT_BIAS = 127;
-const SIGN_BIT = 1 << 31;
 const SQRT_HALF_BITS = 0x3f3504f3;
 const SMALLEST_NORMAL = 2 ** -126;
 
@@ -57,7 +59,7 @@ const LARGEST_MULTIPLIED_POWER = 8;
 const EXP_OF_REST = [1, -1, 0.500016, -0.16667];
 
 /** Moved up by this, a number of steps has its whole part in a float's exponent. */
-const STEP_SHIFT = MANTISSA_BITS - Math.log2(TABLE_LENGTH);
+const STEP_SHIFT = FRACTION_BITS - Math.log2(TABLE_LENGTH);
 
 /** The powers of two between 1 and 2, less what the moved number of their step adds to their bits. */
 const STEP_POWERS = Array.from({ length: TABLE_LENGTH }, (_, step) => {
@@ -118,8 +120,8 @@ function quotient(builder: ValueBuilder, a: Input, b: Value): Value {
 
 /** For a whole power from -127 to 128. At those ends, the exponent's bits spell 0 and infinity. */
 function twoTo(builder: ValueBuilder, power: Value): Value {
-  const exponent = builder.bitcast(builder.add(power, INTEGER_MAGIC + EXPONENT_BIAS), 's32');
-  return builder.bitcast(builder.shiftLeft(exponent, MANTISSA_BITS), 'f32');
+  const exponent = builder.bitcast(builder.add(power, ROUNDER + EXPONENT_BIAS), 's32');
+  return builder.bitcast(builder.shiftLeft(exponent, FRACTION_BITS), 'f32');
 }
 
 /** e^x - 1, accurate near zero. */
@@ -132,12 +134,12 @@ export function expm1(builder: ValueBuilder, x: Value): Value {
 function splitLog(builder: ValueBuilder, x: Value): [exact: Value, small: Value] {
   if (x.type === 'f64') return doubles.splitLog(builder, x, (float) => builder.add(...splitLog(builder, float)));
   const isSubnormal = builder.lt(x, SMALLEST_NORMAL);
-  const bits = builder.bitcast(builder.select(isSubnormal, builder.mul(x, 2 ** MANTISSA_BITS), x), 's32');
+  const bits = builder.bitcast(builder.select(isSubnormal, builder.mul(x, 2 ** FRACTION_BITS), x), 's32');
   // x = mantissa * 2^power, with the mantissa between √½ and √2.
-  const power = builder.shiftRight(builder.sub(bits, SQRT_HALF_BITS), MANTISSA_BITS);
-  const mantissa = builder.bitcast(builder.sub(bits, builder.shiftLeft(power, MANTISSA_BITS)), 'f32');
+  const power = builder.shiftRight(builder.sub(bits, SQRT_HALF_BITS), FRACTION_BITS);
+  const mantissa = builder.bitcast(builder.sub(bits, builder.shiftLeft(power, FRACTION_BITS)), 'f32');
   const scaled = builder.convert(power, 'f32');
-  const exponent = builder.select(isSubnormal, builder.sub(scaled, MANTISSA_BITS), scaled);
+  const exponent = builder.select(isSubnormal, builder.sub(scaled, FRACTION_BITS), scaled);
   const ratio = quotient(builder, builder.sub(mantissa, 1), builder.add(mantissa, 1));
   const series = builder.mul(builder.add(ratio, ratio), polynomial(builder, builder.mul(ratio, ratio), ATANH));
   return [builder.mul(exponent, LN2_HIGH), builder.fma(exponent, LN2_LOW, series)];
@@ -160,8 +162,8 @@ export function log1p(builder: ValueBuilder, x: Value): Value {
 export function inverseLogistic(builder: ValueBuilder, x: Value): Value {
   if (!builder.canLookUp(x.type)) return builder.add(exp(builder, negate(builder, x)), 1);
   const clamped = builder.min(TANH_SATURATION, builder.max(-(EXPONENT_BIAS + 1) * Math.LN2, x));
-  const sum = builder.fma(clamped, -Math.LOG2E, INTEGER_MAGIC / TABLE_LENGTH);
-  const rest = builder.fma(builder.sub(sum, INTEGER_MAGIC / TABLE_LENGTH), Math.LN2, clamped);
+  const sum = builder.fma(clamped, -Math.LOG2E, ROUNDER / TABLE_LENGTH);
+  const rest = builder.fma(builder.sub(sum, ROUNDER / TABLE_LENGTH), Math.LN2, clamped);
   const steps = builder.bitcast(sum, 's32');
   const fraction = builder.bitcast(builder.lookUp(STEP_POWERS, steps), 's32');
   const power = builder.bitcast(builder.add(fraction, builder.shiftLeft(steps, STEP_SHIFT)), 'f32');
@@ -211,7 +213,7 @@ function erfc(builder: ValueBuilder, x: Value): Value {
   return builder.mul(t, exp(builder, builder.fma(negate(builder, x), x, polynomial(builder, t, ERFC))));
 }
 
-/** x times the chance that a standard normal variable is below it, which is max(x, 0) - |x| * normalTail(x). */
+/** x times the chance that a standard normal variable is below it, which is max(x, 0) - |x| times the tail at |x|. */
 export function gelu(builder: ValueBuilder, x: Value): Value {
   const magnitude = builder.abs(x);
   if (builder.canLookUp(x.type)) {
@@ -220,7 +222,7 @@ export function gelu(builder: ValueBuilder, x: Value): Value {
   }
   let tail: Value;
   if (x.type === 'f64') {
-    tail = normalTail(builder, x);
+    tail = builder.mul(doubles.erfc(builder, builder.mul(magnitude, Math.SQRT1_2)), 0.5);
   } else if (builder.hasSpecialFloats()) {
     // Beyond its end the tail is not used.
     tail = builder.special('exp2', polynomial(builder, magnitude, NORMAL_TAIL));
@@ -233,14 +235,6 @@ export function gelu(builder: ValueBuilder, x: Value): Value {
   const positive = builder.max(0, x);
   const isNear = builder.lt(magnitude, x.type === 'f64' ? Infinity : NORMAL_TAIL_END);
   return builder.select(isNear, builder.sub(positive, builder.mul(magnitude, tail)), positive);
-}
-
-/** The chance that a standard normal variable exceeds |x|: erfc(|x| / √2) / 2, with the constants folded in. */
-function normalTail(builder: ValueBuilder, x: Value): Value {
-  if (x.type === 'f64') return builder.mul(doubles.erfc(builder, builder.mul(builder.abs(x), Math.SQRT1_2)), 0.5);
-  const t = quotient(builder, 2 * Math.SQRT2, builder.add(builder.abs(x), 2 * Math.SQRT2));
-  const halved = polynomial(builder, t, ERFC.with(0, ERFC[0] - Math.LN2));
-  return builder.mul(t, exp(builder, builder.fma(builder.mul(x, -0.5), x, halved)));
 }
 
 export function erf(builder: ValueBuilder, x: Value): Value {

@@ -1,6 +1,8 @@
 // The circular and hyperbolic f32 functions and their inverses, from the IR's basic operations.
+
 import type { Value, ValueBuilder } from '@tsdnn/kernel';
-import { EXPONENT_BIAS, exp, expm1, log1p, MANTISSA_BITS, negate, polynomial, withSign } from './transcendental.js';
+import { EXPONENT_BIAS, FRACTION_BITS } from './float-bits.js';
+import { exp, expm1, log1p, negate, polynomial, withSign } from './transcendental.js';
 
 /** Taylor series in r²: of sin(r) / r and cos(r) for |r| <= π/4, and of atan(r) / r for |r| <= tan(π/8). */
 const SIN = [1, -1 / 6, 1 / 120, -1 / 5040, 1 / 362880];
@@ -37,10 +39,10 @@ function turnsWord(scale: number, word: number): number {
 function reduceLarge(builder: ValueBuilder, angle: Value): Reduced {
   const bits = builder.bitcast(angle, 's32');
   const scale = builder.shiftRight(
-    builder.sub(builder.shiftRight(bits, MANTISSA_BITS), EXPONENT_BIAS + MANTISSA_BITS),
+    builder.sub(builder.shiftRight(bits, FRACTION_BITS), EXPONENT_BIAS + FRACTION_BITS),
     3,
   );
-  const scaled = builder.bitcast(builder.sub(bits, builder.shiftLeft(scale, MANTISSA_BITS + 3)), 'f32');
+  const scaled = builder.bitcast(builder.sub(bits, builder.shiftLeft(scale, FRACTION_BITS + 3)), 'f32');
   const integer = builder.convert(scaled, 's32');
   const [high, low] = [0, 1].map((word) =>
     SCALES.reduce(

@@ -20,6 +20,7 @@ import {
   type GradientOptions,
 } from '../api/tensors.js';
 import { axesOf, readAt, storeAt } from '../lower/elementwise.js';
+import { add, div, mul } from '../problem/arithmetic.js';
 import { apply, type Expression, RESULT, reduce } from '../problem/expression.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { orderOf, type View } from '../problem/view.js';
@@ -95,7 +96,7 @@ class Neighborhood {
     const base = apply('linear', [squares], this.factor, this.k);
     if (this.beta !== 0.75) return [base, apply('pow', [base], 1, -this.beta)];
     const root = apply('sqrt', [base]);
-    return [base, apply('div', [1, apply('mul', [root, apply('sqrt', [root])])])];
+    return [base, div(1, mul(root, apply('sqrt', [root])))];
   }
 
   write(program: ProgramBuilder, ...results: readonly (readonly [View, Expression])[]): void {
@@ -116,7 +117,7 @@ export function describeLrn(engine: Engine, options: LrnOptions): PrimitiveDescr
     lower({ program, views, plain, target }): void {
       const source = plain(views.src);
       const [, damping] = window.damping(source);
-      window.write(program, [target(views.dst), apply('mul', [window.read(source), damping])]);
+      window.write(program, [target(views.dst), mul(window.read(source), damping)]);
     },
   });
 }
@@ -139,10 +140,10 @@ export function describeLrnBackward(
       const [base, damping] = window.damping(source);
       // An element's gradient reaches its own source directly, and every source in its window through the base.
       const [direct, throughBase] = [0, 1].map(() => program.temporary('f32', src.shape, orderOf(source)));
-      const damped = apply('mul', [window.read(plain(views.diffDst)), damping]);
-      window.write(program, [direct, damped], [throughBase, apply('div', [apply('mul', [damped, x]), base])]);
-      const gathered = apply('mul', [window.sum(throughBase), -2 * window.factor * window.beta]);
-      window.write(program, [target(views.diffSrc), apply('add', [apply('mul', [gathered, x]), window.read(direct)])]);
+      const damped = mul(window.read(plain(views.diffDst)), damping);
+      window.write(program, [direct, damped], [throughBase, div(mul(damped, x), base)]);
+      const gathered = mul(window.sum(throughBase), -2 * window.factor * window.beta);
+      window.write(program, [target(views.diffSrc), add(mul(gathered, x), window.read(direct))]);
     },
   });
 }

@@ -13,6 +13,7 @@ import {
   type GradientOptions,
 } from '../api/tensors.js';
 import { axesOf, storeTo } from '../lower/elementwise.js';
+import { mul } from '../problem/arithmetic.js';
 import { apply, reduce } from '../problem/expression.js';
 
 export interface PreluOptions extends AttributeOptions {
@@ -59,8 +60,8 @@ export function describePreluBackward(
     lower({ program, views, read, target }): void {
       const [x, gradient] = [read(views.src), read(views.diffDst)];
       const isPositive = apply('gt', [x, 0]);
-      const passed = apply('select', [isPositive, gradient, apply('mul', [gradient, read(views.weights)])]);
-      const term = apply('select', [isPositive, 0, apply('mul', [gradient, x])]);
+      const passed = apply('select', [isPositive, gradient, mul(gradient, read(views.weights))]);
+      const term = apply('select', [isPositive, 0, mul(gradient, x)]);
       const isShared = shared.some((axis) => shape[axis] !== 1);
       const stores = [
         storeTo(target(views.diffSrc), passed),

@@ -1,4 +1,5 @@
 // The recurrent cells, each written once. The backward direction differentiates these very expressions.
+import { add, logistic, mul, sub } from '../../problem/arithmetic.js';
 import { apply, type Expression } from '../../problem/expression.js';
 
 export const rnnActivations = ['relu', 'tanh', 'logistic'] as const;
@@ -47,10 +48,7 @@ export interface Cell {
 
 export const PEEPHOLE_GATES = 3;
 
-const add = (a: Expression, b: Expression): Expression => apply('add', [a, b]);
-const mul = (a: Expression, b: Expression): Expression => apply('mul', [a, b]);
-const complement = (x: Expression): Expression => apply('sub', [1, x]);
-const logistic = (x: Expression): Expression => apply('logistic', [x]);
+const complement = (x: Expression): Expression => sub(1, x);
 const tanh = (x: Expression): Expression => apply('tanh', [x]);
 
 const ofState = (count: number): Product => ({ source: 'state', gate: 0, count, sum: 0 });

@@ -2,15 +2,16 @@
 import { UnimplementedError } from '@tsdnn/core';
 import { DERIVATIVES_FROM_DST } from '../../math/derivatives.js';
 import type { FunctionName } from '../../math/functions.js';
-import { apply, type Expression, nodesOf } from '../../problem/expression.js';
+import { add, mul } from '../../problem/arithmetic.js';
+import { type Expression, nodesOf } from '../../problem/expression.js';
 
 /** The gradient of each operand, from that of the `result`. */
 type Rule = (gradient: Expression, operands: readonly Expression[], result: Expression) => Expression[];
 
 const RULES: Partial<Record<FunctionName, Rule>> = {
   add: (gradient) => [gradient, gradient],
-  sub: (gradient) => [gradient, apply('mul', [gradient, -1])],
-  mul: (gradient, [a, b]) => [apply('mul', [gradient, b]), apply('mul', [gradient, a])],
+  sub: (gradient) => [gradient, mul(gradient, -1)],
+  mul: (gradient, [a, b]) => [mul(gradient, b), mul(gradient, a)],
   logistic: (gradient, _, y) => [DERIVATIVES_FROM_DST.logistic(gradient, y)],
   tanh: (gradient, _, y) => [DERIVATIVES_FROM_DST.tanh(gradient, y)],
   relu: (gradient, _, y) => [DERIVATIVES_FROM_DST.relu(gradient, y, 0)],
@@ -28,7 +29,7 @@ export function differentiate(
     if (!rule) throw new UnimplementedError(`a recurrent cell cannot use ${node.name}, which has no derivative here`);
     rule(gradients.get(node) as Expression, node.operands, node).forEach((part, at) => {
       const earlier = gradients.get(node.operands[at]);
-      gradients.set(node.operands[at], earlier ? apply('add', [earlier, part]) : part);
+      gradients.set(node.operands[at], earlier ? add(earlier, part) : part);
     });
   }
   return gradients;

@@ -14,6 +14,7 @@ import {
 import { axesOf } from '../../lower/elementwise.js';
 import { clearPadding } from '../../lower/reorder.js';
 import { countOf } from '../../lower/statistics.js';
+import { add, div, mul, sub } from '../../problem/arithmetic.js';
 import { apply, type Expression, reduce } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
 import {
@@ -66,7 +67,7 @@ export function describeGroupNormBackward(engine: Engine, options: GroupNormBack
   return describe('group', engine, options);
 }
 
-const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? apply('mul', [a, b]) : a);
+const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? mul(a, b) : a);
 
 function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
   checkOptions('options', options, [...BACKWARD_OPTIONS, ...OWN_OPTIONS[kind]]);
@@ -98,7 +99,7 @@ function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions)
       const { space, within } = cells;
       const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
       const x = cells.read(source(views.src), 'data');
-      const centered = mean ? apply('sub', [x, mean]) : x;
+      const centered = mean ? sub(x, mean) : x;
       const scale = views.scale && cells.read(plain(views.scale), 'parameters');
       let gradient = cells.read(source(views.diffDst), 'data');
       if (views.workspace) {
@@ -128,9 +129,9 @@ function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions)
 
       let value = scaled;
       if (!globalStats) {
-        const share = apply('div', [-1, countOf(space, within)]);
+        const share = div(-1, countOf(space, within));
         const slope = multiply(multiply(moment, share), multiply(factor, factor));
-        value = apply('add', [multiply(centered, slope), mean ? apply('add', [value, multiply(total, share)]) : value]);
+        value = add(multiply(centered, slope), mean ? add(value, multiply(total, share)) : value);
       }
       const result = multiply(value, multiply(factor, sharesSums ? scale : undefined));
       const stores = [cells.store(sink(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];

@@ -13,6 +13,7 @@ import type { Lowering } from '../../api/descriptor.js';
 import { checkRank, checkSource, type DestinationLike } from '../../api/tensors.js';
 import { axesOf, readAt, storeAt } from '../../lower/elementwise.js';
 import { commonChannelBlock, unblock } from '../../lower/reorder.js';
+import { add, div, mul } from '../../problem/arithmetic.js';
 import { apply, type Expression, RESULT } from '../../problem/expression.js';
 import { identityIndices, type Linear, linear } from '../../problem/linear.js';
 import type { Store } from '../../problem/problem.js';
@@ -124,8 +125,8 @@ export class Cells {
 
   /** One over the deviation, times `scale`. */
   factorOf(variance: Expression, scale?: Expression): Expression {
-    const factor = apply('div', [1, apply('sqrt', [apply('add', [variance, this.epsilon])])]);
-    return scale ? apply('mul', [factor, scale]) : factor;
+    const factor = div(1, apply('sqrt', [add(variance, this.epsilon)]));
+    return scale ? mul(factor, scale) : factor;
   }
 
   /**

@@ -12,6 +12,7 @@ import {
 import { axesOf } from '../../lower/elementwise.js';
 import { clearPadding } from '../../lower/reorder.js';
 import { countOf, mean as meanOf } from '../../lower/statistics.js';
+import { add, mul, sub } from '../../problem/arithmetic.js';
 import { apply, convert, RESULT } from '../../problem/expression.js';
 import type { Store } from '../../problem/problem.js';
 import {
@@ -106,14 +107,14 @@ function describe(kind: Kind, engine: Engine, options: BatchNormOptions): Normal
       const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given), scale) : undefined;
       const mean = known ? known.mean : hasMean ? meanOf(x, count) : undefined;
       // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
-      const centered = mean ? apply('sub', [x, mean]) : x;
+      const centered = mean ? sub(x, mean) : x;
       const variance = meanOf(apply('square', [centered]), count);
       if (!known && mean && views.mean) stores.push(cells.store(target(views.mean), 'statistics', mean));
       if (!known && views.variance) stores.push(cells.store(target(views.variance), 'statistics', variance));
 
-      let value = apply('mul', [centered, known?.factor ?? cells.factorOf(variance, scale)]);
-      if (views.shift) value = apply('add', [value, cells.read(plain(views.shift), 'parameters')]);
-      if (views.src1) value = apply('add', [value, cells.read(source(views.src1), 'data')]);
+      let value = mul(centered, known?.factor ?? cells.factorOf(variance, scale));
+      if (views.shift) value = add(value, cells.read(plain(views.shift), 'parameters'));
+      if (views.src1) value = add(value, cells.read(source(views.src1), 'data'));
       if (views.workspace) {
         stores.push(cells.store(sink(views.workspace), 'data', convert(apply('gt', [value, 0]), 's32')));
       }
