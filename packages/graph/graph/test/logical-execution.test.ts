@@ -47,6 +47,17 @@ onEngines(testEngines, (engine) => {
     LAYERS.compile(engine(), { tensors: [{ id: 0, shape: [rows, 24] }], ...options });
   const newWeights = () => Memory.create(engine(), { shape: [24, 24] }, random([24, 24]).data);
 
+  it('keeps strides that were given before the sizes', async () => {
+    const partition = partitionOf((graph) =>
+      graph.op('ReLU', [graph.tensor({ shape: [UNKNOWN, 2], strides: [4, 1] })], {}, [{ strides: [1, 2] }]),
+    );
+    using compiled = await partition.compile(engine(), { tensors: [{ id: 0, shape: [2, 2], layout: 'strided' }] });
+    using x = memoryOf(compiled, 0, [1, 2, NaN, NaN, 3, 4]);
+    using y = memoryOf(compiled, 1);
+    await compiled.execute({ 0: x, 1: y });
+    expect(await contents(y)).toEqual([1, 3, 2, 4]);
+  });
+
   it('packs a constant once for all shapes, in a bounded cache', async () => {
     const cache = ConstantCache.of(engine());
     using few = await compileLayers(3);

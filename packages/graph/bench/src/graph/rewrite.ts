@@ -35,7 +35,7 @@ export function resized(tensor: LogicalTensor, shape: Shape | undefined): Logica
   if (String(old) === String(shape) && tensor.shape) return tensor;
   if (!shape || !strides || old.length !== shape.length || shape.length === 0)
     return { ...tensor, shape, strides: undefined };
-  const { tag } = MemoryDescriptor.from({ shape: old, strides });
+  const { tag } = MemoryDescriptor.from({ shape: old.map(Math.abs), strides });
   return { ...tensor, shape, strides: MemoryDescriptor.from({ shape, tag }).strides };
 }
 

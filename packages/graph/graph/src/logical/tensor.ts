@@ -25,7 +25,7 @@ export interface LogicalTensorOptions {
   readonly dtype?: DataType;
   /** Left out where even the rank is unknown. */
   readonly shape?: readonly number[];
-  /** In elements. Default: row-major. */
+  /** In elements. They count only if all are known. Default: row-major. */
   readonly strides?: readonly number[];
   /** `any` lets a partition choose the strides of an output. Default: `strided` with strides, and otherwise `undef`. */
   readonly layout?: (typeof tensorLayouts)[number];
@@ -44,7 +44,9 @@ function checkSizes(argument: string, given: readonly number[]): number[] {
 export function checkTensor(argument: string, given: LogicalTensorOptions): LogicalTensor {
   checkOptions(argument, given, ['id', 'dtype', 'shape', 'strides', 'layout', 'property']);
   const property = checkChoice(`${argument}.property`, given.property ?? 'variable', tensorProperties);
-  const sizes = given.shape ?? (property === 'host_scalar' ? [] : undefined);
+  // Strides tell the rank.
+  const unknown = given.strides && checkArrayLength(`${argument}.strides`, given.strides).map(() => UNKNOWN);
+  const sizes = given.shape ?? (property === 'host_scalar' ? [] : unknown);
   const shape = sizes && checkSizes(`${argument}.shape`, sizes);
   const strides = given.strides && checkIntegers(`${argument}.strides`, given.strides, shape?.length ?? 0, UNKNOWN);
   const layout = checkChoice(`${argument}.layout`, given.layout ?? (strides ? 'strided' : 'undef'), tensorLayouts);
@@ -55,7 +57,7 @@ export function checkTensor(argument: string, given: LogicalTensorOptions): Logi
     id: checkInteger(`${argument}.id`, given.id),
     dtype: checkChoice(`${argument}.dtype`, given.dtype ?? 'f32', dataTypes),
     shape: Object.freeze(shape),
-    strides: layout === 'strided' && isKnown(shape) && isKnown(strides) ? Object.freeze(strides) : undefined,
+    strides: layout === 'strided' && isKnown(strides) ? Object.freeze(strides) : undefined,
     layout,
     property,
   });
@@ -80,11 +82,11 @@ export function mergeTensors(argument: string, known: LogicalTensor, later: Logi
   if (first && second && (first.length !== second.length || !first.every((size, at) => size < 0 || agrees(size, at)))) {
     refuse(showShape(first), showShape(second));
   }
-  const { layout, strides } = later.layout === 'undef' ? known : later;
+  const { layout } = later.layout === 'undef' ? known : later;
   return Object.freeze({
     ...later,
     shape: Object.freeze(first?.map((size, axis) => Math.max(size, second?.[axis] as number))),
-    strides,
+    strides: layout === 'strided' ? (later.strides ?? known.strides) : undefined,
     layout,
     property: later.property === 'variable' ? known.property : later.property,
   });
