@@ -2,7 +2,7 @@
 import { InvalidArgumentError, InvalidModelError } from '@tsdnn/core';
 import { createRandom } from '@tsdnn/reference';
 import { expect, it } from 'vitest';
-import { LogicalGraph, readGraphJson, UNKNOWN, writeGraphJson } from '../src/index.js';
+import { attributeTypesOf, LogicalGraph, readGraphJson, UNKNOWN, writeGraphJson } from '../src/index.js';
 
 /** Each op is its kind, its inputs' ids and its outputs' ids. */
 function graphOf(...ops: [string, number[], number[]][]) {
@@ -70,11 +70,26 @@ it('infers shapes as far as the known ones reach', () => {
   expect([product, sum].map(({ id }) => tensors.get(id)?.shape)).toEqual([[2, 5], undefined]);
 });
 
+it.each([
+  [{}, [[3, 2], [3], [3]]],
+  [{ keep_stats: false }, [[3, 2]]],
+])('gives a LayerNorm with %j the outputs that it needs', (attributes, shapes) => {
+  const graph = new LogicalGraph();
+  const outputs = graph.op('LayerNorm', [graph.tensor({ shape: [3, 2] })], { use_affine: false, ...attributes });
+  expect(outputs.map(({ id }) => graph.inferShapes().get(id)?.shape)).toEqual(shapes);
+});
+
+it('refuses a kind or a graph that is none', () => {
+  expect(() => attributeTypesOf('Gemm')).toThrow(InvalidArgumentError);
+  expect(() => writeGraphJson({})).toThrow('graph: expected a LogicalGraph, got Object');
+});
+
 const RELU = { id: 1, kind: 'ReLU', name: 'act', inputs: [{ id: 1 }], outputs: [{ id: 2 }] };
 
 it.each([
   [{ id: 0 }, 'ReLU #0 "act": its id is already that of Exp #0'],
-  [{ kind: 'Relu' }, 'op #1: kind: expected one of oneDNN\'s op kinds, got "Relu"'],
+  [{ kind: 'Relu' }, 'op #1: kind: expected the spelling ReLU, got "Relu"'],
+  [{ kind: 'Gemm' }, 'op #1: kind: expected one of oneDNN\'s op kinds, got "Gemm"'],
   [{ outputs: [{ id: 1 }] }, 'ReLU #1 "act": tensor 1 is already an output of Exp #0'],
   [{ inputs: [{ id: 1, shape: [3, 3] }] }, 'tensor 1 is described as [2, ?], but here it is [3, 3]'],
   [{ inputs: [{ id: 1, dtype: 'f16' }] }, 'tensor 1 is described as f32, but here it is f16'],

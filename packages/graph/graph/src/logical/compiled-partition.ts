@@ -157,7 +157,9 @@ export class CompiledPartition extends BaseResource {
   #memoryOf(slot: number, given: unknown, scalars: Memory[]): Memory {
     const [argument, descriptor] = [this.#usage.names[slot], this.#parts.descriptors[slot]];
     if (slot < this.inputs.length && this.#ports[slot].property === 'host_scalar' && !(given instanceof Memory)) {
-      return scalars[scalars.push(hostScalarMemory(this.engine, argument, descriptor, given)) - 1];
+      const scalar = hostScalarMemory(this.engine, argument, descriptor, given);
+      scalars.push(scalar);
+      return scalar;
     }
     if (!(given instanceof Memory)) {
       throw new InvalidArgumentError(argument, `expected a Memory of ${descriptor}, got ${describeValue(given)}`);

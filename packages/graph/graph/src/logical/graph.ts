@@ -1,10 +1,17 @@
 // The graph of oneDNN's Graph API: ops that a framework describes, joined by the ids of their tensors.
-import { checkArrayLength, checkChoice, checkOptions, type DataType, InvalidArgumentError } from '@tsdnn/core';
-import { FPMATH_MODES } from '@tsdnn/primitives/lowering';
+import {
+  checkArrayLength,
+  checkChoice,
+  checkObject,
+  checkOptions,
+  type DataType,
+  InvalidArgumentError,
+} from '@tsdnn/core';
+import { FPMATH_MODES, type FpmathMode } from '@tsdnn/primitives/lowering';
 import { lowerLogicalOps } from './lowering.js';
-import { checkKind, checkOp, type LogicalOp, type LogicalOpOptions, labelOf } from './op.js';
-import { type LogicalAttributes, type LogicalOpKind, recordOf } from './ops/table.js';
-import { type FpmathMode, Partition } from './partition.js';
+import { checkOp, type LogicalOp, type LogicalOpOptions, labelOf } from './op.js';
+import { checkKind, type LogicalAttributes, type LogicalOpKind, recordOf } from './ops/table.js';
+import { Partition } from './partition.js';
 import { groupOps, type PartitionPolicy, partitionPolicies, sortOps } from './partitioning.js';
 import { checkTensor, type LogicalTensor, type LogicalTensorOptions, mergeTensors } from './tensor.js';
 
@@ -65,17 +72,20 @@ export class LogicalGraph {
 
   /** A tensor with an id that the graph has not yet seen. */
   tensor(options: NewTensor = {}): LogicalTensor {
-    return checkTensor('options', { ...options, id: this.#nextTensorId++ });
+    return checkTensor('options', { ...checkObject('options', options), id: this.#nextTensorId++ });
   }
 
-  /** `addOp` with new ids. By default the op has only its required outputs, in the type of its first data input. */
+  /** `addOp` with new ids. By default it has the outputs that it requires, in the type of its first data input. */
   op<Kind extends LogicalOpKind>(
     kind: Kind,
     inputs: readonly LogicalTensor[],
     attributes?: Partial<LogicalAttributes<Kind>>,
     outputs?: readonly NewTensor[],
   ): readonly LogicalTensor[] {
-    const ports = recordOf(checkKind('kind', kind)).outputs.filter(({ optional }) => !optional);
+    const record = recordOf(checkKind('kind', kind));
+    const keepsStatistics =
+      'keep_stats' in record.attributes && (attributes as { keep_stats?: boolean })?.keep_stats !== false;
+    const ports = record.outputs.filter(({ optional }) => !optional || keepsStatistics);
     const typeAmong = (types: readonly DataType[]): DataType =>
       checkArrayLength('inputs', inputs).find((input) => types.includes(input?.dtype))?.dtype ?? types[0];
     const described = outputs ?? ports.map(({ types }) => ({ dtype: typeAmong(types) }));

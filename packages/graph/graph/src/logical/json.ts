@@ -1,8 +1,15 @@
 // oneDNN's JSON form of a graph, which its dumps write and benchdnn reads.
-import { checkArrayLength, checkChoice, checkObject, InvalidArgumentError, InvalidModelError } from '@tsdnn/core';
+import {
+  checkArrayLength,
+  checkChoice,
+  checkObject,
+  describeValue,
+  InvalidArgumentError,
+  InvalidModelError,
+} from '@tsdnn/core';
 import { LogicalGraph, type LogicalGraphOptions } from './graph.js';
-import { checkKind, type LogicalOp, labelOf } from './op.js';
-import { recordOf } from './ops/table.js';
+import { type LogicalOp, labelOf } from './op.js';
+import { checkKind, recordOf } from './ops/table.js';
 import { type LogicalTensor, type LogicalTensorOptions, UNKNOWN } from './tensor.js';
 
 /** The release of oneDNN whose ops these are. */
@@ -139,6 +146,9 @@ function finite(_: string, value: unknown): unknown {
 }
 
 export function writeGraphJson(graph: LogicalGraph): string {
+  if (!(graph instanceof LogicalGraph)) {
+    throw new InvalidArgumentError('graph', `expected a LogicalGraph, got ${describeValue(graph)}`);
+  }
   const { ops, fpmath } = graph;
   const made = new Set(ops.flatMap(({ outputs }) => outputs.map(({ id }) => id)));
   const read = new Set(ops.flatMap(({ inputs }) => inputs.map(({ id }) => id)));

@@ -1,7 +1,7 @@
 // One op of a logical graph, checked against its record.
 import { checkArrayLength, checkInteger, checkOptions, describeValue, InvalidArgumentError } from '@tsdnn/core';
 import type { Port } from './ops/record.js';
-import { type LogicalAttributes, type LogicalOpKind, logicalOpKinds, recordOf } from './ops/table.js';
+import { checkKind, type LogicalAttributes, type LogicalOpKind, recordOf } from './ops/table.js';
 import { checkTensor, type LogicalTensor, type LogicalTensorOptions } from './tensor.js';
 
 /** Bounds the work that one op can ask for. */
@@ -29,11 +29,6 @@ export interface LogicalOp {
 
 export function labelOf({ id, kind, name }: Pick<LogicalOp, 'id' | 'name'> & { readonly kind: string }): string {
   return `${kind} #${id}${name ? ` ${describeValue(name)}` : ''}`;
-}
-
-export function checkKind(argument: string, kind: unknown): LogicalOpKind {
-  if (logicalOpKinds.includes(kind as LogicalOpKind)) return kind as LogicalOpKind;
-  throw new InvalidArgumentError(argument, `expected one of oneDNN's op kinds, got ${describeValue(kind)}`);
 }
 
 function checkPorts(

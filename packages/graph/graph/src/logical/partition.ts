@@ -20,7 +20,7 @@ import { inputNode, lowerLogicalOps } from './lowering.js';
 import { type LogicalOp, whyUnsupported } from './op.js';
 import { chooseDescriptor } from './output-layout.js';
 import type { OpGroup } from './partitioning.js';
-import type { Allocator } from './scratch.js';
+import { type Allocator, checkAllocator } from './scratch.js';
 import {
   checkTensor,
   isKnown,
@@ -29,8 +29,6 @@ import {
   mergeTensors,
   showShape,
 } from './tensor.js';
-
-export type { FpmathMode };
 
 export interface PartitionCompileOptions {
   /** What the graph left open about some of the inputs and outputs. The type of each is known already. */
@@ -66,16 +64,7 @@ export class Partition {
     checkEngine('engine', engine);
     checkOptions('options', options, ['tensors', 'allocator']);
     if (this.whyUnsupported) throw new UnimplementedError(this.whyUnsupported);
-    const { allocator } = options;
-    if (
-      allocator !== undefined &&
-      (typeof allocator?.allocate !== 'function' || typeof allocator.free !== 'function')
-    ) {
-      throw new InvalidArgumentError(
-        'options.allocator',
-        `expected allocate and free, got ${describeValue(allocator)}`,
-      );
-    }
+    const allocator = checkAllocator('options.allocator', options.allocator);
     const ports = this.#completePorts(options.tensors ?? []);
     const complete = (tensor: LogicalTensor): LogicalTensor => ports.get(tensor.id) ?? tensor;
 

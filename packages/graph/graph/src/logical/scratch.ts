@@ -2,6 +2,7 @@
 import {
   type Binding,
   checkOwner,
+  describeValue,
   type Engine,
   type Event,
   InvalidArgumentError,
@@ -13,6 +14,11 @@ export interface Allocator {
   allocate(byteLength: number): MemoryStorage;
   /** Called for each, once the run that took it has ended. */
   free(storage: MemoryStorage): void;
+}
+
+export function checkAllocator(argument: string, given: Allocator | undefined): Allocator | undefined {
+  if (given === undefined || (typeof given?.allocate === 'function' && typeof given.free === 'function')) return given;
+  throw new InvalidArgumentError(argument, `expected allocate and free, got ${describeValue(given)}`);
 }
 
 export function checkScratch(argument: string, storage: MemoryStorage, byteLength: number, engine: Engine): Binding {

@@ -11,6 +11,7 @@ import { reduce } from '../../ops/statistics.js';
 import {
   attributes,
   channelsFirst,
+  checkScalar,
   checkShapeOf,
   DATA_FORMAT,
   defineRecord,
@@ -51,11 +52,8 @@ function coordinate(shape: Sizes, axis: number, step: Sizes[number] = 1): Node {
 
 /** The low and the high word of one s64, which some devices cannot compute with. No op makes one, so it is an input. */
 function wordsOf(name: string, given: Node): Node[] {
-  const { op } = checkShapeOf(
-    name,
-    given,
-    given.shape.map(() => 1),
-  );
+  checkScalar(name, given);
+  const { op } = given;
   const descriptor = MemoryDescriptor.from({ dtype: 's32', shape: [2] });
   const words = createNode(op.kind === 'input' ? { ...op, descriptor } : op, [], 's32', descriptor.shape);
   return [0, 1].map((at) => reshape(slice(words, 0, at, 1), []));
@@ -120,14 +118,7 @@ export const ARITHMETIC_RECORDS = {
     outputs: floats('dst'),
     attributes: {},
     lower([src, seed, offset, given]) {
-      const probability = reshape(
-        checkShapeOf(
-          'probability',
-          given,
-          given.shape.map(() => 1),
-        ),
-        [],
-      );
+      const probability = checkScalar('probability', given);
       const stays = map('ge', [chances(src.shape, seed, offset), probability]);
       return map('select', [stays, map('mul', [src, map('div', [1, map('sub', [1, probability])])]), 0]);
     },

@@ -27,7 +27,7 @@ const USE_AFFINE = { use_affine: attributes.flag(true) };
 const KEEP_STATS = { keep_stats: attributes.flag(true) };
 
 /** The normalised tensor, its mean and its variance. The last two keep `axes` with size 1. */
-function normalize(src: Node, axes: Axes, epsilon: number): Node[] {
+function normalizeWithStatistics(src: Node, axes: Axes, epsilon: number): Node[] {
   const center = mean(src, axes);
   const centered = map('sub', [src, center]);
   const variance = mean(map('square', [centered]), axes);
@@ -78,7 +78,7 @@ function affineNormalization(
 ): Node[] {
   checkPresence('use_affine', values.use_affine, 'inputs gamma and beta', parameters.length, 2);
   checkPresence('keep_stats', values.keep_stats, 'outputs mean and variance', outputCount - 1, 2);
-  const [normalized, ...statistics] = normalize(src, axes, values.epsilon);
+  const [normalized, ...statistics] = normalizeWithStatistics(src, axes, values.epsilon);
   const [scale, shift] = shaped('gamma and beta', parameters, parameterShape);
   return [scaleAndShift(normalized, scale, shift), ...statistics.map((statistic) => removeAxes(statistic, axes))];
 }
@@ -106,7 +106,7 @@ export const NORMALIZATION_RECORDS = {
     lower([given, ...vectors], values) {
       const src = channelsFirst(given, values);
       const [, , scale, shift] = vectors.map((vector) => perChannel('statistics', vector, src.shape));
-      const [normalized, ...statistics] = normalize(src, batchAxes(src), values.epsilon);
+      const [normalized, ...statistics] = normalizeWithStatistics(src, batchAxes(src), values.epsilon);
       const batch = shaped('statistics', statistics, [src.shape[1]]);
       const running = batch.map((own, at) =>
         map('add', [map('mul', [vectors[at], values.momentum]), map('mul', [own, 1 - values.momentum])]),

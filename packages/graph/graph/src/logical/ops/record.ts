@@ -12,7 +12,7 @@ import { extent } from '@tsdnn/primitives/lowering';
 import { constantNode, createNode, isEmpty, scalar } from '../../nodes/create.js';
 import { type Node, type Operation, type Sizes, sameSizes } from '../../nodes/node.js';
 import { FLOAT_TYPES } from '../../nodes/types.js';
-import { expand, transpose } from '../../nodes/views.js';
+import { expand, reshape, transpose } from '../../nodes/views.js';
 import { type AttributeCheck, attribute, checkRank } from '../../ops/definition.js';
 import type { LogicalTensor } from '../tensor.js';
 
@@ -132,6 +132,12 @@ export function sizesOf({ shape }: Node): number[] {
 export function checkShapeOf(name: string, node: Node, shape: Sizes): Node {
   if (sameSizes(node.shape, shape)) return node;
   throw new InvalidArgumentError(name, `expected the shape ${formatShape(shape)}, got ${formatShape(node.shape)}`);
+}
+
+/** One element, in any number of axes, as a scalar. */
+export function checkScalar(name: string, node: Node): Node {
+  const ones = node.shape.map(() => 1);
+  return reshape(checkShapeOf(name, node, ones), []);
 }
 
 /** Stands for the output of a gradient, whose shape is in an attribute or else in the output's description. */

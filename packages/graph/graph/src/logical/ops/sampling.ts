@@ -86,6 +86,7 @@ function interpolate(src: Node, values: ValuesOf<typeof INTERPOLATION>): Node {
   if (sizes.length > 0 === scales.length > 0)
     throw new InvalidArgumentError('sizes', 'expected either sizes or scales');
   const from = sizesOf(src).slice(2);
+  if (from.includes(0)) throw new InvalidArgumentError('src', 'expected no empty spatial axis');
   const given = checkArrayLength('sizes or scales', [...sizes, ...scales], from.length, from.length);
   const scaled = given.map((scale, axis) => Math.min(Math.floor(Math.fround(scale * from[axis])), 2 ** 31 - 1));
   const [to, axes] = [sizes.length > 0 ? sizes : scaled, from.map((_, axis) => 2 + axis)].map(integerNode);
