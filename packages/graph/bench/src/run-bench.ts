@@ -4,7 +4,8 @@ import { runGraphCase } from './graph/run-graph.js';
 import { isGraphCase, parseAllCases } from './input/cases.js';
 import { Report } from './report/report.js';
 import { usageLines } from './report/usage.js';
-import { outcomeWithoutEngine, runCase } from './run/run-case.js';
+import { outcomeWithoutEngine } from './run/outcome.js';
+import { runCase } from './run/run-case.js';
 
 const EXIT_STATUS = { success: 0, failedCases: 1, couldNotRun: 2 } as const;
 

@@ -11,9 +11,10 @@ import {
 import type { CompiledPartition, LogicalGraph, LogicalOp, LogicalTensor, Partition } from '@tsdnn/graph';
 import type { Tensor } from '@tsdnn/reference';
 import { type Contents, layOut, takeOut } from '../run/layout.js';
+import type { Runnable } from '../run/modes.js';
 import { patternOfInput, valuesOfInput } from './values.js';
 
-export class GraphWorkload extends BaseResource {
+export class GraphWorkload extends BaseResource implements Runnable {
   readonly compiled: CompiledPartition[] = [];
   /** By id. A host scalar is its value. */
   readonly tensors: Record<number, Memory | number> = {};
@@ -28,6 +29,17 @@ export class GraphWorkload extends BaseResource {
   ) {
     super();
     this.ops = graph.ops;
+  }
+
+  /** By id, without the host scalars. */
+  get memories(): Record<string, Memory> {
+    return Object.fromEntries(
+      Object.entries(this.tensors).filter((entry): entry is [string, Memory] => entry[1] instanceof Memory),
+    );
+  }
+
+  get outputs(): string[] {
+    return this.compiled.flatMap(({ outputs }) => outputs.map(({ id }) => String(id)));
   }
 
   /** Partitions come in their order, so that each is compiled for what the earlier ones chose. */
@@ -53,7 +65,7 @@ export class GraphWorkload extends BaseResource {
     }
   }
 
-  /** Gives the milliseconds of one run through all partitions. */
+  /** A run goes through all partitions. */
   async runBatch(count: number): Promise<number> {
     const start = performance.now();
     let last: Event | undefined;
@@ -70,9 +82,7 @@ export class GraphWorkload extends BaseResource {
   }
 
   protected release(): void {
-    for (const resource of [...this.compiled, ...Object.values(this.tensors)]) {
-      if (typeof resource !== 'number') resource.dispose();
-    }
+    for (const resource of [...this.compiled, ...Object.values(this.memories)]) resource.dispose();
   }
 
   private fill(input: LogicalTensor, descriptor: MemoryDescriptor): Memory | number {

@@ -1,6 +1,6 @@
 // benchdnn's output: a line for each case, performance lines, and the closing count.
 import type { Case } from '../input/cases.js';
-import type { Outcome, Status } from '../run/run-case.js';
+import type { Outcome, Status } from '../run/outcome.js';
 import { expandTemplate, formatHeader, formatNumber, formatRecord, type PerfRecord } from './perf-template.js';
 
 /** In the order of the closing line. Real-valued data never gives `mistrusted`, but scripts expect the field. */

@@ -5,6 +5,7 @@ import type { Tensors } from '../drivers/driver.js';
 import type { Problem } from '../problem.js';
 import { expectedOutputs } from './expectation.js';
 import { type Contents, poisonOf } from './layout.js';
+import type { Runnable } from './modes.js';
 import type { Workload } from './workload.js';
 
 /** What the reference does in about a tenth of a second, counted like a contraction's operations. */
@@ -97,7 +98,7 @@ export function chooseSample({ shape, data }: Tensor, work: number, poison: numb
 }
 
 /** Runs twice from the same start, and compares the bytes of each output. */
-export async function checkBitwise(workload: Pick<Workload, 'outputs' | 'memories' | 'runBatch'>): Promise<Verdict> {
+export async function checkBitwise(workload: Runnable): Promise<Verdict> {
   const memories = workload.outputs.map((name) => workload.memories[name]);
   const starts = await Promise.all(memories.map((memory) => memory.read()));
   const runFromStart = async (): Promise<Uint8Array[]> => {

@@ -5,8 +5,9 @@ import type { Tensor } from '@tsdnn/reference';
 import { describePass, type Problem } from '../problem.js';
 import { fillInput, patternOf } from './filling.js';
 import { type Contents, layOut, takeOut } from './layout.js';
+import type { Runnable } from './modes.js';
 
-export class Workload extends BaseResource {
+export class Workload extends BaseResource implements Runnable {
   /** By argument name, what each input held before the first run. Those of a forward pass before it are here too. */
   readonly inputs: Record<string, Tensor> = {};
   readonly memories: Record<string, Memory> = {};
@@ -45,7 +46,6 @@ export class Workload extends BaseResource {
     });
   }
 
-  /** Enqueues `count` runs and waits for them all. Gives the milliseconds that one took. */
   async runBatch(count: number): Promise<number> {
     const { primitive, memories } = this;
     const start = performance.now();
