@@ -39,7 +39,7 @@ describe('options', () => {
     expect([...parseCases(cases[0].reproducer)][0].reproducer).toEqual(['--conv', 'ic1iw3oc1ow3kw1pw0']);
   });
 
-  test.each(['--attr-precomputed-reductions=src:3:s32:1x32', '--ctx-exe=2', '--cold-cache=all'])(
+  test.each(['--attr-precomputed-reductions=src:3:s32:1x32', '--ctx-exe=2', '--cold-cache=custom'])(
     '%s is known to be lacking',
     (option) => {
       expect(casesOf(`--conv ${option} ic1oc1iw3kw1`)[0].lacking).toEqual([option]);

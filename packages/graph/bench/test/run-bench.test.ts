@@ -150,6 +150,29 @@ test('each status is counted as in benchdnn, and a bad case does not stop the ne
 });
 
 describe('performance mode', () => {
+  test.each([
+    ['none', [1, 1, 1]],
+    ['wei', [1, 3, 1]],
+    ['all', [3, 3, 3]],
+  ])('--cold-cache=%s takes turns among copies with the same values', async (mode, counts) => {
+    const turns = [];
+    vi.spyOn(Workload.prototype, 'runBatch').mockImplementation(async function (_, cold) {
+      const memories = cold?.next() ?? this.memories;
+      if (turns.push(memories) === 1) expect(await memories.weights.read()).toEqual(await this.memories.weights.read());
+      return 4;
+    });
+    expect((await bench(`--mode=F --cold-cache=${mode} --matmul 2x3:3x4`)).status).toBe(0);
+    const distinct = (name) => new Set(turns.slice(0, 3).map((memories) => memories[name].storage)).size;
+    expect(['src', 'weights', 'dst'].map(distinct)).toEqual(counts);
+  });
+
+  test.each(['--eltwise --inplace=true 256x1024', '--graph --case=graph/gated-mlp.json'])(
+    '%s runs cold',
+    async (line) => {
+      expect((await bench(`--mode=F --cold-cache=all ${line}`)).text).toContain('tests:1 passed:1 ');
+    },
+  );
+
   test('a template gets its fields, statistics and units', async () => {
     vi.spyOn(Workload.prototype, 'runBatch').mockResolvedValue(4);
     const template = '%idx%|%driver%|%name%|%desc%|%sdt%|%Kops%|%-time%|%0Mflops%|%iobytes%|%+Kbw%';

@@ -10,6 +10,7 @@ import {
 } from '@tsdnn/core';
 import type { CompiledPartition, LogicalGraph, LogicalOp, LogicalTensor, Partition } from '@tsdnn/graph';
 import type { Tensor } from '@tsdnn/reference';
+import type { ColdCopies } from '../run/cold-cache.js';
 import { type Contents, layOut, takeOut } from '../run/layout.js';
 import type { Runnable } from '../run/modes.js';
 import { patternOfInput, valuesOfInput } from './values.js';
@@ -18,12 +19,13 @@ export class GraphWorkload extends BaseResource implements Runnable {
   readonly compiled: CompiledPartition[] = [];
   /** By id. A host scalar is its value. */
   readonly tensors: Record<number, Memory | number> = {};
+  readonly packsWeights = true;
   compileMilliseconds = 0;
   private readonly ops: readonly LogicalOp[];
 
   /** Checked inputs differ in every element, and checked outputs start as poison. */
   constructor(
-    private readonly engine: Engine,
+    readonly engine: Engine,
     graph: LogicalGraph,
     private readonly isChecked: boolean,
   ) {
@@ -36,6 +38,11 @@ export class GraphWorkload extends BaseResource implements Runnable {
     return Object.fromEntries(
       Object.entries(this.tensors).filter((entry): entry is [string, Memory] => entry[1] instanceof Memory),
     );
+  }
+
+  get weights(): string[] {
+    const inputs = this.compiled.flatMap((partition) => partition.inputs);
+    return inputs.filter(({ property }) => property === 'constant').map(({ id }) => String(id));
   }
 
   get outputs(): string[] {
@@ -66,10 +73,13 @@ export class GraphWorkload extends BaseResource implements Runnable {
   }
 
   /** A run goes through all partitions. */
-  async runBatch(count: number): Promise<number> {
+  async runBatch(count: number, cold?: ColdCopies): Promise<number> {
     const start = performance.now();
     let last: Event | undefined;
-    for (let run = 0; run < count; run++) for (const compiled of this.compiled) last = compiled.execute(this.tensors);
+    for (let run = 0; run < count; run++) {
+      const tensors = cold ? { ...this.tensors, ...cold.next() } : this.tensors;
+      for (const compiled of this.compiled) last = compiled.execute(tensors);
+    }
     await last;
     await this.engine.stream.finish();
     return (performance.now() - start) / count;

@@ -53,6 +53,7 @@ export const COMMON_OPTIONS = {
   spread: unlisted(spread),
   canonical: unlisted(booleanOption(false)),
   'mem-check': booleanOption(true),
+  'cold-cache': lackingOption('none', 'wei', 'all'),
   ...FILTER_OPTIONS,
 
   // These only make benchdnn itself faster or stricter about spelling. No result depends on them.
@@ -63,7 +64,7 @@ export const COMMON_OPTIONS = {
   'attr-same-pd-check': lackingOption('false', '0'),
   'buffer-prefix': lackingOption(),
   'check-ref-impl': lackingOption('false', '0'),
-  'cold-cache': lackingOption('none'),
+
   'cpu-isa-hints': lackingOption('none', 'no_hints'),
   'execution-mode': lackingOption('direct'),
   'memory-kind': lackingOption(),

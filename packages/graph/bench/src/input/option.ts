@@ -86,12 +86,12 @@ export function choiceOption<const Choice extends string>(
   };
 }
 
-/** A feature that tsdnn lacks. Only the given spellings of "off" are supported; the first is the default. */
-export function lackingOption(...off: readonly string[]): Option<string> {
+/** A feature that tsdnn lacks, in whole or in part. It has only the given values, of which the first is the default. */
+export function lackingOption(...supported: readonly string[]): Option<string> {
   return {
-    default: off[0] ?? '',
+    default: supported[0] ?? '',
     parse: (text) => text.toLowerCase(),
-    supports: (value) => value === '' || off.includes(value),
+    supports: (value) => value === '' || supported.includes(value),
   };
 }
 

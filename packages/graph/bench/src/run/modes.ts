@@ -1,10 +1,11 @@
 // What --mode asks of a primitive or a graph once it has its memory: one run, a check, a timing, or both.
-import type { Memory } from '@tsdnn/core';
+import type { Engine, Memory } from '@tsdnn/core';
 import type { CommonValues } from '../input/common-options.js';
 import type { Performance } from '../report/perf-template.js';
 import { checkBitwise, type Verdict } from './check.js';
+import { ColdCopies } from './cold-cache.js';
 import type { Outcome } from './outcome.js';
-import { timeRuns } from './timing.js';
+import { type Timing, timeRuns } from './timing.js';
 
 /** benchdnn's time limit in its fast mode. */
 const FAST_MILLISECONDS = 10;
@@ -12,8 +13,13 @@ const FAST_MILLISECONDS = 10;
 export interface Runnable {
   readonly memories: Readonly<Record<string, Memory>>;
   readonly outputs: readonly string[];
+  readonly engine: Engine;
+  /** The names of the weights, or of a graph's constants. */
+  readonly weights: readonly string[];
+  /** Whether the first run with some weights does more than the later ones. */
+  readonly packsWeights: boolean;
   /** Enqueues `count` runs and waits for them all. Gives the milliseconds that one took. */
-  runBatch(count: number): Promise<number>;
+  runBatch(count: number, cold?: ColdCopies): Promise<number>;
 }
 
 type Costs = Omit<Performance, 'timing' | 'inputBytes' | 'outputBytes'>;
@@ -42,10 +48,7 @@ export async function runInMode(
     if (mode !== 'CP') return { status: 'PASSED', verdict };
   }
 
-  const timing = await timeRuns((count) => workload.runBatch(count), {
-    milliseconds: mode === 'F' ? FAST_MILLISECONDS : common['max-ms-per-prb'],
-    runs: common['fix-times-per-prb'],
-  });
+  const timing = await time(common, workload);
   const { memories, outputs } = workload;
   const bytesOf = (names: readonly string[]): number =>
     names.reduce((sum, name) => sum + memories[name].descriptor.byteLength, 0);
@@ -56,4 +59,17 @@ export async function runInMode(
     verdict,
     performance: { ...costs, timing, inputBytes, outputBytes },
   };
+}
+
+async function time(common: CommonValues, workload: Runnable): Promise<Timing> {
+  const { engine, memories, weights } = workload;
+  const chosen = common['cold-cache'] === 'wei' ? weights.map((name) => memories[name]) : Object.values(memories);
+  using cold = ['wei', 'all'].includes(common['cold-cache'])
+    ? new ColdCopies(memories, chosen, engine.capabilities)
+    : undefined;
+  if (cold && workload.packsWeights) await workload.runBatch(cold.period, cold);
+  return await timeRuns((count) => workload.runBatch(count, cold), {
+    milliseconds: common.mode === 'F' ? FAST_MILLISECONDS : common['max-ms-per-prb'],
+    runs: common['fix-times-per-prb'],
+  });
 }

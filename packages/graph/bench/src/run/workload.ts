@@ -3,6 +3,7 @@ import { arrayTypeOf, BaseResource, type Engine, Memory, type MemoryDescriptor, 
 import type { Primitive } from '@tsdnn/primitives';
 import type { Tensor } from '@tsdnn/reference';
 import { describePass, type Problem } from '../problem.js';
+import type { ColdCopies } from './cold-cache.js';
 import { fillInput, patternOf } from './filling.js';
 import { type Contents, layOut, takeOut } from './layout.js';
 import type { Runnable } from './modes.js';
@@ -13,6 +14,9 @@ export class Workload extends BaseResource implements Runnable {
   readonly memories: Record<string, Memory> = {};
   /** The first is the main one. */
   readonly outputs: readonly string[];
+  readonly engine: Engine;
+  readonly weights: readonly string[];
+  readonly packsWeights = false;
 
   private constructor(
     private readonly primitive: Primitive,
@@ -21,6 +25,8 @@ export class Workload extends BaseResource implements Runnable {
   ) {
     super();
     this.outputs = primitive.outputs;
+    this.engine = primitive.engine;
+    this.weights = Object.keys(primitive.descriptors).filter((name) => name.startsWith('weights'));
   }
 
   /** Fills the inputs with seeded values, and the outputs with poison unless the primitive reads them. */
@@ -46,10 +52,10 @@ export class Workload extends BaseResource implements Runnable {
     });
   }
 
-  async runBatch(count: number): Promise<number> {
+  async runBatch(count: number, cold?: ColdCopies): Promise<number> {
     const { primitive, memories } = this;
     const start = performance.now();
-    for (let run = 0; run < count; run++) primitive.execute(memories);
+    for (let run = 0; run < count; run++) primitive.execute(cold ? cold.next() : memories);
     await primitive.engine.stream.finish();
     return (performance.now() - start) / count;
   }
