@@ -287,10 +287,6 @@ importers:
       '@tsdnn/core':
         specifier: workspace:^
         version: link:../../core
-    devDependencies:
-      lru-cache:
-        specifier: ^11.6.9
-        version: 11.6.9
 
   packages/compute/primitives:
     dependencies:
@@ -310,9 +306,6 @@ importers:
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../reference
-      lru-cache:
-        specifier: ^11.6.9
-        version: 11.6.9
 
   packages/compute/reference:
     dependencies:
@@ -365,9 +358,6 @@ importers:
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../../compute/reference
-      lru-cache:
-        specifier: ^11.6.9
-        version: 11.6.9
 
   packages/graph/onnx:
     dependencies:

@@ -16,6 +16,7 @@ export * from './errors.js';
 export * from './format-tag.js';
 export * from './host-tensor.js';
 export * from './intel-units.js';
+export * from './lru-cache.js';
 export * from './memory.js';
 export * from './memory-descriptor.js';
 export * from './nvidia-units.js';

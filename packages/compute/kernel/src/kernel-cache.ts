@@ -1,6 +1,5 @@
 // A bounded cache of loaded kernels for each engine, so that a problem is generated and compiled once.
-import { checkInteger, type Engine, type Kernel, type KernelCode } from '@tsdnn/core';
-import { LRUCache } from 'lru-cache';
+import { checkInteger, type Engine, type Kernel, type KernelCode, LruCache } from '@tsdnn/core';
 import { emit } from './emitters/table.js';
 import type { KernelFunction } from './ir/kernel-function.js';
 import { type KernelBlob, packBlob } from './persistence/blob.js';
@@ -8,6 +7,7 @@ import { DiskCache } from './persistence/disk-cache.js';
 
 /** The same as oneDNN's primitive cache. */
 const DEFAULT_CAPACITY = 1024;
+const MAX_CAPACITY = 2 ** 20;
 
 /** A kernel, and whatever else its generator needs to launch it. */
 export interface Generated<Details> {
@@ -43,7 +43,7 @@ interface Entry {
 const caches = new WeakMap<Engine, KernelCache>();
 
 export class KernelCache {
-  private entries = createEntries(DEFAULT_CAPACITY);
+  private entries = new LruCache<string, Entry>(DEFAULT_CAPACITY, drop);
   private hits = 0;
   private compilations = 0;
   private restorations = 0;
@@ -66,13 +66,13 @@ export class KernelCache {
 
   /** Empties the cache, and sets how many kernels it keeps from now on. */
   reset(capacity: number = DEFAULT_CAPACITY): void {
-    const entries = createEntries(checkInteger('capacity', capacity, 1, 2 ** 20));
+    checkInteger('capacity', capacity, 1, MAX_CAPACITY);
     this.entries.clear();
-    this.entries = entries;
+    this.entries = new LruCache(capacity, drop);
   }
 
   has(key: string): boolean {
-    return this.entries.has(key);
+    return this.entries.peek(key) !== undefined;
   }
 
   /** `key` must determine what `generate` returns for this engine. A kernel that `blob` holds is not compiled. */
@@ -120,10 +120,6 @@ export class KernelCache {
     await this.disk?.keep(code, kernel);
     return kernel;
   }
-}
-
-function createEntries(capacity: number): LRUCache<string, Entry> {
-  return new LRUCache({ max: capacity, dispose: drop });
 }
 
 function drop(entry: Entry): void {

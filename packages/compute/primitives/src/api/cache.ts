@@ -1,6 +1,5 @@
 // The primitives that an engine has described lately, so that asking for one again costs only a look-up.
-import { checkEngine, checkInteger, type Engine, MemoryDescriptor } from '@tsdnn/core';
-import { LRUCache } from 'lru-cache';
+import { checkEngine, checkInteger, type Engine, LruCache, MemoryDescriptor } from '@tsdnn/core';
 import type { PrimitiveDescriptor } from './descriptor.js';
 
 /** The same as oneDNN's. */
@@ -21,7 +20,7 @@ const caches = new WeakMap<Engine, PrimitiveCache>();
 
 /** Each engine has one, which lets go of the primitive that was asked for longest ago. */
 export class PrimitiveCache {
-  private entries: LRUCache<string, PrimitiveDescriptor> | undefined;
+  private entries: LruCache<string, PrimitiveDescriptor> | undefined;
   private hits = 0;
   private misses = 0;
 
@@ -36,14 +35,14 @@ export class PrimitiveCache {
   }
 
   get capacity(): number {
-    return this.entries?.max ?? 0;
+    return this.entries?.capacity ?? 0;
   }
 
   /** Setting it empties the cache, and 0 turns it off. Primitives that are in use go on working. */
   set capacity(capacity: number) {
     const max = checkInteger('capacity', capacity, 0, MAX_CAPACITY);
     this.entries?.clear();
-    this.entries = max === 0 ? undefined : new LRUCache({ max, dispose: (entry) => entry.compiled.evict() });
+    this.entries = max === 0 ? undefined : new LruCache(max, (entry) => entry.compiled.evict());
   }
 
   get statistics(): PrimitiveCacheStatistics {

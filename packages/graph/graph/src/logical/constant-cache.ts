@@ -6,9 +6,9 @@ import {
   type Engine,
   type EnqueueOptions,
   type Event,
+  LruCache,
   type MemoryStorage,
 } from '@tsdnn/core';
-import { LRUCache } from 'lru-cache';
 import { keyOfPacking, Packer, type Packing, type Reorder } from '../compile/packer.js';
 
 /** The share of the device's memory that packed constants may take by default. */
@@ -26,7 +26,7 @@ const caches = new WeakMap<Engine, ConstantCache>();
 
 /** Each engine has one, which lets go of the form that was used longest ago. */
 export class ConstantCache {
-  #forms: LRUCache<string, PackedConstant> | undefined;
+  #forms: LruCache<string, PackedConstant> | undefined;
   /** Numbers, so that a key keeps no storage alive. */
   readonly #sources = new WeakMap<MemoryStorage, number>();
   #nextSource = 0;
@@ -44,18 +44,18 @@ export class ConstantCache {
 
   /** In bytes. Setting it empties the cache, and with 0 every run packs anew. */
   get capacity(): number {
-    return this.#forms?.maxSize ?? 0;
+    return this.#forms?.capacity ?? 0;
   }
 
   set capacity(capacity: number) {
     const maxSize = checkInteger('capacity', capacity);
     this.#forms?.clear();
-    this.#forms = maxSize === 0 ? undefined : new LRUCache({ maxSize, dispose: ({ storage }) => storage.dispose() });
+    this.#forms = maxSize === 0 ? undefined : new LruCache(maxSize, ({ storage }) => storage.dispose());
   }
 
   /** The bytes that it holds. */
   get byteLength(): number {
-    return this.#forms?.calculatedSize ?? 0;
+    return this.#forms?.weight ?? 0;
   }
 
   /** @internal Calls `use` with each input's form. New ones enter only afterwards, since they may evict the others. */
@@ -83,9 +83,8 @@ export class ConstantCache {
   }
 
   #keep(key: string, form: PackedConstant): void {
-    const size = Math.max(form.storage.byteLength, 1);
-    if (size > this.capacity) form.storage.dispose();
-    else this.#forms?.set(key, form, { size });
+    if (this.#forms) this.#forms.set(key, form, Math.max(form.storage.byteLength, 1));
+    else form.storage.dispose();
     // If what the packing waited for fails, a later run must try again.
     form.filled.then(undefined, () => this.#forms?.peek(key) === form && this.#forms.delete(key));
   }

@@ -1,7 +1,13 @@
 // The plans of one graph, for the sizes that it has met.
-import { type Capabilities, InvalidArgumentError, OutOfMemoryError, sameShape, UnimplementedError } from '@tsdnn/core';
+import {
+  type Capabilities,
+  InvalidArgumentError,
+  LruCache,
+  OutOfMemoryError,
+  sameShape,
+  UnimplementedError,
+} from '@tsdnn/core';
 import { type Extent, extent, type Program, type SizeSymbol } from '@tsdnn/primitives/lowering';
-import { LRUCache } from 'lru-cache';
 import { lowerOps } from '../compile/lower-ops.js';
 import type { Compiler, TensorType } from '../compile/pipeline.js';
 import { compileOrRestore } from '../compile/stored-plans.js';
@@ -49,12 +55,9 @@ function hasMatrixUnits(capabilities: Capabilities): boolean {
 }
 
 export class PlanCache {
-  private readonly plans = new LRUCache<GraphPlan, GraphPlan>({
-    max: MAX_PLANS,
-    dispose: (plan) => {
-      plan.program.dispose();
-      plan.releaseConstants();
-    },
+  private readonly plans = new LruCache<GraphPlan, GraphPlan>(MAX_PLANS, (plan) => {
+    plan.program.dispose();
+    plan.releaseConstants();
   });
   /** Most runs have the sizes of the one before. */
   private latest: (Omit<Request, 'fixed'> & { readonly plan: GraphPlan }) | undefined;
