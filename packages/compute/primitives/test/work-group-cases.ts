@@ -8,9 +8,11 @@ import {
 } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect } from 'vitest';
+import type { Generators } from '../src/families/generators.js';
 import type { Schedule } from '../src/families/schedule.js';
 import { workloadOf } from '../src/families/work-group/contract/cost.js';
 import { plansFor } from '../src/families/work-group/contract/plans.js';
+import { workGroupGenerators } from '../src/families/work-group/generators.js';
 import { workGroupSchedule } from '../src/families/work-group/schedule.js';
 import * as lower from '../src/lowering.js';
 
@@ -56,7 +58,7 @@ function valuesOf(shape: readonly number[], dtype: DataType, seed: number): refe
 export interface CheckOptions {
   /** The values of the symbols, for each run of the one program. */
   readonly runs?: readonly (readonly number[])[];
-  readonly schedule?: Schedule;
+  readonly schedule?: Schedule & Generators;
   /** Of the first tensors that the case declares. The others are `f32`. */
   readonly types?: readonly DataType[];
   /** With it, the inputs have no more digits than `bf16`, so that rounding them changes nothing. */
@@ -68,7 +70,11 @@ export interface CheckOptions {
 /** Runs a case into a poisoned output and compares it with its reference. Returns the names of the kernels. */
 export async function check(engine: Engine, build: Case, options: CheckOptions = {}) {
   const { runs = [[]], schedule, types = [], fpmath = 'strict', disturb } = options;
-  const builder = Object.assign(new lower.ProgramBuilder(engine), { fpmath }, schedule && { schedule });
+  const builder = Object.assign(
+    new lower.ProgramBuilder(engine),
+    { fpmath },
+    schedule && { schedule, importGenerators: async () => schedule },
+  );
   const views: lower.View[] = [];
   const values = new Map<lower.View, reference.Tensor>();
   let output!: lower.View;
@@ -120,9 +126,13 @@ function packingFor({ engine }: lower.ProgramBuilder, src: lower.View, weights: 
 }
 
 /** Runs contractions whole, under the plan numbered `choice` rather than the fastest. */
-export function withPlan(engine: Engine, choice: number, overrides: Partial<WorkGroupCapabilities> = {}): Schedule {
+export function withPlan(
+  engine: Engine,
+  choice: number,
+  overrides: Partial<WorkGroupCapabilities> = {},
+): Schedule & Generators {
   const capabilities = { ...(engine.capabilities as WorkGroupCapabilities), ...overrides };
-  const usual = workGroupSchedule(capabilities);
+  const usual = { ...workGroupSchedule(capabilities), ...workGroupGenerators(capabilities) };
   return {
     ...usual,
     split: () => undefined,

@@ -1,10 +1,7 @@
-// The contract between programs and the two ways of running the families.
+// The contract between programs and the two ways of running the families. `Generators` is its other half.
 import type { Capabilities } from '@tsdnn/core';
-import type { Generated } from '@tsdnn/kernel';
 import type { Attention } from '../problem/attention.js';
-import type { Pipeline } from '../problem/pipeline.js';
 import type { Choice, ContractProblem, Problem } from '../problem/problem.js';
-import type { LaunchDetails } from './context.js';
 import type { TemporaryFactory } from './split.js';
 import { vectorSchedule } from './vector/schedule.js';
 import { workGroupSchedule } from './work-group/schedule.js';
@@ -15,15 +12,10 @@ export interface Schedule {
   readonly panelWidth: number;
   /** Problems that do the same in turn, where one kernel cannot or would leave the device idle. They may split again. */
   split(problem: Problem, temporary: TemporaryFactory): Problem[] | undefined;
-  /** Depends on the problem's key and the capabilities alone. */
-  generate(problem: Problem): Generated<LaunchDetails>;
   /** The few ways that are worth timing, from the one that it takes by itself. Absent where there is only that. */
   choicesFor?(problem: ContractProblem): Choice[];
-  /** Absent where the schedule has no pipelines. */
-  generatePipeline?(pipeline: Pipeline): Generated<LaunchDetails>;
   /** A kernel with a running softmax, and any that it needs around it, if that is better than separate ones. */
   splitAttention?(attention: Attention, temporary: TemporaryFactory): (Problem | Attention)[] | undefined;
-  generateAttention?(attention: Attention): Generated<LaunchDetails>;
 }
 
 export function scheduleFor(capabilities: Capabilities): Schedule {

@@ -1,5 +1,12 @@
 // Collects problems over buffers, and compiles them into a program. Primitives and graphs are both built this way.
-import { type DataType, type Engine, InvalidArgumentError, type MemoryStorage, UnimplementedError } from '@tsdnn/core';
+import {
+  type Capabilities,
+  type DataType,
+  type Engine,
+  InvalidArgumentError,
+  type MemoryStorage,
+  UnimplementedError,
+} from '@tsdnn/core';
 import {
   type Generated,
   importEmitter,
@@ -10,6 +17,7 @@ import {
 } from '@tsdnn/kernel/lean';
 import { estimateMicroseconds } from '../families/analysis.js';
 import type { LaunchDetails } from '../families/context.js';
+import type { Generators } from '../families/generators.js';
 import { splitNarrowStores } from '../families/narrow-stores.js';
 import { type Schedule, scheduleFor } from '../families/schedule.js';
 import type { Attention } from '../problem/attention.js';
@@ -30,6 +38,8 @@ import { shareLiterals } from './shared-literals.js';
 import { candidatesOf, compileTrial } from './trials.js';
 import { Tuner } from './tuning.js';
 import { workloadOf } from './workload.js';
+
+let generatorsFor: ((capabilities: Capabilities) => Generators) | undefined;
 
 /** One kernel of the program. */
 export interface Entry {
@@ -209,6 +219,11 @@ export class ProgramBuilder {
     }
   }
 
+  async importGenerators(): Promise<Generators> {
+    generatorsFor ??= (await import('../families/generators.js')).generatorsFor;
+    return generatorsFor(this.engine.capabilities);
+  }
+
   /** `cacheBlob` is what `saveKernels` gave for the same program. */
   async compile(cacheBlob?: Uint8Array, imageTaker?: ImageTaker): Promise<Program> {
     const blob = cacheBlob === undefined ? undefined : await KernelBlob.read(this.engine, cacheBlob, 'cacheBlob');
@@ -261,19 +276,23 @@ export class ProgramBuilder {
     const leases: KernelLease<LaunchDetails>[] = [];
     try {
       const pending: Omit<Step, 'kernel'>[] = [];
-      const [works] = await Promise.all([this.worksOf(entries), importEmitter(this.engine.capabilities)]);
+      const [works, generators] = await Promise.all([
+        this.worksOf(entries),
+        this.importGenerators(),
+        importEmitter(this.engine.capabilities),
+      ]);
       let generated: Generated<LaunchDetails> | undefined;
       const build = (work: Work, { label }: Entry): void => {
         const { text, buffers } = keyOf(work);
         if (buffers.length >= maxKernelBuffers) {
           throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
         }
-        generated = cache.has(text) ? undefined : this.generate(work);
+        generated = cache.has(text) ? undefined : this.generate(work, generators);
       };
       const runPasses = (): void => void generated?.kernel;
       const load = (work: Work, { label, parts }: Entry): void => {
         const { text, buffers } = keyOf(work);
-        const lease = cache.acquire(text, () => generated ?? this.generate(work), blob);
+        const lease = cache.acquire(text, () => generated ?? this.generate(work, generators), blob);
         leases.push(lease);
         const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
         pending.push({ ...lease.details, ...costs, label, parts, buffers });
@@ -298,12 +317,11 @@ export class ProgramBuilder {
     return paced(() => shareLiterals(works, (values) => this.table(values)));
   }
 
-  private generate(work: Work): Generated<LaunchDetails> {
+  private generate(work: Work, generators: Generators): Generated<LaunchDetails> {
     if (work.family === 'routine') return work.generate(work, this.engine.capabilities);
-    const { schedule } = this;
-    if (work.family !== 'pipeline' && work.family !== 'attention') return schedule.generate(work);
+    if (work.family !== 'pipeline' && work.family !== 'attention') return generators.generate(work);
     const generated =
-      work.family === 'pipeline' ? schedule.generatePipeline?.(work) : schedule.generateAttention?.(work);
+      work.family === 'pipeline' ? generators.generatePipeline?.(work) : generators.generateAttention?.(work);
     if (generated) return generated;
     throw new UnimplementedError(`the ${this.engine.capabilities.schedule} schedule has no ${work.family}`);
   }

@@ -1,24 +1,14 @@
 // The vector schedule: each group is a task for one CPU thread.
 import type { VectorCapabilities } from '@tsdnn/core';
-import type { Generated } from '@tsdnn/kernel';
 import { resultOf, sumOf } from '../../problem/expression.js';
 import { axesWith, type ContractProblem, type Problem, rewriteStores, usesDoubles } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { canVectorize } from '../analysis.js';
-import { type ContextOpener, KernelContext, type LaunchDetails } from '../context.js';
 import { termOf } from '../products.js';
 import type { Schedule } from '../schedule.js';
 import { splitEpilogue, type TemporaryFactory } from '../split.js';
-import { BalanceKernel } from './balance.js';
-import { ContractKernel } from './contract.js';
-import { DepthwiseKernel } from './depthwise.js';
 import { lanesOf } from './grid.js';
-import { PipelineContext } from './pipeline.js';
-import { RowKernel } from './rows.js';
-import { slidingWindowOf } from './sliding-window.js';
 import { splitLongContraction, splitReduce } from './split-sums.js';
-import { TiledKernel } from './tiles.js';
-import { chooseVectorization } from './vectorization.js';
 
 export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
   return {
@@ -29,25 +19,7 @@ export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
       if (problem.family === 'map') return undefined;
       return splitContraction(problem, temporary) ?? splitLongContraction(problem, capabilities, temporary);
     },
-    generate: (problem) =>
-      build(problem, capabilities, (name) => new KernelContext(problem, capabilities, name)).finish(),
-    generatePipeline(pipeline): Generated<LaunchDetails> {
-      const context = new PipelineContext(pipeline, capabilities);
-      context.forEachStage((stage) => build(stage, { ...capabilities, computeUnits: 1 }, () => context));
-      return context.finish();
-    },
   };
-}
-
-function build(problem: Problem, capabilities: VectorCapabilities, open: ContextOpener): KernelContext {
-  if (problem.family === 'contract') return new ContractKernel(problem, capabilities, open).build();
-  if (problem.family === 'reduce' && problem.balancesRows)
-    return new BalanceKernel(problem, capabilities, open).build();
-  const vector = chooseVectorization(problem, capabilities);
-  const window = problem.family === 'reduce' ? slidingWindowOf(problem, capabilities, vector) : undefined;
-  if (window) return new DepthwiseKernel(problem, capabilities, vector, window, open).build();
-  const Kernel = problem.axes[vector.axis].role === 'reduced' ? RowKernel : TiledKernel;
-  return new Kernel(problem, capabilities, vector, open).build();
 }
 
 function splitContraction(problem: ContractProblem, temporary: TemporaryFactory): Problem[] | undefined {

@@ -1,17 +1,12 @@
 // Chooses how a GPU runs attention: on matrix units, on plain arithmetic, or not as one kernel at all.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated } from '@tsdnn/kernel/lean';
 import { type Attention, sizeAlong, splitStatistics } from '../../../problem/attention.js';
 import * as extent from '../../../problem/extent.js';
 import { accessesOf } from '../../../problem/pipeline.js';
 import { axesWith, type Problem, sizeOf } from '../../../problem/problem.js';
-import type { LaunchDetails } from '../../context.js';
 import type { TemporaryFactory } from '../../split.js';
 import { factorTypeOf, withPlainOperands } from './matrix/operands.js';
-import { generatePipelined } from './matrix/pipelined.js';
 import { type MatrixPlan, planMatrices } from './matrix/plan.js';
-import { generateSynchronous } from './matrix/synchronous.js';
-import { generatePlain } from './plain/kernel.js';
 import { suitsPlainKernel } from './plain/tiling.js';
 import { splitKeys } from './split-keys.js';
 
@@ -58,11 +53,4 @@ function partsFor(
   const stepsPerPart = Math.ceil(steps / most);
   const pays = steps - stepsPerPart > STEPS_PER_LAUNCH && splitStatistics(attention)[1].length === 0;
   return pays ? Math.ceil(steps / stepsPerPart) : 1;
-}
-
-export function generateAttention(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
-  if (!attention.factorType) return generatePlain(attention, capabilities);
-  const plan = planMatrices(attention, capabilities) as MatrixPlan;
-  if (plan.views) return generatePipelined(attention, capabilities, plan, plan.views);
-  return generateSynchronous(attention, capabilities, plan);
 }
