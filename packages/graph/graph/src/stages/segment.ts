@@ -1,31 +1,11 @@
 // The ops of one stage. Their inputs' ranks are known only in a run, so each set of ranks has an executable.
-import { type Dependencies, type Engine, type HostTensor, Memory } from '@tsdnn/core';
+import type { Engine, Memory } from '@tsdnn/core';
 import type { Settings } from '../compile/pipeline.js';
 import { type GraphDescription, removeDeadOps, shapeDecidingValues, type Value } from '../description.js';
 import type { Node } from '../nodes/node.js';
 import { Executable } from '../run/executable.js';
 import type { KernelInfo } from '../run/kernel-info.js';
-
-export type Tensor = Memory | Required<HostTensor>;
-
-export function shapeOf(tensor: Tensor): readonly number[] {
-  return tensor instanceof Memory ? tensor.descriptor.shape : tensor.shape;
-}
-
-export async function onHost(tensor: Tensor): Promise<Required<HostTensor>> {
-  if (!(tensor instanceof Memory)) return tensor;
-  const { shape, dtype } = tensor.descriptor;
-  return { shape, dtype, data: await tensor.read() };
-}
-
-/** A copy on the device. */
-export function copyOf(engine: Engine, tensor: Tensor, waitFor?: Dependencies): Memory {
-  if (!(tensor instanceof Memory))
-    return Memory.create(engine, { shape: tensor.shape, dtype: tensor.dtype }, tensor.data);
-  const copy = Memory.create(engine, tensor.descriptor);
-  engine.stream.copy(copy, tensor, tensor.descriptor.byteLength, waitFor);
-  return copy;
-}
+import { onHost, shapeOf, type Tensor } from './tensors.js';
 
 /** An executable drops its constants' host copies, which another may still need. */
 function withOwnConstant(node: Node): Node {

@@ -1,10 +1,10 @@
 // Runs the stages of a graph or a block in turn. Only what decides a shape, a branch or a loop's end reaches the host.
-import { formatShape, InvalidArgumentError, Memory } from '@tsdnn/core';
+import { InvalidArgumentError, type Memory } from '@tsdnn/core';
 import { yieldThread } from '@tsdnn/primitives/lowering';
 import type { Control, Op, Value } from '../description.js';
-import { checkSingle } from '../ops/control.js';
-import { copyOf, onHost, type RunContext, Segment, type StageContext, shapeOf, type Tensor } from './segment.js';
+import { type RunContext, Segment, type StageContext } from './segment.js';
 import type { Splitter } from './split.js';
+import { copyOf, disposeAll, readScalar, stack, type Tensor } from './tensors.js';
 
 /** A loop that has not ended by then is taken to be endless. */
 const MAX_ITERATIONS = 2 ** 20;
@@ -18,15 +18,6 @@ interface Step {
   readonly outputs: readonly Value[];
   run(tensors: readonly Tensor[], context: RunContext): Promise<Memory[]>;
   dispose(): void;
-}
-
-export function disposeAll(tensors: Iterable<Tensor>): void {
-  for (const tensor of tensors) if (tensor instanceof Memory) tensor.dispose();
-}
-
-async function readScalar(argument: string, tensor: Tensor): Promise<number> {
-  checkSingle(argument, shapeOf(tensor));
-  return Number((await onHost(tensor)).data[0]);
 }
 
 export class Sequence implements Step {
@@ -107,9 +98,9 @@ class Steered implements Step {
   }
 
   async run(tensors: readonly Tensor[], context: RunContext): Promise<Memory[]> {
-    const [own, captures] = [tensors.slice(0, this.ownCount), tensors.slice(this.ownCount)];
-    if (this.op.control?.kind === 'loop') return this.iterate(own, captures, context);
-    const isTaken = await readScalar(`${this.op.label}: condition`, own[0]);
+    const [operands, captures] = [tensors.slice(0, this.ownCount), tensors.slice(this.ownCount)];
+    if (this.op.control?.kind === 'loop') return this.iterate(operands, captures, context);
+    const isTaken = await readScalar(`${this.op.label}: condition`, operands[0]);
     return this.blocks[isTaken ? 0 : 1].run(captures, context);
   }
 
@@ -118,48 +109,31 @@ class Steered implements Step {
   }
 
   private async iterate([limit, ...initial]: Tensor[], captures: Tensor[], context: RunContext): Promise<Memory[]> {
-    const { label } = this.op;
+    const [{ label }, { engine }] = [this.op, this.context];
     const count = await readScalar(`${label}: count`, limit);
     const slices = this.outputs.slice(initial.length - 1).map((): Memory[] => []);
     const owned = new Set<Tensor>();
+    const own = (memory: Memory): Memory => {
+      owned.add(memory);
+      return memory;
+    };
     let state = initial;
     try {
       for (let at = 0; at < count && (await readScalar(`${label}: condition`, state[0])); at++) {
         if (at === MAX_ITERATIONS) throw new InvalidArgumentError(label, `has not ended after ${at} iterations`);
         if (at % ITERATIONS_PER_YIELD === ITERATIONS_PER_YIELD - 1) await yieldThread();
         const counter = { shape: [], dtype: 's64', data: BigInt64Array.of(BigInt(at)) } as const;
-        const results = await this.blocks[0].run([counter, ...state, ...captures], context);
+        const results = (await this.blocks[0].run([counter, ...state, ...captures], context)).map(own);
         disposeAll(state.filter((tensor) => owned.delete(tensor)));
-        for (const result of results) owned.add(result);
         state = results.slice(0, initial.length);
         for (const [output, list] of slices.entries()) list.push(results[initial.length + output]);
       }
-      const finals = state.slice(1).map((tensor) => copyOf(this.context.engine, tensor));
-      for (const final of finals) owned.add(final);
-      const results = [...finals];
-      for (const list of slices) {
-        results.push(this.stack(list, this.outputs[results.length]));
-        owned.add(results[results.length - 1]);
-      }
+      const results = state.slice(1).map((tensor) => own(copyOf(engine, tensor)));
+      for (const list of slices) results.push(own(stack(engine, label, this.outputs[results.length].dtype, list)));
       for (const result of results) owned.delete(result);
       return results;
     } finally {
       disposeAll(owned);
     }
-  }
-
-  /** Without iterations, the slices' shape is unknown, and the result is an empty vector. */
-  private stack(slices: readonly Memory[], { dtype }: Value): Memory {
-    const { engine } = this.context;
-    const shapes = new Set(slices.map((slice) => formatShape(shapeOf(slice))));
-    if (shapes.size > 1) {
-      throw new InvalidArgumentError(this.op.label, `cannot stack the shapes ${[...shapes].slice(0, 2).join(' and ')}`);
-    }
-    const stacked = Memory.create(engine, { dtype, shape: [slices.length, ...(slices[0]?.descriptor.shape ?? [])] });
-    for (const [at, slice] of slices.entries()) {
-      const { byteLength } = slice.descriptor;
-      engine.stream.copy({ storage: stacked.storage, offset: at * byteLength }, slice, byteLength);
-    }
-    return stacked;
   }
 }

@@ -8,9 +8,9 @@ import { Executable } from '../run/executable.js';
 import type { KernelInfo } from '../run/kernel-info.js';
 import { type AnyOutputs, checkRunOptions, type RunOptions } from '../run/run-options.js';
 import type { Inputs } from '../run/signature.js';
-import { copyOf, onHost, type Tensor } from './segment.js';
-import { disposeAll, Sequence } from './sequence.js';
+import { Sequence } from './sequence.js';
 import { Splitter } from './split.js';
+import { copyOf, disposeAll, onHost, type Tensor } from './tensors.js';
 
 /** What `Graph.compile` gives. */
 export type CompiledGraph = Pick<Executable, keyof Executable>;
