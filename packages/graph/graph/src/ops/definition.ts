@@ -35,6 +35,11 @@ export interface OperandDefinition {
 /** Checks an attribute as it was given, and fills in its default. */
 export type AttributeCheck<Checked> = (argument: string, value: unknown) => Checked;
 
+/** What a table of checks gives. */
+export type CheckedAttributes<Checks extends Record<string, AttributeCheck<unknown>>> = {
+  readonly [Name in keyof Checks]: ReturnType<Checks[Name]>;
+};
+
 export interface OpDefinition<Attributes = Record<string, unknown>, Result = Node | Node[]> {
   readonly operands: readonly OperandDefinition[];
   /** Whether the last operand may be given any number of times. */

@@ -1,8 +1,8 @@
 // The attributes of a sliding window, as convolution and pooling share them.
 import { type Window, windowCounts } from '@tsdnn/primitives/lowering';
 import type { Node } from '../../nodes/node.js';
-import { type WindowAttributes, windowOf } from '../../ops/contractions.js';
 import { checkRank } from '../../ops/definition.js';
+import { type WindowAttributes, windowOf } from '../../ops/windows.js';
 import { attributes, checkShapeOf, DATA_FORMAT, type ValuesOf } from './record.js';
 
 const AUTO_PADS = { None: 'none', VALID: 'none', SAME_UPPER: 'same_upper', SAME_LOWER: 'same_lower' } as const;
