@@ -10,7 +10,7 @@ import {
 import type { AttributesOf, Graph, Operand, OpKind, ResultOf, Value } from '@tsdnn/graph';
 import type { Node, OperandDefinition } from '@tsdnn/graph/lowering';
 import { type AttributeProto, AttributeType, type GraphProto, type NodeProto } from './file/proto.js';
-import { type FileTensor, readTensor } from './file/tensors.js';
+import { dataTypeOf, type FileTensor, readTensor } from './file/tensors.js';
 
 /** Gives the node's outputs, or those of them that it can. */
 export type Importer = (node: OnnxNode) => Value | readonly (Value | undefined)[];
@@ -134,6 +134,16 @@ export class OnnxNode {
 
   float(name: string): number | undefined {
     return this.attribute(name, AttributeType.FLOAT)?.f;
+  }
+
+  floats(name: string): number[] | undefined {
+    return this.attribute(name, AttributeType.FLOATS)?.floats;
+  }
+
+  /** A type that is required unless it has a fallback, for which UNDEFINED stands too. */
+  dataType(name: string, fallback?: DataType): DataType {
+    const given = this.integer(name);
+    return given ? dataTypeOf(this.label, given) : (fallback ?? this.lack(`the attribute ${name}`));
   }
 
   integers(name: string): number[] | undefined {

@@ -1,7 +1,6 @@
 // Importers of element-wise ops.
 import type { OpKind, Value } from '@tsdnn/graph';
 import { FLOAT_TYPES } from '@tsdnn/graph/lowering';
-import { dataTypeOf } from '../file/tensors.js';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 
 type FunctionKind = Exclude<OpKind, 'split'>;
@@ -67,7 +66,7 @@ export const ELEMENTWISE_IMPORTERS: Importers = {
   Asinh: direct('asinh'),
   Atan: direct('atan'),
   Atanh: direct('atanh'),
-  Cast: (node) => cast(node, dataTypeOf(node.label, node.integer('to') ?? node.lack('the attribute to'))),
+  Cast: (node) => cast(node, node.dataType('to')),
   CastLike: (node) => cast(node, node.input(1).dtype),
   Ceil: direct('ceil'),
   Celu: (node) => {

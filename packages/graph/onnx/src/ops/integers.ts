@@ -3,7 +3,6 @@ import { bitsOf } from '@tsdnn/core';
 import type { Value } from '@tsdnn/graph';
 import { applyOp, cast, constantNode, FLOAT_TYPES, lowered, map, type Node, scalar } from '@tsdnn/graph/lowering';
 import { lowerReorder } from '@tsdnn/primitives/lowering';
-import { dataTypeOf } from '../file/tensors.js';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import { add, div, elements, mul, numbers, ofOwnType, select, sub } from './nodes.js';
 
@@ -48,10 +47,7 @@ function shift(node: OnnxNode): Value[] {
 }
 
 function bitCast(node: OnnxNode): Value[] {
-  const [from, dtype] = [
-    node.input(0).dtype,
-    dataTypeOf(node.label, node.integer('to') ?? node.lack('the attribute to')),
-  ];
+  const [from, dtype] = [node.input(0).dtype, node.dataType('to')];
   if (bitsOf(from) !== bitsOf(dtype) || dtype === 'boolean') node.refuse(`a change from ${from} to ${dtype}`);
   const lower = ([x]: readonly Node[]): Node =>
     lowered([x], dtype, x.shape, (program, [view], dst) => {

@@ -24,13 +24,16 @@ import { misfit, numbers, padded, positionsAlong, reversed, select, singleOf } f
 /** Up to here f32 holds every position, and reductions of it are vectorised. */
 const LARGEST_EXACT_FLOAT = 2 ** 24;
 
+/** Both f32 and s64 hold it. */
+const BEYOND_ALL_POSITIONS = 2 ** 52;
+
 /** The position of the first or last extremum, or of a NaN. The axis stays with size 1. */
 function extremePosition(x: Node, axis: number, extremum: 'max' | 'min', takesLast = false): Node {
   if (isEmpty([x.shape[axis]])) throw misfit('data', x, `elements along axis ${axis}`);
   const dtype: DataType = extent.isAtMost(x.shape[axis], LARGEST_EXACT_FLOAT) ? 'f32' : 's64';
   const isBest = map('eq', [x, reduce(extremum, x, [axis])]);
   const counts = x.dtype === 'f32' ? map('or', [isBest, map('ne', [x, x])]) : isBest;
-  const positions = select(counts, positionsAlong(x.shape, axis, dtype), takesLast ? 0 : 2 ** 52);
+  const positions = select(counts, positionsAlong(x.shape, axis, dtype), takesLast ? 0 : BEYOND_ALL_POSITIONS);
   return cast(reduce(takesLast ? 'max' : 'min', positions, [axis]), 's64');
 }
 

@@ -21,7 +21,6 @@ import {
   transpose,
 } from '@tsdnn/graph/lowering';
 import { extent } from '@tsdnn/primitives/lowering';
-import { dataTypeOf } from '../file/tensors.js';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import {
   add,
@@ -58,8 +57,7 @@ function trilu(node: OnnxNode): Value[] {
 }
 
 function eyeLike(node: OnnxNode): Value[] {
-  const [k, given] = [node.size('k', 0, -Number.MAX_SAFE_INTEGER), node.integer('dtype')];
-  const dtype = given === undefined ? node.input(0).dtype : dataTypeOf(node.label, given);
+  const [k, dtype] = [node.size('k', 0, -Number.MAX_SAFE_INTEGER), node.dataType('dtype', node.input(0).dtype)];
   const lower = ([x]: readonly Node[]): Node => {
     expectRank('input', x, 2);
     return cast(map('eq', [diagonalsOf(x), k]), dtype);
@@ -135,10 +133,7 @@ function centerCropPad(node: OnnxNode): Value[] {
 /** A sum of cosines, with a coefficient for each multiple of the frequency. */
 function cosineWindow(...coefficients: readonly number[]): Importer {
   return (node) => {
-    const [isPeriodic, dtype] = [
-      node.flag('periodic', true),
-      dataTypeOf(node.label, node.integer('output_datatype') ?? 1),
-    ];
+    const [isPeriodic, dtype] = [node.flag('periodic', true), node.dataType('output_datatype', 'f32')];
     const lower = ([given]: readonly Node[]): Node => {
       const shape = checkSizes('size', [singleOf('size', given)]);
       const turns = div(positionsAlong(shape, 0, 'f32'), sizeAs('f32', extent.subtract(shape[0], isPeriodic ? 0 : 1)));

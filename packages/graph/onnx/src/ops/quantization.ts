@@ -1,6 +1,6 @@
 // Importers of quantised ops. Each is a float op between dequantisation and quantisation, which the graph then moves
 // into integer or decompressing kernels.
-import { type DataType, elementCount, InvalidModelError } from '@tsdnn/core';
+import { elementCount, InvalidModelError } from '@tsdnn/core';
 import type { Operand, Value } from '@tsdnn/graph';
 import {
   applyOp,
@@ -15,7 +15,6 @@ import {
   tensor,
 } from '@tsdnn/graph/lowering';
 import { extent } from '@tsdnn/primitives/lowering';
-import { dataTypeOf } from '../file/tensors.js';
 import type { Importers, OnnxNode } from '../node.js';
 import { saturated } from './elementwise.js';
 import { biased, convolution } from './layers.js';
@@ -42,14 +41,9 @@ function parametersOf(node: OnnxNode, given: number): (Value | undefined)[] {
   });
 }
 
-function outputTypeOf(node: OnnxNode, fallback: DataType): DataType {
-  const given = node.integer('output_dtype');
-  return given ? dataTypeOf(node.label, given) : fallback;
-}
-
 function quantizeLinear(node: OnnxNode): Value {
   node.ignore('precision');
-  const [axis, dtype] = [node.integer('axis') ?? 1, outputTypeOf(node, node.inputs[2]?.dtype ?? 'u8')];
+  const [axis, dtype] = [node.integer('axis') ?? 1, node.dataType('output_dtype', node.inputs[2]?.dtype ?? 'u8')];
   const operands = [node.input(0), ...parametersOf(node, axis)];
   if (FLOAT_TYPES.includes(dtype)) {
     return saturated(node, node.op('quantize', operands, { axis, dtype: 'f32', roundFirst: true }), dtype);
@@ -60,7 +54,7 @@ function quantizeLinear(node: OnnxNode): Value {
 
 function dequantizeLinear(node: OnnxNode): Value {
   const axis = node.integer('axis') ?? 1;
-  const dtype = outputTypeOf(node, node.input(1).dtype);
+  const dtype = node.dataType('output_dtype', node.input(1).dtype);
   return node.op('dequantize', [node.input(0), ...parametersOf(node, axis)], { axis, dtype });
 }
 

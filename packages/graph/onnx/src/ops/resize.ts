@@ -1,11 +1,10 @@
 // Importers of Resize, and of Upsample before it.
 import { resizeCoordinates, resizeRoundings, type Value } from '@tsdnn/graph';
-import { AttributeType } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
 
 /** The form before opset 11, which has scales only. */
 function upsample(node: OnnxNode): Value {
-  const listed = node.attribute('scales', AttributeType.FLOATS)?.floats;
+  const listed = node.floats('scales');
   const scales = listed
     ? node.scope.constant({ shape: [listed.length], data: Float32Array.from(listed) })
     : node.input(1);

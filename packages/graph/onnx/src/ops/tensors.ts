@@ -14,7 +14,7 @@ function constantOf(node: OnnxNode): FileTensor | HostTensor {
   if (float !== undefined) return { shape: [], data: Float32Array.of(float) };
   const integer = node.attribute('value_int', AttributeType.INT)?.i;
   if (integer !== undefined) return { shape: [], data: BigInt64Array.of(integer) };
-  const floats = node.attribute('value_floats', AttributeType.FLOATS)?.floats;
+  const floats = node.floats('value_floats');
   if (floats) return { shape: [floats.length], data: Float32Array.from(floats) };
   const integers = node.attribute('value_ints', AttributeType.INTS)?.ints;
   if (integers) return { shape: [integers.length], data: BigInt64Array.from(integers) };
