@@ -2,7 +2,6 @@
 export type { TensorInfo, Value } from './description.js';
 export { type CompileOptions, Graph, type Operand } from './graph.js';
 export * from './logical/index.js';
-export { resizeCoordinates, resizeRoundings } from './ops/resize.js';
 export { type AttributesOf, type OpKind, opKinds, type ResultOf } from './ops/table.js';
 export type { KernelInfo } from './run/kernel-info.js';
 export { checkSignal, type Outputs, type RunOptions } from './run/run-options.js';

@@ -11,5 +11,6 @@ export * from './ops/apply.js';
 export { matmul, perChannel } from './ops/contractions.js';
 export { checkSingle } from './ops/control.js';
 export * from './ops/definition.js';
-export { gather } from './ops/indexing.js';
+export { gather, take } from './ops/indexing.js';
+export { resizeCoordinates, resizeRoundings } from './ops/resize-taps.js';
 export { mean, normalize, reduce, scaleAndShift } from './ops/statistics.js';

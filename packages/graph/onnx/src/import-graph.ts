@@ -49,8 +49,8 @@ function addOutput(scope: NameScope, info: ValueInfoProto): TensorInfo {
 }
 
 /** Every op has an importer, and every tensor has its data. */
-export async function importGraph({ graph: proto, opset, functions }: OnnxFile): Promise<ImportedGraph> {
-  const scope = new NameScope(new ModelImport(functions), { opset, depth: 0, attributes: new Map() });
+export async function importGraph({ graph: proto, opset, producer, functions }: OnnxFile): Promise<ImportedGraph> {
+  const scope = new NameScope(new ModelImport(functions, producer), { opset, depth: 0, attributes: new Map() });
   await paced(() => scope.addWeights(proto));
   // Older files list their weights among the inputs too.
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);

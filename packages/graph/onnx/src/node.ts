@@ -23,6 +23,8 @@ export type Attributes = ReadonlyMap<string, AttributeProto>;
 export interface Scope {
   readonly graph: Graph;
   readonly opset: number;
+  /** The program that wrote the model, which tells what it means where runtimes disagree. */
+  readonly producer: string;
   /** Adds a constant, whose data nobody changes. */
   constant(tensor: FileTensor | HostTensor): Value;
   /** The number that a value is, if it is a constant with one element. */
@@ -41,6 +43,8 @@ export interface LoweringOptions {
   readonly count?: number;
   /** By default, the lowering gets floats as f32, and its results are rounded. */
   readonly keepsTypes?: boolean;
+  /** Whether the results follow from shapes and known operands alone, so that they may decide shapes. */
+  readonly ignoresElements?: boolean;
 }
 
 /** Sizes in attributes stay below this, so that their products are exact. */
@@ -96,10 +100,10 @@ export class OnnxNode {
   lower(
     schema: readonly OperandDefinition[],
     lower: (operands: readonly Node[]) => Node | Node[],
-    { operands = this.inputs, types, count = 1, keepsTypes }: LoweringOptions = {},
+    { operands = this.inputs, types, count = 1, ...traits }: LoweringOptions = {},
   ): Value[] {
     const { dtype } = (operands[0] as Value | undefined) ?? this.lack('input 1');
-    const definition = { operands: schema, attributes: {}, keepsTypes, lower };
+    const definition = { operands: schema, attributes: {}, ...traits, lower };
     const given = Array.from({ length: Math.max(schema.length, operands.length) }, (_, at) => operands[at]);
     return this.scope.graph.custom(definition, given, types ?? new Array<DataType>(count).fill(dtype), this.label);
   }

@@ -18,7 +18,10 @@ export class ModelImport {
   readonly tensors = new Map<Value, FileTensor | HostTensor>();
   nestedNodes = 0;
 
-  constructor(readonly functions: OnnxFile['functions']) {}
+  constructor(
+    readonly functions: OnnxFile['functions'],
+    readonly producer: string,
+  ) {}
 }
 
 interface Surroundings {
@@ -42,6 +45,10 @@ export class NameScope implements Scope {
   ) {
     this.graph = model.graph;
     this.opset = surroundings.opset;
+  }
+
+  get producer(): string {
+    return this.model.producer;
   }
 
   constant(tensor: FileTensor | HostTensor): Value {

@@ -19,12 +19,13 @@ export interface OpCase {
   readonly attributes?: Attributes;
   readonly opset?: number;
   readonly tolerance?: number;
+  readonly producerName?: string;
   /** How many, or which. */
   readonly outputs?: number | boolean[];
 }
 
 /** The first input's sizes all vary. */
-export function bytesOf({ op, inputs, attributes, opset, outputs = 1 }: OpCase): Uint8Array {
+export function bytesOf({ op, inputs, attributes, opset, producerName, outputs = 1 }: OpCase): Uint8Array {
   const names = inputs.map((tensor, at) => (tensor ? `x${at}` : ''));
   const results = (Array.isArray(outputs) ? outputs : new Array(outputs).fill(true)).map((isUsed, at) =>
     isUsed ? `y${at}` : '',
@@ -46,6 +47,8 @@ export function bytesOf({ op, inputs, attributes, opset, outputs = 1 }: OpCase):
       output: results.filter(Boolean).map((name) => ({ name })),
     },
     opset,
+    [],
+    producerName,
   );
 }
 
@@ -234,6 +237,24 @@ const UPSAMPLING = [
     exclude_outside: 1,
     cubic_coeff_a: { float: -0.5 },
   }),
+  ...each('linear cubic', (mode) => [
+    one('Resize', [floats([2, 2, 23, 9]), undefined, undefined, longs([2, 2, 4, 6])], { mode, antialias: 1 }),
+    one('Resize', [image, undefined, scales(1, 1, 0.6, 2)], { mode, antialias: 1, exclude_outside: 1 }),
+  ]),
+  ...each('nearest linear', (mode) =>
+    one('Resize', [image, scales(0, 0, 0.1, -0.3, 1, 1, 0.8, 1.23), undefined, longs([2, 4, 5, 7])], {
+      mode,
+      coordinate_transformation_mode: 'tf_crop_and_resize',
+      extrapolation_value: { float: 9 },
+    }),
+  ),
+  {
+    ...one('Resize', [image, undefined, scales(1, 1, 1.5, 0.6)], {
+      mode: 'linear',
+      coordinate_transformation_mode: 'align_corners',
+    }),
+    producerName: 'pytorch',
+  },
   one('Resize', [image, scales(1, 1, 2, 3)], {}, 10),
   one('Upsample', [image, scales(1, 1, 2, 2)], { mode: 'linear' }, 9),
 ];

@@ -105,11 +105,12 @@ export function nodeProto(op: string, input: string[], output: string[], attribu
   return { domain: op.slice(0, Math.max(cut, 0)), opType: op.slice(cut + 1), input, output, attribute };
 }
 
-export function modelBytes(graph: GraphFields, opset = 18, functions: object[] = []): Uint8Array {
+export function modelBytes(graph: GraphFields, opset = 18, functions: object[] = [], producerName = ''): Uint8Array {
   const others = ['com.microsoft', 'local'].map((domain) => ({ domain, version: 1n }));
   const opsetImport = [{ version: BigInt(opset) }, ...others];
   const model = {
     irVersion: 10n,
+    producerName,
     opsetImport,
     graph: { name: 'test', ...graph },
     functions: functions.map((own) => ({ domain: 'local', opsetImport, ...own })),

@@ -48,6 +48,18 @@ function withTrailingAxes(node: Node, count: number): Node {
   return reshape(node, [...node.shape, ...new Array<Extent>(count).fill(1)]);
 }
 
+/** The slices of `src` at `index`, whose axes take the place of `axis`. */
+export function take(src: Node, index: Node, axis = 0): Node {
+  const shape = src.shape.toSpliced(axis, 1, ...index.shape);
+  const only = literalOf(index);
+  if (only !== undefined && extent.surelyAtMost(only < 0 ? -only : only + 1, src.shape[axis])) {
+    const picked = slice(src, axis, clampPosition(only, src.shape[axis]), 1);
+    return expand(reshape(picked, src.shape.toSpliced(axis, 1, ...index.shape.map(() => 1))), shape);
+  }
+  const axes = src.shape.map((_, at) => (at === axis ? 'lookup' : at < axis ? at : at + index.shape.length - 1));
+  return gather(src, [withTrailingAxes(index, src.shape.length - axis - 1)], axes, shape);
+}
+
 function mismatch(src: Node, index: Node): InvalidArgumentError {
   const [given, indexed] = [index.shape, src.shape].map(formatShape);
   return new InvalidArgumentError('indices', `indices of shape ${given} do not fit a tensor of shape ${indexed}`);
@@ -118,17 +130,7 @@ export const INDEXING_OPS = {
     operands: [tensor('src'), indices('indices')],
     keepsTypes: true,
     attributes: { axis: attribute.integer(0) },
-    lower: ([src, index], { axis: given }) => {
-      const axis = checkAxis('axis', given, src.shape.length);
-      const shape = src.shape.toSpliced(axis, 1, ...index.shape);
-      const only = literalOf(index);
-      if (only !== undefined && extent.surelyAtMost(only < 0 ? -only : only + 1, src.shape[axis])) {
-        const picked = slice(src, axis, clampPosition(only, src.shape[axis]), 1);
-        return expand(reshape(picked, src.shape.toSpliced(axis, 1, ...index.shape.map(() => 1))), shape);
-      }
-      const axes = src.shape.map((_, at) => (at === axis ? 'lookup' : at < axis ? at : at + index.shape.length - 1));
-      return gather(src, [withTrailingAxes(index, src.shape.length - axis - 1)], axes, shape);
-    },
+    lower: ([src, index], { axis }) => take(src, index, checkAxis('axis', axis, src.shape.length)),
   }),
   gatherElements: defineOp({
     operands: [tensor('src'), indices('indices')],

@@ -28,6 +28,7 @@ export interface OnnxFile {
   readonly graph: GraphProto;
   /** The version of the default domain. */
   readonly opset: number;
+  readonly producer: string;
   /** By `functionKeyOf` the nodes that call them. */
   readonly functions: ReadonlyMap<string, FunctionProto>;
   /** All of them, also those in subgraphs and in the functions that are called. */
@@ -97,5 +98,11 @@ export function decodeModel(name: string, bytes: Uint8Array): OnnxFile {
     ]),
   );
   // A model without the default domain has no op whose meaning depends on its version.
-  return { graph, opset: opsetOf(name, opsetImport, OLDEST_OPSET), functions, ...contentsOf(graph, functions) };
+  return {
+    graph,
+    opset: opsetOf(name, opsetImport, OLDEST_OPSET),
+    producer: model.producerName,
+    functions,
+    ...contentsOf(graph, functions),
+  };
 }

@@ -125,6 +125,7 @@ export class FunctionProto {
 }
 
 export class ModelProto {
+  producerName = '';
   graph: GraphProto | undefined = undefined;
   readonly opsetImport: OperatorSetIdProto[] = [];
   readonly functions: FunctionProto[] = [];

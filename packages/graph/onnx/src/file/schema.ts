@@ -112,6 +112,7 @@ const FUNCTION: Fields<FunctionProto> = {
 };
 
 const MODEL: Fields<ModelProto> = {
+  2: (model, reader) => (model.producerName = reader.string()),
   7: (model, reader) => (model.graph = reader.message(GRAPH, model.graph ?? new GraphProto())),
   8: addOperatorSet,
   25: (model, reader) => model.functions.push(reader.message(FUNCTION, new FunctionProto())),

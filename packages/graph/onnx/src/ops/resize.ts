@@ -1,5 +1,6 @@
 // Importers of Resize, and of Upsample before it.
-import { resizeCoordinates, resizeRoundings, type Value } from '@tsdnn/graph';
+import type { Value } from '@tsdnn/graph';
+import { resizeCoordinates, resizeRoundings } from '@tsdnn/graph/lowering';
 import type { Importers, OnnxNode } from '../node.js';
 
 /** The form before opset 11, which has scales only. */
@@ -13,16 +14,19 @@ function upsample(node: OnnxNode): Value {
 }
 
 function resize(node: OnnxNode): Value {
-  if (node.flag('antialias')) node.refuse('antialias');
-  // Like the region of interest, it serves only tf_crop_and_resize, which is refused.
-  node.ignore('extrapolation_value');
-  const [, , scales, sizes] = node.inputs;
-  return node.op('resize', [node.input(0), scales, sizes, node.integersOrInput('axes', node.inputs.length)], {
+  const coordinates = node.choice('coordinate_transformation_mode', resizeCoordinates);
+  const [, roi, scales, sizes] = node.inputs;
+  // Exporters give an empty region where it has no meaning.
+  const region = roi && coordinates === 'tf_crop_and_resize' ? node.op('cast', [roi], { dtype: 'f32' }) : undefined;
+  return node.op('resize', [node.input(0), scales, sizes, node.integersOrInput('axes', node.inputs.length), region], {
     algorithm: node.choice('mode', ['nearest', 'linear', 'cubic']),
-    coordinates: node.choice('coordinate_transformation_mode', resizeCoordinates),
+    coordinates:
+      coordinates === 'align_corners' && node.scope.producer === 'pytorch' ? 'pytorch_align_corners' : coordinates,
     rounding: node.choice('nearest_mode', resizeRoundings),
     cubicCoefficient: node.float('cubic_coeff_a'),
     excludeOutside: node.flag('exclude_outside'),
+    antialias: node.flag('antialias'),
+    outside: node.float('extrapolation_value'),
     fit: node.choice('keep_aspect_ratio_policy', ['stretch', 'not_larger', 'not_smaller']),
   });
 }

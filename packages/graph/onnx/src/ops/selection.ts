@@ -22,6 +22,7 @@ import {
   scatter,
   slice,
   sortedOrder,
+  take,
   transpose,
 } from '@tsdnn/graph/lowering';
 import { type Extent, extent, lowerSuppression } from '@tsdnn/primitives/lowering';
@@ -47,8 +48,6 @@ import {
 
 /** Slices are sorted once for each of their elements. */
 const MAX_UNIQUE_SLICE = 64;
-
-const take = (vector: Node, at: Node, axis = 0): Node => applyOp('gather', [vector, at], { axis });
 
 /** The s32 row-major positions of the elements that are not zero. */
 function selectedPositions(node: OnnxNode, tensor: Value): Value {

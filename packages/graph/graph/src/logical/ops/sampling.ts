@@ -11,9 +11,9 @@ import {
   transposeBand,
 } from '@tsdnn/primitives/lowering';
 import type { Node } from '../../nodes/node.js';
+import { applyOp } from '../../ops/apply.js';
 import { CONTRACTION_OPS } from '../../ops/contractions.js';
 import { checkRank } from '../../ops/definition.js';
-import { RESIZE_OPS } from '../../ops/resize.js';
 import {
   attributes,
   channelsFirst,
@@ -90,13 +90,10 @@ function interpolate(src: Node, values: ValuesOf<typeof INTERPOLATION>): Node {
   const given = checkArrayLength('sizes or scales', [...sizes, ...scales], from.length, from.length);
   const scaled = given.map((scale, axis) => Math.min(Math.floor(Math.fround(scale * from[axis])), 2 ** 31 - 1));
   const [to, axes] = [sizes.length > 0 ? sizes : scaled, from.map((_, axis) => 2 + axis)].map(integerNode);
-  return RESIZE_OPS.resize.lower([src, integerNode([]), to, axes], {
+  return applyOp('resize', [src, integerNode([]), to, axes], {
     algorithm: mode === 'nearest' ? mode : 'linear',
     coordinates: values.coordinate_transformation_mode,
     rounding: 'round_prefer_ceil',
-    cubicCoefficient: 0,
-    excludeOutside: false,
-    fit: 'stretch',
   });
 }
 
