@@ -121,7 +121,10 @@ describeIfInstalled(
 
     it('assembles random kernels', () => {
       for (let seed = 0; seed < 12; seed++) {
-        const { kernel } = randomKernel({ seed, lanes: seed % 2 ? 2 : 4, threads: 5, passes: seed % 3 ? PASSES : [] });
+        const { kernel } = randomKernel(
+          { seed, lanes: seed % 2 ? 2 : 4, threads: 5, isPortable: true },
+          seed % 3 ? PASSES : [],
+        );
         const options = { input: sourceOf(kernel), encoding: 'utf8' } as const;
         const result = spawnSync('ptxas', ['-arch=sm_80', '-o', '/dev/null', '-'], options);
         expect(result, `seed ${seed}`).toMatchObject({ status: 0, stderr: '' });

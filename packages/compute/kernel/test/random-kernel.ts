@@ -1,180 +1,131 @@
-// Seeded random kernels that break no rule of the IR, and whose results are the same bits on every device (NaN aside).
-
+// Seeded random kernels that break no rule of the IR: nested loops and branches, variables, masks, and many values
+// alive at once in every bank of registers.
 import type { Engine } from '@tsdnn/core';
-import fc from 'fast-check';
-import { KernelBuilder, type KernelFunction, laneList, type Pass, type ScalarType, type Value } from '../src/index.js';
-import { poisoned, runKernel } from './run-kernel.js';
+import { type ElementType, type KernelBuffer, laneList, type Pass, type Value } from '../src/index.js';
+import {
+  ELEMENTS,
+  GROUPS,
+  KINDS,
+  type Kind,
+  type RandomOptions,
+  RandomValues,
+  REGION,
+  typeOf,
+} from './random-values.js';
+import { runKernel } from './run-kernel.js';
 
-const INPUT_LENGTH = 64;
-const GROUPS = 2;
-const STATEMENTS = 60;
-const NESTED_STATEMENTS = 7;
-const MAX_DEPTH = 3;
-/** Random indices are kept below this, so that products cannot overflow. */
-const INDEX_BOUND = 1000;
+const ARRAYS = { f32: Float32Array, s32: Int32Array, s64: BigInt64Array, s8: Int8Array, u8: Uint8Array };
+const MAX_DEPTH = 4;
 
-const ARITHMETIC = {
-  f32: ['add', 'sub', 'mul', 'min', 'max', 'fma', 'abs', 'floor', 'round'],
-  s32: ['add', 'sub', 'mul', 'min', 'max', 'and', 'or', 'xor'],
-  s64: ['add', 'sub', 'mul', 'min', 'max'],
-  index: ['add', 'sub', 'mul', 'min', 'max', 'and'],
-  bool: ['and', 'or', 'xor', 'not'],
-} as const;
-const ARITY = { fma: 3, abs: 1, floor: 1, round: 1, not: 1 };
-const NUMBER_TYPES = ['f32', 's32', 's64', 'index'] as const;
+class RandomProgram extends RandomValues {
+  readonly scalars = laneList(this.below(20)).map(() => this.below(8));
+  /** The elements that the checksums take so far. */
+  checksumLength = 0;
+  private readonly checksums: KernelBuffer = this.k.buffer('s32', 'write');
+  /** A GPU's driver would take seconds for the longest. */
+  private statementsLeft = this.oneOf([20, 80, this.options.threads > 1 ? 40 : 300]);
+  /** Each kernel presses on other banks, and shows more or fewer of its values. */
+  private readonly kinds = KINDS.flatMap((kind) => laneList(this.oneOf([1, 1, 8])).map(() => kind));
+  private readonly observedPercent = this.oneOf([10, 40, 90]);
 
-export interface RandomKernelOptions {
-  readonly seed: number;
-  readonly lanes: number;
-  readonly threads: number;
-  readonly passes?: readonly Pass[];
-}
-
-class RandomProgram {
-  readonly k: KernelBuilder;
-  /** The vectors of output that each thread has. */
-  slots = 0;
-  private readonly draws: number[];
-  private drawn = 0;
-  private readonly inputs;
-  private readonly outputs;
-  private readonly owner: Value;
-  /** The values and variables in scope. */
-  private readonly scope: Value[];
-
-  constructor(private readonly options: RandomKernelOptions) {
-    const { seed, threads } = options;
-    this.draws = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 4099 });
-    const k = new KernelBuilder('random', [threads, 1, 1]);
-    this.k = k;
-    this.inputs = { f32: k.buffer('f32', 'read'), s32: k.buffer('s32', 'read') };
-    this.outputs = { f32: k.buffer('f32', 'write'), s32: k.buffer('s32', 'write') };
-    this.owner = k.add(k.mul(k.group(0, GROUPS), threads), k.thread(0));
-    this.scope = [this.owner, k.scalar(-5, 20)];
-    this.block(STATEMENTS, 0);
+  constructor(options: RandomOptions) {
+    super(options);
+    const { k, below } = this;
+    for (const _ of this.scalars) this.add('small', below(2) ? k.scalar(0, 7) : k.scalar());
+    this.add('small', k.group(below(3)));
+    this.add('small', k.and(this.owner, 7));
+    this.block(0);
   }
 
-  private below(limit: number): number {
-    return this.draws[this.drawn++ % this.draws.length] % limit;
+  private add(kind: Kind, value: Value) {
+    this.values.push({ kind, value });
   }
 
-  private pick<Item>(items: readonly Item[]): Item {
-    return items[this.below(items.length)];
-  }
-
-  private lanesFor(type: ScalarType): number {
-    return type === 'index' || type === 's64' ? 1 : this.pick([1, this.options.lanes]);
-  }
-
-  private value(type: ScalarType, lanes = 1): Value {
-    const fitting = this.scope.filter((value) => value.type === type && value.lanes <= lanes);
-    if (fitting.length === 0 || this.below(8) === 0) {
-      return this.k.constant(type, type === 'bool' ? this.below(2) : this.pick([0, 1, -1, 2.5, 7]), lanes);
-    }
-    // Recent values make long chains, and old ones make work that passes can hoist and merge.
-    const value = this.pick(this.below(2) ? fitting.slice(-3) : fitting);
-    return this.k.splat(value.operation === 'variable' ? this.k.read(value) : value, lanes);
-  }
-
-  private index(bound: number): Value {
-    return this.k.rem(this.k.max(this.value('index'), 0), bound);
-  }
-
-  private mask(lanes: number): Value | undefined {
-    return this.below(2) ? undefined : this.value('bool', this.pick([1, lanes]));
-  }
-
-  private expression(): Value {
-    const { k } = this;
-    const type = this.pick(NUMBER_TYPES);
-    const lanes = this.lanesFor(type);
-    const operand = () => this.value(type, lanes);
-    const apply = (operation: string, of: ScalarType) =>
-      k[operation](...laneList(ARITY[operation] ?? 2).map(() => this.value(of, lanes)));
-    const element = this.pick(['f32', 's32'] as const);
-    const wide = this.options.lanes;
-    const position = () => k.mul(this.index(INPUT_LENGTH / wide), wide);
-    const arithmetic = () => apply(this.pick(ARITHMETIC[type]), type);
-    const result = this.pick([
-      arithmetic,
-      arithmetic,
-      arithmetic,
-      () => apply(this.pick(ARITHMETIC.bool), 'bool'),
-      () => apply(this.pick(['lt', 'le', 'eq', 'ne']), type),
-      () => k.select(this.value('bool', lanes), operand(), operand()),
-      () => k.convert(this.value('s32', lanes), type),
-      () =>
-        k.convert(operand(), type === 'f32' ? 'bool' : this.pick(['f32', 's32', 's64'].slice(0, lanes > 1 ? 2 : 3))),
-      () => k[this.pick(['shiftLeft', 'shiftRight'])](this.value('s32', lanes), this.below(32)),
-      () => k.div(this.index(INDEX_BOUND), k.add(this.index(5), 1)),
-      () => k.firstLanes(this.value('index'), wide),
-      () => k.extract(k.swapLanes(this.value(element, wide), 2 ** this.below(Math.log2(wide))), 0),
-      () => k.load(this.inputs[element], position(), { lanes, mask: this.mask(lanes) }),
-      () => k.load(this.inputs[element], position(), { lanes, mask: this.mask(lanes) }),
-      () =>
-        k.gather(this.inputs[element], 0, k.and(this.value('s32', wide), INPUT_LENGTH - 1), { mask: this.mask(wide) }),
-    ])();
-    return result.type === 'index' ? k.max(k.min(result, INDEX_BOUND), -INDEX_BOUND) : result;
-  }
-
-  /** Each store has a place of its own in each thread, and adds to it, so that every execution shows. */
-  private observe(value: Value): void {
-    const { k } = this;
+  /** Each has a checksum of its own in each thread, so that every execution shows. */
+  private observe(value: Value) {
+    const { k, checksums } = this;
     const { lanes, threads } = this.options;
-    const element = value.type === 'f32' ? 'f32' : 's32';
-    const position = k.mul(k.add(this.owner, this.slots++ * GROUPS * threads), lanes);
-    const earlier = k.load(this.outputs[element], position, { lanes: value.lanes });
-    k.store(this.outputs[element], position, k.add(earlier, k.convert(value, element)), {
-      mask: this.mask(value.lanes),
-    });
-  }
-
-  private statement(depth: number): void {
-    const { k, scope } = this;
-    const variables = scope.filter((value) => value.operation === 'variable');
-    const nested = (...visible: Value[]) => this.block(NESTED_STATEMENTS, depth + 1, visible);
-    const type = this.pick(NUMBER_TYPES);
-    const choice = this.below(16);
-    if (choice === 0 && depth < MAX_DEPTH) {
-      k.loop(k.sub(this.index(3), 1), this.index(7), 1 + this.below(3), nested);
-    } else if (choice === 1 && depth < MAX_DEPTH) {
-      k.if(this.value('bool'), nested, this.below(2) ? nested : undefined);
-    } else if (choice === 2) {
-      scope.push(k.variable(this.expression()));
-    } else if (choice <= 4 && variables.length > 0) {
-      const variable = this.pick(variables);
-      k.write(variable, this.value(variable.type, variable.lanes));
-    } else if (choice <= 7) {
-      this.observe(this.value(type, this.lanesFor(type)));
-    } else {
-      scope.push(this.expression());
+    const isWide = value.type === 'index' || value.type === 's64';
+    for (const half of isWide ? [value, k.div(k.convert(value, 's64'), 2 ** 32)] : [value]) {
+      const bits = half.type === 'f32' ? this.bitsOf(half) : k.convert(half, 's32');
+      const position = k.add(k.mul(this.owner, lanes), this.checksumLength);
+      k.store(checksums, position, k.add(k.mul(k.load(checksums, position, { lanes: bits.lanes }), 31), bits));
+      this.checksumLength += GROUPS * threads * lanes;
     }
   }
 
-  private block(statements: number, depth: number, visible: Value[] = []): void {
-    const outer = this.scope.length;
-    this.scope.push(...visible);
-    for (let count = 0; count < statements; count++) this.statement(depth);
-    this.scope.length = outer;
+  private assign() {
+    const { kind, value } = this.oneOf(this.variables);
+    const old = this.k.read(value);
+    this.k.write(value, this.below(4) ? this.make(kind, old) : this.pick(kind));
+    if (this.below(4) === 0) this.add(kind, old);
+  }
+
+  private store(kind: Kind) {
+    const { k, below } = this;
+    const [index, options] = this.access(kind);
+    const isLocal = typeOf(kind) === 'f32' && below(3) === 0;
+    if (isLocal) k.store(this.local, this.inLocal(kind, this.pick('small')), this.pick(kind));
+    else if (below(8) === 0) k.prefetch(this.oneOf(this.inputs), index);
+    else k.store(this.bufferFor(kind, this.outputs), index, this.pick(kind), options);
+  }
+
+  private loop(depth: number) {
+    const { k, below } = this;
+    const [start, end] = [below(2) ? 0 : this.pick('small'), below(2) ? 5 : this.pick('small')];
+    const limit = below(8) ? end : k.read(k.variable(k.coerce(end, 'index')));
+    k.loop(start, limit, this.oneOf([1, 2, 2, 3, 2 ** 33]), (counter) => this.block(depth + 1, counter));
+  }
+
+  private branch(depth: number) {
+    const arm = () => this.block(depth + 1);
+    this.k.if(this.below(2) ? this.make('bool') : this.pick('bool'), arm, this.below(2) ? arm : undefined);
+  }
+
+  private statement(depth: number) {
+    const kind = this.oneOf(this.kinds);
+    const choice = this.below(20);
+    if (choice < 3) this.variables.push({ kind, value: this.k.variable(this.pick(kind)) });
+    else if (choice < 8 && this.variables.length > 0) this.assign();
+    else if (choice < 10 && ELEMENTS.includes(typeOf(kind) as ElementType)) this.store(kind);
+    else if (choice === 10 && depth < MAX_DEPTH) this.loop(depth);
+    else if (choice === 11 && depth < MAX_DEPTH) this.branch(depth);
+    else this.add(kind, choice === 12 && typeOf(kind) === 'f32' ? this.load(kind) : this.make(kind));
+  }
+
+  private block(depth: number, counter?: Value) {
+    const { below } = this;
+    const [outerValues, outerVariables] = [this.values.length, this.variables.length];
+    if (counter) this.add('small', counter);
+    let count = depth === 0 ? this.statementsLeft : below(this.oneOf([4, 15, 60]));
+    while (count-- > 0 && this.statementsLeft-- > 0) this.statement(depth);
+    for (const { value } of this.values.splice(outerValues)) if (below(100) < this.observedPercent) this.observe(value);
+    for (const { value } of this.variables.splice(outerVariables)) if (below(4)) this.observe(this.k.read(value));
   }
 }
 
-export interface RandomKernel {
-  readonly kernel: KernelFunction;
-  /** Gives everything that the kernel stored. */
-  run(engine: Engine): Promise<number[]>;
+function contentsOf(element: ElementType, { seed, threads, isPortable }: RandomOptions) {
+  const words = new Int32Array(new ARRAYS[element](GROUPS * threads * REGION).buffer);
+  for (let at = 0; at < words.length; at++) words[at] = Math.imul(at + seed, 0x9e3779b1) >> (at % 3 ? 0 : 28);
+  if (element !== 'f32') return new ARRAYS[element](words.buffer);
+  return new Float32Array(words).map((word) => (isPortable ? (word >> 24) / 4 : word / 2 ** 29));
 }
 
-export function randomKernel(options: RandomKernelOptions): RandomKernel {
-  const program = new RandomProgram(options);
-  const kernel = program.k.finish(options.passes);
-  const run = async (engine: Engine) => {
-    const words = Int32Array.from({ length: INPUT_LENGTH }, (_, at) => Math.imul(at + options.seed, 0x9e3779b1) >> at);
-    const floats = Float32Array.from(words, (word) => 9 * Math.sin(word));
-    const length = (program.slots + 1) * GROUPS * options.threads * options.lanes;
-    const outputs = [poisoned(new Float32Array(length)), poisoned(new Int32Array(length))];
-    await runKernel(engine, kernel, [floats, words, ...outputs], { groups: [GROUPS], scalars: [options.seed % 20] });
-    return outputs.flatMap((output) => [...output]);
-  };
+export function randomKernel(options: RandomOptions, passes?: readonly Pass[]) {
+  const { k, scalars, checksumLength } = new RandomProgram(options);
+  const kernel = k.finish(passes);
+  /** Gives the buffers that the kernel writes. */
+  async function run(engine: Engine) {
+    const [inputs, outputs] = [0, 1].map(() => ELEMENTS.map((element) => contentsOf(element, options)));
+    outputs.push(new Int32Array(checksumLength + 1));
+    await runKernel(engine, kernel, [...inputs, ...outputs], { scalars, groups: [GROUPS] });
+    // Adding 0 clears the sign of a zero.
+    return options.isPortable
+      ? outputs.with(
+          0,
+          outputs[0].map((float) => float + 0),
+        )
+      : outputs;
+  }
   return { kernel, run };
 }

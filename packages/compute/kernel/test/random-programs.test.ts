@@ -1,41 +1,60 @@
 // Random kernels give the same results with and without the passes, on the interpreter and on real engines.
-import type { Engine } from '@tsdnn/core';
+import type { Engine, TypedArray } from '@tsdnn/core';
 import { expect, it } from 'vitest';
 import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
 import { PASSES } from '../src/index.js';
 import { openInterpreterEngine } from '../src/interpreter/index.js';
 import { randomKernel } from './random-kernel.js';
 import { describeOnEngines, vectorLanes } from './run-kernel.js';
+import { describeOnInstructionSets } from './x64-engines.js';
 
-const SEEDS = 30;
+/** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
+const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
+const FIRST_SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
 
-function optionsFor(engine: Engine, seed: number) {
+const seeds = (count: number) => Array.from({ length: count * SCALE }, (_, at) => FIRST_SEED + at);
+
+function optionsFor(engine: Engine, seed: number, isPortable: boolean) {
   const lanes = vectorLanes(engine);
-  return { seed, lanes: lanes[seed % lanes.length], threads: engine.capabilities.schedule === 'vector' ? 1 : 5 };
+  const threads = engine.capabilities.schedule === 'vector' ? 1 : 5;
+  return { seed, lanes: lanes[seed % lanes.length], threads, isPortable };
+}
+
+function expectSame(actual: TypedArray[], expected: TypedArray[], seed: number) {
+  const differences = actual.map((array, buffer) =>
+    array.findIndex((item, at) => !Object.is(item, expected[buffer][at])),
+  );
+  expect(differences, `seed ${seed}`).toEqual(actual.map(() => -1));
+}
+
+async function compareWithInterpreter(engine: Engine, count: number, isPortable: boolean) {
+  const { capabilities } = engine;
+  await using interpreter = await openInterpreterEngine(
+    capabilities.schedule === 'vector'
+      ? { vectorBytes: capabilities.vectorBytes }
+      : { schedule: 'work-group', hasFeatures: capabilities.features.includes('wide-vectors') },
+  );
+  for (const seed of seeds(count)) {
+    const { run } = randomKernel(optionsFor(engine, seed, isPortable), seed % 3 ? PASSES : []);
+    expectSame(await run(engine), await run(interpreter), seed);
+  }
 }
 
 describeOnEngines((engine) => {
   const pipelines = [...PASSES.map((pass) => [pass.name, [pass]] as const), ['the whole pipeline', PASSES] as const];
   it.each(pipelines)('%s keeps results', async (_, passes) => {
-    for (let seed = 0; seed < SEEDS; seed++) {
-      const options = optionsFor(engine(), seed);
-      const expected = await randomKernel({ ...options, passes: [] }).run(engine());
-      expect(await randomKernel({ ...options, passes }).run(engine()), `seed ${seed}`).toEqual(expected);
+    for (const seed of seeds(15)) {
+      const options = optionsFor(engine(), seed, engine().capabilities.schedule !== 'vector');
+      const expected = await randomKernel(options, []).run(engine());
+      expectSame(await randomKernel(options, passes).run(engine()), expected, seed);
     }
   });
 }, interpreterEngines.slice(1));
 
 describeOnEngines((engine) => {
-  it('agrees with the interpreter', async () => {
-    const { capabilities } = engine();
-    await using interpreter = await openInterpreterEngine(
-      capabilities.schedule === 'vector'
-        ? { vectorBytes: capabilities.vectorBytes }
-        : { schedule: 'work-group', hasFeatures: capabilities.features.includes('wide-vectors') },
-    );
-    for (let seed = 0; seed < SEEDS; seed++) {
-      const { run } = randomKernel({ ...optionsFor(engine(), seed), passes: seed % 3 ? PASSES : [] });
-      expect(await run(engine()), `seed ${seed}`).toEqual(await run(interpreter));
-    }
-  });
+  it('agrees with the interpreter', () => compareWithInterpreter(engine(), 16, true));
 }, testEngines);
+
+describeOnInstructionSets((engine) => {
+  it('agrees with it on any floats and far offsets too', () => compareWithInterpreter(engine(), 100, false));
+});
