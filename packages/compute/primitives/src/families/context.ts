@@ -35,6 +35,24 @@ export interface LaunchDetails {
 /** Gives the context in which to build a problem, once its schedule has chosen the variant that `name` tells. */
 export type ContextOpener = (name: string) => KernelContext;
 
+/**
+ * The passes run when the kernel is first asked for, so that the event loop may turn before them. V8 would put the
+ * getter of an object literal in its old generation, which would keep all of the IR until a full collection.
+ */
+class BuiltKernel implements Generated<LaunchDetails> {
+  private finished: KernelFunction | undefined;
+
+  constructor(
+    private readonly builder: KernelBuilder,
+    readonly details: LaunchDetails,
+  ) {}
+
+  get kernel(): KernelFunction {
+    this.finished ??= this.builder.finish();
+    return this.finished;
+  }
+}
+
 export class KernelContext {
   readonly builder: KernelBuilder;
   /** What expressions of the type `f32` are computed in. */
@@ -150,17 +168,9 @@ export class KernelContext {
     builder.store(this.status.buffer, 0, builder.convert(this.status.code, 's32'), { mask: condition });
   }
 
-  /** The passes run when the kernel is first asked for, so that the event loop may turn before them. */
   finish(): Generated<LaunchDetails> {
     const { builder, name, groups, scalars } = this;
-    let kernel: KernelFunction | undefined;
-    return {
-      get kernel(): KernelFunction {
-        kernel ??= builder.finish();
-        return kernel;
-      },
-      details: { name, groups, scalars, reportsFaults: this.status !== undefined },
-    };
+    return new BuiltKernel(builder, { name, groups, scalars, reportsFaults: this.status !== undefined });
   }
 
   private elementOf({ dtype, isRaw }: BufferUse): ElementType {
