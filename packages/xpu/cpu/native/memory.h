@@ -23,7 +23,7 @@ class Pages {
  public:
   // `page_size` is kPage or kHugePage.
   Pages(size_t byte_length, size_t page_size)
-      : size_(RoundUp(byte_length, page_size)), reserved_size_(size_ + page_size + kPage) {
+      : size_(SizeFor(byte_length, page_size)), reserved_size_(size_ + page_size + kPage) {
     reserved_ = mmap(nullptr, reserved_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     data_ = reinterpret_cast<std::byte*>(RoundUp(reinterpret_cast<uintptr_t>(reserved_) + kPage, page_size));
     if (reserved_ == MAP_FAILED || mprotect(data_, size_, PROT_READ | PROT_WRITE) != 0) {
@@ -49,6 +49,11 @@ class Pages {
   size_t size() const { return size_; }
 
  private:
+  // What would leave half of a huge page or more unused lies in small ones.
+  static size_t SizeFor(size_t byte_length, size_t page_size) {
+    return RoundUp(byte_length, byte_length % page_size > page_size / 2 ? page_size : kPage);
+  }
+
   size_t size_;
   size_t reserved_size_;
   void* reserved_;
