@@ -294,6 +294,7 @@ export class ProgramBuilder {
         const { text, buffers } = keyOf(work);
         const lease = cache.acquire(text, () => generated ?? this.generate(work, generators), blob);
         leases.push(lease);
+        generated = undefined;
         const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
         pending.push({ ...lease.details, ...costs, label, parts, buffers });
       };

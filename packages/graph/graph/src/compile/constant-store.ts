@@ -30,9 +30,11 @@ export class ConstantStore {
   /** Since the last call of `hold`. */
   private readonly requested = new Set<Form>();
 
+  /** Nobody else reads the `owned` constants, so their host copies go once the engine has them. */
   constructor(
     private readonly engine: Engine,
     private readonly cache?: ValueCache,
+    private readonly owned: ReadonlySet<Constant> = new Set(),
   ) {}
 
   /** The storage that holds the constant, plain or packed, after the next `fillDuring`. */
@@ -61,11 +63,10 @@ export class ConstantStore {
     const pending = [...this.forms.values()].flatMap((forms) => [...forms.values()].filter((form) => !form.isFilled));
     const packer = new Packer(this.engine, this.cache?.root);
     const preparing = this.prepare(pending, packer);
-    const filling = preparing.then((uploads) => uploadConstants(this.engine, uploads)).finally(() => packer.dispose());
+    const filling = preparing.then((uploads) => this.fill(pending, uploads)).finally(() => packer.dispose());
     // Where this thread makes all kernels, those that pack come first, or the engine would have nothing to do meanwhile.
     const compiling = this.engine.capabilities.slowCompilation ? compile() : preparing.then(compile);
     const [filled, compiled] = await Promise.allSettled([filling, compiling]);
-    if (filled.status === 'fulfilled') for (const form of pending) form.isFilled = true;
     if (compiled.status === 'rejected') throw compiled.reason;
     if (filled.status === 'fulfilled') return compiled.value;
     compiled.value.dispose();
@@ -80,15 +81,20 @@ export class ConstantStore {
     return forms.map(({ constant, storage }, at) => ({ constant, storage, reorder: reorders[at] }));
   }
 
-  /** After they are filled. The small ones stay, since passes read them, and so do those that no form can give back. */
-  dropHostCopies(): void {
-    for (const constant of this.forms.keys()) {
-      const { bytes, count } = constant;
-      if (count <= MAX_KNOWN_ELEMENTS) continue;
-      if (this.reversibleForm(constant)) [constant.bytes, constant.source] = [undefined, undefined];
-      // A view would keep a whole file's buffer alive.
-      else if (bytes && bytes.byteLength < bytes.buffer.byteLength) constant.bytes = bytes.slice();
-    }
+  private async fill(forms: readonly Form[], uploads: readonly Upload[]): Promise<void> {
+    await uploadConstants(this.engine, uploads);
+    for (const form of forms) form.isFilled = true;
+    // A model's file can then be collected while its kernels are still being made.
+    await forEachPaced(forms, ({ constant }) => this.owned.has(constant) && this.dropHostCopy(constant));
+  }
+
+  /** Small constants stay, since passes read them, and so do those that no form can give back. */
+  private dropHostCopy(constant: Constant): void {
+    const { bytes, count } = constant;
+    if (count <= MAX_KNOWN_ELEMENTS) return;
+    if (this.reversibleForm(constant)) [constant.bytes, constant.source] = [undefined, undefined];
+    // A view would keep a whole file's buffer alive.
+    else if (bytes && bytes.byteLength < bytes.buffer.byteLength) constant.bytes = bytes.slice();
   }
 
   /** Drops what belongs to one plan, which keeps it alive by itself, and what a failed plan left unfilled. */

@@ -6,7 +6,11 @@ import type { Constant, ConstantSource } from '../nodes/node.js';
 import type { Reorder } from './packer.js';
 
 /** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
-const BATCH_BYTES = 3 * 2 ** 20;
+const MAX_BATCH_BYTES = 3 * 2 ** 20;
+
+/** A batch is held twice, so fewer weights go in smaller ones. Each takes a turn of the event loop. */
+const MIN_BATCH_BYTES = 2 ** 20;
+const USUAL_BATCHES = 24;
 
 export interface Upload {
   readonly constant: Constant;
@@ -34,23 +38,23 @@ interface Batch {
  * the pages of the others are still untouched.
  */
 function planBatches(uploads: readonly Upload[], alignment: number): Batch[] {
+  const share = uploads.reduce((sum, { constant }) => sum + constant.byteLength, 0) / USUAL_BATCHES;
+  const limit = Math.min(Math.ceil(share / MIN_BATCH_BYTES) * MIN_BATCH_BYTES, MAX_BATCH_BYTES);
+  const stagingBytesOf = ({ constant, reorder }: Upload): number =>
+    reorder ? Math.max(constant.byteLength, limit) : 0;
   const batches: Batch[] = [];
   for (const upload of uploads.toSorted((a, b) => stagingBytesOf(b) - stagingBytesOf(a))) {
     const total = upload.constant.byteLength;
-    for (let start = 0; start < total; start += BATCH_BYTES) {
-      const byteLength = Math.min(BATCH_BYTES, total - start);
-      const isFull = (batches.at(-1)?.byteLength ?? Infinity) + byteLength > BATCH_BYTES;
+    for (let start = 0; start < total; start += limit) {
+      const byteLength = Math.min(limit, total - start);
+      const isFull = (batches.at(-1)?.byteLength ?? Infinity) + byteLength > limit;
       if (isFull) batches.push({ pieces: [], byteLength: 0 });
       const batch = batches[batches.length - 1];
       batch.pieces.push({ upload, start, byteLength, offset: batch.byteLength });
-      batch.byteLength += total > BATCH_BYTES ? BATCH_BYTES : Math.ceil(byteLength / alignment) * alignment;
+      batch.byteLength += total > limit ? limit : Math.ceil(byteLength / alignment) * alignment;
     }
   }
   return batches;
-}
-
-function stagingBytesOf({ constant, reorder }: Upload): number {
-  return reorder ? Math.max(constant.byteLength, BATCH_BYTES) : 0;
 }
 
 /** Once the last command has ended, waiting for the others costs no hand-off between threads. */

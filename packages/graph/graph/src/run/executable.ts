@@ -41,7 +41,7 @@ export class Executable extends BaseExecutable {
   private constructor(engine: Engine, ports: Ports, source: GraphSource, settings: Settings) {
     super(engine, ports);
     this.#source = source;
-    this.#constants = new ConstantStore(engine, settings.cache);
+    this.#constants = new ConstantStore(engine, settings.cache, new Set(source.constants));
     this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, source, this.signature);
   }
 

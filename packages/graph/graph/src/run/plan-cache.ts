@@ -149,7 +149,6 @@ export class PlanCache {
       inputs,
       outputs: await lowerOps(compiler.engine, await source.graph(), inputs),
     }));
-    compiler.constants.dropHostCopies();
     const releaseConstants = compiler.constants.hold();
     return {
       symbols,
