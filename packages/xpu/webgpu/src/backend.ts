@@ -18,6 +18,7 @@ import type { GpuHandles, GpuQueue, GpuStorage } from './handles.js';
 import { memoryInteropOf } from './interop.js';
 import { compile, type GpuKernel } from './pipelines.js';
 import { GpuPlan } from './plan.js';
+import { pollSlowly } from './polling.js';
 import { Stopwatch } from './stopwatch.js';
 import { Submitter } from './submitter.js';
 import { type BufferPosition, Transfers } from './transfers.js';
@@ -44,7 +45,7 @@ export class WebGpuBackend implements Backend<GpuHandles> {
   ) {
     this.memoryInterop = memoryInteropOf(gpuDevice);
     this.timer = gpuDevice.features.has('timestamp-query') ? TIMER : undefined;
-    this.#errors = new DeviceErrors(gpuDevice);
+    this.#errors = new DeviceErrors(gpuDevice, isBorrowed);
     this.#submitter = new Submitter(gpuDevice, this.#errors);
     this.#transfers = new Transfers(this.#submitter);
   }
@@ -57,7 +58,7 @@ export class WebGpuBackend implements Backend<GpuHandles> {
   }
 
   load(code: KernelCode): Promise<GpuKernel[]> {
-    return compile(this.gpuDevice, (code as KernelCode & { format: 'wgsl' }).source, code.kernels);
+    return pollSlowly(compile(this.gpuDevice, (code as KernelCode & { format: 'wgsl' }).source, code.kernels));
   }
 
   record(plan: BackendPlan<GpuHandles>): GpuPlan {

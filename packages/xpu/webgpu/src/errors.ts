@@ -10,27 +10,28 @@ export class DeviceErrors {
   /** The first error. Work that followed it may have used what it left undone, so the engine is lost. */
   first: TsdnnError | undefined;
   #unanswered: Promise<unknown>[] = [];
+  #isWatching = false;
 
-  constructor(private readonly device: GPUDevice) {}
+  /** The owner of a device that `isBorrowed` uses it too, and their errors are not ours. */
+  constructor(
+    private readonly device: GPUDevice,
+    private readonly isBorrowed: boolean,
+  ) {}
 
-  /** The scopes close before this returns, so they catch nothing of others who use the device. */
+  /** Closing a scope costs a native promise, so those of the engine's own device stay open until `collect`. */
   watch<Result>(action: () => Result): Result {
-    for (const filter of FILTERS) this.device.pushErrorScope(filter);
+    if (!this.#isWatching) for (const filter of FILTERS) this.device.pushErrorScope(filter);
+    this.#isWatching = true;
     try {
       return action();
     } finally {
-      for (const filter of FILTERS.toReversed()) {
-        const note = (error: GPUError | null): void => {
-          if (error) this.first ??= describe(filter, error.message);
-        };
-        // A scope fails only with its device, which the next submission finds out.
-        this.#unanswered.push(this.device.popErrorScope().then(note, () => undefined));
-      }
+      if (this.isBorrowed) this.#closeScopes();
     }
   }
 
   /** Resolves when `first` accounts for all that was watched so far. */
   collect(): Promise<unknown> {
+    this.#closeScopes();
     return Promise.all(this.#unanswered.splice(0));
   }
 
@@ -41,6 +42,18 @@ export class DeviceErrors {
     const loss = await Promise.race([this.device.lost, timeout]);
     const problem = loss ? `was lost (${loss.reason}: ${loss.message.trim()})` : `failed (${cause})`;
     this.first ??= new DeviceError(`the WebGPU device ${problem}; open a new engine`, { cause });
+  }
+
+  #closeScopes(): void {
+    if (!this.#isWatching) return;
+    this.#isWatching = false;
+    for (const filter of FILTERS.toReversed()) {
+      const note = (error: GPUError | null): void => {
+        if (error) this.first ??= describe(filter, error.message);
+      };
+      // A scope fails only with its device, which the next submission finds out.
+      this.#unanswered.push(this.device.popErrorScope().then(note, () => undefined));
+    }
   }
 }
 

@@ -21,6 +21,10 @@ const VULKAN_DRIVER_VARIABLES = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES', 'VK_ADD_
 /** It is kept for good, since Node crashes if it is collected while a device lives. */
 let dawn: Promise<GPU> | undefined;
 
+export function isNode(): boolean {
+  return Boolean(globalThis.process?.versions?.node);
+}
+
 export function runtimeGpu(): GPU | undefined {
   return (globalThis as { navigator?: { gpu?: GPU } }).navigator?.gpu;
 }
@@ -28,7 +32,7 @@ export function runtimeGpu(): GPU | undefined {
 export async function findGpu(): Promise<GPU> {
   const own = runtimeGpu();
   if (own) return own;
-  if (!globalThis.process?.versions?.node) {
+  if (!isNode()) {
     throw new UnavailableError('this page has no WebGPU: it needs a browser that offers it, and https or localhost');
   }
   dawn ??= loadDawn();

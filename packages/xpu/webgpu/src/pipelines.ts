@@ -16,9 +16,10 @@ export async function compile(
 ): Promise<GpuKernel[]> {
   device.pushErrorScope('validation');
   const module = device.createShaderModule({ code: source });
+  const kernels = signatures.map((signature) => createKernel(device, module, signature));
   const refusal = device.popErrorScope().catch(() => null);
   try {
-    return await Promise.all(signatures.map((signature) => createKernel(device, module, signature)));
+    return await Promise.all(kernels);
   } catch (error) {
     const log = (await refusal)?.message ?? (error as Error).message;
     throw new BuildError(`WebGPU could not build ${signatures.map(({ name }) => name).join(', ')}`, log);

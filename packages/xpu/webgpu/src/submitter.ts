@@ -2,6 +2,7 @@
 import type { Completion } from '@tsdnn/core';
 import type { DeviceErrors } from './errors.js';
 import { STORAGE_USAGE } from './flags.js';
+import { pollSlowly } from './polling.js';
 import { Readback, StagingPool } from './staging.js';
 
 class Batch implements Completion {
@@ -90,7 +91,7 @@ export class Submitter {
     this.#batch = undefined;
     for (const leftover of batch.leftovers) leftover.destroy();
     const checked = Promise.all([this.#idle, errors.collect()]);
-    this.#idle = Promise.allSettled([delivered, checked]).then(async ([delivery]) => {
+    this.#idle = Promise.allSettled([pollSlowly(delivered), checked]).then(async ([delivery]) => {
       if (delivery.status === 'rejected') await errors.noteFailure(delivery.reason);
       batch.end(errors.first);
     });

@@ -49,7 +49,7 @@ it("asks for the adapter's limits, and names them past that", async () => {
   expect(allocate).toThrow(`at most ${maxAllocationBytes}`);
 });
 
-it('spends one pass, one submission and one map on a write, a run and its reads', async () => {
+it('spends one pass, one submission, one map and one pair of error scopes on a write, a run and its reads', async () => {
   const device = await plainDevice();
   const [encoder, buffer] = [device.createCommandEncoder(), device.createBuffer({ size: 4, usage: STORAGE_USAGE })];
   await using engine = await openWebGpuEngine();
@@ -62,12 +62,13 @@ it('spends one pass, one submission and one map on a write, a run and its reads'
     [device.queue, 'submit'],
     [buffer, 'mapAsync'],
     [device, 'createBindGroup'],
+    [device, 'popErrorScope'],
   ].map(([object, method]) => vi.spyOn(Object.getPrototypeOf(object), method));
   engine.stream.write(buffers[1], Int32Array.of(3, -4));
   engine.stream.run(plan, { buffers });
   const results = await Promise.all(buffers.map((binding) => wordsOf(engine, binding)));
   expect(results.flat()).toEqual([6, -8, 3, -4]);
-  expect(calls.map(({ mock }) => mock.calls.length)).toEqual([1, 1, 1, 0]);
+  expect(calls.map(({ mock }) => mock.calls.length)).toEqual([1, 1, 1, 0, 2]);
   device.destroy();
 });
 
