@@ -12,8 +12,6 @@
 
 namespace tsdnn::cpu {
 
-using Clock = std::chrono::steady_clock;
-
 // To miss no work, read `count()`, then look for work, and only then wait for that count to change.
 class alignas(kCacheLine) Bell {
  public:

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstring>
 #include <list>
 #include <map>
@@ -11,6 +12,8 @@
 #include "tsdnn/foreign.h"
 
 namespace tsdnn::cpu {
+
+using Clock = std::chrono::steady_clock;
 
 inline constexpr size_t kCacheLine = 64;
 inline constexpr size_t kPage = 4 << 10;
@@ -81,6 +84,7 @@ class Heap {
     for (Region& region : regions_) {
       if (std::byte* block = region.Take(size)) return block;
     }
+    if (Clock::now() < churn_end_ && spare_regions_ < kMaxSpareRegions) spare_regions_++;
     return regions_.emplace_back().Take(size);
   }
 
@@ -89,12 +93,16 @@ class Heap {
     for (Region& region : regions_) {
       if (region.Holds(block)) region.Give(block, size);
     }
-    // One empty region stays, or allocating and freeing for each run would fault its pages in each time.
     size_t empty = 0;
-    regions_.remove_if([&empty](const Region& region) { return region.IsEmpty() && ++empty > 1; });
+    const auto is_surplus = [&](const Region& region) { return region.IsEmpty() && ++empty > spare_regions_; };
+    if (regions_.remove_if(is_surplus) > 0) churn_end_ = Clock::now() + kChurnTime;
   }
 
  private:
+  // A region that is needed this soon after one was unmapped should have been kept.
+  static constexpr std::chrono::seconds kChurnTime{5};
+  static constexpr size_t kMaxSpareRegions = 16;
+
   class Region {
    public:
     bool Holds(const std::byte* block) const { return block >= pages_.data() && block < pages_.data() + kSize; }
@@ -132,6 +140,9 @@ class Heap {
 
   std::mutex mutex_;
   std::list<Region> regions_;
+  // The empty regions that stay mapped. Faulting a huge page in can take milliseconds, on whichever thread touches it.
+  size_t spare_regions_ = 1;
+  Clock::time_point churn_end_;
 };
 
 // It serves borrowed storages too.

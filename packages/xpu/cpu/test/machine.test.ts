@@ -89,6 +89,18 @@ describe('memory', () => {
     expect((await findAddresses(engine, engine.allocate(3 * 6400))).buffer).toBe(start);
   });
 
+  it('unmaps empty regions, unless they were needed again right after that', async () => {
+    await using engine = await openCpuEngine({ guardPages: 'none' });
+    const countKept = () => {
+      // Four fill a region.
+      const storages = Array.from({ length: 12 }, () => engine.allocate(2 * HUGE_PAGE));
+      const addresses = storages.map((storage) => Number(Object.values(storage.getHandle())[0]));
+      for (const storage of storages) storage.dispose();
+      return addresses.filter((address) => permissionsAt(address) === 'rw-').length;
+    };
+    expect([countKept(), countKept()]).toEqual([4, 12]);
+  });
+
   it('puts guard pages right after allocations, and NaN in them', async () => {
     await using engine = await openCpuEngine({ guardPages: 'after' });
     const storage = engine.allocate(640);
