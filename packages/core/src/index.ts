@@ -1,6 +1,7 @@
 // The entry point: data types, memory, errors and the device contracts.
 export * from './adapter/backend.js';
 export * from './adapter/engine.js';
+export { requestGarbageCollection } from './adapter/garbage.js';
 export { ordinarySignature, valueBytesOf } from './adapter/parameters.js';
 export { MAX_TENSOR_AXES, MAX_TENSOR_MAPS } from './adapter/tensor-maps.js';
 export * from './checks.js';
@@ -12,6 +13,7 @@ export type * from './contracts/plan.js';
 export type * from './contracts/storage.js';
 export type * from './contracts/stream.js';
 export * from './data-type.js';
+export * from './engine-map.js';
 export * from './errors.js';
 export * from './format-tag.js';
 export * from './host-tensor.js';

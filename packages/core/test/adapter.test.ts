@@ -163,6 +163,22 @@ describe('ownership', () => {
     expect(kept.disposed).toBe(false);
   });
 
+  it('frees what is forgotten over several turns, if the backend is slow at it', async () => {
+    const { backend, engine } = openArrayEngine();
+    const freedByTurn = new Map<number, number>();
+    let turn = 0;
+    const ticker = setInterval(() => turn++);
+    backend.free = () => {
+      freedByTurn.set(turn, (freedByTurn.get(turn) ?? 0) + 1);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      backend.log.push('free');
+    };
+    (() => Array.from({ length: 20 }, () => engine.allocate(1)))();
+    await expectCollected(backend, Array(20).fill('free')).finally(() => clearInterval(ticker));
+    expect(Math.max(...freedByTurn.values())).toBeLessThan(5);
+    engine.dispose();
+  });
+
   it('closes an engine that is forgotten', async () => {
     const backend = new ArrayBackend();
     (() => createEngine(backend).allocate(4))();

@@ -1,5 +1,5 @@
 // A bounded cache of loaded kernels for each engine, so that a problem is generated and compiled once.
-import { checkInteger, type Engine, type Kernel, type KernelCode, LruCache } from '@tsdnn/core';
+import { checkInteger, type Engine, EngineMap, type Kernel, type KernelCode, LruCache } from '@tsdnn/core';
 import { emit } from './emitters/table.js';
 import type { KernelFunction } from './ir/kernel-function.js';
 import { type KernelBlob, packBlob } from './persistence/blob.js';
@@ -40,9 +40,8 @@ interface Entry {
   holders: number;
 }
 
-const caches = new WeakMap<Engine, KernelCache>();
-
 export class KernelCache {
+  static readonly #caches = new EngineMap((engine) => new KernelCache(engine));
   private entries = new LruCache<string, Entry>(DEFAULT_CAPACITY, drop);
   private hits = 0;
   private compilations = 0;
@@ -54,9 +53,7 @@ export class KernelCache {
   }
 
   static of(engine: Engine): KernelCache {
-    const cache = caches.get(engine) ?? new KernelCache(engine);
-    caches.set(engine, cache);
-    return cache;
+    return KernelCache.#caches.get(engine);
   }
 
   get statistics(): KernelCacheStatistics {

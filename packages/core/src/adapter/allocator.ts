@@ -7,6 +7,7 @@ import type { Backend } from './backend.js';
 import { Counted } from './counted.js';
 import { advanceHandle, checkDataHandle, handleDistance } from './data-handle.js';
 import { CommandEvent } from './event.js';
+import { MemoryGauge } from './garbage.js';
 import { interopOf, type OpenBackend } from './open-backend.js';
 
 /** One of the backend's storages. A storage and its sub-storages are ranges of it. */
@@ -54,13 +55,14 @@ export interface Place {
 export class Allocator {
   readonly kinds: readonly MemoryKind[];
   readonly backend: Backend;
-  #allocatedBytes = 0;
+  readonly #gauge: MemoryGauge;
   /** The engine's own allocations whose handles native code has, and those of them that it has to free. */
   readonly #exposed = new Set<Allocation>();
   readonly #raw = new Set<Allocation>();
 
   constructor(private readonly open: OpenBackend) {
     this.backend = open.backend;
+    this.#gauge = new MemoryGauge(this.backend.device.memoryBytes);
     this.kinds = Object.freeze([...(this.backend.memoryKinds ?? ['device' as const])]);
   }
 
@@ -68,18 +70,18 @@ export class Allocator {
   allocate(byteLength: number, kind: MemoryKind = this.kinds[0]): Allocation {
     checkChoice('kind', kind, this.kinds);
     const { device, capabilities } = this.backend;
-    const available = Math.min(capabilities.maxAllocationBytes, device.memoryBytes - this.#allocatedBytes);
+    const available = Math.min(capabilities.maxAllocationBytes, device.memoryBytes - this.#gauge.bytes);
     if (byteLength > available) {
       const ofTotal = Number.isFinite(device.memoryBytes) ? ` of ${device.memoryBytes}` : '';
       throw new OutOfMemoryError(
         `cannot allocate ${byteLength} bytes on ${device.engine}: one storage holds at most ` +
-          `${capabilities.maxAllocationBytes}, and ${this.#allocatedBytes}${ofTotal} are in use`,
+          `${capabilities.maxAllocationBytes}, and ${this.#gauge.bytes}${ofTotal} are in use`,
       );
     }
     const storage = this.backend.allocate(byteLength, kind);
-    this.#allocatedBytes += byteLength;
+    this.#gauge.add(byteLength);
     const allocation = new Allocation(this.open, storage, byteLength, kind, false, () => {
-      this.#allocatedBytes -= byteLength;
+      this.#gauge.remove(byteLength);
       this.#exposed.delete(allocation);
     });
     return allocation;

@@ -1,5 +1,6 @@
 // Reference counts for a backend's handles. Users hold wrappers; the counts never lead back to a wrapper,
 // so a forgotten one is collected and its finaliser gives up its share.
+import { createPacedFinaliser } from './finaliser.js';
 
 export interface Share {
   retain(): void;
@@ -37,7 +38,7 @@ export interface Claim {
 
 /** The shares that users hold of one engine's resources. */
 export class Owner {
-  static readonly #finaliser = new FinalizationRegistry<[Owner, Claim]>(([owner, claim]) => owner.drop(claim));
+  static readonly #finaliser = createPacedFinaliser<[Owner, Claim]>(([owner, claim]) => owner.drop(claim));
   readonly #claims = new Set<Claim>();
   /** Changes whenever a claim is dropped or moved. While it stands, what was checked to be alive still is. */
   revision = 0;

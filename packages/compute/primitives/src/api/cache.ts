@@ -1,5 +1,5 @@
 // The primitives that an engine has described lately, so that asking for one again costs only a look-up.
-import { checkEngine, checkInteger, type Engine, LruCache, MemoryDescriptor } from '@tsdnn/core';
+import { checkEngine, checkInteger, type Engine, EngineMap, LruCache, MemoryDescriptor } from '@tsdnn/core';
 import type { PrimitiveDescriptor } from './descriptor.js';
 
 /** The same as oneDNN's. */
@@ -16,10 +16,9 @@ export interface PrimitiveCacheStatistics {
   readonly misses: number;
 }
 
-const caches = new WeakMap<Engine, PrimitiveCache>();
-
 /** Each engine has one, which lets go of the primitive that was asked for longest ago. */
 export class PrimitiveCache {
+  static readonly #caches = new EngineMap((engine) => new PrimitiveCache(engine));
   private entries: LruCache<string, PrimitiveDescriptor> | undefined;
   private hits = 0;
   private misses = 0;
@@ -29,9 +28,7 @@ export class PrimitiveCache {
   }
 
   static of(engine: Engine): PrimitiveCache {
-    const cache = caches.get(checkEngine('engine', engine)) ?? new PrimitiveCache(engine);
-    caches.set(engine, cache);
-    return cache;
+    return PrimitiveCache.#caches.get(checkEngine('engine', engine));
   }
 
   get capacity(): number {

@@ -25,7 +25,9 @@ export function keyOf(work: Work): ProblemKey {
   const walk = new KeyWalk();
   const form = walk.describe(work);
   const { buffers, literals } = walk;
-  const key = { text: form + walk.describe(literals.map(({ value }) => value)), buffers, form, literals };
+  // Caches keep the text, and joining makes it one object in place of a tree of its pieces.
+  const text = [form, walk.describe(literals.map(({ value }) => value))].join('');
+  const key = { text, buffers, form: text.slice(0, form.length), literals };
   keys.set(work, key);
   return key;
 }

@@ -4,6 +4,7 @@ import {
   checkEngine,
   checkInteger,
   type Engine,
+  EngineMap,
   type EnqueueOptions,
   type Event,
   LruCache,
@@ -22,10 +23,9 @@ interface PackedConstant {
   readonly filled: Event;
 }
 
-const caches = new WeakMap<Engine, ConstantCache>();
-
 /** Each engine has one, which lets go of the form that was used longest ago. */
 export class ConstantCache {
+  static readonly #caches = new EngineMap((engine) => new ConstantCache(engine));
   #forms: LruCache<string, PackedConstant> | undefined;
   /** Numbers, so that a key keeps no storage alive. */
   readonly #sources = new WeakMap<MemoryStorage, number>();
@@ -37,9 +37,7 @@ export class ConstantCache {
   }
 
   static of(engine: Engine): ConstantCache {
-    const cache = caches.get(checkEngine('engine', engine)) ?? new ConstantCache(engine);
-    caches.set(engine, cache);
-    return cache;
+    return ConstantCache.#caches.get(checkEngine('engine', engine));
   }
 
   /** In bytes. Setting it empties the cache, and with 0 every run packs anew. */

@@ -77,13 +77,9 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   Napi::Value Free(Arguments info) {
-    const int64_t handle = ToInteger(info[0]);
     ReturnTargets();
-    const auto* storage = handles_.Find<Storage>(handle);
-    const int64_t byte_length = storage ? (*storage)->byte_length : 0;
     arguments_.buffers.clear();
-    handles_.Remove(handle);
-    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), -byte_length);
+    handles_.Remove(ToInteger(info[0]));
     return {};
   }
 
@@ -183,8 +179,6 @@ class Session : public std::enable_shared_from_this<Session> {
 
   Napi::Value AddStorage(Arguments info, std::shared_ptr<Storage> storage, size_t byte_length) {
     storage->byte_length = byte_length;
-    // So that V8 collects forgotten storages before the memory runs out.
-    Napi::MemoryManagement::AdjustExternalMemory(info.Env(), byte_length);
     return Number(info, handles_.Add(std::move(storage)));
   }
 
