@@ -4,7 +4,8 @@ import type { Kernel, KernelArgument, ThreadRange } from '../contracts/kernel.js
 import type { BoundPlan, Plan, PlanArguments } from '../contracts/plan.js';
 import type { Binding } from '../contracts/storage.js';
 import type { CommandTiming, Dependencies, Event, NativeEvent, Stream, StreamOrder } from '../contracts/stream.js';
-import { DisposedError, InvalidArgumentError, OutOfMemoryError } from '../errors.js';
+import { DisposedError, InvalidArgumentError } from '../errors.js';
+import { allocateHostBytes } from '../host-memory.js';
 import type { Command, Completion } from './backend.js';
 import { EngineBoundPlan } from './bound-plan.js';
 import type { Counted } from './counted.js';
@@ -38,7 +39,7 @@ export class EngineStream extends EngineResource<Lanes> implements Stream {
 
   read(source: Binding, byteLength: number, waitFor?: Dependencies): Event<ArrayBuffer> {
     const from = this.#checkRange('source', source, byteLength);
-    const bytes = allocateBytes(byteLength);
+    const bytes = allocateHostBytes(byteLength);
     return this.#enqueue({ kind: 'read', source: from, bytes }, [from], waitFor, bytes.buffer);
   }
 
@@ -202,14 +203,5 @@ function viewBytes(data: ArrayBufferView): Uint8Array {
     return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   } catch (cause) {
     throw new InvalidArgumentError('data', 'expected a view of a live buffer, got a detached one', { cause });
-  }
-}
-
-function allocateBytes(byteLength: number): Uint8Array<ArrayBuffer> {
-  try {
-    // A small array made by its length would start in the JavaScript heap, and be moved out at a cost.
-    return new Uint8Array(new ArrayBuffer(byteLength));
-  } catch (cause) {
-    throw new OutOfMemoryError(`cannot allocate ${byteLength} bytes on the host for a read`, { cause });
   }
 }

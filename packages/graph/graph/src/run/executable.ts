@@ -3,6 +3,7 @@ import {
   arrayTypeOf,
   type Binding,
   byteLengthOf,
+  checkHostRoom,
   type DataType,
   type Dependencies,
   type Engine,
@@ -10,7 +11,6 @@ import {
   type HostTensor,
   Memory,
   MemoryDescriptor,
-  type MemoryStorage,
   type Shape,
   sameShape,
 } from '@tsdnn/core';
@@ -26,13 +26,13 @@ import { describeKernels, type KernelInfo, nameOp } from './kernel-info.js';
 import { type GraphPlan, PlanCache } from './plan-cache.js';
 import { type AnyOutputs, checkRunOptions, type RunOptions } from './run-options.js';
 import type { CheckedInputs, Inputs, Request } from './signature.js';
+import { Staging } from './staging.js';
 
 export class Executable extends BaseExecutable {
   readonly #source: GraphSource;
   readonly #constants: ConstantStore;
   readonly #plans: PlanCache;
-  /** By slot, where host tensors pass through. The stream runs in order, so all runs can share them. */
-  readonly #staging: MemoryStorage[] = [];
+  readonly #staging: Staging;
   /** By output, of the last run that left them on the device. */
   readonly #descriptors: MemoryDescriptor[] = [];
   /** The last of the tasks that need a new plan. They take turns, so that each finds what the others compiled. */
@@ -42,6 +42,7 @@ export class Executable extends BaseExecutable {
     super(engine, ports);
     this.#source = source;
     this.#constants = new ConstantStore(engine, settings.cache, new Set(source.constants));
+    this.#staging = new Staging(engine);
     this.#plans = new PlanCache({ engine, constants: this.#constants, ...settings }, source, this.signature);
   }
 
@@ -80,7 +81,7 @@ export class Executable extends BaseExecutable {
     if (!plan) return this.#compileAndRun(checked, onDevice, options);
     const bindings = checked.tensors.map((tensor, slot): Binding => {
       if (tensor instanceof Memory) return tensor;
-      const binding = this.#stage(slot, tensor.data.byteLength);
+      const binding = this.#staging.take(slot, tensor.data.byteLength);
       this.engine.stream.write(binding, tensor.data);
       return binding;
     });
@@ -99,7 +100,7 @@ export class Executable extends BaseExecutable {
   /** Runs that wait for a plan still go ahead. */
   protected release(): void {
     const free = (): void => {
-      for (const storage of this.#staging.splice(0)) storage?.dispose();
+      this.#staging.dispose();
       this.#plans.dispose();
       this.#constants.dispose();
     };
@@ -112,15 +113,6 @@ export class Executable extends BaseExecutable {
     const last = this.#descriptors[output];
     if (!last || !sameShape(last.shape, type.shape)) this.#descriptors[output] = MemoryDescriptor.from(type);
     return this.#descriptors[output];
-  }
-
-  #stage(slot: number, byteLength: number): Binding {
-    const old = this.#staging[slot];
-    if (!old || old.byteLength < byteLength) {
-      this.#staging[slot] = this.engine.allocate(byteLength);
-      old?.dispose();
-    }
-    return { storage: this.#staging[slot] };
   }
 
   /** `use` must not hold on to the plan, which a later one may evict. */
@@ -194,7 +186,8 @@ export class Executable extends BaseExecutable {
         throw error;
       }
     } else {
-      const staged = byteLengths.map((byteLength, at) => this.#stage(inputs.length + at, byteLength));
+      for (const byteLength of byteLengths) checkHostRoom(byteLength);
+      const staged = byteLengths.map((byteLength, at) => this.#staging.take(inputs.length + at, byteLength));
       const run = program.run([...inputs, ...staged], sizes, { waitFor });
       wasInline = run.ended;
       const reads = staged.map((binding, at) => engine.stream.read(binding, byteLengths[at]));
