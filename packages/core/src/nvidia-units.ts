@@ -1,5 +1,8 @@
-// The matrix units of NVIDIA's GPUs, which CUDA and OpenCL both reach, and the interpreter imitates.
+// What CUDA and OpenCL both reach of NVIDIA's GPUs, and the interpreter imitates: above all, their matrix units.
 import type { FactorType, MatrixUnit } from './contracts/matrix-unit.js';
+
+/** The feature of an OpenCL device that takes PTX as a binary, which it builds twice as fast as OpenCL C. */
+export const PTX_BINARIES = 'ptx-binaries';
 
 /** Every instruction takes 32 bytes of terms. */
 const FACTORS: readonly { readonly types: readonly FactorType[]; readonly terms: number }[] = [

@@ -1,5 +1,5 @@
 // Turns a driver's answers into the device list and capabilities of the engine contract.
-import { type DeviceInfo, listIntelUnits, WARP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
+import { type DeviceInfo, listIntelUnits, PTX_BINARIES, WARP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { DeviceFacts, OclMemory } from './addon.js';
 
 export interface OclDevice {
@@ -22,10 +22,7 @@ const PARAMETER_BYTES_PER_BUFFER = 2 * 16;
 
 const MIN_ALIGNMENT = 64;
 
-/** NVIDIA's driver builds one program at a time, and takes twice as long over OpenCL C as over PTX. */
-export const PTX_BINARIES = 'ptx-binaries';
-
-/** It takes PTX, whole or inline, and that of the kernels is for this version on. */
+/** NVIDIA's driver takes PTX, whole or inline. That of the kernels needs this compute capability. */
 const AMPERE = 80;
 
 const INTEL_UNITS_EXTENSION = 'cl_intel_subgroup_matrix_multiply_accumulate';

@@ -9,12 +9,13 @@ import {
   type DeviceInfo,
   type Engine,
   InvalidArgumentError,
+  PTX_BINARIES,
   UnavailableError,
   type WorkGroupCapabilities,
 } from '@tsdnn/core';
 import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
 import { type DeviceFacts, loadAddon, type OclMemory } from './addon.js';
-import { describeDevices, type OclDevice, PTX_BINARIES } from './devices.js';
+import { describeDevices, type OclDevice } from './devices.js';
 
 export type OclCode = 'ptx' | 'opencl-c';
 

@@ -1,12 +1,9 @@
 // Which emitter serves an engine. They are most of this package, so a program may import only the one that it needs.
-import { type Capabilities, type CodeFormat, type KernelCode, UnavailableError } from '@tsdnn/core';
+import { type Capabilities, type CodeFormat, type KernelCode, PTX_BINARIES, UnavailableError } from '@tsdnn/core';
 import { startDump } from '../dump.js';
 import type { KernelFunction } from '../ir/kernel-function.js';
 
 type Emitter = (kernel: KernelFunction, capabilities: Capabilities) => KernelCode;
-
-/** An OpenCL driver with this feature takes PTX as a program's binary, which spares it half of its compiling. */
-const PTX_BINARIES = 'ptx-binaries';
 
 const IMPORTS: Readonly<Record<Exclude<CodeFormat, 'ir'>, () => Promise<Emitter>>> = {
   x64: async () => (await import('./x64/index.js')).emitX64,
