@@ -25,6 +25,7 @@ export * from './memory-descriptor.js';
 export * from './nvidia-units.js';
 export * from './ownership.js';
 export * from './resource.js';
+export * from './setting.js';
 export * from './shape.js';
 export * from './wasm-format.js';
 export * from './wgsl-format.js';

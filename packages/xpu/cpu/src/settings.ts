@@ -1,5 +1,5 @@
 // The options of a CPU engine, and the environment variables that give their defaults.
-import { checkChoice, checkInteger, checkOptions } from '@tsdnn/core';
+import { checkChoice, checkInteger, checkOptions, readSetting } from '@tsdnn/core';
 
 const ISAS = ['avx2', 'avx512'] as const;
 const GUARD_PAGES = ['none', 'before', 'after'] as const;
@@ -33,20 +33,13 @@ export interface Settings {
 
 export function readSettings(options: CpuEngineOptions): Settings {
   checkOptions('options', options, ['index', 'threads', 'maxIsa', 'guardPages']);
-  const [threadsSource, threads] = choose('threads', options.threads, 'TSDNN_THREADS');
-  const [isaSource, maxIsa = 'avx512'] = choose('maxIsa', options.maxIsa, 'TSDNN_MAX_CPU_ISA');
-  const [guardSource, guardPages = 'none'] = choose('guardPages', options.guardPages, 'TSDNN_GUARD_PAGES');
+  const [threadsSource, threads] = readSetting('threads', options.threads, 'TSDNN_THREADS');
+  const [isaSource, maxIsa = 'avx512'] = readSetting('maxIsa', options.maxIsa, 'TSDNN_MAX_CPU_ISA');
+  const [guardSource, guardPages = 'none'] = readSetting('guardPages', options.guardPages, 'TSDNN_GUARD_PAGES');
   return {
     index: checkInteger('index', options.index ?? 0),
     threads: threads === undefined ? undefined : checkInteger(threadsSource, threads, 1, MAX_THREADS),
     maxIsa: checkChoice(isaSource, maxIsa, ISAS),
     guardPages: checkChoice(guardSource, guardPages, GUARD_PAGES),
   };
-}
-
-/** The option or else the variable, with the name that an error should blame. An empty variable counts as unset. */
-function choose(option: string, value: unknown, variable: string): [source: string, value: unknown] {
-  if (value !== undefined) return [option, value];
-  const text = process.env[variable]?.trim().toLowerCase() || undefined;
-  return [variable, text !== undefined && /^\d+$/.test(text) ? Number(text) : text];
 }

@@ -1,16 +1,22 @@
 // Lists and opens CUDA devices.
-import { availableParallelism } from 'node:os';
 import {
   checkChoice,
-  checkInteger,
   checkNativeHandle,
   checkOptions,
   type DeviceInfo,
   type Engine,
-  InvalidArgumentError,
+  readSetting,
   UnavailableError,
 } from '@tsdnn/core';
-import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
+import {
+  checkIndex,
+  countBuildThreads,
+  createNativeEngine,
+  type Driver,
+  deviceAt,
+  findDevices,
+  listIfAvailable,
+} from '@tsdnn/native';
 import { loadAddon } from './addon.js';
 import { ARCHITECTURES, type CudaArchitecture, type CudaDevice, describeDevices } from './devices.js';
 
@@ -23,54 +29,44 @@ export interface CudaEngineOptions {
   readonly maxArchitecture?: CudaArchitecture;
 }
 
-const ARCHITECTURE_VARIABLE = 'TSDNN_MAX_CUDA_ARCHITECTURE';
-
-/** Each build can take a hundred megabytes, and the driver serialises part of it anyway. */
-const MAX_PARALLEL_BUILDS = 8;
-
-const NEEDS = 'The cuda engine needs an NVIDIA GPU from Pascal on, and its driver in version 470 or later.';
+const CUDA: Driver = {
+  engineName: 'cuda',
+  name: 'CUDA',
+  advice: 'The cuda engine needs an NVIDIA GPU from Pascal on, and its driver in version 470 or later.',
+};
 
 /** The list is empty if the machine lacks the addon, the driver or a GPU. */
 export function listCudaDevices(): DeviceInfo[] {
-  return listIfAvailable(findDevices).map(({ info }) => info);
+  return listIfAvailable(findCudaDevices).map(({ info }) => info);
 }
 
 export async function openCudaEngine(options: CudaEngineOptions = {}): Promise<Engine> {
   checkOptions('options', options, ['index', 'native', 'maxArchitecture']);
-  const index = checkInteger('index', options.index ?? 0);
-  const context = contextOf(options);
-  const devices = findDevices(architectureOf(options));
-  const owner = context && loadAddon().findDevice(context);
-  const chosen = context ? devices.find(({ device }) => device === owner) : devices[index];
-  if (!chosen && (context || devices.length === 0)) throw new UnavailableError(`CUDA found no usable device. ${NEEDS}`);
-  if (!chosen) {
-    const names = devices.map(({ info }) => `${info.engine} (${info.name})`).join(', ');
-    throw new UnavailableError(`there is no device cuda:${index}; expected one of ${names}`);
-  }
-  const native = loadAddon().open(chosen.device, Math.min(availableParallelism(), MAX_PARALLEL_BUILDS), context);
-  return createNativeEngine('cuda', chosen.info, chosen.capabilities, native);
+  const [index, context] = [checkIndex(options), contextOf(options)];
+  const devices = findCudaDevices(architectureOf(options));
+  const { device, info, capabilities } = context ? deviceOfContext(devices, context) : deviceAt(CUDA, devices, index);
+  return createNativeEngine('cuda', info, capabilities, loadAddon().open(device, countBuildThreads(), context));
 }
 
-function contextOf({ index, native }: CudaEngineOptions): bigint | undefined {
+function contextOf({ native }: CudaEngineOptions): bigint | undefined {
   if (native === undefined) return undefined;
-  if (index !== undefined) throw new InvalidArgumentError('index', 'expected none, since `native` gives the device');
   checkOptions('native', native, ['context']);
   return checkNativeHandle('native.context', native.context);
 }
 
-function architectureOf({ maxArchitecture }: CudaEngineOptions): CudaArchitecture | undefined {
-  const given = maxArchitecture ?? (process.env[ARCHITECTURE_VARIABLE] || undefined);
-  if (given === undefined) return undefined;
-  const argument = maxArchitecture === undefined ? ARCHITECTURE_VARIABLE : 'maxArchitecture';
-  return checkChoice(argument, given, Object.keys(ARCHITECTURES) as CudaArchitecture[]);
+function deviceOfContext(devices: readonly CudaDevice[], context: bigint): CudaDevice {
+  const owner = loadAddon().findDevice(context);
+  const found = devices.find(({ device }) => device === owner);
+  if (found) return found;
+  throw new UnavailableError(`the device of native.context is too old. ${CUDA.advice}`);
 }
 
-function findDevices(newest?: CudaArchitecture): CudaDevice[] {
+function architectureOf({ maxArchitecture }: CudaEngineOptions): CudaArchitecture | undefined {
+  const [source, given] = readSetting('maxArchitecture', maxArchitecture, 'TSDNN_MAX_CUDA_ARCHITECTURE');
+  return given === undefined ? undefined : checkChoice(source, given, Object.keys(ARCHITECTURES) as CudaArchitecture[]);
+}
+
+function findCudaDevices(newest?: CudaArchitecture): CudaDevice[] {
   const addon = loadAddon();
-  try {
-    return describeDevices(addon.listDevices(), newest);
-  } catch (cause) {
-    if (!(cause instanceof UnavailableError)) throw cause;
-    throw new UnavailableError(`the CUDA driver did not open (${cause.message}). ${NEEDS}`, { cause });
-  }
+  return findDevices(CUDA, () => describeDevices(addon.listDevices(), newest));
 }

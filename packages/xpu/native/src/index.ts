@@ -2,3 +2,4 @@
 export * from './addon.js';
 export * from './backend.js';
 export type { NativeDevice } from './device.js';
+export * from './driver.js';

@@ -1,8 +1,6 @@
 // Lists and opens OpenCL devices.
-import { availableParallelism } from 'node:os';
 import {
   checkChoice,
-  checkInteger,
   checkNativeHandle,
   checkObject,
   checkOptions,
@@ -10,11 +8,20 @@ import {
   type Engine,
   InvalidArgumentError,
   PTX_BINARIES,
+  readSetting,
   UnavailableError,
   type WorkGroupCapabilities,
 } from '@tsdnn/core';
-import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
-import { type DeviceFacts, loadAddon, type OclMemory } from './addon.js';
+import {
+  checkIndex,
+  countBuildThreads,
+  createNativeEngine,
+  type Driver,
+  deviceAt,
+  findDevices,
+  listIfAvailable,
+} from '@tsdnn/native';
+import { loadAddon, type OclMemory } from './addon.js';
 import { describeDevices, type OclDevice } from './devices.js';
 
 export type OclCode = 'ptx' | 'opencl-c';
@@ -30,74 +37,61 @@ export interface OclEngineOptions {
   readonly native?: { readonly device?: bigint; readonly context?: bigint };
 }
 
-const MEMORY_VARIABLE = 'TSDNN_OCL_MEMORY';
-const CODE_VARIABLE = 'TSDNN_OCL_CODE';
 const CODES: readonly OclCode[] = ['ptx', 'opencl-c'];
 const MEMORIES: readonly OclMemory[] = ['usm', 'svm', 'buffers'];
-
-/** Each build can take a hundred megabytes, and drivers serialise part of it anyway. */
-const MAX_PARALLEL_BUILDS = 8;
 
 /** This simulator crashes now and then when two builds are inside its compiler at once. */
 const SERIAL_BUILDER = /^Oclgrind/;
 
-const HOW_TO_GET_A_DRIVER =
-  "Install your GPU's OpenCL driver and the loader (on Debian and Ubuntu, ocl-icd-libopencl1). " +
-  'Without a GPU, `tools/with-runtimes COMMAND` in the tsdnn repository provides both.';
+const OPENCL: Driver = {
+  engineName: 'ocl',
+  name: 'OpenCL',
+  advice:
+    "Install your GPU's OpenCL driver and the loader (on Debian and Ubuntu, ocl-icd-libopencl1). " +
+    'Without a GPU, `tools/with-runtimes COMMAND` in the tsdnn repository provides both.',
+};
 
 /** GPUs first. The list is empty if the machine lacks the addon, the loader or a driver. */
 export function listOclDevices(): DeviceInfo[] {
-  return listIfAvailable(findDevices).map(({ info }) => info);
+  return listIfAvailable(findOclDevices).map(({ info }) => info);
 }
 
 /** What the `memory` option can be for the device at `index`, the default first. */
 export function listOclMemories(index = 0): OclMemory[] {
-  return [...deviceAt(index).memories];
+  checkIndex({ index });
+  return [...deviceAt(OPENCL, findOclDevices(), index).memories];
 }
 
 export async function openOclEngine(options: OclEngineOptions = {}): Promise<Engine> {
-  checkOptions(
-    'options',
-    options,
-    options?.native ? ['native', 'memory', 'code'] : ['index', 'memory', 'code', 'native'],
-  );
+  checkOptions('options', options, ['index', 'memory', 'code', 'native']);
+  const index = checkIndex(options);
   const native = options.native === undefined ? undefined : checkObject('native', options.native);
   const context = native && checkNativeHandle('native.context', native.context);
-  const device = native ? deviceWithHandle(native.device) : deviceAt(options.index ?? 0);
+  const device = native ? deviceWithHandle(native.device) : deviceAt(OPENCL, findOclDevices(), index);
   const { position, info } = device;
   const capabilities = chooseCapabilities(device, options.code);
   const memory = chooseMemory(device, options.memory);
-  const loadThreads = SERIAL_BUILDER.test(info.name) ? 1 : Math.min(availableParallelism(), MAX_PARALLEL_BUILDS);
+  const loadThreads = SERIAL_BUILDER.test(info.name) ? 1 : countBuildThreads();
   const opened = loadAddon().open(position, memory, capabilities.alignment, loadThreads, context);
   return createNativeEngine('ocl', info, capabilities, opened);
 }
 
-function deviceAt(index: number): OclDevice {
-  checkInteger('index', index);
-  const devices = findDevices();
-  if (devices.length === 0) throw new UnavailableError(`OpenCL found no device. ${HOW_TO_GET_A_DRIVER}`);
-  if (index < devices.length) return devices[index];
-  const names = devices.map(({ info }) => `${info.engine} (${info.name})`).join(', ');
-  throw new UnavailableError(`there is no device ocl:${index}; expected one of ${names}`);
-}
-
 function deviceWithHandle(handle: bigint | undefined): OclDevice {
   checkNativeHandle('native.device', handle);
-  const device = findDevices().find((candidate) => candidate.handle === handle);
+  const device = findOclDevices().find((candidate) => candidate.handle === handle);
   if (device) return device;
   throw new InvalidArgumentError('native.device', 'expected the cl_device_id of a whole device that has a compiler');
 }
 
 function chooseMemory({ info, memories }: OclDevice, option: OclMemory | undefined): OclMemory {
-  const argument = option === undefined ? MEMORY_VARIABLE : 'memory';
-  const memory = checkChoice(argument, option ?? (process.env[MEMORY_VARIABLE] || memories[0]), MEMORIES);
+  const [argument, given = memories[0]] = readSetting('memory', option, 'TSDNN_OCL_MEMORY');
+  const memory = checkChoice(argument, given, MEMORIES);
   if (memories.includes(memory)) return memory;
   throw new UnavailableError(`${argument}: ${info.engine} has no ${memory}; expected one of ${memories.join(', ')}`);
 }
 
 function chooseCapabilities({ info, capabilities }: OclDevice, option: OclCode | undefined): WorkGroupCapabilities {
-  const argument = option === undefined ? CODE_VARIABLE : 'code';
-  const given = option ?? (process.env[CODE_VARIABLE] || undefined);
+  const [argument, given] = readSetting('code', option, 'TSDNN_OCL_CODE');
   if (given === undefined) return capabilities;
   if (checkChoice(argument, given, CODES) === 'opencl-c') {
     return { ...capabilities, features: capabilities.features.filter((feature) => feature !== PTX_BINARIES) };
@@ -106,14 +100,6 @@ function chooseCapabilities({ info, capabilities }: OclDevice, option: OclCode |
   throw new UnavailableError(`${argument}: ${info.engine} takes no ptx; expected opencl-c`);
 }
 
-function findDevices(): OclDevice[] {
-  const addon = loadAddon();
-  let list: DeviceFacts[];
-  try {
-    list = addon.listDevices();
-  } catch (cause) {
-    if (!(cause instanceof UnavailableError)) throw cause;
-    throw new UnavailableError(`the OpenCL loader did not open (${cause.message}). ${HOW_TO_GET_A_DRIVER}`, { cause });
-  }
-  return describeDevices(list);
+function findOclDevices(): OclDevice[] {
+  return describeDevices(findDevices(OPENCL, loadAddon().listDevices));
 }

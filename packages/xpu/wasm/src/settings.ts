@@ -1,6 +1,6 @@
 // The options of a WebAssembly engine, and their defaults.
-import { checkFlag, checkInteger, checkOptions } from '@tsdnn/core';
-import { countProcessors, hasRelaxedSimd, hasSharedMemory, nodeProcess } from './runtime.js';
+import { checkFlag, checkInteger, checkOptions, readSetting } from '@tsdnn/core';
+import { countProcessors, hasRelaxedSimd, hasSharedMemory } from './runtime.js';
 
 /** Each thread is a worker with a heap of its own, which costs some megabytes and milliseconds. */
 const MOST_DEFAULT_THREADS = 16;
@@ -41,10 +41,8 @@ export function readSettings(options: WasmEngineOptions): Settings {
 }
 
 function readThreads(option: unknown): number {
-  if (option !== undefined) return checkInteger('threads', option, 1);
-  const text = nodeProcess?.env.TSDNN_THREADS?.trim();
-  if (text) return checkInteger('TSDNN_THREADS', /^\d+$/.test(text) ? Number(text) : text, 1);
-  return Math.min(countProcessors(), MOST_DEFAULT_THREADS);
+  const [source, threads] = readSetting('threads', option, 'TSDNN_THREADS');
+  return threads === undefined ? Math.min(countProcessors(), MOST_DEFAULT_THREADS) : checkInteger(source, threads, 1);
 }
 
 function isAllowed(argument: string, value: unknown = true): boolean {

@@ -1,15 +1,15 @@
 // Lists and opens Level Zero devices.
-import { availableParallelism } from 'node:os';
+import { checkNativeHandle, checkOptions, type DeviceInfo, type Engine, InvalidArgumentError } from '@tsdnn/core';
 import {
-  checkInteger,
-  checkNativeHandle,
-  checkOptions,
-  type DeviceInfo,
-  type Engine,
-  InvalidArgumentError,
-  UnavailableError,
-} from '@tsdnn/core';
-import { createNativeEngine, listIfAvailable } from '@tsdnn/native';
+  checkIndex,
+  countBuildThreads,
+  createNativeEngine,
+  type Driver,
+  deviceAt,
+  findDevices,
+  listIfAvailable,
+  nameDevices,
+} from '@tsdnn/native';
 import { type DeviceFacts, loadAddon } from './addon.js';
 import { describeCapabilities, describeInfo } from './devices.js';
 
@@ -23,52 +23,52 @@ export interface ZeEngineOptions {
   readonly native?: Readonly<Record<string, bigint>>;
 }
 
-/** Each build can take a hundred megabytes. */
-const MAX_PARALLEL_BUILDS = 8;
+interface ZeDevice {
+  readonly index: number;
+  readonly facts: DeviceFacts;
+  readonly info: DeviceInfo;
+}
 
-const HOW_TO_GET_A_DRIVER =
-  "Install Intel's GPU driver and the loader (on Debian and Ubuntu, libze1 and libze-intel-gpu1 or intel-opencl-icd). " +
-  'Without an Intel GPU, `tools/with-runtimes COMMAND` in the tsdnn repository provides a test driver.';
+const LEVEL_ZERO: Driver = {
+  engineName: 'ze',
+  name: 'Level Zero',
+  advice:
+    "Install Intel's GPU driver and the loader (on Debian and Ubuntu, libze1 and libze-intel-gpu1 or intel-opencl-icd). " +
+    'Without an Intel GPU, `tools/with-runtimes COMMAND` in the tsdnn repository provides a test driver.',
+};
 
 /** The list is empty if the machine lacks the addon, the loader or a driver. */
 export function listZeDevices(): DeviceInfo[] {
-  return listIfAvailable(findDevices).map(describeInfo);
+  return listIfAvailable(findZeDevices).map(({ info }) => info);
 }
 
 export async function openZeEngine(options: ZeEngineOptions = {}): Promise<Engine> {
   checkOptions('options', options, ['index', 'native']);
-  const foreign = options.native === undefined ? undefined : checkNative(options.native, options.index);
-  const wanted = checkInteger('index', options.index ?? 0);
-  const devices = findDevices();
-  if (devices.length === 0) throw new UnavailableError(`Level Zero found no device. ${HOW_TO_GET_A_DRIVER}`);
-  const index = foreign ? devices.findIndex(({ handle }) => handle === foreign.device) : wanted;
-  const facts = devices[index];
-  if (!facts) {
-    const names = devices.map(({ name }, at) => `ze:${at} (${name})`).join(', ');
-    if (foreign) throw new InvalidArgumentError('native.device', `expected the handle of one of ${names}`);
-    throw new UnavailableError(`there is no device ze:${index}; expected one of ${names}`);
-  }
-  const native = loadAddon().open(index, Math.min(availableParallelism(), MAX_PARALLEL_BUILDS), foreign?.context);
-  return createNativeEngine('ze', describeInfo(facts, index), describeCapabilities(facts), native);
+  const wanted = checkIndex(options);
+  const foreign = options.native === undefined ? undefined : checkNative(options.native);
+  const devices = findZeDevices();
+  const { index, facts, info } = foreign
+    ? deviceWithHandle(devices, foreign.device)
+    : deviceAt(LEVEL_ZERO, devices, wanted);
+  const native = loadAddon().open(index, countBuildThreads(), foreign?.context);
+  return createNativeEngine('ze', info, describeCapabilities(facts), native);
 }
 
-function checkNative(native: Engine['native'], index: number | undefined): { device: bigint; context: bigint } {
+function checkNative(native: Engine['native']): { device: bigint; context: bigint } {
   checkOptions('native', native, ['driver', 'device', 'context']);
-  if (index !== undefined) throw new InvalidArgumentError('index', 'expected none, since `native` names the device');
   return {
     device: checkNativeHandle('native.device', native.device),
     context: checkNativeHandle('native.context', native.context),
   };
 }
 
-function findDevices(): DeviceFacts[] {
-  const addon = loadAddon();
-  try {
-    return addon.listDevices();
-  } catch (cause) {
-    if (!(cause instanceof UnavailableError)) throw cause;
-    throw new UnavailableError(`the Level Zero loader did not open (${cause.message}). ${HOW_TO_GET_A_DRIVER}`, {
-      cause,
-    });
-  }
+function deviceWithHandle(devices: readonly ZeDevice[], handle: bigint): ZeDevice {
+  const device = devices.find(({ facts }) => facts.handle === handle);
+  if (device) return device;
+  throw new InvalidArgumentError('native.device', `expected the handle of one of ${nameDevices(devices)}`);
+}
+
+function findZeDevices(): ZeDevice[] {
+  const list = findDevices(LEVEL_ZERO, loadAddon().listDevices);
+  return list.map((facts, index) => ({ index, facts, info: describeInfo(facts, index) }));
 }
