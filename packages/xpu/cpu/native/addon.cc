@@ -59,10 +59,7 @@ Napi::Value Open(const Napi::CallbackInfo& info) {
 }
 
 Napi::Object Initialize(Napi::Env, Napi::Object exports) {
-  InitializeAddon(exports);
-  Export(exports, "describe", Describe);
-  Export(exports, "open", Open);
-  return exports;
+  return InitializeAddon(exports, {{"describe", Describe}, {"open", Open}});
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 // The entry point of the CUDA addon. src/addon.ts declares what it exports.
-#include "tsdnn/addon.h"
-
 #include "device.h"
-#include "tsdnn/signal_guard.h"
+#include "tsdnn/driver.h"
 
 namespace tsdnn::cuda {
 namespace {
@@ -19,6 +17,17 @@ constexpr std::pair<const char*, int> kAttributes[] = {
     {"warpSize", CU_DEVICE_ATTRIBUTE_WARP_SIZE},
 };
 
+std::vector<CUdevice> FindDevices() {
+  const DriverStart start;
+  // It fails if there is no GPU, or if the library does not match the kernel's module.
+  if (const CUresult status = Cu().cuInit(0); status != CUDA_SUCCESS) {
+    throw Error(kUnavailable, StatusError(status, "start").what());
+  }
+  std::vector<CUdevice> devices(Get("list its devices", Cu().cuDeviceGetCount));
+  for (int ordinal = 0; CUdevice& device : devices) device = Get("list its devices", Cu().cuDeviceGet, ordinal++);
+  return devices;
+}
+
 Napi::Object Describe(Napi::Env env, CUdevice device) {
   char name[256] = {};
   Check(Cu().cuDeviceGetName(name, sizeof name - 1, device), "describe a device");
@@ -26,7 +35,7 @@ Napi::Object Describe(Napi::Env env, CUdevice device) {
   auto facts = Napi::Object::New(env);
   facts["device"] = device;
   facts["name"] = std::string(name);
-  facts["uuid"] = Napi::Buffer<unsigned char>::Copy(env, uuid.bytes, sizeof uuid.bytes);
+  facts["uuid"] = EncodeBytes(env, {std::begin(uuid.bytes), std::end(uuid.bytes)});
   facts["driverVersion"] = Get("give its version", Cu().cuDriverGetVersion);
   facts["memoryBytes"] = Get("describe a device", Cu().cuDeviceTotalMem_v2, device);
   for (const auto& [key, attribute] : kAttributes) facts[key] = AttributeOf(device, attribute);
@@ -34,25 +43,11 @@ Napi::Object Describe(Napi::Env env, CUdevice device) {
 }
 
 Napi::Value ListDevices(const Napi::CallbackInfo& info) {
-  const SignalGuard guard;
-  // It fails if there is no GPU, or if the library does not match the kernel's module.
-  if (const CUresult status = Cu().cuInit(0); status != CUDA_SUCCESS) {
-    throw Error(kUnavailable, StatusError(status, "start").what());
-  }
-  auto list = Napi::Array::New(info.Env());
-  const int count = Get("list its devices", Cu().cuDeviceGetCount);
-  for (int ordinal = 0; ordinal < count; ordinal++) {
-    list[list.Length()] = Describe(info.Env(), Get("list its devices", Cu().cuDeviceGet, ordinal));
-  }
-  return list;
-}
-
-CUcontext ContextAt(Napi::Value handle) {
-  return handle.IsUndefined() ? nullptr : FromHandle<CUcontext>("native.context", ToUnsigned(handle));
+  return EncodeArray(info.Env(), FindDevices(), std::bind_front(Describe, info.Env()));
 }
 
 Napi::Value FindDevice(const Napi::CallbackInfo& info) {
-  const Current current(ContextAt(info[0]));
+  const Current current(DecodeContext<CUcontext>(info[0]));
   CUdevice device = 0;
   if (!current.is_pushed() || Cu().cuCtxGetDevice(&device) != CUDA_SUCCESS) {
     throw InvalidArgument("native.context", "expected a live CUcontext");
@@ -62,16 +57,12 @@ Napi::Value FindDevice(const Napi::CallbackInfo& info) {
 
 Napi::Value Open(const Napi::CallbackInfo& info) {
   const SignalGuard guard;
-  return ExportDevice(info.Env(),
-                      std::make_unique<CudaDevice>(ToInteger(info[0]), ContextAt(info[2]), ToInteger(info[1])));
+  const auto given = DecodeContext<CUcontext>(info[2]);
+  return ExportDevice(info.Env(), std::make_unique<CudaDevice>(ToInteger(info[0]), given, ToInteger(info[1])));
 }
 
 Napi::Object Initialize(Napi::Env, Napi::Object exports) {
-  InitializeAddon(exports);
-  Export(exports, "listDevices", ListDevices);
-  Export(exports, "findDevice", FindDevice);
-  Export(exports, "open", Open);
-  return exports;
+  return InitializeAddon(exports, {{"listDevices", ListDevices}, {"findDevice", FindDevice}, {"open", Open}});
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // The entry point of the OpenCL addon. src/addon.ts declares what it exports.
-#include "tsdnn/addon.h"
-
 #include "device.h"
+#include "tsdnn/driver.h"
 
 namespace tsdnn::ocl {
 namespace {
@@ -18,10 +17,7 @@ std::vector<Item> List(Function list, Arguments... arguments) {
 
 // In the loader's order, which stays the same for the life of the process.
 std::vector<cl_device_id> FindDevices() {
-  // Drivers may not expect two workers to start them at once.
-  static std::mutex mutex;
-  std::lock_guard lock(mutex);
-  const SignalGuard guard;
+  const DriverStart start;
   std::vector<cl_device_id> devices;
   for (const auto platform : List<cl_platform_id>(Cl().clGetPlatformIDs)) {
     for (const auto device : List<cl_device_id>(Cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
@@ -69,26 +65,20 @@ Napi::Object Describe(Napi::Env env, cl_device_id device) {
 }
 
 Napi::Value ListDevices(const Napi::CallbackInfo& info) {
-  auto list = Napi::Array::New(info.Env());
-  for (const auto device : FindDevices()) list[list.Length()] = Describe(info.Env(), device);
-  return list;
+  return EncodeArray(info.Env(), FindDevices(), std::bind_front(Describe, info.Env()));
 }
 
 Napi::Value Open(const Napi::CallbackInfo& info) {
   const SignalGuard guard;
   const cl_device_id device = FindDevices().at(ToInteger(info[0]));
-  Context context = info[4].IsUndefined()
-                        ? Context(device)
-                        : Context(device, FromHandle<cl_context>("native.context", ToUnsigned(info[4])));
+  const auto given = DecodeContext<cl_context>(info[4]);
+  Context context = given ? Context(device, given) : Context(device);
   return ExportDevice(info.Env(), std::make_unique<ClDevice>(std::move(context), info[1].As<Napi::String>(),
                                                              ToInteger(info[2]), ToInteger(info[3])));
 }
 
 Napi::Object Initialize(Napi::Env, Napi::Object exports) {
-  InitializeAddon(exports);
-  Export(exports, "listDevices", ListDevices);
-  Export(exports, "open", Open);
-  return exports;
+  return InitializeAddon(exports, {{"listDevices", ListDevices}, {"open", Open}});
 }
 
 }  // namespace

@@ -58,9 +58,7 @@ class ClPlan : public Plan {
           instance_(kernel().Instantiate()),
           values_(2 * launch_.buffers.size() + launch_.scalars.size()) {}
 
-    bool IsEmpty(const RunArguments& run) const {
-      return launch_.groups[0].In(run) == 0 || launch_.groups[1].In(run) == 0 || launch_.groups[2].In(run) == 0;
-    }
+    bool IsEmpty(const RunArguments& run) const { return launch_.IsEmpty(run); }
 
     void Enqueue(cl_command_queue queue, const RunArguments& run, cl_event* event) {
       std::vector<Owned<cl_mem>> parts;

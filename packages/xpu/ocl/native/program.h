@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "calls.h"
-#include "tsdnn/device.h"
+#include "tsdnn/arguments.h"
 
 namespace tsdnn::ocl {
 
@@ -85,13 +85,8 @@ inline void CheckSignature(const ClKernel& kernel) {
   } catch (const Error& error) {
     throw Error(kBuildFailed, "the program has no usable kernel " + name, error.what());
   }
-  const size_t expected = parameters ? parameters->size() : 2 * signature.buffer_count + signature.scalar_count;
-  const size_t found = Query<cl_uint>(Cl().clGetKernelInfo, instance.get(), CL_KERNEL_NUM_ARGS);
-  if (found != expected) {
-    throw Error(kBuildFailed, "the kernel " + name + " takes " + std::to_string(found) +
-                                  " arguments, but its signature makes " + std::to_string(expected));
-  }
-  for (cl_uint index = 0; parameters && index < expected; index++) {
+  CheckArgumentCount(signature, Query<cl_uint>(Cl().clGetKernelInfo, instance.get(), CL_KERNEL_NUM_ARGS));
+  for (cl_uint index = 0; parameters && index < parameters->size(); index++) {
     if (Matches(instance.get(), index, (*parameters)[index])) continue;
     throw Error(kBuildFailed, "parameter " + std::to_string(index) + " of the kernel " + name +
                                   " differs from its signature's in size or address space");

@@ -1,17 +1,13 @@
 // The entry point of the Level Zero addon. src/addon.ts declares what it exports.
-#include "tsdnn/addon.h"
-
 #include "device.h"
+#include "tsdnn/driver.h"
 
 namespace tsdnn::ze {
 namespace {
 
 // Those that run SPIR-V kernels, in the loader's order, which stays the same for the life of the process.
 std::vector<FoundDevice> FindDevices() {
-  // Drivers may not expect two workers to start them at once.
-  static std::mutex mutex;
-  std::lock_guard lock(mutex);
-  const SignalGuard guard;
+  const DriverStart start;
   // It fails if there is no driver, or no GPU for one.
   if (Ze().zeInit(ZE_INIT_FLAG_GPU_ONLY) != ZE_RESULT_SUCCESS) return {};
   std::vector<FoundDevice> found;
@@ -72,23 +68,17 @@ Napi::Object Describe(Napi::Env env, const FoundDevice& found) {
 }
 
 Napi::Value ListDevices(const Napi::CallbackInfo& info) {
-  return EncodeArray(info.Env(), FindDevices(),
-                     [&info](const FoundDevice& found) { return Describe(info.Env(), found); });
+  return EncodeArray(info.Env(), FindDevices(), std::bind_front(Describe, info.Env()));
 }
 
 Napi::Value Open(const Napi::CallbackInfo& info) {
   const SignalGuard guard;
-  const auto given =
-      info[2].IsUndefined() ? nullptr : FromHandle<ze_context_handle_t>("native.context", ToUnsigned(info[2]));
-  auto context = Context::Open(FindDevices().at(ToInteger(info[0])), given);
+  auto context = Context::Open(FindDevices().at(ToInteger(info[0])), DecodeContext<ze_context_handle_t>(info[2]));
   return ExportDevice(info.Env(), std::make_unique<ZeDevice>(std::move(context), ToInteger(info[1])));
 }
 
 Napi::Object Initialize(Napi::Env, Napi::Object exports) {
-  InitializeAddon(exports);
-  Export(exports, "listDevices", ListDevices);
-  Export(exports, "open", Open);
-  return exports;
+  return InitializeAddon(exports, {{"listDevices", ListDevices}, {"open", Open}});
 }
 
 }  // namespace

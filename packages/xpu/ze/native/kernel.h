@@ -36,10 +36,6 @@ inline SharedModule BuildModule(const Context& context, const Code& code) {
   throw Error(kBuildFailed, ResultError(result, "build a module").what(), log ? ReadLog(log) : "");
 }
 
-inline bool IsEmpty(const Launch& launch, const RunArguments& run) {
-  return std::ranges::any_of(launch.groups, [&run](const Quantity& count) { return count.In(run) == 0; });
-}
-
 class ZeKernel : public Kernel {
  public:
   ZeKernel(SharedModule module, Signature signature) : module_(std::move(module)), signature_(std::move(signature)) {
@@ -49,12 +45,7 @@ class ZeKernel : public Kernel {
     } catch (const Error& error) {
       throw Error(kBuildFailed, "the module has no usable kernel " + signature_.name, error.what());
     }
-    const auto& parameters = signature_.parameters;
-    const size_t expected = parameters ? parameters->size() : 2 * signature_.buffer_count + signature_.scalar_count;
-    const size_t found = Query(Ze().zeKernelGetProperties, handle_.get()).numKernelArgs;
-    if (found == expected) return;
-    throw Error(kBuildFailed, "the kernel " + signature_.name + " takes " + std::to_string(found) +
-                                  " arguments, but its signature makes " + std::to_string(expected));
+    CheckArgumentCount(signature_, Query(Ze().zeKernelGetProperties, handle_.get()).numKernelArgs);
   }
 
   std::string Binary() const {

@@ -27,7 +27,7 @@ class ZePlan : public Plan {
     bool is_first = true;
     for (size_t index = 0; index < launches_.size(); index++) {
       const Launch& launch = launches_[index];
-      if (IsEmpty(launch, run)) continue;
+      if (launch.IsEmpty(run)) continue;
       if (!std::exchange(is_first, false)) AppendBarrier(list);
       Stopwatch::Time(stopwatch, index, list,
                       [&] { static_cast<const ZeKernel&>(*launch.kernel).Append(list, launch, run); });

@@ -1,9 +1,18 @@
-// The arguments of a kernel with ordinary parameters, which a launch carries as buffers and 32-bit words.
+// The arguments of kernels. A launch carries those for ordinary parameters as buffers and 32-bit words.
 #pragma once
 
 #include "tsdnn/device.h"
 
 namespace tsdnn {
+
+// For the formats in which a buffer is a pointer and an offset. `found` is what the driver says that the kernel takes.
+inline void CheckArgumentCount(const Signature& signature, size_t found) {
+  const auto& parameters = signature.parameters;
+  const size_t expected = parameters ? parameters->size() : 2 * signature.buffer_count + signature.scalar_count;
+  if (found == expected) return;
+  throw Error(kBuildFailed, "the kernel " + signature.name + " takes " + std::to_string(found) +
+                                " arguments, but its signature makes " + std::to_string(expected));
+}
 
 // Calls, for each parameter in order, `on_buffer(index, storage, offset)` or `on_value(index, byte_length, bytes)`.
 // For local memory `bytes` is null, as OpenCL and Level Zero take it. The bytes are valid only during the call.

@@ -40,10 +40,14 @@ inline Parameter DecodeParameter(Napi::Value value) {
   return {value.As<Napi::String>().Utf8Value() == "local" ? Parameter::kLocalMemory : Parameter::kBuffer, 0};
 }
 
-inline Quantity DecodeTensorSize(Napi::Value value) {
+// A number, or an object with an index under `key`.
+inline Quantity DecodeIndexed(Napi::Value value, const char* key) {
   if (value.IsNumber()) return {ToInteger(value), false};
-  return {ToInteger(value.As<Napi::Object>().Get("scalar")), true};
+  return {ToInteger(value.As<Napi::Object>().Get(key)), true};
 }
+
+inline Quantity DecodeQuantity(Napi::Value value) { return DecodeIndexed(value, "size"); }
+inline Quantity DecodeTensorSize(Napi::Value value) { return DecodeIndexed(value, "scalar"); }
 
 inline WindowAxis DecodeWindowAxis(Napi::Value value) {
   const auto axis = value.As<Napi::Object>();
@@ -86,11 +90,6 @@ inline Code DecodeCode(Napi::String format, Napi::Value body, Napi::Value signat
   if (body.IsString()) return {format, body.As<Napi::String>(), std::move(kernels)};
   const auto bytes = DecodeTypedArray<char>(body);
   return {format, {bytes.begin(), bytes.end()}, std::move(kernels)};
-}
-
-inline Quantity DecodeQuantity(Napi::Value value) {
-  if (value.IsNumber()) return {ToInteger(value), false};
-  return {ToInteger(value.As<Napi::Object>().Get("size")), true};
 }
 
 inline PlanBuffer DecodeBuffer(Napi::Value value, const Handles& handles) {

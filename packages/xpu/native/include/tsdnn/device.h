@@ -121,6 +121,10 @@ struct PlanBuffer {
 };
 
 struct Launch {
+  bool IsEmpty(const RunArguments& run) const {
+    return groups[0].In(run) == 0 || groups[1].In(run) == 0 || groups[2].In(run) == 0;
+  }
+
   std::shared_ptr<Kernel> kernel;
   std::vector<PlanBuffer> buffers;
   std::vector<Quantity> scalars;

@@ -35,13 +35,17 @@ void Export(Napi::Object target, const char* name, Body body) {
   target.Set(name, Napi::Function::New(target.Env(), std::move(guarded), name));
 }
 
-// Exports what the loader in @tsdnn/native calls before anything else.
-inline void InitializeAddon(Napi::Object exports) {
+using Exported = std::pair<const char*, Napi::Value (*)(const Napi::CallbackInfo&)>;
+
+// Exports `functions`, and the one that the loader in @tsdnn/native calls before them.
+inline Napi::Object InitializeAddon(Napi::Object exports, std::initializer_list<Exported> functions) {
   exports.Env().SetInstanceData(new AddonState);
   Export(exports, "setErrorFactory", [](const Napi::CallbackInfo& info) {
     info.Env().GetInstanceData<AddonState>()->create_error = Napi::Persistent(info[0].As<Napi::Function>());
     return Napi::Value();
   });
+  for (const auto& [name, function] : functions) Export(exports, name, function);
+  return exports;
 }
 
 inline int64_t ToInteger(Napi::Value value) { return value.As<Napi::Number>().Int64Value(); }
