@@ -104,6 +104,7 @@ export class WasmBackend implements Backend<WasmHandles> {
     const work = toWork(command.kind === 'write' ? { ...command, bytes: new Uint8Array(command.bytes) } : command);
     const leaders = queue.leaders.splice(0);
     let hasEnded = false;
+    let failure: Error | undefined;
     this.commandsInFlight++;
     const outcome = new Promise<Error | undefined>((resolve) => {
       leader.send({ ...work, pages }, ({ bytes, error }) => {
@@ -111,12 +112,14 @@ export class WasmBackend implements Backend<WasmHandles> {
         hasEnded = true;
         queue.error ??= leaders.find((other) => other.error)?.error ?? (error && toError(error, pages));
         deliver(command, bytes);
-        resolve(queue.error);
+        failure = queue.error;
+        resolve(failure);
       });
     });
     if (command.kind === 'run') this.crew.callHelpers();
     return {
       hasEnded: () => hasEnded,
+      error: () => failure,
       async wait(): Promise<void> {
         const error = await leader.waitFor(outcome);
         if (error) throw error;

@@ -113,6 +113,7 @@ describe.each([
     const read = stream.read(binding, 16);
     await expect(run).rejects.toThrow(/^kernel store_at failed/);
     await expect(read).rejects.toThrow(DeviceError);
+    await expect(engine.stream.read(binding, 16, [run])).rejects.toThrow(/^kernel store_at failed/);
     engine.stream.run(plan, { buffers: [binding], sizes: [0] });
     expect([...new Int32Array(await engine.stream.read(binding, 16))]).toEqual([7, 8, 9, 10]);
   });
