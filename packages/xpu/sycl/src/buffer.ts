@@ -10,26 +10,20 @@ import {
   type DataType,
   DisposedError,
   dataTypes,
-  describeValue,
-  InvalidArgumentError,
   type Mapping,
   type MemoryStorage,
   type Stream,
   type TypedArray,
 } from '@tsdnn/core';
-import { Context } from './context.js';
-import { type AccessMode, accessModes, Hazards, hostEvent } from './hazards.js';
+import { type Context, checkContext } from './context.js';
+import { type AccessMode, accessModes, Hazards } from './hazards.js';
+import { HostEvent } from './host-event.js';
 
 /** A buffer either starts with a copy of `data`, or has `length` zeros. `dtype` is f32 unless the data tells. */
 export type BufferOptions = { readonly dtype?: DataType } & (
   | { readonly data: TypedArray; readonly length?: undefined }
   | { readonly length: number; readonly data?: undefined }
 );
-
-export function checkContext(context: Context): Context {
-  if (context instanceof Context) return context;
-  throw new InvalidArgumentError('context', `expected a Context, got ${describeValue(context)}`);
-}
 
 export class SyclBuffer extends BaseResource {
   readonly dtype: DataType;
@@ -71,7 +65,7 @@ export class SyclBuffer extends BaseResource {
     const released = new Promise((resolve) => {
       end = resolve;
     });
-    hazards.record(mode, hostEvent(released));
+    hazards.record(mode, new HostEvent(released));
     this.#hostStream ??= this.context.engine.createStream({ order: 'out-of-order' });
     const mapping = storage.map({ stream: this.#hostStream, waitFor, access: mode === 'read' ? 'read' : 'write' });
     mapping.catch(() => end(mapping));

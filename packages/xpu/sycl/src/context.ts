@@ -1,5 +1,13 @@
 // A device's memory and kernels, which all its queues share.
-import { BaseResource, checkObject, type Kernel, type KernelCode, type MemoryStorage } from '@tsdnn/core';
+import {
+  BaseResource,
+  checkObject,
+  describeValue,
+  InvalidArgumentError,
+  type Kernel,
+  type KernelCode,
+  type MemoryStorage,
+} from '@tsdnn/core';
 import type { BackendName, NativeHandles } from './backends.js';
 import { type Device, type DeviceSelector, selectDevice } from './devices.js';
 import { openBackend, type SyclEngine } from './engine.js';
@@ -71,4 +79,9 @@ export class Context extends BaseResource {
   protected release(): void {
     this.engine.dispose();
   }
+}
+
+export function checkContext(context: Context): Context {
+  if (context instanceof Context) return context;
+  throw new InvalidArgumentError('context', `expected a Context, got ${describeValue(context)}`);
 }

@@ -3,6 +3,7 @@ import {
   type Binding,
   checkArrayLength,
   checkChoice,
+  checkInteger,
   type Dependencies,
   DisposedError,
   describeValue,
@@ -16,7 +17,8 @@ import {
   type ThreadRange,
 } from '@tsdnn/core';
 import { SyclBuffer } from './buffer.js';
-import { type AccessMode, accessModes, hostEvent } from './hazards.js';
+import { type AccessMode, accessModes } from './hazards.js';
+import { HostEvent } from './host-event.js';
 
 /** More than any driver lets a kernel have. */
 const MAX_ARGUMENTS = 1024;
@@ -99,6 +101,7 @@ export class Handler {
 
   /** Either side may be a typed array. A source array may change once submitted; a destination when the event ends. */
   memcpy(destination: Pointer | ArrayBufferView, source: Pointer | ArrayBufferView, byteLength: number): void {
+    checkInteger('byteLength', byteLength);
     const bytesOf = (argument: string, array: ArrayBufferView): Uint8Array => {
       if (byteLength <= array.byteLength) return new Uint8Array(array.buffer, array.byteOffset, byteLength);
       throw new InvalidArgumentError(argument, `expected at least ${byteLength} bytes, got ${array.byteLength}`);
@@ -106,7 +109,7 @@ export class Handler {
     if (ArrayBuffer.isView(destination)) {
       const [to, from] = [bytesOf('destination', destination), this.bind('source', source as Pointer, 'read')];
       const deliver = async (read: Event<ArrayBuffer>): Promise<void> => to.set(new Uint8Array(await read));
-      this.enqueue(({ stream, waitFor }) => hostEvent(deliver(stream.read(from, byteLength, waitFor))));
+      this.enqueue(({ stream, waitFor }) => new HostEvent(deliver(stream.read(from, byteLength, waitFor))));
       return;
     }
     const to = this.bind('destination', destination, 'write');

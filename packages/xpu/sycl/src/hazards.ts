@@ -28,18 +28,3 @@ export class Hazards {
     if ((count & (count - 1)) === 0) this.readsSince = this.readsSince.filter((read) => !read.ended);
   }
 }
-
-/** The end of work on the host, as an event. Like any other, it raises no unhandled rejection. */
-export function hostEvent(work: Promise<unknown>): Event {
-  let ended = false;
-  const end = (): void => {
-    ended = true;
-  };
-  work.then(end, end);
-  return {
-    get ended(): boolean {
-      return ended;
-    },
-    then: (onFulfilled, onRejected) => work.then(() => undefined).then(onFulfilled, onRejected),
-  };
-}

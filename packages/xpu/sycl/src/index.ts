@@ -1,7 +1,7 @@
 // The entry point: SYCL's model over the native adapters.
 export { type BackendName, backends, type NativeHandles } from './backends.js';
 export { type BufferOptions, type HostAccessor, SyclBuffer } from './buffer.js';
-export * from './context.js';
+export { Context } from './context.js';
 export {
   cpuSelector,
   type Device,

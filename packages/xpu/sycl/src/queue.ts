@@ -1,6 +1,7 @@
 // Queues, which take command groups. They are out of order unless asked otherwise, as in SYCL.
 import {
   BaseResource,
+  checkFlag,
   checkOptions,
   type Dependencies,
   DisposedError,
@@ -9,9 +10,9 @@ import {
   InvalidArgumentError,
   type Stream,
 } from '@tsdnn/core';
-import { checkContext } from './buffer.js';
-import type { Context } from './context.js';
+import { type Context, checkContext } from './context.js';
 import { Handler } from './handler.js';
+import { HostEvent } from './host-event.js';
 
 export interface QueueOptions {
   /** Default: false, unless `native` is given. */
@@ -23,8 +24,8 @@ export interface QueueOptions {
 export class Queue extends BaseResource {
   /** For primitives on unified shared memory, for profiling, and for native events. */
   readonly stream: Stream;
-  /** What the stream's own `finish` may not cover: commands that end on the host. */
-  readonly #pending = new Set<Event<unknown>>();
+  /** What the stream's own `finish` does not cover: commands that end on the host, until they have ended well. */
+  readonly #onHost = new Set<HostEvent>();
 
   constructor(
     readonly context: Context,
@@ -33,7 +34,8 @@ export class Queue extends BaseResource {
     super();
     checkOptions('options', options, ['inOrder', 'native']);
     const { native, inOrder = native !== undefined } = options;
-    this.stream = checkContext(context).engine.createStream({ order: inOrder ? 'in-order' : 'out-of-order', native });
+    const order = checkFlag('options.inOrder', inOrder) ? 'in-order' : 'out-of-order';
+    this.stream = checkContext(context).engine.createStream({ order, native });
   }
 
   override get disposed(): boolean {
@@ -52,11 +54,10 @@ export class Queue extends BaseResource {
       throw new InvalidArgumentError('group', `expected a function, got ${describeValue(group)}`);
     }
     const event = Handler.submit(this.stream, group);
-    for (const earlier of this.#pending) {
-      if (!earlier.ended) break;
-      this.#pending.delete(earlier);
+    if (event instanceof HostEvent) {
+      this.#onHost.add(event);
+      void event.settled.then(() => event.unseenFailure ?? this.#onHost.delete(event));
     }
-    this.#pending.add(event);
     return event;
   }
 
@@ -74,12 +75,14 @@ export class Queue extends BaseResource {
 
   /** Waits for the commands so far, and rejects with the first error that nobody awaited. */
   async wait(): Promise<void> {
-    const pending = [...this.#pending];
+    const onHost = [...this.#onHost];
     try {
       await this.stream.finish();
     } finally {
-      await Promise.allSettled(pending);
+      await Promise.all(onHost.map(({ settled }) => settled));
+      for (const event of onHost) this.#onHost.delete(event);
     }
+    for (const { unseenFailure } of onHost) if (unseenFailure) throw unseenFailure.error;
   }
 
   protected release(): void {

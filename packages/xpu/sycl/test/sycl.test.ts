@@ -141,6 +141,16 @@ describe.each(tested)('sycl:%s', (backend) => {
     expect(await result.read()).toEqual(ramp(4));
   });
 
+  test('a wait reports a copy to the host that failed, unless somebody awaited it', async () => {
+    using memory = context.mallocDevice(BYTES);
+    const failCopy = () => queue.memcpy(new Uint8Array(BYTES), memory, BYTES, [Promise.reject(new Error('upstream'))]);
+    failCopy();
+    await expect(queue.wait()).rejects.toThrow('upstream');
+    await expect(Promise.resolve(failCopy())).rejects.toThrow('upstream');
+    await expect(queue.wait()).resolves.toBeUndefined();
+    expect(() => queue.memcpy(new Uint8Array(BYTES), memory, -1)).toThrow('byteLength: expected an integer');
+  });
+
   test('a context wraps native handles', async () => {
     await using wrapped = await Context.fromNative(backend, context.native);
     expect([wrapped.native, wrapped.device.id]).toEqual([context.native, context.device.id]);
