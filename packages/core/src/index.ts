@@ -23,7 +23,7 @@ export * from './lru-cache.js';
 export * from './memory.js';
 export * from './memory-descriptor.js';
 export * from './nvidia-units.js';
-export * from './ownership.js';
+export { checkEngine, checkOwner } from './ownership.js';
 export * from './resource.js';
 export * from './setting.js';
 export * from './shape.js';

@@ -70,6 +70,9 @@ export class MemoryDescriptor {
   /** `argument` is what error messages call the descriptor. */
   static from(options: DescriptorLike, argument = 'descriptor'): MemoryDescriptor {
     if (options instanceof MemoryDescriptor) return options;
+    if ((options as { descriptor?: unknown })?.descriptor instanceof MemoryDescriptor) {
+      throw new InvalidArgumentError(argument, 'expected a descriptor, got a memory; pass its `descriptor`');
+    }
     checkOptions(argument, options, ['shape', 'dtype', 'tag', 'strides', 'offset']);
     try {
       const dtype = checkChoice('dtype', options.dtype ?? 'f32', dataTypes);
@@ -228,6 +231,9 @@ function spanOf({ shape, strides, blocks, offset }: Placement): number {
 function place(options: DescriptorOptions): Placement {
   const shape = checkShape('shape', options.shape);
   const offset = checkInteger('offset', options.offset ?? 0);
+  if (options.tag === 'any' && offset > 0) {
+    throw new InvalidArgumentError('offset', 'expected none with the tag any, which leaves the whole layout open');
+  }
   if (options.strides !== undefined) {
     if (options.tag !== undefined) throw new InvalidArgumentError('strides', 'expected a tag or strides, not both');
     return { shape, strides: checkIntegers('strides', options.strides, shape.length), blocks: [], offset };

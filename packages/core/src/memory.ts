@@ -6,7 +6,7 @@ import { arrayTypeOf, type TypedArray } from './data-type.js';
 import { DisposedError, InvalidArgumentError } from './errors.js';
 import { checkArray } from './host-tensor.js';
 import { type DescriptorLike, MemoryDescriptor } from './memory-descriptor.js';
-import { checkEngine, checkOwner } from './ownership.js';
+import { checkEngine, checkOwner, streamOf } from './ownership.js';
 import { BaseResource } from './resource.js';
 
 /** Counts a memory and its views. A storage that the user lent has no count, and stays theirs to dispose. */
@@ -69,16 +69,17 @@ export class Memory extends BaseResource {
   }
 
   /** Replaces the descriptor's whole span of the buffer, from its start: gaps and padding too. */
-  write(data: TypedArray, { stream = this.engine.stream, waitFor }: EnqueueOptions = {}): Event {
+  write(data: TypedArray, options: EnqueueOptions = {}): Event {
     this.checkAlive();
     checkContents(data, this.descriptor);
-    return stream.write(this, data, waitFor);
+    return streamOf(options, this.engine).write(this, data, options.waitFor);
   }
 
   /** A copy of what `write` replaces. */
-  async read({ stream = this.engine.stream, waitFor }: EnqueueOptions = {}): Promise<TypedArray> {
+  async read(options: EnqueueOptions = {}): Promise<TypedArray> {
     this.checkAlive();
-    const bytes = await stream.read(this, this.descriptor.byteLength, waitFor);
+    const stream = streamOf(options, this.engine);
+    const bytes = await stream.read(this, this.descriptor.byteLength, options.waitFor);
     return new (arrayTypeOf(this.descriptor.dtype))(bytes);
   }
 

@@ -1,6 +1,7 @@
 // The checks that keep dead and foreign handles away from native code.
 import { checkObject, describeValue } from './checks.js';
 import type { Engine } from './contracts/engine.js';
+import type { EnqueueOptions, Stream } from './contracts/stream.js';
 import { DisposedError, InvalidArgumentError } from './errors.js';
 import type { Resource } from './resource.js';
 
@@ -21,4 +22,11 @@ export function checkOwner(argument: string, resource: Resource & { readonly eng
     throw new InvalidArgumentError(argument, `expected a resource of this ${engine.name} engine, got ${found}`);
   }
   if (resource.disposed) throw new DisposedError(argument);
+}
+
+/** The stream that `options` choose, which must be a live one of `engine`. */
+export function streamOf(options: EnqueueOptions, engine: Engine): Stream {
+  const { stream = engine.stream } = checkObject('options', options);
+  checkOwner('stream', stream, engine);
+  return stream;
 }

@@ -47,6 +47,11 @@ describe('Memory', () => {
     expect(() => Memory.create(engine, { shape: [2] }, new Float32Array(3))).toThrow('data: expected 2 elements');
     expect(() => Memory.create(engine, { shape: [2] }, new Int32Array(2))).toThrow('data: expected f32 data');
     expect(() => Memory.borrow(engine.allocate(7), { shape: [2] })).toThrow('storage: expected at least 8 bytes');
+    const memory = Memory.borrow(engine.allocate(4), { shape: [1] });
+    expect(() => memory.write(Float32Array.of(1), null as never)).toThrow('options: expected an object');
+    expect(() => memory.write(Float32Array.of(1), { stream: 3 as never })).toThrow('stream: expected a resource');
+    expect(() => memory.view(memory as never)).toThrow('pass its `descriptor`');
+    expect(() => memory.view({ shape: [1], tag: 'any', offset: 3 })).toThrow('descriptor.offset: expected none');
     expect(backend.log).toEqual([]);
   });
 });

@@ -4,7 +4,7 @@ import type { Engine } from '../contracts/engine.js';
 import type { Binding, DataHandle, MapOptions, Mapping, MemoryKind, MemoryStorage } from '../contracts/storage.js';
 import type { EnqueueOptions, Event } from '../contracts/stream.js';
 import { DisposedError, InvalidArgumentError } from '../errors.js';
-import { checkOwner } from '../ownership.js';
+import { streamOf } from '../ownership.js';
 import type { Allocation, Allocator, Place } from './allocator.js';
 import type { BackendBinding } from './backend.js';
 import type { Owner } from './counted.js';
@@ -61,12 +61,11 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
 
   async map(options: MapOptions = {}): Promise<Mapping> {
     checkOptions('options', options, ['access', 'stream', 'waitFor']);
-    const { stream = this.engine.stream, waitFor } = options;
+    const stream = streamOf(options, this.engine);
     const access = checkChoice('access', options.access ?? 'write', ['read', 'write']);
-    checkOwner('stream', stream, this.engine);
     const [allocation, start, whole] = [this.held, this.#start, { storage: this }];
     // An empty read only waits for the stream's turn.
-    const copy = await stream.read(whole, this.hostAccessible ? 0 : this.#byteLength, waitFor);
+    const copy = await stream.read(whole, this.hostAccessible ? 0 : this.#byteLength, options.waitFor);
     this.#checkAlive();
     if (this.held !== allocation || this.#start !== start) {
       throw new InvalidArgumentError('storage', 'expected it to keep its handle until it is mapped');
@@ -96,12 +95,13 @@ export class EngineStorage extends EngineResource<Allocation> implements MemoryS
   clone(options: EnqueueOptions = {}): MemoryStorage {
     this.#checkAlive();
     checkOptions('options', options, ['stream', 'waitFor']);
-    const { stream = this.engine.stream, waitFor } = options;
-    checkOwner('stream', stream, this.engine);
+    const stream = streamOf(options, this.engine);
     const kind = this.#allocator.kinds.includes(this.kind) ? this.kind : undefined;
     const place = { allocation: this.#allocator.allocate(this.#byteLength, kind), offset: 0 };
     const clone = new EngineStorage(this.engine, this.owner, this.#allocator, place, this.#byteLength);
-    return clone.initialize(() => stream.copy({ storage: clone }, { storage: this }, this.#byteLength, waitFor));
+    return clone.initialize(() =>
+      stream.copy({ storage: clone }, { storage: this }, this.#byteLength, options.waitFor),
+    );
   }
 
   offsetFrom(other: MemoryStorage): number | undefined {
