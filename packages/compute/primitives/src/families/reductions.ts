@@ -21,12 +21,20 @@ export function stagesOf(problem: Problem): Reduction[][] {
 }
 
 export function identityOf(context: KernelContext, reduction: Reduction, lanes: number): Value {
-  const identity = IDENTITIES[reduction.combiner];
-  const value = reduction.type === 'f32' ? identity : Math.max(-LIMIT_32, Math.min(identity, LIMIT_32 - 1));
-  return context.builder.constant(context.typeOf(reduction), value, lanes);
+  return context.builder.constant(context.typeOf(reduction), neutralOf(reduction), lanes);
 }
 
-export function combine(builder: ValueBuilder, { combiner }: Reduction, a: Value, b: Value): Value {
+function neutralOf({ combiner, type }: Reduction): number {
+  return type === 'f32' ? IDENTITIES[combiner] : Math.max(-LIMIT_32, Math.min(IDENTITIES[combiner], LIMIT_32 - 1));
+}
+
+export function combine(builder: ValueBuilder, reduction: Reduction, a: Value, b: Value): Value {
+  const { combiner } = reduction;
+  // A sum of minus zeros is plus zero, so sums keep their first addition.
+  const isNeutral = (value: Value, other: Value): boolean =>
+    combiner !== 'sum' && value.constant === neutralOf(reduction) && other.lanes >= value.lanes;
+  if (isNeutral(a, b)) return b;
+  if (isNeutral(b, a)) return a;
   return FUNCTIONS[combiner === 'sum' ? 'add' : combiner].build(builder, [a, b], 0, 0);
 }
 

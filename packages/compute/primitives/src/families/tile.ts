@@ -75,7 +75,7 @@ export class Tile {
 }
 
 /** How far `linear` moves over `shifts`. */
-function stepOf({ coefficients }: Linear, shifts: Shifts): Extent {
+export function stepOf({ coefficients }: Linear, shifts: Shifts): Extent {
   let step: Extent = 0;
   for (let axis = 0; axis < coefficients.length; axis++) {
     if (shifts[axis]) step = extent.add(step, extent.multiply(coefficients[axis], shifts[axis]));

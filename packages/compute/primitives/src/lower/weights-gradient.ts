@@ -8,6 +8,7 @@ import { type Axis, type Role, spaceOf } from '../problem/problem.js';
 import { channelsLast, denseLayout, type View, withUnitAxes } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { FEW_CHANNELS, isDepthwise, tapMajorOrder, withChannelsLast } from './convolution.js';
+import { lowerDepthwiseGradient, suitsPatches } from './depthwise-gradient.js';
 import { lowerMap, lowerReduce, read, storeAt } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
 import { type Window, windowIndices } from './window.js';
@@ -21,14 +22,26 @@ const MOST_ROWS_AT_ONCE = 3;
 /** A padded copy pays only while it is not much larger than the source. */
 const LARGEST_PADDED_RATIO = 4;
 
-/** `src` is [N, I, ...], `diffDst` [N, O, ...] and `diffWeights` [G, O/G, I/G, ...kernel], all without blocks. */
+/** `src` is [N, I, ...], `diffDst` [N, O, ...], `diffWeights` [G, O/G, I/G, ...kernel] and `diffBias` [O], without blocks. */
 export function lowerWeightsGradient(
   program: ProgramBuilder,
   src: View,
   diffDst: View,
   window: Window,
   diffWeights: View,
+  diffBias?: View,
 ): void {
+  const isEmpty = [...src.shape, ...diffDst.shape].includes(0);
+  if (isDepthwise(diffWeights.shape) && !isEmpty && suitsPatches(program, window)) {
+    const factors = [src, diffDst].map((factor) => withChannelsLast(program, factor));
+    lowerDepthwiseGradient(program, factors, window, diffWeights, diffBias);
+    return;
+  }
+  addWeightSums(program, src, diffDst, window, diffWeights);
+  if (diffBias) lowerBiasGradient(program, diffDst, diffBias);
+}
+
+function addWeightSums(program: ProgramBuilder, src: View, diffDst: View, window: Window, diffWeights: View): void {
   const { shape } = diffWeights;
   const batch = shape.length;
   const space = [...shape, ...diffDst.shape.toSpliced(1, 1)];

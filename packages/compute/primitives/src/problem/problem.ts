@@ -26,8 +26,11 @@ export interface Store {
   readonly target: Access;
 }
 
-interface CommonProblem {
+export interface Space {
   readonly axes: readonly Axis[];
+}
+
+interface CommonProblem extends Space {
   readonly stores: readonly Store[];
 }
 
@@ -127,19 +130,19 @@ export function sumTypeOf({ arithmetic }: ContractProblem): 'f32' | 's32' {
   return arithmetic && arithmetic !== 'bfloats' ? 's32' : 'f32';
 }
 
-export function spaceOf({ axes }: Pick<Problem, 'axes'>): Extent[] {
+export function spaceOf({ axes }: Space): Extent[] {
   return axes.map((axis) => axis.size);
 }
 
 /** The positions of the axes that have one of `roles`, from outermost to innermost. */
-export function axesWith({ axes }: Pick<Problem, 'axes'>, ...roles: Role[]): number[] {
+export function axesWith({ axes }: Space, ...roles: Role[]): number[] {
   const found: number[] = [];
   for (let axis = 0; axis < axes.length; axis++) if (roles.includes(axes[axis].role)) found.push(axis);
   return found;
 }
 
 /** The number of points along the given axes. */
-export function sizeOf(problem: CommonProblem, axes: readonly number[]): Extent {
+export function sizeOf(problem: Space, axes: readonly number[]): Extent {
   return extent.product(axes.map((axis) => problem.axes[axis].size));
 }
 

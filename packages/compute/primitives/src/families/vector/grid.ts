@@ -3,7 +3,7 @@ import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { type Problem, sizeOf } from '../../problem/problem.js';
+import { type Problem, type Space, sizeOf } from '../../problem/problem.js';
 import type { Routine } from '../../problem/routine.js';
 import { estimateMicroseconds } from '../analysis.js';
 import type { KernelContext } from '../context.js';
@@ -21,8 +21,12 @@ export function lanesOf({ vectorBytes }: VectorCapabilities): number {
 }
 
 /** How many tasks the problem is worth. */
-export function taskTarget(problem: Problem | Routine, { computeUnits }: VectorCapabilities): number {
-  const worthwhile = Math.floor(estimateMicroseconds(problem) / SMALLEST_TASK_MICROSECONDS);
+export function taskTarget(problem: Problem | Routine, capabilities: VectorCapabilities): number {
+  return tasksWorth(estimateMicroseconds(problem), capabilities);
+}
+
+export function tasksWorth(microseconds: number, { computeUnits }: VectorCapabilities): number {
+  const worthwhile = Math.floor(microseconds / SMALLEST_TASK_MICROSECONDS);
   if (computeUnits === 1 || worthwhile <= computeUnits) return Math.max(1, Math.min(worthwhile, computeUnits));
   return computeUnits * Math.min(TASKS_PER_THREAD, Math.floor(worthwhile / computeUnits));
 }
@@ -41,7 +45,7 @@ export function share(context: KernelContext, total: Extent, parts: Extent, part
 /** `origin` with the `axes` set to the coordinates that `flat` stands for. */
 export function placeAxes(
   context: KernelContext,
-  problem: Problem,
+  problem: Space,
   origin: readonly Value[],
   axes: readonly number[],
   flat: Value,
@@ -53,7 +57,7 @@ export function placeAxes(
   return origin.map((coordinate, axis) => coordinates[axes.indexOf(axis)] ?? coordinate);
 }
 
-export function zeroOrigin(context: KernelContext, problem: Problem): Value[] {
+export function zeroOrigin(context: KernelContext, problem: Space): Value[] {
   return problem.axes.map(() => context.extent(0));
 }
 
@@ -65,14 +69,14 @@ export interface RowTiling {
   readonly segments: readonly Segment[];
 }
 
-export function rowTileCount(problem: Problem, { outer, segments }: RowTiling): Extent {
+export function rowTileCount(problem: Space, { outer, segments }: RowTiling): Extent {
   return extent.multiply(sizeOf(problem, outer), tileCount(segments));
 }
 
 /** Runs over a range of all the row tiles. `body` gets `origin` moved to the tile. */
 export function forEachRowTile(
   context: KernelContext,
-  problem: Problem,
+  problem: Space,
   { outer, axis, segments }: RowTiling,
   origin: readonly Value[],
   [from, to]: Range,
@@ -95,7 +99,7 @@ export function forEachRowTile(
 /** The masks of a tile's `count` vectors, which start at `origin`. Only the last vector of an axis can be partial. */
 export function vectorMasks(
   context: KernelContext,
-  problem: Problem,
+  problem: Space,
   { axis, lanes }: Vectorization,
   origin: readonly Value[],
   count: number,

@@ -12,7 +12,7 @@ import { type Point, Tile, type Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
 import { placeAxes, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { allocateKept, isReduction, type KeptValues, operandsOf } from './kept-values.js';
-import { forEachTile, tileCount, wholeTiles } from './segments.js';
+import { forEveryTile, wholeTiles } from './segments.js';
 import { distantRuns, prefetchClosely, prefetchRun, sourcesInMemory, streamLargeTargets } from './traffic.js';
 
 /** Independent partial results of a row's reduction, so that one need not wait for the last. */
@@ -230,8 +230,7 @@ export class RowKernel {
       context.builder.loop(0, size, 1, (at) => this.loopOverRows(movedTo(axis, at), inner, body));
       return;
     }
-    const segments = wholeTiles(this.vectorCount, PARTIALS);
-    forEachTile(context, segments, context.extent(0), context.extent(tileCount(segments)), ({ start, size }) => {
+    forEveryTile(context, wholeTiles(this.vectorCount, PARTIALS), ({ start, size }) => {
       body(this.stretchAt(movedTo(vector.axis, context.builder.mul(start, vector.lanes)), size));
     });
   }

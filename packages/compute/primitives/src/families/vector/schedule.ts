@@ -1,7 +1,15 @@
 // The vector schedule: each group is a task for one CPU thread.
 import type { VectorCapabilities } from '@tsdnn/core';
 import { resultOf, sumOf } from '../../problem/expression.js';
-import { axesWith, type ContractProblem, type Problem, rewriteStores, usesDoubles } from '../../problem/problem.js';
+import * as extent from '../../problem/extent.js';
+import {
+  axesWith,
+  type ContractProblem,
+  type Problem,
+  rewriteStores,
+  sizeOf,
+  usesDoubles,
+} from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { canVectorize } from '../analysis.js';
 import { termOf } from '../products.js';
@@ -9,6 +17,9 @@ import type { Schedule } from '../schedule.js';
 import { splitEpilogue, type TemporaryFactory } from '../split.js';
 import { lanesOf } from './grid.js';
 import { splitLongContraction, splitReduce } from './split-sums.js';
+
+/** With fewer terms, adding up the lanes costs more than turning the columns. */
+const SHORTEST_RUN = 64;
 
 export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
   return {
@@ -24,13 +35,22 @@ export function vectorSchedule(capabilities: VectorCapabilities): Schedule {
 
 function splitContraction(problem: ContractProblem, temporary: TemporaryFactory): Problem[] | undefined {
   const [column] = axesWith(problem, 'column');
-  if (problem.axes[column].size === 1 || usesDoubles(problem)) return [asReduction(problem)];
+  if (problem.axes[column].size === 1 || usesDoubles(problem) || isDotsOfRuns(problem)) return [asReduction(problem)];
   const isStorable = problem.stores.every(({ target }) => target.address.coefficients[column] === 1);
   if (isStorable && canVectorize(problem, column)) return undefined;
   // Then it is the right factor whose columns lie too far apart for the lanes of a gather.
   return isStorable && problem.stores[0].value.kind === 'result'
     ? [asReduction(problem)]
     : splitEpilogue(problem, temporary);
+}
+
+/** Whether one row meets columns that each run along the sum. A copy that turned them would be read only once. */
+function isDotsOfRuns(problem: ContractProblem): boolean {
+  const { axes, left, right, panels, arithmetic, rightValue } = problem;
+  const isPlain = !panels && !arithmetic && !rightValue;
+  const runsAlongSum = [left, right].every(({ address }) => address.coefficients.at(-1) === 1);
+  const isLong = extent.typical(axes[axes.length - 1].size) >= SHORTEST_RUN;
+  return isPlain && runsAlongSum && isLong && sizeOf(problem, axesWith(problem, 'row')) === 1;
 }
 
 /** With a single column, lanes are better spent on another axis, and f64 has none. Any panels must hold all columns in the first. */

@@ -104,3 +104,11 @@ export function forEachTile(
     });
   }
 }
+
+export function forEveryTile(
+  context: KernelContext,
+  segments: readonly Segment[],
+  body: (tile: TilePlace) => void,
+): void {
+  forEachTile(context, segments, context.extent(0), context.extent(tileCount(segments)), body);
+}

@@ -12,6 +12,7 @@ import {
   CLOSE_LINES,
   comesFromAfar,
   distantRuns,
+  LINES_AHEAD,
   lineElementsOf,
   prefetchClosely,
   prefetchRun,
@@ -33,7 +34,7 @@ export function choosePrefetcher(
   problem: Problem,
   capabilities: VectorCapabilities,
   vector: Vectorization,
-  { kind, rowAxis }: TileShape,
+  { kind, rows, rowAxis, innerAxis, skew }: TileShape,
   tiles: Extent,
 ): TilePrefetcher {
   const { builder } = context;
@@ -41,6 +42,8 @@ export function choosePrefetcher(
   const stepped = (origin: readonly Value[], axis: number, steps: number): Value[] =>
     origin.with(axis, builder.add(origin[axis], steps));
 
+  // A processor foresees these orders by itself.
+  if (innerAxis !== undefined || skew !== undefined || (kind === 'transpose' && rows < vector.lanes)) return {};
   if (kind === 'windows') {
     const sweeps = sourcesOf(problem).flatMap(
       (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],
@@ -73,13 +76,14 @@ export function choosePrefetcher(
     const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
     const runs = distantRuns(context, problem, accesses, capabilities, vector);
     return {
-      beforeTile({ origin, rows, vectors }): void {
-        for (const run of runs) prefetchClosely(context, run, origin, rows * vectors * vector.lanes);
+      beforeTile(tile): void {
+        for (const run of runs) prefetchClosely(context, run, tile.origin, tile.rows * tile.vectors * vector.lanes);
       },
     };
   }
   // A sum of columns fetches a few terms ahead. From memory, it also fetches the same terms of the next row of outputs.
   const passes = stagesOf(problem).length;
+  const linesAhead = inMemory.length > 0 ? LINES_AHEAD : CLOSE_LINES;
   const runsOf = (accesses: Access[]): Access[] => distantRuns(context, problem, accesses, capabilities, vector);
   const [sources, nextRows] = [runsOf(sourcesOf(problem)), runsOf(inMemory)];
   const targets = runsOf(problem.stores.filter((store) => isPerPoint(problem, store)).map((store) => store.target));
@@ -87,7 +91,7 @@ export function choosePrefetcher(
     beforeTerm({ origin, vectors }, pass): void {
       const count = vectors * vector.lanes;
       for (const access of pass === 0 ? sources : pass === passes ? targets : []) {
-        const terms = Math.ceil((CLOSE_LINES * lineElementsOf(access.dtype)) / count);
+        const terms = Math.ceil((linesAhead * lineElementsOf(access.dtype)) / count);
         prefetchClosely(context, access, stepped(origin, origin.length - 1, terms), count, 0);
       }
       if (rowAxis === undefined || pass !== passes - 1) return;

@@ -1,15 +1,17 @@
 // Chooses the register tile of a map, or of a reduction whose lanes lie along a kept axis.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
+import type { Access } from '../../problem/access.js';
 import { nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
-import { costOf } from '../analysis.js';
+import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
+import { costOf, typicalSize } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
 import { isWeighted } from './sliding-window.js';
-import { lineElementsOf, sourcesInMemory } from './traffic.js';
+import { lineElementsOf, setsReached, sourcesInMemory } from './traffic.js';
+import { isTransposable } from './transpose.js';
 import { transposingAxis } from './vectorization.js';
 
 /** Two arithmetic units with a latency of four need this many independent sums. */
@@ -27,8 +29,20 @@ const SUMS_THAT_SHARE_INPUTS = 3;
 /** Two neighbours already share most of what windows with a stride can. */
 const FEWEST_STRIDED_ROWS = 2;
 
+/** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
+export const MOST_UNROLLED_TAPS = 11;
+
+/** More would read too many streams for a processor to fetch ahead. Windows that share most of their work go twice as high. */
+const STACKED_WINDOWS = 2;
+
 /** Partial sums pay for adding them up from this many terms each. */
 const TERMS_IN_A_PARTIAL = 8;
+
+/** What a first cache holds of lines that lie a page apart. */
+const MOST_LINES_IN_A_SET = 8;
+
+/** Squares whose lines all fall into so few sets push each other out, so they go along a diagonal. */
+const CROWDED_SETS = 4;
 
 /** A map's loop body is repeated up to about this many instructions, which hides the loop's own. */
 const MAP_BODY_COST = 48;
@@ -41,6 +55,10 @@ export interface TileShape {
   readonly rows: number;
   readonly vectors: number;
   readonly rowAxis: number | undefined;
+  /** Each further line of the target takes its tiles from so many rows later, and wraps around at the end. */
+  readonly skew?: number;
+  /** An axis that lies within `rowAxis` in memory. Tiles go along it, a step at a time, before they take the next rows. */
+  readonly innerAxis?: number;
   /** How many sums each output has, which take turns at the innermost terms. */
   readonly partials: number;
 }
@@ -52,20 +70,15 @@ export interface PlacedTile extends Pick<TileShape, 'rows' | 'vectors'> {
 
 export function chooseTileShape(problem: Problem, capabilities: VectorCapabilities, vector: Vectorization): TileShape {
   const across = transposingAxis(problem, vector);
-  if (across !== undefined) {
-    // In memory, a narrow target's lines are best filled at one go, though the squares then outgrow the registers.
-    const [{ target }] = problem.stores;
-    const width = Math.min(lineElementsOf(target.dtype), extent.typical(problem.axes[vector.axis].size));
-    const vectors =
-      sourcesInMemory(problem, capabilities).length > 0
-        ? Math.max(1, Math.min(MOST_MAP_VECTORS, Math.floor(width / vector.lanes)))
-        : 1;
-    return { kind: 'transpose', rows: vector.lanes, vectors, rowAxis: across, partials: 1 };
-  }
+  if (across !== undefined) return squaresShape(problem, capabilities, vector, across);
   const rowAxis = axesWith(problem, 'kept').findLast((axis) => axis !== vector.axis);
   const { size } = problem.axes[vector.axis];
   const columns = typeof size === 'number' ? Math.max(1, Math.ceil(size / vector.lanes)) : Infinity;
-  if (stagesOf(problem).length === 0) return { ...mapShape(problem, capabilities, columns), rowAxis, partials: 1 };
+  if (stagesOf(problem).length === 0) {
+    return (
+      wholeLinesShape(problem, vector, rowAxis) ?? { ...mapShape(problem, capabilities, columns), rowAxis, partials: 1 }
+    );
+  }
   if (
     rowAxis === undefined ||
     problem.stores.some((store) => isPerPoint(problem, store)) ||
@@ -73,7 +86,79 @@ export function chooseTileShape(problem: Problem, capabilities: VectorCapabiliti
   ) {
     return { kind: 'plain', rows: 1, rowAxis, ...columnsShape(problem, capabilities, columns) };
   }
-  return { kind: 'windows', rowAxis, partials: 1, ...windowsShape(problem, capabilities, rowAxis, columns) };
+  return (
+    stackedShape(problem, capabilities, vector, rowAxis, columns) ?? {
+      kind: 'windows',
+      rowAxis,
+      partials: 1,
+      ...windowsShape(problem, capabilities, rowAxis, columns),
+    }
+  );
+}
+
+/**
+ * Where a line of the source has left the first cache before the next windows need it again, a tile is a stack of
+ * windows. Its taps are unrolled and it has few vectors, so each load goes through memory in sequence.
+ */
+function stackedShape(
+  problem: Problem,
+  capabilities: VectorCapabilities,
+  vector: Vectorization,
+  innerAxis: number,
+  columns: number,
+): TileShape | undefined {
+  const [rowAxis, reduced, [source]] = [innerAxis - 1, axesWith(problem, 'reduced'), sourcesOf(problem)];
+  const taps = sizeOf(problem, reduced);
+  const isShort = typeof taps === 'number' && taps > 0 && taps <= MOST_UNROLLED_TAPS;
+  if (rowAxis < 0 || rowAxis === vector.axis || !isShort || !source) return undefined;
+  const [down, line, across] = [rowAxis, reduced[0], innerAxis].map((axis) =>
+    Math.abs(extent.typical(source.address.coefficients[axis])),
+  );
+  const lines = typicalSize(problem, reduced.slice(0, 1));
+  const isFar = bitsOf(source.dtype) === 32 && lines * line * Float32Array.BYTES_PER_ELEMENT > capabilities.level1Bytes;
+  const stages = stagesOf(problem);
+  const pays = isFar || stages.length > 1 || sourcesInMemory(problem, capabilities).includes(source);
+  const overlaps = across < line && down >= line && down < lines * line;
+  const isFixed = [rowAxis, innerAxis].every((axis) => typeof problem.axes[axis].size === 'number');
+  if (!pays || !overlaps || !isFixed) return undefined;
+  // A tile with a stride, or with two passes, has twice the inputs to hold.
+  const room = capabilities.vectorRegisters / (down > line || stages.length > 1 ? 8 : 4);
+  const rows = down > line || isWeighted(stages[0][0].operand) ? STACKED_WINDOWS : 2 * STACKED_WINDOWS;
+  const vectors = Math.max(1, Math.min(columns, Math.floor(room / rows)));
+  return { kind: 'windows', rowAxis, innerAxis, rows, vectors, partials: 1 };
+}
+
+function squaresShape(
+  problem: Problem,
+  capabilities: VectorCapabilities,
+  { axis, lanes }: Vectorization,
+  rowAxis: number,
+): TileShape {
+  const [{ target }] = problem.stores;
+  const source = sourcesOf(problem).find((access) => isTransposable(access, axis, rowAxis)) as Access;
+  const isInMemory = sourcesInMemory(problem, capabilities).length > 0;
+  // In memory, a narrow target's lines are best filled at one go, though the squares then outgrow the registers.
+  const width = Math.min(lineElementsOf(target.dtype), extent.typical(problem.axes[axis].size));
+  const vectors = isInMemory ? Math.max(1, Math.min(MOST_MAP_VECTORS, Math.floor(width / lanes))) : 1;
+  const shape = { kind: 'transpose', rows: lanes, vectors, rowAxis, partials: 1 } as const;
+  const [sourceSets, targetSets] = [setsReached(source, axis), setsReached(target, rowAxis)];
+  if (targetSets === 1 && sourceSets >= lanes && lanes > MOST_LINES_IN_A_SET && !isInMemory)
+    return { ...shape, rows: lanes / 2 };
+  const { size } = problem.axes[rowAxis];
+  const isCrowded = Math.min(sourceSets, targetSets) <= CROWDED_SETS;
+  const skew = Math.max(lanes, lineElementsOf(source.dtype));
+  return isCrowded && typeof size === 'number' && size % skew === 0 && size > skew ? { ...shape, skew } : shape;
+}
+
+/** Where a run is only part of a line of the source, as on the way into blocks, a tile takes all the runs of that line. */
+function wholeLinesShape(problem: Problem, { axis, lanes }: Vectorization, innerAxis?: number): TileShape | undefined {
+  const [[source], { size }] = [sourcesOf(problem), problem.axes[axis]];
+  if (!source || innerAxis === undefined || typeof size !== 'number' || source.address.coefficients[axis] !== 1)
+    return undefined;
+  const rowAxis = source.address.coefficients.indexOf(size);
+  const rows = Math.min(MOST_MAP_VECTORS, Math.floor(lineElementsOf(source.dtype) / size));
+  if (rowAxis < 0 || rowAxis !== innerAxis - 1 || rows < 2 || size > lanes) return undefined;
+  return { kind: 'plain', rows, vectors: 1, rowAxis, innerAxis, partials: 1 };
 }
 
 /** Short rows go several at a time. */

@@ -7,19 +7,20 @@ import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, expressionsOf, isPerPoint, type Problem, sizeOf, spaceOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { accumulate, combinePartials, identityOf, stagesOf } from '../reductions.js';
+import { accumulate, combine, combinePartials, identityOf, stagesOf } from '../reductions.js';
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { withRecourse } from './recourse.js';
-import { evenTiles, forEachTile, interiorOf, tileCount, wholeTiles } from './segments.js';
+import { evenTiles, forEachTile, forEveryTile, type Interval, interiorOf, tileCount, wholeTiles } from './segments.js';
+import { isWeighted } from './sliding-window.js';
 import { forEachTap } from './taps.js';
 import { choosePrefetcher, type TilePrefetcher } from './tile-prefetch.js';
-import { chooseTileShape, type PlacedTile, type TileShape } from './tile-shape.js';
-import { streamLargeTargets } from './traffic.js';
+import { chooseTileShape, MOST_UNROLLED_TAPS, type PlacedTile, type TileShape } from './tile-shape.js';
+import { lineElementsOf, streamLargeTargets } from './traffic.js';
 import { isTransposable, loadTransposed } from './transpose.js';
 
-/** The innermost taps of a window are unrolled up to this many, so that a tile loads each input once. */
-const MOST_UNROLLED_TAPS = 11;
+/** The points of a tile, with its origin moved to some term. `assumed` are the bounds that a loop has seen to. */
+type PointMaker = (origin: readonly Value[], assumed?: ReadonlySet<Bound>) => Point[];
 
 export class TiledKernel {
   private readonly context: KernelContext;
@@ -35,12 +36,11 @@ export class TiledKernel {
   ) {
     this.stages = stagesOf(problem);
     this.shape = chooseTileShape(problem, capabilities, vector);
-    const { kind, rows, rowAxis: axis } = this.shape;
+    const { kind, rows, rowAxis: axis, innerAxis } = this.shape;
     const length = axis === undefined ? 1 : problem.axes[axis].size;
-    const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);
-    const interior = axis === undefined ? undefined : interiorOf(bounds, axis, spaceOf(problem));
+    const interior = axis === undefined ? undefined : this.interiorAlong(axis);
     const segments = kind === 'transpose' ? wholeTiles(length, rows) : evenTiles(length, rows, interior);
-    const outer = axesWith(problem, 'kept').filter((other) => other !== vector.axis && other !== axis);
+    const outer = axesWith(problem, 'kept').filter((other) => ![vector.axis, axis, innerAxis].includes(other));
     this.rowTiling = { outer, axis, segments };
     const variant = vector.lanes === 1 ? 'scalar' : kind === 'plain' || kind === 'chain' ? 'tiles' : kind;
     this.context = open(`${problem.family}_${variant}`);
@@ -69,86 +69,139 @@ export class TiledKernel {
       const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
       const rowRange = share(context, rowTiles, rowParts, rowPart);
       const [from, to] = share(context, columnTiles, columnParts, columnPart);
-      forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (rowOrigin, row) => {
-        forEachTile(context, columns, from, to, (column) => {
-          const origin = rowOrigin.with(vector.axis, builder.mul(column.start, vector.lanes));
-          const tile = { origin, rows: row.size, vectors: column.size };
-          prefetcher.beforeTile?.(
-            tile,
-            builder.add(builder.mul(row.number, context.extent(columnTiles)), column.number),
-          );
-          this.computeTile(tile, prefetcher);
-        });
+      forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (first, row) => {
+        const before = builder.mul(row.number, context.extent(columnTiles));
+        this.forEachInnerStep(first, (start) =>
+          forEachTile(context, columns, from, to, (column) => {
+            const origin = this.skewed(start.with(vector.axis, builder.mul(column.start, vector.lanes)));
+            const tile = { origin, rows: row.size, vectors: column.size };
+            prefetcher.beforeTile?.(tile, builder.add(before, column.number));
+            this.computeTile(tile, prefetcher);
+          }),
+        );
       });
     });
     return context;
   }
 
-  private computeTile(shape: PlacedTile, prefetcher: TilePrefetcher): void {
+  private interiorAlong(axis: number): Interval {
+    const bounds = this.stages.flat().flatMap((reduction) => reduction.bounds);
+    return interiorOf(bounds, axis, spaceOf(this.problem));
+  }
+
+  private forEachInnerStep(origin: readonly Value[], body: (origin: readonly Value[]) => void): void {
+    const { context, problem } = this;
+    const axis = this.shape.innerAxis;
+    if (axis === undefined) body(origin);
+    else {
+      const steps = evenTiles(problem.axes[axis].size, 1, this.interiorAlong(axis));
+      forEveryTile(context, steps, ({ start }) => body(origin.with(axis, start)));
+    }
+  }
+
+  private skewed(origin: Value[]): Value[] {
     const { context, problem, vector } = this;
     const { builder } = context;
-    const masks = vectorMasks(context, problem, vector, shape.origin, shape.vectors);
+    const { skew, rowAxis: axis, rows } = this.shape;
+    if (skew === undefined || axis === undefined) return origin;
+    const line = builder.div(origin[vector.axis], lineElementsOf(problem.stores[0].target.dtype));
+    const length = extent.concrete(problem.axes[axis].size);
+    const tile = builder.add(builder.div(origin[axis], rows), builder.mul(line, skew / rows));
+    return origin.with(axis, builder.mul(builder.rem(tile, length / rows), rows));
+  }
+
+  private computeTile(tile: PlacedTile, prefetcher: TilePrefetcher): void {
+    const { context, problem, vector } = this;
+    const masks = vectorMasks(context, problem, vector, tile.origin, tile.vectors);
     const results = new Map<Reduction, Value[]>();
-    const pointsAt = (origin: readonly Value[], assumed?: ReadonlySet<Bound>): Point[] => {
-      const tile = new Tile(context, origin, vector, assumed);
-      return Array.from({ length: shape.rows * shape.vectors }, (_, at) => {
-        const [row, column] = [Math.floor(at / shape.vectors), at % shape.vectors];
+    const pointsAt: PointMaker = (origin, assumed) => {
+      const moved = new Tile(context, origin, vector, assumed);
+      return Array.from({ length: tile.rows * tile.vectors }, (_, at) => {
+        const [row, column] = [Math.floor(at / tile.vectors), at % tile.vectors];
         const shifts = { [vector.axis]: column * vector.lanes };
         if (row > 0) shifts[this.rowTiling.axis as number] = row;
-        const point = tile.at(shifts, { mask: masks[column] });
+        const point = moved.at(shifts, { mask: masks[column] });
         for (const [reduction, values] of results) point.define(reduction, values[at]);
         return point;
       });
     };
+    const termsOf =
+      (pass: number): PointMaker =>
+      (origin, assumed) => {
+        prefetcher.beforeTerm?.({ ...tile, origin }, pass);
+        return pointsAt(origin, assumed);
+      };
 
-    for (const stage of this.stages) {
-      const totals = stage.map((reduction) =>
-        Array.from({ length: shape.rows * shape.vectors }, () =>
-          Array.from({ length: this.shape.partials }, () =>
-            builder.variable(identityOf(context, reduction, vector.lanes)),
-          ),
-        ),
-      );
-      const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
-      this.forEachRun(shape, shared, (origins, assumed) => {
-        // A run reads and writes each total once, which spares an unrolled window nearly half its instructions.
-        const running = new Map<Value, Value>();
-        origins.forEach((origin, step) => {
-          prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.indexOf(stage));
-          pointsAt(origin, assumed).forEach((point, at) => {
-            stage.forEach((reduction, which) => {
-              const total = totals[which][at][step % this.shape.partials];
-              running.set(total, accumulate(builder, reduction, running.get(total) ?? builder.read(total), point));
-            });
-          });
-        });
-        for (const [total, value] of running) builder.write(total, value);
-      });
-      for (const [which, reduction] of stage.entries()) {
-        results.set(
-          reduction,
-          totals[which].map((partials) => combinePartials(builder, reduction, partials)),
-        );
-      }
+    for (const [pass, stage] of this.stages.entries()) {
+      const totals = this.reduceStage(tile, stage, termsOf(pass));
+      for (const [which, reduction] of stage.entries()) results.set(reduction, totals[which]);
     }
-
-    const points = pointsAt(shape.origin);
-    if (this.shape.kind === 'transpose') this.transposeSources(shape, points);
+    const points = pointsAt(tile.origin);
+    if (this.shape.kind === 'transpose') this.transposeSources(tile, points);
     const perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
     const parts = points.map((point) => (): void => {
       for (const store of problem.stores) if (!perPoint.includes(store)) point.store(store);
     });
     if (problem.family === 'map' && problem.recourse) {
-      const place = { origin: shape.origin, vector, mask: masks[0] };
+      const place = { origin: tile.origin, vector, mask: masks[0] };
       withRecourse(context, problem.recourse, place, points[0], parts[0]);
-    } else if (this.shape.kind === 'chain') builder.interleave(parts);
+    } else if (this.shape.kind === 'chain') context.builder.interleave(parts);
     else for (const part of parts) part();
     if (perPoint.length === 0) return;
-    this.forEachRun(shape, [], (origins) => {
+    this.forEachRun(tile, [], (origins) => {
       for (const origin of origins) {
-        prefetcher.beforeTerm?.({ ...shape, origin }, this.stages.length);
-        for (const point of pointsAt(origin)) for (const store of perPoint) point.store(store);
+        for (const point of termsOf(this.stages.length)(origin)) for (const store of perPoint) point.store(store);
       }
+    });
+  }
+
+  /** Gives the totals by reduction, and then by point. */
+  private reduceStage(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
+    const { context, vector } = this;
+    const { builder } = context;
+    const { partials, innerAxis } = this.shape;
+    if (innerAxis !== undefined) return this.reduceWindows(tile, stage, termsAt);
+    const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
+    const totals = stage.map((reduction) =>
+      Array.from({ length: tile.rows * tile.vectors }, () =>
+        Array.from({ length: partials }, () => builder.variable(identityOf(context, reduction, vector.lanes))),
+      ),
+    );
+    this.forEachRun(tile, shared, (origins, assumed) => {
+      // A run reads and writes each total once, which spares an unrolled window nearly half its instructions.
+      const running = new Map<Value, Value>();
+      origins.forEach((origin, step) => {
+        termsAt(origin, assumed).forEach((point, at) => {
+          stage.forEach((reduction, which) => {
+            const total = totals[which][at][step % partials];
+            running.set(total, accumulate(builder, reduction, running.get(total) ?? builder.read(total), point));
+          });
+        });
+      });
+      for (const [total, value] of running) builder.write(total, value);
+    });
+    return stage.map((reduction, which) => totals[which].map((own) => combinePartials(builder, reduction, own)));
+  }
+
+  /** Without loops. Each line of plain terms is combined first, so that the windows of a stack share the result. */
+  private reduceWindows(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
+    const { context, problem, vector } = this;
+    const { builder } = context;
+    const perLine = extent.concrete(problem.axes[problem.axes.length - 1].size);
+    const terms: Point[][] = [];
+    this.forEachRun(tile, [], (origins) => terms.push(...origins.map((origin) => termsAt(origin))));
+    return stage.map((reduction) => {
+      const identity = identityOf(context, reduction, vector.lanes);
+      const length = isWeighted(reduction.operand) ? terms.length : perLine;
+      let totals = terms[0].map(() => identity);
+      for (let first = 0; first < terms.length; first += length) {
+        const line = terms.slice(first, first + length).reduce(
+          (sums, points) => sums.map((sum, at) => accumulate(builder, reduction, sum, points[at])),
+          totals.map(() => identity),
+        );
+        totals = first === 0 ? line : totals.map((total, at) => combine(builder, reduction, line[at], total));
+      }
+      return totals;
     });
   }
 
@@ -164,11 +217,12 @@ export class TiledKernel {
     forEachTap(context, problem, origin, { bounds, tileAxes, unrolled, innerSteps: this.shape.partials }, body);
   }
 
-  /** The innermost axis, along which rows share inputs. If the lanes lie along that, rows share along the others. */
+  /** The innermost axis, along which rows share inputs. If the lanes or a stack's steps lie along that, rows share along the others. */
   private unrolledTaps(bounds: readonly Bound[]): number[] {
     const { problem, vector } = this;
     const reduced = axesWith(problem, 'reduced');
-    const slides = bounds.some(({ position }) => position.coefficients[vector.axis] !== 0);
+    const slides =
+      this.shape.innerAxis !== undefined || bounds.some(({ position }) => position.coefficients[vector.axis] !== 0);
     const isShort = (axes: number[]): boolean => {
       const taps = sizeOf(problem, axes);
       return typeof taps === 'number' && taps <= MOST_UNROLLED_TAPS;

@@ -12,12 +12,13 @@ import { isAligned, type Vectorization } from '../tile.js';
 import { PipelineContext } from './pipeline.js';
 
 export const CACHE_LINE_BYTES = 64;
+const PAGE_BYTES = 4096;
 
 /** From this many times the shared cache on, little of a result would still be there when the kernel ends. */
 const CACHES_WORTH_STREAMING = 1.5;
 
 /** Enough lines to cover the wait for memory. A tile that asked for more at once would only stall. */
-const LINES_AHEAD = 64;
+export const LINES_AHEAD = 64;
 
 /** Enough to cover the wait for the shared cache. */
 export const CLOSE_LINES = 12;
@@ -80,6 +81,12 @@ export function prefetchClosely(
 
 export function lineElementsOf(dtype: DataType): number {
   return (8 * CACHE_LINE_BYTES) / bitsOf(dtype);
+}
+
+/** Over how many sets of a first cache the steps along `axis` spread. Addresses a page apart share a set. */
+export function setsReached({ address, dtype }: Access, axis: number): number {
+  const bytes = Math.ceil((Math.abs(extent.typical(address.coefficients[axis])) * bitsOf(dtype)) / 8);
+  return PAGE_BYTES / Math.max(CACHE_LINE_BYTES, extent.greatestCommonDivisor(bytes, PAGE_BYTES));
 }
 
 /** Asks for `count` elements of the access's buffer. */

@@ -34,7 +34,9 @@ export function suitsDotProducts(capabilities: Capabilities, contraction: Contra
     !operand.scales &&
     (product === 'bytes' ? !variesAlongSum(contraction, operand, operand.zeroPoints) : !operand.zeroPoints);
   const canPack = isConcrete(weights.view.shape) && typicalRows(contraction) >= ROWS_WORTH_PACKING;
-  return fits(src) && fits(weights) && (canPack || weightsInWords(contraction) !== undefined);
+  // One row is multiplied along the runs of unpacked bf16, which need no turning then.
+  const staysPlain = product !== 'bytes' && weights.view.blocks.length === 0 && typicalRows(contraction) === 1;
+  return fits(src) && fits(weights) && !staysPlain && (canPack || weightsInWords(contraction) !== undefined);
 }
 
 export function addDotProducts(program: ProgramBuilder, contraction: Contraction): void {

@@ -135,10 +135,13 @@ function describeBackwardWeights(
     attributes: options,
     lower({ program, views, plain, target }): void {
       const [input, gradient] = [plain(views.src), plain(views.diffDst)];
-      const [slidOver, windows] = kind === 'convolution' ? [input, gradient] : [gradient, input];
       const weights = permute(withGroups(target(views.diffWeights), geometry), order);
-      lowerWeightsGradient(program, slidOver, windows, window, weights);
-      if (views.diffBias) lowerBiasGradient(program, gradient, target(views.diffBias));
+      const bias = views.diffBias && target(views.diffBias);
+      if (kind === 'convolution') lowerWeightsGradient(program, input, gradient, window, weights, bias);
+      else {
+        lowerWeightsGradient(program, gradient, input, window, weights);
+        if (bias) lowerBiasGradient(program, gradient, bias);
+      }
     },
   });
 }

@@ -1,0 +1,80 @@
+// The orders in which a CPU takes its tiles when lines of memory would crowd or leave the first cache.
+import type { DataType, Engine } from '@tsdnn/core';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
+import * as reference from '@tsdnn/reference';
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import * as primitives from '../src/index.js';
+import { checkAgainst } from './check.js';
+import { checkTyped } from './check-typed.js';
+
+const interpreter: TestEngine = {
+  name: 'interpreter',
+  open: () => openInterpreterEngine({ schedule: 'vector', hasFeatures: true, level1Bytes: 1024, computeUnits: 3 }),
+};
+
+describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), interpreter])(
+  '$name',
+  ({ name, open }) => {
+    let engine: Engine;
+    beforeAll(async () => {
+      process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
+      engine = await open();
+    });
+    afterAll(() => engine.dispose());
+
+    test.each<[DataType, number[], string, string]>([
+      ['f32', [1, 37, 256], 'abc', 'acb'],
+      ['f32', [1, 48, 256], 'acb', 'abc'],
+      ['f32', [1, 19, 1024], 'acb', 'abc'],
+      ['bf16', [1, 50, 512], 'abc', 'acb'],
+      ['s8', [2, 88, 5], 'acb', 'aBc16b'],
+      ['f32', [2, 21, 5], 'acb', 'aBc4b'],
+    ])('reorders %s %j from %s to %s', (dtype, shape, from, to) => {
+      const options = { src: { shape, dtype, tag: from }, dst: { dtype, tag: to } };
+      return checkTyped(
+        engine,
+        primitives.describeReorder,
+        ({ src }: { src: reference.Tensor }) => reference.exactly(src),
+        options,
+      );
+    });
+
+    test.each([1, 2])('stacks the windows of long rows, with a stride of %i', async (stride) => {
+      const channels = name === 'interpreter' ? 21 : 613;
+      const src = { shape: [1, channels, 9, 8], tag: 'axb' };
+      const window = { strides: [stride, stride], padding: [1, 1] };
+      const data = reference.randomTensor(src.shape, { seed: 1, min: -2, max: 2 });
+      data.data[30] = Number.NaN;
+      for (const algorithm of ['max', 'avg_exclude_padding'] as const) {
+        const options = { src, algorithm, kernel: [3, 3], ...window };
+        await checkAgainst(engine, primitives.describePooling, reference.pooling, options, { src: data });
+      }
+      const options = { src, weights: { shape: [channels, 1, 1, 3, 3], tag: 'any' }, ...window };
+      await checkAgainst(engine, primitives.describeConvolution, reference.convolution, options);
+    });
+
+    test.each([
+      { sizes: [11, 9], kernel: [3, 3], strides: [1, 1], padding: [1, 1] },
+      { sizes: [12, 21], kernel: [5, 5], strides: [2, 2], padding: [2, 3] },
+      { sizes: [9, 9], kernel: [3, 2], dilations: [2, 3], padding: [9, 0] },
+      { sizes: [45], kernel: [7], padding: [3] },
+      { sizes: [4, 5, 6], kernel: [3, 3, 3], padding: [1, 1, 1] },
+    ])('sums the gradient of depthwise weights $kernel in patches', ({ sizes, kernel, ...window }) =>
+      checkAgainst(engine, primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
+        src: { shape: [2, 19, ...sizes], tag: 'axb' },
+        diffWeights: { shape: [19, 1, 1, ...kernel] },
+        diffBias: {},
+        ...window,
+      }),
+    );
+
+    test.each<DataType>(['f32', 'bf16'])('multiplies one row by transposed %s weights', (dtype) =>
+      checkTyped(engine, primitives.describeMatmul, reference.matmul, {
+        src: { shape: [2, 1, 134], dtype },
+        weights: { shape: [2, 134, 21], dtype, tag: 'acb' },
+        dst: { dtype: 'f32' },
+      }),
+    );
+  },
+);
