@@ -69,6 +69,39 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
       }),
     );
 
+    test.each([
+      { shape: [19, 2, 2, 3, 3], strides: [1, 1], tag: 'any' },
+      { shape: [5, 4, 4, 3, 3], strides: [2, 2], tag: 'x' },
+      { shape: [3, 8, 8, 3, 2], strides: [1, 2], tag: 'any' },
+    ])('convolves the small groups $shape in all directions', async ({ shape, strides, tag }) => {
+      const src = { shape: [2, shape[0] * shape[1], 6, 7], tag: 'axb' };
+      const [weights, window] = [
+        { shape, tag },
+        { strides, padding: [1, 1] },
+      ];
+      // An infinity must stay within its group.
+      const data = reference.randomTensor(src.shape, { seed: 1, min: -2, max: 2 });
+      data.data[59] = Infinity;
+      await checkAgainst(
+        engine,
+        primitives.describeConvolution,
+        reference.convolution,
+        { src, weights, bias: { shape: [src.shape[1]] }, ...window },
+        { src: data },
+      );
+      await checkAgainst(engine, primitives.describeConvolutionBackwardData, reference.convolutionBackwardData, {
+        diffSrc: src,
+        weights,
+        ...window,
+      });
+      await checkAgainst(engine, primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
+        src,
+        diffWeights: weights,
+        diffBias: {},
+        ...window,
+      });
+    });
+
     test.each<DataType>(['f32', 'bf16'])('multiplies one row by transposed %s weights', (dtype) =>
       checkTyped(engine, primitives.describeMatmul, reference.matmul, {
         src: { shape: [2, 1, 134], dtype },

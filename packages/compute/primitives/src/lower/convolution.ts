@@ -1,5 +1,7 @@
 // Convolution: a contraction over taps and channels without im2col, or a window reduction when it is depthwise.
 import { type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { canVectorize } from '../families/analysis.js';
+import { locate } from '../problem/access.js';
 import type { Expression } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
@@ -9,8 +11,9 @@ import { channelsLast, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { addContraction, addWindowSums } from './contraction/index.js';
 import type { Contraction, FactorAttributes } from './contraction/operands.js';
-import { storeAt } from './elementwise.js';
+import { axesOf, storeAt, storeTo } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
+import { smallGroupOf, smallGroupOrder, sumByTurns, weightsByTurns } from './small-groups.js';
 import { type Packing, packedLayout } from './weights.js';
 import type { Window } from './window.js';
 
@@ -44,8 +47,12 @@ export function isDepthwise(shape: readonly Extent[]): boolean {
 /** `shape` is [G, O/G, I/G, ...kernel]. */
 export function convolutionWeightsLayout(engine: Engine, shape: Shape, packing?: Packing): MemoryDescriptor {
   const taps = [...shape.keys()].slice(3);
+  const dtype = packing?.dtype ?? 'f32';
+  if (smallGroupOf(engine.capabilities, shape, dtype)) {
+    return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order: smallGroupOrder(shape), blocks: [] }) });
+  }
   if (!isDepthwise(shape)) return packedLayout(engine, shape, [0, 1, ...taps, 2], 1, packing);
-  return tapMajorLayout(shape, packing?.dtype);
+  return tapMajorLayout(shape, dtype);
 }
 
 /** The order of weights without blocks in which a step along the output channels is a step in memory. */
@@ -91,8 +98,13 @@ export function walkPositions(walks: readonly SpatialWalk[], tensor: Walked, lea
   });
 }
 
+/** The axes of the taps in such a space. */
+export function tapAxesOf(walks: readonly SpatialWalk[], leading: number): number[] {
+  return walks.map((_, axis) => leading + WALK_ROLES.length * axis + WALK_ROLES.indexOf('reduced'));
+}
+
 export function lowerConvolution(program: ProgramBuilder, convolution: Convolution): void {
-  const { src, weights, dst } = convolution;
+  const { dst } = convolution;
   const { kernel, strides, dilations, padding } = convolution.window;
   const walks = kernel.map(
     (taps, axis): SpatialWalk => ({
@@ -102,15 +114,39 @@ export function lowerConvolution(program: ProgramBuilder, convolution: Convoluti
       dst: [0, 1, 0, 0],
     }),
   );
-  addConvolution(program, { ...convolution, src: readableSource(program, src, weights) }, walks);
+  prepareWalks(program, convolution)(walks);
 }
 
-export function readableSource(program: ProgramBuilder, src: View, weights: View): View {
+function readableSource(program: ProgramBuilder, src: View, weights: View): View {
   return extent.typical(weights.shape[2]) > FEW_CHANNELS ? withChannelsLast(program, src) : src;
 }
 
-/** One problem. The walks stay inside the weights; outside `src` they find zeros, and outside `dst` store nothing. */
-export function addConvolution(
+/** Adds one problem. The walks stay inside the weights; outside `src` they find zeros, and outside `dst` store nothing. */
+export type WalkAdder = (walks: readonly SpatialWalk[]) => void;
+
+/** Prepares the factors once for any number of problems. */
+export function prepareWalks(program: ProgramBuilder, given: Convolution): WalkAdder {
+  const { weights, dst, value, attributes = {} } = given;
+  const isPlain = [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
+  const size = smallGroupOf(program.engine.capabilities, weights.shape, weights.dtype);
+  const whole = { family: 'map', axes: axesOf(dst.shape), stores: [storeTo(dst, value)] } as const;
+  if (!size || !isPlain || program.float !== 'f32' || !canVectorize(whole, 1) || dst.strides[1] !== 1) {
+    const convolution = { ...given, src: readableSource(program, given.src, weights) };
+    return (walks) => addProducts(program, convolution, walks);
+  }
+  const [src, turns] = [withChannelsLast(program, given.src), weightsByTurns(program, weights)];
+  return (walks) => {
+    const sizes = [...dst.shape.slice(0, 2), ...walks.flatMap((walk) => walk.sizes)];
+    const [image, channel] = identityIndices(sizes.length);
+    const positions = (tensor: Walked): Linear[] => walkPositions(walks, tensor, 2);
+    const source = locate(src, sizes, [image, channel, ...positions('src')]);
+    const sum = sumByTurns(source, turns, sizes, [channel, ...positions('weights')]);
+    const stores = [storeAt(dst, value, sizes, [image, channel, ...positions('dst')], sum)];
+    program.add({ family: 'reduce', axes: axesOf(sizes, tapAxesOf(walks, 2)), stores });
+  };
+}
+
+function addProducts(
   program: ProgramBuilder,
   { src, weights, dst, value, attributes = {} }: Convolution,
   walks: readonly SpatialWalk[],

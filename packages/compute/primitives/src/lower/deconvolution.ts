@@ -6,14 +6,7 @@ import * as extent from '../problem/extent.js';
 import { compose, identityIndices, linear } from '../problem/linear.js';
 import { channelsLast, denseByteLength, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import {
-  addConvolution,
-  type Convolution,
-  FEW_CHANNELS,
-  lowerConvolution,
-  readableSource,
-  type SpatialWalk,
-} from './convolution.js';
+import { type Convolution, FEW_CHANNELS, lowerConvolution, prepareWalks, type SpatialWalk } from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
 import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
@@ -36,8 +29,7 @@ export function deconvolvedSizes(inputSizes: readonly Extent[], window: Window):
 
 /** The weights are [G, O/G, I/G, ...kernel] here too. */
 export function lowerDeconvolution(program: ProgramBuilder, given: Convolution): void {
-  const { weights, window, dst, value, attributes = {} } = given;
-  const src = readableSource(program, given.src, weights);
+  const { src, weights, window, dst, value, attributes = {} } = given;
   // Quantised sums must stay whole.
   const isPlain =
     !isByte(src.dtype) && [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
@@ -47,8 +39,9 @@ export function lowerDeconvolution(program: ProgramBuilder, given: Convolution):
     );
     return;
   }
+  const addWalks = prepareWalks(program, given);
   forEachPhaseGroup(window, dst.shape.slice(2), (walks) => {
-    if (walks.every(({ sizes: [, taps] }) => taps > 0)) addConvolution(program, { ...given, src }, walks);
+    if (walks.every(({ sizes: [, taps] }) => taps > 0)) addWalks(walks);
     else fillWithoutTaps(program, walks, dst, value);
   });
 }

@@ -1,5 +1,6 @@
-// The gradient of a depthwise convolution's weights on a CPU. A patch of pixels goes through the channels, so that each
-// load walks memory in sequence and serves all its taps. Each task adds up its own sums, and a reduction joins those.
+// The gradient of a depthwise convolution's weights on a CPU, or of those of small groups, by their turns. A patch of
+// pixels goes through the channels, so that each load walks memory in sequence and serves all its taps. Each task adds
+// up its own sums, and a reduction joins those.
 import type { Capabilities, VectorCapabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import { KernelContext, type LaunchDetails } from '../families/context.js';
@@ -44,7 +45,7 @@ const MOST_PIXELS_IN_A_TASK = 2 ** 16;
 
 const PRODUCTS_PER_MICROSECOND = 40_000;
 
-/** `partials` is [tasks, taps and then the bias, channels and some padding]. */
+/** `partials` is [tasks, the taps of each turn and then the bias, channels and some padding]. */
 type Gradient = Routine<'src' | 'diffDst', 'partials'> & { readonly window: Window };
 
 /** How many of the last axes of the kernel have all their sums in registers. The others get a loop. */
@@ -58,7 +59,7 @@ export function suitsPatches({ engine: { capabilities }, float }: ProgramBuilder
   return capabilities.schedule === 'vector' && float === 'f32' && unrolledAxesOf(window, capabilities) > 0;
 }
 
-/** `src` and `diffDst` have their channels last and are not empty. `diffWeights` is [C, 1, 1, ...kernel]. */
+/** `src` and `diffDst` have their channels last and are not empty. `diffWeights` is [C, turns, ...kernel]. */
 export function lowerDepthwiseGradient(
   program: ProgramBuilder,
   [src, diffDst]: readonly View[],
@@ -68,7 +69,7 @@ export function lowerDepthwiseGradient(
 ): void {
   const capabilities = program.engine.capabilities as VectorCapabilities;
   const channels = diffDst.shape[CHANNEL];
-  const taps = extent.concrete(extent.product(window.kernel));
+  const taps = extent.concrete(extent.product(diffWeights.shape.slice(1)));
   const pixels = extent.typical(extent.product(diffDst.shape.toSpliced(CHANNEL, 1)));
   const microseconds = (pixels * extent.typical(channels) * taps) / PRODUCTS_PER_MICROSECOND;
   const tasks = Math.max(
@@ -89,11 +90,12 @@ export function lowerDepthwiseGradient(
   };
   program.addRoutine(gradient);
 
-  const join = (firstRow: number, kernel: readonly number[], target: View): void => {
+  const join = (firstRow: number, target: View): void => {
+    const kernel = target.shape.slice(1);
     const shape = [tasks, channels, ...kernel];
     const rows = denseLayout('f32', [...kernel, length]).strides.slice(0, -1);
     const parts = { ...slice(partials, 1, firstRow, 1), shape, strides: [partials.strides[0], 1, ...rows] };
-    const strides = [0, target.strides[0], ...target.strides.slice(target.strides.length - kernel.length)];
+    const strides = [0, ...target.strides];
     lowerReduce(
       program,
       shape,
@@ -102,8 +104,8 @@ export function lowerDepthwiseGradient(
       reduce('sum', read(parts, shape)),
     );
   };
-  join(0, window.kernel, diffWeights);
-  if (diffBias) join(taps, [], diffBias);
+  join(0, diffWeights);
+  if (diffBias) join(taps, diffBias);
 }
 
 function generate(gradient: Gradient, capabilities: Capabilities): Generated<LaunchDetails> {
@@ -200,6 +202,9 @@ class PatchKernel {
     const { builder } = context;
     const pixels = stepsAlong(this.patchAxes, sizes);
     const { partials } = this.gradient.targets;
+    const [taps, biasRow] = [extent.product(this.gradient.window.kernel), extent.subtract(partials.shape[1], 1)].map(
+      extent.concrete,
+    );
     builder.loop(0, context.extent(space.axes[CHANNEL].size), vector.lanes, (channel) => {
       const origin = corner.with(CHANNEL, channel);
       const [mask] = vectorMasks(context, space, vector, origin, 1);
@@ -211,7 +216,7 @@ class PatchKernel {
       const tile = new Tile(context, origin, vector);
       const gradients = pixels.map((pixel) => tile.at(pixel, { mask }).evaluate(loadFloat(this.diffDst)));
       addTo(
-        context.extent(extent.subtract(partials.shape[1], 1)),
+        context.extent(biasRow),
         gradients.reduce((sum, one) => builder.add(sum, one)),
       );
       builder.loop(0, context.extent(sizeOf(space, loopedTaps)), 1, (outer) => {
@@ -221,8 +226,17 @@ class PatchKernel {
           loopedTaps.some((axis) => position.coefficients[axis] !== 0),
         );
         builder.if(new Tile(context, moved).at().inside(checked), () => {
-          const sums = this.multiply(new Tile(context, moved, vector, new Set(checked)), mask, pixels, gradients);
-          for (const [tap, sum] of sums.entries()) if (sum.constant !== 0) addTo(builder.add(first, tap), sum);
+          const inputs = new Tile(context, moved, vector, new Set(checked));
+          let [turned, latest] = [gradients, 0];
+          for (let step = 0; step * taps < biasRow; step++) {
+            // In the order of a Gray code, each turn is one swap from the last.
+            const turn = step ^ (step >> 1);
+            if (turn !== latest) turned = turned.map((gradient) => builder.swapLanes(gradient, turn ^ latest));
+            latest = turn;
+            for (const [tap, sum] of this.multiply(inputs, mask, pixels, turned).entries()) {
+              if (sum.constant !== 0) addTo(builder.add(first, turn * taps + tap), sum);
+            }
+          }
         });
       });
     });

@@ -9,7 +9,7 @@ import * as extent from '../problem/extent.js';
 import { alwaysHolds, compose, identityIndices, type Linear } from '../problem/linear.js';
 import type { View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { type SpatialWalk, walkPositions } from './convolution.js';
+import { type SpatialWalk, tapAxesOf, walkPositions } from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
 import { tapNumber, type Window } from './window.js';
 
@@ -96,8 +96,7 @@ export function lowerCoverSums(
       .filter((bound) => !alwaysHolds(bound, space));
     const at = (view: View, own = channel): Access => ({ ...locate(view, space, [image, own, ...windows]), bounds });
     const sum = reduce('sum', termOf({ channel, tap: compose(tapNumber(window), taps, space.length), at }), bounds);
-    const tapAxes = walks.map(({ sizes }, axis) => 2 + sizes.length * axis + 1);
     const stores = [storeAt(dst, value, space, [image, channel, ...elements], sum)];
-    program.add({ family: 'reduce', axes: axesOf(space, tapAxes), stores });
+    program.add({ family: 'reduce', axes: axesOf(space, tapAxesOf(walks, 2)), stores });
   });
 }

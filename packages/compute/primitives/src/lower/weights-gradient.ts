@@ -11,6 +11,7 @@ import { FEW_CHANNELS, isDepthwise, tapMajorOrder, withChannelsLast } from './co
 import { lowerDepthwiseGradient, suitsPatches } from './depthwise-gradient.js';
 import { lowerMap, lowerReduce, read, storeAt } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
+import { lowerFromTurns, smallGroupOf, turnsTemporary } from './small-groups.js';
 import { type Window, windowIndices } from './window.js';
 
 /** The problem's space is the axes of the weights, and then the batch and the pixels of `diffDst`. */
@@ -32,9 +33,15 @@ export function lowerWeightsGradient(
   diffBias?: View,
 ): void {
   const isEmpty = [...src.shape, ...diffDst.shape].includes(0);
-  if (isDepthwise(diffWeights.shape) && !isEmpty && suitsPatches(program, window)) {
+  const { shape, strides } = diffWeights;
+  const isSmall = smallGroupOf(program.engine.capabilities, shape, 'f32') !== undefined;
+  if ((isSmall || isDepthwise(shape)) && !isEmpty && suitsPatches(program, window)) {
     const factors = [src, diffDst].map((factor) => withChannelsLast(program, factor));
-    lowerDepthwiseGradient(program, factors, window, diffWeights, diffBias);
+    const sums = isSmall
+      ? turnsTemporary(program, shape)
+      : { ...diffWeights, shape: shape.toSpliced(1, 1), strides: strides.toSpliced(1, 1) };
+    lowerDepthwiseGradient(program, factors, window, sums, diffBias);
+    if (isSmall) lowerFromTurns(program, sums, diffWeights);
     return;
   }
   addWeightSums(program, src, diffDst, window, diffWeights);

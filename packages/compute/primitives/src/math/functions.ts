@@ -210,6 +210,8 @@ const ON_BITS = {
   unpackCentered: onWords(2, (builder, [word, field, zeroPoint], _alpha, _beta, format) =>
     unpackCentered(builder, format as DataType, word, field, zeroPoint),
   ),
+  /** The value of the lane `alpha` away, a power of two. A CPU then keeps the lanes along the last kept axis. */
+  swapLanes: float(1, (builder, [x], alpha) => builder.swapLanes(x, alpha)),
   /** The low `beta` bits, moved up by `alpha`. */
   place: onWords(2, (builder, [x], alpha, beta) => builder.shiftLeft(builder.and(x, 2 ** beta - 1), alpha)),
   /** On devices with the dot product of bytes. */

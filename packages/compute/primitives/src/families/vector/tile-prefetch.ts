@@ -34,7 +34,7 @@ export function choosePrefetcher(
   problem: Problem,
   capabilities: VectorCapabilities,
   vector: Vectorization,
-  { kind, rows, rowAxis, innerAxis, skew }: TileShape,
+  { kind, rows, rowAxis, innerAxis, skew, keepsColumn }: TileShape,
   tiles: Extent,
 ): TilePrefetcher {
   const { builder } = context;
@@ -43,7 +43,8 @@ export function choosePrefetcher(
     origin.with(axis, builder.add(origin[axis], steps));
 
   // A processor foresees these orders by itself.
-  if (innerAxis !== undefined || skew !== undefined || (kind === 'transpose' && rows < vector.lanes)) return {};
+  if (keepsColumn || innerAxis !== undefined || skew !== undefined || (kind === 'transpose' && rows < vector.lanes))
+    return {};
   if (kind === 'windows') {
     const sweeps = sourcesOf(problem).flatMap(
       (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],

@@ -5,7 +5,7 @@ import type { Access } from '../../problem/access.js';
 import { nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, sizeOf, sourcesOf } from '../../problem/problem.js';
-import { costOf, typicalSize } from '../analysis.js';
+import { costOf, footprintOf, typicalSize } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
 import { chainsOf, isChain } from './chains.js';
@@ -23,7 +23,7 @@ const WEIGHTED_SUMS = 16;
 /** Beside the sums: a term, and what it is computed from. */
 const SPARE_REGISTERS = 3;
 
-/** So many reductions in one pass are the rows of a kernel's gradient, which use each input as it comes. */
+/** So many reductions in one pass are the rows of a kernel's gradient or the turns of a group, which share each input. */
 const SUMS_THAT_SHARE_INPUTS = 3;
 
 /** Two neighbours already share most of what windows with a stride can. */
@@ -59,6 +59,8 @@ export interface TileShape {
   readonly skew?: number;
   /** An axis that lies within `rowAxis` in memory. Tiles go along it, a step at a time, before they take the next rows. */
   readonly innerAxis?: number;
+  /** Whether a task goes through all its rows with one column of tiles, whose weights then stay in the first cache. */
+  readonly keepsColumn?: boolean;
   /** How many sums each output has, which take turns at the innermost terms. */
   readonly partials: number;
 }
@@ -72,6 +74,7 @@ export function chooseTileShape(problem: Problem, capabilities: VectorCapabiliti
   const across = transposingAxis(problem, vector);
   if (across !== undefined) return squaresShape(problem, capabilities, vector, across);
   const rowAxis = axesWith(problem, 'kept').findLast((axis) => axis !== vector.axis);
+  if (problem.family === 'map' && problem.recourse) return { kind: 'plain', rows: 1, vectors: 1, rowAxis, partials: 1 };
   const { size } = problem.axes[vector.axis];
   const columns = typeof size === 'number' ? Math.max(1, Math.ceil(size / vector.lanes)) : Infinity;
   if (stagesOf(problem).length === 0) {
@@ -91,6 +94,7 @@ export function chooseTileShape(problem: Problem, capabilities: VectorCapabiliti
       kind: 'windows',
       rowAxis,
       partials: 1,
+      keepsColumn: weightBytesOf(problem, rowAxis) > capabilities.level1Bytes,
       ...windowsShape(problem, capabilities, rowAxis, columns),
     }
   );
@@ -117,6 +121,7 @@ function stackedShape(
   const lines = typicalSize(problem, reduced.slice(0, 1));
   const isFar = bitsOf(source.dtype) === 32 && lines * line * Float32Array.BYTES_PER_ELEMENT > capabilities.level1Bytes;
   const stages = stagesOf(problem);
+  if (stages[0].length >= SUMS_THAT_SHARE_INPUTS) return undefined;
   const pays = isFar || stages.length > 1 || sourcesInMemory(problem, capabilities).includes(source);
   const overlaps = across < line && down >= line && down < lines * line;
   const isFixed = [rowAxis, innerAxis].every((axis) => typeof problem.axes[axis].size === 'number');
@@ -167,7 +172,6 @@ function mapShape(
   capabilities: VectorCapabilities,
   columns: number,
 ): Pick<TileShape, 'kind' | 'rows' | 'vectors'> {
-  if (problem.family === 'map' && problem.recourse) return { kind: 'plain', rows: 1, vectors: 1 };
   const cost = costOf(problem.stores.map((store) => store.value));
   const repeats = isChain(cost) ? chainsOf(capabilities) : Math.max(1, Math.floor(MAP_BODY_COST / (cost + 1)));
   // The vectors of a tile share the work of looking up an index.
@@ -217,9 +221,18 @@ function windowsShape(
   const isStrided = loads.every(
     ({ coefficients }) => extent.typical(coefficients[rowAxis]) > extent.typical(coefficients[coefficients.length - 1]),
   );
-  const wanted = isStrided ? Math.max(FEWEST_STRIDED_ROWS, Math.floor(sums / columns)) : sums;
+  const wanted =
+    isStrided && stages[0].length < SUMS_THAT_SHARE_INPUTS
+      ? Math.max(FEWEST_STRIDED_ROWS, Math.floor(sums / columns))
+      : sums;
   const rows = Math.max(1, Math.min(wanted, sums, extent.typical(problem.axes[rowAxis].size)));
   return { rows, vectors: Math.floor(sums / rows) };
+}
+
+/** What every row of outputs reads again. */
+function weightBytesOf(problem: Problem, rowAxis: number): number {
+  const fixed = sourcesOf(problem).filter(({ address }) => address.coefficients[rowAxis] === 0);
+  return fixed.reduce((sum, access) => sum + footprintOf(problem, access), 0);
 }
 
 /** Whether outputs that are neighbours along `axis` have inputs in common or between each other's, as windows do. */

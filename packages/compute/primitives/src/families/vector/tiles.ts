@@ -11,7 +11,16 @@ import { accumulate, combine, combinePartials, identityOf, stagesOf } from '../r
 import { type Point, Tile, type Vectorization } from '../tile.js';
 import { forEachRowTile, type RowTiling, rowTileCount, share, taskTarget, vectorMasks, zeroOrigin } from './grid.js';
 import { withRecourse } from './recourse.js';
-import { evenTiles, forEachTile, forEveryTile, type Interval, interiorOf, tileCount, wholeTiles } from './segments.js';
+import {
+  evenTiles,
+  forEachTile,
+  forEveryTile,
+  type Interval,
+  interiorOf,
+  type TilePlace,
+  tileCount,
+  wholeTiles,
+} from './segments.js';
 import { isWeighted } from './sliding-window.js';
 import { forEachTap } from './taps.js';
 import { choosePrefetcher, type TilePrefetcher } from './tile-prefetch.js';
@@ -69,17 +78,19 @@ export class TiledKernel {
       const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
       const rowRange = share(context, rowTiles, rowParts, rowPart);
       const [from, to] = share(context, columnTiles, columnParts, columnPart);
-      forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (first, row) => {
-        const before = builder.mul(row.number, context.extent(columnTiles));
-        this.forEachInnerStep(first, (start) =>
-          forEachTile(context, columns, from, to, (column) => {
-            const origin = this.skewed(start.with(vector.axis, builder.mul(column.start, vector.lanes)));
-            const tile = { origin, rows: row.size, vectors: column.size };
-            prefetcher.beforeTile?.(tile, builder.add(before, column.number));
-            this.computeTile(tile, prefetcher);
-          }),
+      const forEachRow = (body: (origin: readonly Value[], row: TilePlace) => void): void =>
+        forEachRowTile(context, problem, rowTiling, zeroOrigin(context, problem), rowRange, (first, row) =>
+          this.forEachInnerStep(first, (start) => body(start, row)),
         );
-      });
+      const forEachColumn = (body: (column: TilePlace) => void): void => forEachTile(context, columns, from, to, body);
+      const visit = (start: readonly Value[], row: TilePlace, column: TilePlace): void => {
+        const origin = this.skewed(start.with(vector.axis, builder.mul(column.start, vector.lanes)));
+        const tile = { origin, rows: row.size, vectors: column.size };
+        prefetcher.beforeTile?.(tile, builder.add(builder.mul(row.number, context.extent(columnTiles)), column.number));
+        this.computeTile(tile, prefetcher);
+      };
+      if (this.shape.keepsColumn) forEachColumn((column) => forEachRow((start, row) => visit(start, row, column)));
+      else forEachRow((start, row) => forEachColumn((column) => visit(start, row, column)));
     });
     return context;
   }
@@ -171,8 +182,9 @@ export class TiledKernel {
       // A run reads and writes each total once, which spares an unrolled window nearly half its instructions.
       const running = new Map<Value, Value>();
       origins.forEach((origin, step) => {
-        termsAt(origin, assumed).forEach((point, at) => {
-          stage.forEach((reduction, which) => {
+        const points = termsAt(origin, assumed);
+        stage.forEach((reduction, which) => {
+          points.forEach((point, at) => {
             const total = totals[which][at][step % partials];
             running.set(total, accumulate(builder, reduction, running.get(total) ?? builder.read(total), point));
           });

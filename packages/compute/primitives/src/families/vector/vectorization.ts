@@ -2,7 +2,7 @@
 import type { VectorCapabilities } from '@tsdnn/core';
 import { OPTIONAL_FEATURES, SHORT_STRIDE } from '@tsdnn/kernel/lean';
 import * as extent from '../../problem/extent.js';
-import { axesWith, isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
+import { axesWith, expressionsOf, isPerPoint, type Problem, sourcesOf } from '../../problem/problem.js';
 import { canVectorize, costOf, typicalSize } from '../analysis.js';
 import { stagesOf } from '../reductions.js';
 import type { Vectorization } from '../tile.js';
@@ -28,10 +28,13 @@ export function transposingAxis(problem: Problem, { axis, lanes }: Vectorization
 /** One lane, along the innermost kept axis, where no axis pays. */
 export function chooseVectorization(problem: Problem, capabilities: VectorCapabilities): Vectorization {
   const lanes = lanesOf(capabilities);
+  const innermost = axesWith(problem, 'kept').at(-1) as number;
+  if (expressionsOf(problem).some((node) => node.kind === 'apply' && node.name === 'swapLanes'))
+    return { axis: innermost, lanes };
   const longestCheapStep = capabilities.features.includes(OPTIONAL_FEATURES.permutes) ? SHORT_STRIDE : 1;
   const pointCost = costOf(problem.stores.map((store) => store.value)) + problem.stores.length;
   const reducedPoints = Math.max(1, typicalSize(problem, axesWith(problem, 'reduced')));
-  let best: Vectorization = { axis: axesWith(problem, 'kept').at(-1) as number, lanes: 1 };
+  let best: Vectorization = { axis: innermost, lanes: 1 };
   let leastCost = pointCost;
   for (const [axis, { size, role }] of problem.axes.entries()) {
     const isStorable = problem.stores.every(
