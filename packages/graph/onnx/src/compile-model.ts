@@ -7,9 +7,6 @@ import type { DataFiles } from './file/data-files.js';
 import { report, type Watch } from './file/progress.js';
 import type { ReadModel } from './read-model.js';
 
-/** A model that starts from its summary keeps the bytes of its file until it needs its graph. */
-const MAX_KEPT_BYTES = 16 * 2 ** 20;
-
 const SUMMARY = 'summary';
 
 export interface CompiledModel {
@@ -59,8 +56,8 @@ async function compile(files: DataFiles, cache: ValueCache | undefined, options:
   const { engine, fuse, fpmath } = options;
   const { graph, outputs, externalBytes, isSequential } = await readModel(files, engine, options);
   const varyingSizes = options.varyingSizes ?? isSequential;
-  const { stamps, model } = files;
-  const canResume = model.bytes.length <= MAX_KEPT_BYTES && [...stamps.keys()].every((at) => files.isOpen(at));
+  const { stamps } = files;
+  const canResume = [...stamps.keys()].every((at) => files.isOpen(at));
   const keep = (outline: GraphOutline): void =>
     void cache?.write(SUMMARY, { outline, outputs, varyingSizes, stamps, externalBytes } satisfies Summary);
   const origin = originOf(files, cache);

@@ -116,10 +116,11 @@ export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): P
 
 async function load(source: ModelSource, options: LoadOnnxOptions): Promise<Model> {
   const opened = await openSource(source, options);
-  report(options, { stage: 'model', done: opened.bytes.length, total: opened.bytes.length });
   const files = new DataFiles(opened, options.externalData ?? {});
   let model: Model | undefined;
   try {
+    const { byteLength } = opened.contents;
+    report(options, { stage: 'model', done: byteLength, total: byteLength });
     const { executable, outputs } = await compileModel(files, options);
     model = new Model(executable, outputs, files.open);
     report(options, { stage: 'compile', done: 1, total: 1 });

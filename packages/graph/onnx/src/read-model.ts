@@ -5,6 +5,7 @@ import type { DataFiles } from './file/data-files.js';
 import { decodeModel } from './file/decode.js';
 import { loadExternalData } from './file/external-data.js';
 import { report, type Watch } from './file/progress.js';
+import { leaveInFile } from './file/tensors.js';
 import { type ImportedGraph, importGraph, readsSequences } from './import-graph.js';
 import { refuseUnsupportedOps } from './ops/table.js';
 
@@ -14,11 +15,14 @@ export interface ReadModel extends ImportedGraph {
   readonly isSequential: boolean;
 }
 
-export async function readModel(files: DataFiles, { device }: Engine, watch: Watch): Promise<ReadModel> {
-  const { name, bytes } = files.model;
-  const file = await paced(() => decodeModel(name, bytes));
-  refuseUnsupportedOps(name, file);
-  const externalBytes = await loadExternalData(file.tensors, files, device.memoryBytes, watch);
-  report(watch, { stage: 'compile', done: 0, total: 1 });
-  return { ...(await importGraph(file)), externalBytes, isSequential: readsSequences(file) };
+export function readModel(files: DataFiles, { device }: Engine, watch: Watch): Promise<ReadModel> {
+  const { name } = files.model;
+  return files.withModel(async (bytes, sourceOf) => {
+    const file = await paced(() => decodeModel(name, bytes));
+    refuseUnsupportedOps(name, file);
+    if (sourceOf) for (const tensor of file.tensors) leaveInFile(tensor, sourceOf);
+    const externalBytes = await loadExternalData(file.tensors, files, device.memoryBytes, watch);
+    report(watch, { stage: 'compile', done: 0, total: 1 });
+    return { ...(await importGraph(file)), externalBytes, isSequential: readsSequences(file) };
+  });
 }

@@ -1,5 +1,5 @@
 // Sources, external data, and files that are damaged or are no models at all.
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -11,7 +11,7 @@ import { TensorProto_DataLocation, TensorProto_DataType } from 'onnx-buf';
 import { afterAll, describe, expect, it } from 'vitest';
 import { interpreterEngines } from '../../../../tools/test/engines.js';
 import { type ExternalData, type LoadProgress, loadOnnx, type ModelSource } from '../src/index.js';
-import { floats, type GraphFields, longs, modelBytes, nodeProto, tensorProto, valueInfo } from './support.js';
+import { floats, type GraphFields, longs, modelBytes, nodeProto, PADDING, tensorProto, valueInfo } from './support.js';
 
 const engine = await interpreterEngines[0].open();
 const root = mkdtempSync(join(tmpdir(), 'tsdnn-onnx-'));
@@ -79,11 +79,18 @@ it('loads paths, file URLs and bytes, which the caller may then change', async (
   await working;
 });
 
-describe('large external weights', () => {
+describe.each(['beside the model', 'as raw data', 'as floats'])('large weights %s', (place) => {
   const large = floats([3, 5000]);
   const { rawData, ...header } = tensorProto('w', large);
-  const externalData = [{ key: 'location', value: 'w.bin' }];
-  const initializer = [{ ...header, externalData, dataLocation: TensorProto_DataLocation.EXTERNAL }];
+  const isExternal = place === 'beside the model';
+  const tensor = isExternal
+    ? {
+        ...header,
+        externalData: [{ key: 'location', value: 'w.bin' }],
+        dataLocation: TensorProto_DataLocation.EXTERNAL,
+      }
+    : { ...header, ...(place === 'as floats' ? { floatData: [...large.data] } : { rawData }) };
+  const initializer = isExternal ? [tensor] : [PADDING, tensor];
   const saveLarge = () => save({ 'model.onnx': changed({ initializer, output: [{ name: 'y' }] }), 'w.bin': rawData });
   const expected = evaluate(matmul({ src: x, weights: large })).data;
 
@@ -98,10 +105,12 @@ describe('large external weights', () => {
 
   it('are refused if their file is written before they are read', async () => {
     const path = saveLarge();
-    utimesSync(join(path, '../w.bin'), 0, 0);
+    const written = isExternal ? join(path, '../w.bin') : path;
+    utimesSync(written, 0, 0);
     using model = await loadOnnx(path, { engine });
-    writeFileSync(join(path, '../w.bin'), rawData.toReversed());
-    await expect(model.run({ x })).rejects.toThrow('"w.bin" of "model.onnx": it changed after it was opened');
+    writeFileSync(written, readFileSync(written).reverse());
+    const subject = isExternal ? 'the external data "w.bin" of "model.onnx"' : '"model.onnx"';
+    await expect(model.run({ x })).rejects.toThrow(`cannot read ${subject}: it changed after it was opened`);
   });
 });
 

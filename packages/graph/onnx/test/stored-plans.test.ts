@@ -9,7 +9,7 @@ import { TensorProto_DataLocation } from 'onnx-buf';
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
 import { type LoadOnnxOptions, loadOnnx } from '../src/index.js';
-import { floats, longs, modelBytes, nodeProto, tensorProto, valueInfo } from './support.js';
+import { floats, longs, modelBytes, nodeProto, PADDING, tensorProto, valueInfo } from './support.js';
 
 const root = mkdtempSync(join(tmpdir(), 'tsdnn-plans-'));
 let folder: string;
@@ -45,7 +45,10 @@ async function save(isStaged = false, path = join(mkdtempSync(join(root, 'model-
 }
 
 /** Two products of one source, which are joined. One's weights are in the model, and the other's and a factor beside it. */
-async function saveWithExternalData(place = mkdtempSync(join(root, 'model-')), withModel = true): Promise<string> {
+async function saveWithExternalData(
+  place = mkdtempSync(join(root, 'model-')),
+  model: 'small' | 'large' | 'none' = 'small',
+): Promise<string> {
   const outside = [tensorProto('b', floats([100, 96])), tensorProto('scale', floats([]))];
   writeFileSync(join(place, 'data'), Buffer.concat(outside.map(({ rawData }) => rawData)));
   const initializer = outside.map(({ rawData: _, ...header }, at) => ({
@@ -64,8 +67,12 @@ async function saveWithExternalData(place = mkdtempSync(join(root, 'model-')), w
     nodeProto('Mul', ['product', 'scale'], ['y']),
   ];
   const graph = { input: [valueInfo('x', floats([]), ['rows', 100])], node, output: [{ name: 'y' }] };
-  const bytes = modelBytes({ ...graph, initializer: [tensorProto('a', floats([100, 96])), ...initializer] });
-  if (withModel) writeFileSync(join(place, 'model.onnx'), bytes);
+  const padding = model === 'large' ? [PADDING] : [];
+  const bytes = modelBytes({
+    ...graph,
+    initializer: [...padding, tensorProto('a', floats([100, 96])), ...initializer],
+  });
+  if (model !== 'none') writeFileSync(join(place, 'model.onnx'), bytes);
   await setTimeout(50);
   return join(place, 'model.onnx');
 }
@@ -97,26 +104,29 @@ describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
     expect(restored).toEqual({ ...(await load(path, [4, 5, 6, 7], { varyingSizes: true })), hasCompiled: false });
   });
 
-  it('runs without its graph, and builds that for new sizes after its files are gone', async () => {
-    const path = await saveWithExternalData();
-    const [known, fresh] = [{ x: floats([2, 100]) }, { x: floats([3, 100]) }];
-    await using engine = await open();
-    using first = await loadOnnx(path, { engine });
-    const expected = await first.run(known);
-    const op = vi.spyOn(Graph.prototype, 'op');
-    const allocate = vi.spyOn(engine, 'allocate');
-    using second = await loadOnnx(path, { engine });
-    rmSync(dirname(path), { recursive: true });
-    expect([second.inputs, second.outputs]).toEqual([first.inputs, first.outputs]);
-    expect(await second.run(known)).toEqual(expected);
-    expect(op).not.toHaveBeenCalled();
-    allocate.mockClear();
-    const outputs = await second.run(fresh);
-    expect(op).toHaveBeenCalled();
-    // Both plans read the same packed weights.
-    expect(Math.max(...allocate.mock.calls.map(([byteLength]) => byteLength))).toBeLessThan(100 * 96 * 4);
-    expect(outputs).toEqual(await first.run(fresh));
-  });
+  it.each(['small', 'large'] as const)(
+    'runs a %s file without its graph, and builds that after it is gone',
+    async (size) => {
+      const path = await saveWithExternalData(undefined, size);
+      const [known, fresh] = [{ x: floats([2, 100]) }, { x: floats([3, 100]) }];
+      await using engine = await open();
+      using first = await loadOnnx(path, { engine });
+      const expected = await first.run(known);
+      const op = vi.spyOn(Graph.prototype, 'op');
+      const allocate = vi.spyOn(engine, 'allocate');
+      using second = await loadOnnx(path, { engine });
+      rmSync(dirname(path), { recursive: true });
+      expect([second.inputs, second.outputs]).toEqual([first.inputs, first.outputs]);
+      expect(await second.run(known)).toEqual(expected);
+      expect(op).not.toHaveBeenCalled();
+      allocate.mockClear();
+      const outputs = await second.run(fresh);
+      expect(op).toHaveBeenCalled();
+      // Both plans read the same packed weights.
+      expect(Math.max(...allocate.mock.calls.map(([byteLength]) => byteLength))).toBeLessThan(100 * 96 * 4);
+      expect(outputs).toEqual(await first.run(fresh));
+    },
+  );
 
   it('gives new sizes the same bits after a start without its graph', async () => {
     const path = await saveWithExternalData();
@@ -142,7 +152,7 @@ describe.each(testEngines.filter(compilesQuickly))('on $name', ({ open }) => {
       return await model.run(inputs);
     };
     const before = await run();
-    await saveWithExternalData(dirname(path), false);
+    await saveWithExternalData(dirname(path), 'none');
     const after = await run();
     expect(after).not.toEqual(before);
     vi.stubEnv('TSDNN_CACHE_DIR', 'off');

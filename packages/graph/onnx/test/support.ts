@@ -1,4 +1,5 @@
 // Builds small ONNX files, and compares tsdnn's results on them with ONNX Runtime's.
+
 import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
 import type { HostTensor } from '@tsdnn/core';
 import { encode, randomTensor, randomValues } from '@tsdnn/reference';
@@ -9,6 +10,7 @@ import {
   TensorProto_DataType as OnnxType,
 } from 'onnx-buf';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
+import { MAX_KEPT_BYTES } from '../src/file/source.js';
 import type { Model } from '../src/index.js';
 
 export type GraphFields = MessageInitShape<typeof GraphProtoSchema>;
@@ -134,3 +136,6 @@ export async function runBoth(model: Model, peer: InferenceSession, inputs: Reco
     { shape: theirs[name].dims, data: theirs[name].data } as HostTensor,
   ]);
 }
+
+/** Unused weights that make a model's file so large that it stays on the disk. */
+export const PADDING = tensorProto('padding', { shape: [MAX_KEPT_BYTES], data: new Uint8Array(MAX_KEPT_BYTES) });

@@ -3,6 +3,7 @@
 import type { Binding, Engine, Event, MemoryStorage } from '@tsdnn/core';
 import { yieldThread } from '@tsdnn/primitives/lowering';
 import type { Constant, ConstantSource } from '../nodes/node.js';
+import { discard } from './discard.js';
 import type { Reorder } from './packer.js';
 
 /** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
@@ -94,8 +95,7 @@ class Uploader implements Disposable {
 
   [Symbol.dispose](): void {
     this.staging?.dispose();
-    // An old array would wait for a full collection. The next minor one frees the new array that takes its memory over.
-    if (this.host) structuredClone(this.host.buffer, { transfer: [this.host.buffer] });
+    if (this.host) discard(this.host.buffer);
   }
 
   private write({ upload: { constant, storage, reorder }, start, byteLength, offset }: Piece): Event {

@@ -1,6 +1,6 @@
 // The files that a model's weights lie in. Those with large weights stay open for as long as a plan may read them.
 import { describeValue, InvalidModelError, TsdnnError } from '@tsdnn/core';
-import type { ConstantSource, FileRange } from '@tsdnn/graph/lowering';
+import { type ConstantSource, discard, type FileRange } from '@tsdnn/graph/lowering';
 import { DiskFile } from './disk-file.js';
 import { Interruption } from './progress.js';
 import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
@@ -30,7 +30,8 @@ export class DataFiles {
 
   /** Those that are open, which the caller closes in the end. */
   get open(): DiskFile[] {
-    return [...this.kept.values()];
+    const { contents } = this.model;
+    return [...this.kept.values(), ...(contents instanceof DiskFile ? [contents] : [])];
   }
 
   isOpen(location: string): boolean {
@@ -46,29 +47,53 @@ export class DataFiles {
       if (keep && file instanceof DiskFile && this.kept.size < MAX_OPEN_FILES) this.kept.set(location, file);
       await use?.(file);
     } catch (cause) {
-      throw explained(cause, location, this.model.name);
+      throw explained(cause, this.describeExternal(location));
     } finally {
       if (file instanceof DiskFile && !this.isOpen(location)) await file.close();
     }
   }
 
+  /**
+   * Lends the model's bytes to `use`. If they stay on the disk, it gets a way to turn a view of them into a source, and
+   * must keep no view.
+   */
+  async withModel<Result>(
+    use: (bytes: Uint8Array, sourceOf?: (view: Uint8Array) => ConstantSource) => Promise<Result>,
+  ): Promise<Result> {
+    const { contents } = this.model;
+    if (!(contents instanceof DiskFile)) return use(contents);
+    const bytes = new Uint8Array(contents.byteLength);
+    await this.sourceAt(rangeOf(bytes, bytes)).read(bytes, 0);
+    const result = await use(bytes, (view) => this.sourceAt(rangeOf(view, bytes)));
+    discard(bytes.buffer);
+    return result;
+  }
+
   /** The range is in a file that is open. */
   sourceAt(range: FileRange): ConstantSource {
-    const source = sourceIn(this.kept.get(range.file) as DiskFile, range, this.model.name);
+    const { file, offset } = range;
+    const source =
+      file === MODEL_FILE
+        ? sourceIn(this.model.contents as DiskFile, offset, this.model.name)
+        : sourceIn(this.kept.get(file) as DiskFile, offset, this.describeExternal(file));
     this.ranges.set(source, range);
     return source;
   }
 
   contentsAt(range: FileRange): Uint8Array | ConstantSource {
-    const { file, offset, byteLength } = range;
-    return file === MODEL_FILE ? this.model.bytes.subarray(offset, offset + byteLength) : this.sourceAt(range);
+    const [{ file, offset, byteLength }, { contents }] = [range, this.model];
+    const isInMemory = file === MODEL_FILE && !(contents instanceof DiskFile);
+    return isInMemory ? contents.subarray(offset, offset + byteLength) : this.sourceAt(range);
   }
 
-  locate(contents: Uint8Array | ConstantSource): FileRange | undefined {
-    if ('read' in contents) return this.ranges.get(contents);
-    const { buffer, byteOffset } = this.model.bytes;
-    if (contents.buffer !== buffer) return undefined;
-    return { file: MODEL_FILE, offset: contents.byteOffset - byteOffset, byteLength: contents.length };
+  locate(part: Uint8Array | ConstantSource): FileRange | undefined {
+    if ('read' in part) return this.ranges.get(part);
+    const { contents } = this.model;
+    return !(contents instanceof DiskFile) && part.buffer === contents.buffer ? rangeOf(part, contents) : undefined;
+  }
+
+  private describeExternal(location: string): string {
+    return `the external data ${describeValue(location)} of ${this.model.name}`;
   }
 
   private async find(location: string): Promise<DataFile> {
@@ -83,16 +108,19 @@ export class DataFiles {
   }
 }
 
+function rangeOf(view: Uint8Array, model: Uint8Array): FileRange {
+  return { file: MODEL_FILE, offset: view.byteOffset - model.byteOffset, byteLength: view.length };
+}
+
 /** It holds on to nothing but the file. */
-function sourceIn(file: DiskFile, range: FileRange, modelName: string): ConstantSource {
-  const fail = (cause: unknown): Promise<never> => Promise.reject(explained(cause, range.file, modelName));
-  return { read: (target, offset) => file.readInto(target, range.offset + offset).catch(fail) };
+function sourceIn(file: DiskFile, start: number, subject: string): ConstantSource {
+  const fail = (cause: unknown): Promise<never> => Promise.reject(explained(cause, subject));
+  return { read: (target, offset) => file.readInto(target, start + offset).catch(fail) };
 }
 
 /** Says which file a failure is about, unless it is the caller's own or has another cause. */
-function explained(cause: unknown, location: string, modelName: string): unknown {
+function explained(cause: unknown, subject: string): unknown {
   const isOther = cause instanceof TsdnnError && !(cause instanceof InvalidModelError);
   if (isOther || cause instanceof Interruption) return cause;
-  const message = `cannot read the external data ${describeValue(location)} of ${modelName}: ${reasonOf(cause)}`;
-  return new InvalidModelError(message, { cause });
+  return new InvalidModelError(`cannot read ${subject}: ${reasonOf(cause)}`, { cause });
 }

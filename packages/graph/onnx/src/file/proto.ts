@@ -62,7 +62,7 @@ export class TensorProto {
   readonly int64Data: bigint[] = [];
   isExternal = false;
   readonly externalData: { key: string; value: string }[] = [];
-  /** In place of `rawData`, for external data that is left in its file. */
+  /** For data that is left in its file. */
   source: ConstantSource | undefined = undefined;
 }
 

@@ -20,14 +20,17 @@ export interface DataFile {
 export interface OpenedSource extends Pick<DataFile, 'stamp'> {
   /** As messages call the model. */
   readonly name: string;
-  /** Nobody else holds them. */
-  readonly bytes: Uint8Array;
+  /** Nobody else holds the bytes. A file is open, and the caller closes it. */
+  readonly contents: Uint8Array | DiskFile;
   /** Opens a file in the model's folder, if it has one, by the names on the way there. */
   readonly openBeside?: (names: readonly string[]) => Promise<DataFile>;
 }
 
 /** Protocol buffers end here. Larger models keep their weights in other files. */
 const MAX_MODEL_BYTES = 2 ** 31 - 1;
+
+/** A larger file stays on the disk, so that its weights are never in memory twice. */
+export const MAX_KEPT_BYTES = 8 * 2 ** 20;
 
 /** By the objects' own tags, which unlike `instanceof` also hold across realms. */
 export function viewBytes(argument: string, bytes: Bytes, expected = 'a Uint8Array or an ArrayBuffer'): Uint8Array {
@@ -58,7 +61,7 @@ export function fileInMemory(bytes: Uint8Array): DataFile {
 
 export async function openSource(source: ModelSource, watch: Watch): Promise<OpenedSource> {
   if (typeof source !== 'string' && !(source instanceof URL)) {
-    return { name: 'the model', bytes: new Uint8Array(viewBytes('source', source, 'a path, a URL or bytes')) };
+    return { name: 'the model', contents: new Uint8Array(viewBytes('source', source, 'a path, a URL or bytes')) };
   }
   try {
     const isUrl = source instanceof URL || /^(https?|file|data|blob):/i.test(source);
@@ -98,18 +101,15 @@ async function openPath(given: string, watch: Watch): Promise<OpenedSource> {
     throw new InvalidModelError("it is a link that leads out of the model's folder");
   };
   const file = await DiskFile.open(given);
+  let contents: OpenedSource['contents'] | undefined;
   try {
-    if (file.byteLength > MAX_MODEL_BYTES)
-      throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');
-    report(watch, { stage: 'model', done: 0, total: file.byteLength });
-    return {
-      name: describeValue(path.basename(given)),
-      bytes: await file.read(0, file.byteLength),
-      stamp: file.stamp,
-      openBeside,
-    };
+    const { byteLength, stamp } = file;
+    if (byteLength > MAX_MODEL_BYTES) throw new InvalidModelError('it is over the limit of 2 GiB for an ONNX file');
+    report(watch, { stage: 'model', done: 0, total: byteLength });
+    contents = byteLength > MAX_KEPT_BYTES ? file : await file.read(0, byteLength);
+    return { name: describeValue(path.basename(given)), contents, stamp, openBeside };
   } finally {
-    await file.close();
+    if (contents !== file) await file.close();
   }
 }
 
@@ -142,7 +142,7 @@ async function download(url: URL, stage: LoadProgress['stage'], watch: Watch): P
 async function openUrl(url: URL, watch: Watch): Promise<OpenedSource> {
   return {
     name: describeValue(withoutSecrets(url)),
-    bytes: await download(url, 'model', watch),
+    contents: await download(url, 'model', watch),
     openBeside: async (names) => ({
       ...fileInMemory(await download(new URL(names.map(encodeURIComponent).join('/'), url), 'weights', watch)),
       isDownloaded: true,

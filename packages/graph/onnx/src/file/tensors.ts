@@ -12,7 +12,7 @@ import {
   type Shape,
   UnimplementedError,
 } from '@tsdnn/core';
-import { isLarge, type LargeTensor } from '@tsdnn/graph/lowering';
+import { type ConstantSource, isLarge, type LargeTensor } from '@tsdnn/graph/lowering';
 import { OnnxType, type TensorProto } from './proto.js';
 import { joinBytes } from './source.js';
 
@@ -60,16 +60,22 @@ export function checkByteLength({ owner, dtype, shape, byteLength }: TensorHeade
 
 export type FileTensor = Required<HostTensor> | LargeTensor;
 
+/** Gives a tensor whose bytes lie in one piece a source for them, which `readTensor` takes if it is large. */
+export function leaveInFile(tensor: TensorProto, sourceOf: (view: Uint8Array) => ConstantSource): void {
+  const pieces = tensor.rawData.length > 0 ? [tensor.rawData] : tensor.floatData;
+  if (!tensor.isExternal && pieces.length === 1) tensor.source = sourceOf(pieces[0]);
+}
+
 /** The result may share the tensor's bytes. */
 export function readTensor(tensor: TensorProto): FileTensor {
   const header = headerOf(tensor);
   const { dtype, shape } = header;
-  if (tensor.source) return { shape, dtype, contents: tensor.source };
+  if (tensor.isExternal && tensor.source) return { shape, dtype, contents: tensor.source };
   const ArrayType = arrayTypeOf(dtype);
   const rawData = tensor.rawData.length === 0 && dtype === 'f32' ? joinBytes(tensor.floatData) : tensor.rawData;
   if (rawData.length > 0 || dtype === 'f32') {
     checkByteLength(header, rawData.length);
-    if (isLarge(dtype, shape)) return { shape, dtype, contents: rawData };
+    if (isLarge(dtype, shape)) return { shape, dtype, contents: tensor.source ?? rawData };
     return { shape, dtype, data: new ArrayType(new Uint8Array(rawData).buffer) };
   }
   const values = dtype === 's64' ? tensor.int64Data : tensor.int32Data;
