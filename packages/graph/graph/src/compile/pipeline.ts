@@ -120,7 +120,11 @@ export async function compileNodes(
 
   const { capabilities } = engine;
   const { fpmath = 'strict' } = compiler;
-  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], { capabilities, fpmath });
+  const rewritten = await rewrite(givenOutputs, compiler.fuse ? REWRITES : [cutGroups], {
+    capabilities,
+    fpmath,
+    varyingSizes: compiler.varyingSizes,
+  });
   const { nodes, outputs } = rewritten;
   const maxSources = capabilities.maxKernelBuffers - RESERVED_BUFFERS;
   const isOnGpu = compiler.fuse && capabilities.schedule === 'work-group';

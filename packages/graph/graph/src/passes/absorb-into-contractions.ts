@@ -1,5 +1,6 @@
 // Moves work from around a matmul or convolution to where it is free: into its window, or its epilogue.
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
+import { multipliesInPairs } from '../compile/paired-weights.js';
 import { createNode, literalOf, map, scalar } from '../nodes/create.js';
 import { isMap, isView, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { dequantize } from '../nodes/quantization.js';
@@ -66,16 +67,17 @@ export function moveReshapesBeforeMatmul(): Rule {
 
 /**
  * (X·s) * W is X * (s·W), for a factor on each input channel, as in squeeze-and-excite. That saves a pass over X if X
- * is stored anyway, and is worth it where W is the smaller.
+ * is stored anyway, and is worth it where W is the smaller, or where products in pairs scale a copy of X anyway.
  */
-export function moveChannelFactorsToWeights(): Rule {
+export function moveChannelFactorsToWeights(_: readonly Node[], { capabilities, varyingSizes }: PassContext): Rule {
   return (node, hasOneUse) => {
     const [product, weights, ...parameters] = node.inputs;
     if (node.op.kind !== 'convolution' || parameters.length > 0 || !isMap(product, 'mul')) return undefined;
     const [groups, outputs, channels, ...kernel] = weights.shape;
     const isPointwise = groups === 1 && extent.product(kernel) === 1;
-    if (!isPointwise || !hasOneUse(product) || typicalCount(weights.shape) >= typicalCount(product.shape))
-      return undefined;
+    if (!isPointwise || !hasOneUse(product)) return undefined;
+    const isSmaller = typicalCount(weights.shape) < typicalCount(product.shape);
+    if (!isSmaller && !multipliesInPairs(node, capabilities, varyingSizes ?? false)) return undefined;
     const ones = kernel.map(() => 1);
     const at = product.inputs.findIndex(
       ({ shape }) =>

@@ -10,6 +10,7 @@ export interface Target {
   readonly capabilities: Capabilities;
   /** Default: `strict`. */
   readonly fpmath?: FpmathMode;
+  readonly varyingSizes?: boolean;
 }
 
 export interface PassContext extends Target {
