@@ -41,6 +41,7 @@ export { lowerVectorPacking, planVectorPacking } from './lower/vector-packing.js
 export { dotProductOf, packingOf } from './lower/weights.js';
 export * from './lower/weights-gradient.js';
 export * from './lower/window.js';
+export { fuseWindows } from './lower/window-pipelines.js';
 export { lowerWinogradWeights, winogradWeightsLayout } from './lower/winograd/filters.js';
 export * from './lower/winograd/lower.js';
 export * from './lower/winograd/plan.js';

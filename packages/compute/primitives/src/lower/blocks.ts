@@ -3,7 +3,7 @@ import type { Access } from '../problem/access.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, type Bound, linear } from '../problem/linear.js';
-import { type Problem, rewriteProblem, spaceOf } from '../problem/problem.js';
+import { type ContractProblem, type Problem, rewriteProblem, spaceOf } from '../problem/problem.js';
 import { Rewriter } from '../problem/rewriter.js';
 
 /** A last block that is not full costs checks in all of them, worth about this share of the time. */
@@ -28,6 +28,15 @@ export function chooseBlock(sizes: readonly number[], wanted: number, threads: n
   return sizes.map((size, at) => (at < axis ? 1 : at === axis ? best : size));
 }
 
+/** The sizes up to `largest` that come from cutting `total` into nearly equal parts. */
+export function partSizes(total: number, largest: number): number[] {
+  const sizes: number[] = [];
+  for (let limit = Math.min(total, Math.floor(largest)); limit >= 1; limit = sizes[0] - 1) {
+    sizes.unshift(Math.ceil(total / Math.ceil(total / limit)));
+  }
+  return sizes;
+}
+
 /** A problem's axis, of which a block has `size` points from `start` on. */
 export interface Cut {
   readonly axis: number;
@@ -35,7 +44,7 @@ export interface Cut {
   readonly size: Extent;
 }
 
-/** The block's own stand-in for a tensor, where the problem has the given space. */
+/** The block's own stand-in for a tensor, where the problem has the given space. If it keeps the tensor's bounds, those move. */
 export type LocalAccess = (access: Access, space: readonly Extent[]) => Access | undefined;
 
 class BlockRewriter extends Rewriter {
@@ -56,7 +65,7 @@ class BlockRewriter extends Rewriter {
   /** Only an access that moves along an axis can leave its tensor in a block that reaches past the end. */
   override access(access: Access): Access {
     const local = this.localAccess(access);
-    if (local) return local;
+    if (local) return local.bounds === access.bounds ? { ...local, bounds: super.access(access).bounds } : local;
     const moved = super.access(access);
     const { coefficients } = access.address;
     const ends = this.ends.filter(({ position }) => coefficients[position.coefficients.indexOf(1)] !== 0);
@@ -79,7 +88,19 @@ export function inBlock<Moved extends Problem>(problem: Moved, cuts: readonly Cu
       }),
     )
     .filter((end) => typeof end.limit === 'number' && !alwaysHolds(end, space));
-  return rewriteProblem(problem, axes, new BlockRewriter(cuts, ends, (access) => localAccess?.(access, space)));
+  const moved = rewriteProblem(problem, axes, new BlockRewriter(cuts, ends, (access) => localAccess?.(access, space)));
+  return moved.family === 'contract' ? { ...moved, right: withPanelsSkipped(moved, cuts) } : moved;
+}
+
+/** A cut of the columns starts a panel, which lies further than its first column alone would. */
+function withPanelsSkipped({ axes, right, panels }: ContractProblem, cuts: readonly Cut[]): Access {
+  const cut = cuts.find(({ axis }) => axes[axis].role === 'column');
+  if (!cut || !panels) return right;
+  const gaps = extent.multiply(
+    extent.divideExactly(cut.start, panels.width) as Extent,
+    extent.subtract(panels.stride, panels.width),
+  );
+  return { ...right, address: { ...right.address, offset: extent.add(right.address.offset, gaps) } };
 }
 
 /** The cuts of the block at `position`, in a grid of equal ones along `axes`. */

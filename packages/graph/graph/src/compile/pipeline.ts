@@ -7,6 +7,7 @@ import {
   forEachPaced,
   fuseAttention,
   fuseRows,
+  fuseWindows,
   type ImageTaker,
   type Program,
   type ProgramBuffer,
@@ -144,7 +145,7 @@ export async function compileNodes(
       program.parts = [];
       emitter.deliver(node, view);
     }
-    if (compiler.fuse) await forEachPaced([fuseAttention, fuseRows], (join) => join(program));
+    if (compiler.fuse) await forEachPaced([fuseAttention, fuseWindows, fuseRows], (join) => join(program));
     ports?.inspect(program);
     return await constants.fillDuring(() => program.compile(undefined, compiler.takeImage));
   } finally {

@@ -14,6 +14,7 @@ import { type PanelPlace, type PanelReader, RightFactor } from './contract-panel
 import { NextPanel, type PanelUse, prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
 import { storeSums, WaitingTile } from './contract-stores.js';
 import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, zeroOrigin } from './grid.js';
+import { withoutLineGuards } from './line-guards.js';
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
 import { forEachTap } from './taps.js';
@@ -40,6 +41,8 @@ interface TileWork extends PanelUse {
 }
 
 export class ContractKernel {
+  private readonly problem: ContractProblem;
+  private readonly guards: readonly Bound[];
   private readonly context: KernelContext;
   private readonly blocking: Blocking;
   private readonly vector: Vectorization;
@@ -56,10 +59,12 @@ export class ContractKernel {
   private readonly waitingSums: LocalBuffer | undefined;
 
   constructor(
-    private readonly problem: ContractProblem,
+    given: ContractProblem,
     private readonly capabilities: VectorCapabilities,
     open: ContextOpener,
   ) {
+    const [guards, problem] = withoutLineGuards(given);
+    [this.guards, this.problem] = [guards, problem];
     this.blocking = chooseBlocking(problem, capabilities);
     const { rows, vectors, depth, rowBlockTiles, columnBlockTiles } = this.blocking;
     this.context = open(`contract_${rows}x${vectors}`);
@@ -141,7 +146,9 @@ export class ContractKernel {
           prefetchUpcoming(context, among, batches * columnTiles * rowTiles);
         }
         sweep?.(row.number);
-        this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel, waiting });
+        builder.if(new Tile(context, origin).at().inside(this.guards), () =>
+          this.computeTile({ origin, rows: row.size, panel, read, rowNumber, number, nextPanel, waiting }),
+        );
       });
       waiting?.storeRemainingRows();
     });

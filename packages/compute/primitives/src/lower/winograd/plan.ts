@@ -2,6 +2,7 @@
 import type { Capabilities, DataType, VectorCapabilities } from '@tsdnn/core';
 import { lanesOf } from '../../families/vector/grid.js';
 import type { Extent } from '../../problem/extent.js';
+import { partSizes } from '../blocks.js';
 import { FEW_CHANNELS } from '../convolution.js';
 import { dotProductOf } from '../weights.js';
 import type { Window } from '../window.js';
@@ -119,13 +120,4 @@ function plansWith(method: WinogradPlan, geometry: Geometry, capabilities: Vecto
   const transforming = geometry.transformsWeights ? [...byTiles, ...byOutputs] : byOutputs;
   const privately = capabilities.computeUnits > 1 ? transforming.map((plan) => ({ ...plan, isPrivate: true })) : [];
   return [method, ...byTiles, ...byOutputs, ...privately];
-}
-
-/** The sizes up to `largest` that come from cutting `total` into nearly equal parts. */
-function partSizes(total: number, largest: number): number[] {
-  const sizes: number[] = [];
-  for (let limit = Math.min(total, Math.floor(largest)); limit >= 1; limit = sizes[0] - 1) {
-    sizes.unshift(Math.ceil(total / Math.ceil(total / limit)));
-  }
-  return sizes;
 }
