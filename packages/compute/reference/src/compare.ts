@@ -34,9 +34,8 @@ export function compare(result: Tensor, reference: Reference, indices?: readonly
     const index = indices?.[step] ?? step;
     const [actual, expected] = [result.data[index], reference.at(index)];
     // Rounding first lets a result overflow to infinity where the exact one is past f32's range.
-    if (Object.is(actual, Math.fround(expected.value)) || distance(actual, expected.value) <= expected.tolerance) {
-      continue;
-    }
+    const isNearest = !reference.isStored && Object.is(actual, Math.fround(expected.value));
+    if (isNearest || distance(actual, expected.value) <= expected.tolerance) continue;
     if (++errors <= KEPT_MISMATCHES) {
       mismatches.push({ coordinates: coordinatesOf(result.shape, index), actual, ...expected });
     }

@@ -19,9 +19,10 @@ export interface StoreOptions {
  * unless it lies at a tie. NaN may become any value of a type that has none.
  */
 export function storedAs(reference: Reference, dtype: DataType, options: StoreOptions = {}): Reference {
-  if (dtype === 'f32' || dtype === 'f64') return reference;
+  if (dtype === 'f32') return reference;
+  if (dtype === 'f64') return { ...reference, isStored: true };
   const format = formatOf(dtype);
-  return { shape: reference.shape, at: (index) => store(reference.at(index), format, options) };
+  return { shape: reference.shape, isStored: true, at: (index) => store(reference.at(index), format, options) };
 }
 
 function store({ value, tolerance }: Expected, format: Format, { rounding, saturates }: StoreOptions): Expected {

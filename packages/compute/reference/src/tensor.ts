@@ -15,6 +15,8 @@ export interface Shaped {
 
 export interface Reference {
   readonly shape: Shape;
+  /** Whether its values are those of the result's own type. Otherwise the result may be their nearest f32. */
+  readonly isStored?: boolean;
   /** Computes the one element at a row-major index. */
   at(index: number): Expected;
 }

@@ -10,6 +10,7 @@ import {
   relativeL2,
   sampleIndices,
   softmax,
+  storedAs,
   withPostOps,
 } from '../src/index.js';
 
@@ -104,4 +105,13 @@ test('a sample holds the corners, the borders and the interior', () => {
   expect(columns).toEqual(expect.arrayContaining([1, 2, 997, 998]));
   expect(columns.filter((column) => column > 2 && column < 997).length).toBeGreaterThan(300);
   expect(sampleIndices([2, 2], 500, 1)).toEqual([0, 1, 2, 3]);
+});
+
+test.each([
+  ['f32', 0],
+  ['f64', 1],
+  ['s32', 1],
+] as const)('a copy into %s that went through f32 has %d errors', (dtype, errors) => {
+  const expected = storedAs(exactly({ shape: [1], data: [2 ** 24 + 1] }), dtype);
+  expect(compare({ shape: [1], data: [2 ** 24] }, expected).errors).toBe(errors);
 });
