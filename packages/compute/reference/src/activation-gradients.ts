@@ -1,7 +1,14 @@
 // The gradients of the eltwise functions, and prelu in both directions.
 import { elementCount, InvalidArgumentError } from '@tsdnn/core';
 import { expected, times, total } from './arithmetic.js';
-import { ARGUMENT_ROUNDINGS, type EltwiseAlgorithm, type EltwiseFunction } from './eltwise.js';
+import {
+  ARGUMENT_ROUNDINGS,
+  type EltwiseAlgorithm,
+  type EltwiseFunction,
+  GELU_CUBIC,
+  gate,
+  logistic,
+} from './eltwise.js';
 import { erfc } from './erfc.js';
 import { APPROXIMATION_ERROR, type Expected, propagate, roundingError } from './rounding.js';
 import { checkTensors, coordinatesOf, indexOf, type Reference, type Tensor, valueAt } from './tensor.js';
@@ -11,10 +18,7 @@ type Slope = (x: number, alpha: number, beta: number) => number;
 /** A slope is made of up to this many approximations, each multiplied by the argument where that is large. */
 const APPROXIMATIONS = 4;
 
-const logistic = (x: number): number => 1 / (1 + Math.exp(-x));
 const between = (x: number, low: number, high: number): number => Number(low < x && x < high);
-/** A product in which a factor of zero also silences infinity. */
-const damped = (x: number, factor: number): number => (factor === 0 ? 0 : x * factor);
 
 /** Exact but for the product with the gradient. At a corner they take oneDNN's side. */
 const PIECEWISE: Partial<Record<EltwiseAlgorithm, Slope>> = {
@@ -37,21 +41,21 @@ const PROPORTIONAL: Partial<Record<EltwiseAlgorithm, Slope>> = {
 /** Their usual formulas cancel, so that a small slope has the error of one near 1. */
 const CANCELLING: Partial<Record<EltwiseAlgorithm, Slope>> = {
   elu: (x, alpha) => (x > 0 ? 1 : alpha * Math.exp(x)),
-  gelu_erf: (x) => erfc(-x * Math.SQRT1_2) / 2 + damped(x, Math.exp((-x * x) / 2) / Math.sqrt(2 * Math.PI)),
+  gelu_erf: (x) => erfc(-x * Math.SQRT1_2) / 2 + gate(x, Math.exp((-x * x) / 2) / Math.sqrt(2 * Math.PI)),
   gelu_tanh(x) {
     const scale = Math.sqrt(2 / Math.PI);
-    const inner = scale * (x + 0.044715 * x ** 3);
-    return (1 + Math.tanh(inner) + damped(x * scale * (1 + 3 * 0.044715 * x * x), Math.cosh(inner) ** -2)) / 2;
+    const inner = scale * (x + GELU_CUBIC * x ** 3);
+    return (1 + Math.tanh(inner) + gate(x * scale * (1 + 3 * GELU_CUBIC * x * x), Math.cosh(inner) ** -2)) / 2;
   },
   hardsigmoid: (x, alpha, beta) => alpha * between(alpha * x + beta, 0, 1),
   hardswish: (x, alpha, beta) => (alpha * x + beta <= 0 ? 0 : alpha * x + beta >= 1 ? 1 : 2 * alpha * x + beta),
   logistic: (x) => logistic(x) * logistic(-x),
   mish(x) {
     const soft = Math.log1p(Math.exp(x));
-    return Math.tanh(soft) + damped(x, logistic(x) * Math.cosh(soft) ** -2);
+    return Math.tanh(soft) + gate(x, logistic(x) * Math.cosh(soft) ** -2);
   },
   soft_relu: (x, alpha) => logistic(alpha * x),
-  swish: (x, alpha) => logistic(alpha * x) + damped(alpha * x, logistic(alpha * x) * logistic(-alpha * x)),
+  swish: (x, alpha) => logistic(alpha * x) + gate(alpha * x, logistic(alpha * x) * logistic(-alpha * x)),
   tanh: (x) => Math.cosh(x) ** -2,
 };
 

@@ -4,7 +4,7 @@ import { total } from './arithmetic.js';
 import { type ConvolutionOptions, convolution } from './convolution.js';
 import { type Expected, Sum } from './rounding.js';
 import { checkTensors, coordinatesOf, type Reference, type Shaped, type Tensor } from './tensor.js';
-import { slideWindow, type WindowOptions } from './window.js';
+import { slideWindow, type WindowOptions, withGroups } from './window.js';
 
 export interface BackwardDataOptions extends WindowOptions {
   readonly diffSrc: Shaped;
@@ -19,10 +19,6 @@ export interface BackwardWeightsOptions extends WindowOptions {
 }
 
 export type WeightsGradients = Readonly<Record<'diffWeights' | 'diffBias', Reference>>;
-
-function withGroups(weights: Shape, rank: number): Shape {
-  return weights.length > rank ? weights : [1, ...weights];
-}
 
 /** For weights with groups: the shape with inputs and outputs exchanged, and where its elements lie in the old. */
 function exchange([groups, outputs, inputs, ...kernel]: Shape): [shape: Shape, oldIndex: (index: number) => number] {

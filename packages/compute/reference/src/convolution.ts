@@ -2,7 +2,7 @@
 import { elementCount, formatShape, InvalidArgumentError } from '@tsdnn/core';
 import { type Expected, Sum } from './rounding.js';
 import { checkTensors, coordinatesOf, type Reference, type Tensor } from './tensor.js';
-import { slideWindow, type WindowOptions } from './window.js';
+import { slideWindow, type WindowOptions, withGroups } from './window.js';
 
 export interface ConvolutionOptions extends WindowOptions {
   /** `[N, C, ...spatial]` */
@@ -16,8 +16,8 @@ export interface ConvolutionOptions extends WindowOptions {
 export function convolution({ src, weights, bias, ...options }: ConvolutionOptions): Reference {
   checkTensors({ src, weights, bias });
   const [batch, channels, ...inputShape] = src.shape;
-  const grouped = weights.shape.length > src.shape.length ? weights.shape : [1, ...weights.shape];
-  const [groups, groupOutputs, groupInputs, ...kernelShape] = grouped;
+
+  const [groups, groupOutputs, groupInputs, ...kernelShape] = withGroups(weights.shape, src.shape.length);
   if (groups * groupInputs !== channels || kernelShape.length !== inputShape.length) {
     const shapes = `${formatShape(weights.shape)} does not fit the source ${formatShape(src.shape)}`;
     throw new InvalidArgumentError('weights', shapes);

@@ -16,17 +16,17 @@ interface Definition {
   compute(x: number, alpha: number, beta: number): number;
 }
 
-const GELU_CUBIC = 0.044715;
+export const GELU_CUBIC = 0.044715;
 
 /** The roundings of a scaled or shifted argument, before the function itself. */
 export const ARGUMENT_ROUNDINGS = 4;
 
 const clamp = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high);
-const logistic = (x: number): number => 1 / (1 + Math.exp(-x));
+export const logistic = (x: number): number => 1 / (1 + Math.exp(-x));
 const softplus = (x: number): number => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x)));
 const hardSigmoid = (x: number, alpha: number, beta: number): number => clamp(alpha * x + beta, 0, 1);
 /** A product in which a factor of zero also silences infinity. */
-const gate = (x: number, factor: number): number => (factor === 0 ? 0 : x * factor);
+export const gate = (x: number, factor: number): number => (factor === 0 ? 0 : x * factor);
 
 const DEFINITIONS = {
   abs: { accuracy: 'exact', compute: Math.abs },

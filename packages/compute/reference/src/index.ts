@@ -29,6 +29,7 @@ export * from './resampling.js';
 export * from './rnn.js';
 export * from './rnn-data.js';
 export type { Expected } from './rounding.js';
+export * from './shuffle.js';
 export * from './softmax.js';
 export * from './sparse.js';
 export * from './storing.js';

@@ -27,7 +27,7 @@ export interface Quantization {
 }
 
 /** The shape of the scales or zero points of a tensor, with as many axes as it has. */
-export function factorShape(shape: Shape, { mask = 0, groups = [] }: Granularity): number[] {
+function factorShape(shape: Shape, { mask = 0, groups = [] }: Granularity): number[] {
   return shape.map((size, axis) => ((mask >> axis) & 1 ? size / (groups.at(axis - shape.length) ?? 1) : 1));
 }
 

@@ -1,8 +1,8 @@
-// Resampling and shuffle, and their gradients.
+// Resampling and its gradient.
 import type { Shape } from '@tsdnn/core';
-import { expected, remembered, total } from './arithmetic.js';
+import { remembered, total } from './arithmetic.js';
 import type { Expected } from './rounding.js';
-import { checkTensors, coordinatesOf, type Reference, type Shaped, type Tensor, valueAt } from './tensor.js';
+import { checkTensors, coordinatesOf, type Reference, type Shaped, type Tensor } from './tensor.js';
 
 type Algorithm = 'nearest' | 'linear';
 
@@ -63,31 +63,4 @@ export function resamplingBackward(options: {
   return blend(diffDst, diffSrc.shape, (axis, input, output) =>
     weightOf(algorithm, input, diffSrc.shape[axis], output, diffDst.shape[axis]),
   );
-}
-
-export interface ShuffleParameters {
-  /** Counts from the end if negative. Default: 1. */
-  readonly axis?: number;
-  readonly groupSize: number;
-}
-
-/** Reads the axis as a matrix with rows of `groupSize`, and transposes it. */
-export function shuffle({ src, axis = 1, groupSize }: ShuffleParameters & { readonly src: Tensor }): Reference {
-  checkTensors({ src });
-  const groups = (src.shape.at(axis) as number) / groupSize;
-
-  function at(index: number): Expected {
-    const coordinates = coordinatesOf(src.shape, index);
-    const [member, group] = coordinatesOf([groupSize, groups], coordinates.at(axis) as number);
-    return expected(valueAt(src, coordinates.with(axis, group * groupSize + member)));
-  }
-  return { shape: src.shape, at };
-}
-
-export function shuffleBackward({
-  diffDst,
-  axis = 1,
-  groupSize,
-}: ShuffleParameters & { readonly diffDst: Tensor }): Reference {
-  return shuffle({ src: diffDst, axis, groupSize: (diffDst.shape.at(axis) as number) / groupSize });
 }

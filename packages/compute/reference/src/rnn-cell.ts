@@ -1,4 +1,5 @@
-// One step of a recurrent cell for one sample, and its gradients, written out by hand.
+// One step of a recurrent cell for one sample, and its gradients, written out term by term.
+import { logistic } from './eltwise.js';
 
 export const rnnAlgorithms = [
   'vanilla_rnn',
@@ -41,7 +42,6 @@ export interface Step extends State {
   backward(diff: State, diffParameters: Parameters): StepInputs;
 }
 
-const logistic = (x: number): number => 1 / (1 + Math.exp(-x));
 const vector = (length: number, valueAt: (index: number) => number): Vector =>
   new Float64Array(length).map((_, index) => valueAt(index));
 

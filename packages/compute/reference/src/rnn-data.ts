@@ -1,6 +1,6 @@
 // Random arguments on which a recurrent network neither saturates nor amplifies its errors, as `rnn`'s tolerance needs.
 import type { DataType, Shape } from '@tsdnn/core';
-import { roundTo } from './encoding.js';
+import { formatOf, roundTo } from './encoding.js';
 import { randomValues } from './random.js';
 import type { RnnOptions } from './rnn.js';
 import type { Expected } from './rounding.js';
@@ -27,7 +27,7 @@ export function randomRnnValues(name: string, shape: Shape, dtype: DataType, opt
   const { seed, depth, activation } = options;
   const within = (min: number, max: number): Tensor<Float64Array> => randomValues(shape, dtype, { seed, min, max });
   const weightRange = WEIGHT_RANGE / Math.sqrt(Math.max(1, depth));
-  if (dtype === 'u8' || dtype === 's8') return randomValues(shape, dtype, { seed });
+  if (formatOf(dtype).isInteger) return randomValues(shape, dtype, { seed });
   if (name.endsWith('Scales')) return within(INTEGER_RANGE / weightRange, (2 * INTEGER_RANGE) / weightRange);
   if (name === 'attention') return within(0, 1);
   const isRelu = activation === 'relu';
@@ -47,7 +47,7 @@ type States = NonNullable<RnnOptions['states']>;
 /** The real values of a network's arguments, by name. */
 export function realRnnTensors(stored: StoredTensors, { scale = 1, shift = 0 }: States): Record<string, Tensor> {
   const real = Object.entries(stored).map(([name, { shape, dtype, data }]) => {
-    if (dtype !== 'u8' && dtype !== 's8') return [name, { shape, data }];
+    if (!formatOf(dtype).isInteger) return [name, { shape, data }];
     const scales = stored[name === 'weightsProjection' ? 'weightsProjectionScales' : 'weightsScales'];
     const convert = (value: number, index: number): number =>
       name.startsWith('weights') ? value / valueAt(scales, coordinatesOf(shape, index)) : (value - shift) / scale;
@@ -58,7 +58,7 @@ export function realRnnTensors(stored: StoredTensors, { scale = 1, shift = 0 }: 
 
 /** What an output of the given type holds, for the real values of `reference`. */
 export function storedRnnOutput(reference: Reference, dtype: DataType, { scale = 1, shift = 0 }: States): Reference {
-  if (dtype !== 'u8' && dtype !== 's8') return storedAs(reference, dtype);
+  if (!formatOf(dtype).isInteger) return storedAs(reference, dtype);
   const at = (index: number): Expected => {
     const { value, tolerance } = reference.at(index);
     return { value: value * scale + shift, tolerance: tolerance * scale };

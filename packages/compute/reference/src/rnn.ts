@@ -1,5 +1,6 @@
 // Recurrent networks, forward and backward. Samples do not depend on each other, so each is computed when it is needed.
 import { type DataType, elementCount, type Shape } from '@tsdnn/core';
+import { remembered } from './arithmetic.js';
 import { formatOf, roundTo } from './encoding.js';
 import { type Parameters, type RnnActivation, type RnnAlgorithm, type Step, step, type Vector } from './rnn-cell.js';
 import { checkTensors, coordinatesOf, type Reference, type Tensor } from './tensor.js';
@@ -56,8 +57,7 @@ class Network {
   readonly parameters: Parameters[];
 
   constructor(private readonly options: RnnOptions) {
-    const { algorithm, activation, direction, states, ...tensors } = options;
-    const { srcLayer, weightsLayer, weightsIter, weightsPeephole, weightsProjection, bias } = tensors;
+    const { algorithm, srcLayer, weightsLayer, weightsIter, weightsPeephole, weightsProjection, bias } = options;
     checkTensors({ srcLayer, weightsLayer, weightsIter, weightsPeephole, weightsProjection, bias });
     [this.steps, this.batch] = srcLayer.shape;
     [this.layers, this.directions, , , this.channels] = weightsLayer.shape;
@@ -119,8 +119,7 @@ class Network {
   toleranceOf(values: ArrayLike<number>): number {
     const { dtype = 'f32', scale = 1 } = this.options.states ?? {};
     const largest = Float64Array.from(values).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-    const isInteger = dtype === 'u8' || dtype === 's8';
-    const rounding = isInteger ? 1 / scale : formatOf(dtype).spacing(1) * largest;
+    const rounding = formatOf(dtype).isInteger ? 1 / scale : formatOf(dtype).spacing(1) * largest;
     const ofFactors = formatOf(this.options.factorType ?? 'f32').spacing(1) * largest;
     return RELATIVE_ERROR * largest + ROUNDING_STEPS * Math.max(rounding, ofFactors);
   }
@@ -129,17 +128,12 @@ class Network {
 export function rnn(options: RnnOptions): Record<'dstLayer' | 'dstIter' | 'dstIterC', Reference> {
   const network = new Network(options);
   const { steps, batch, layers, directions, channels, stateChannels } = network;
-  const compute = (sample: number): { runs: ReturnType<Network['run']>[]; tolerance: number } => {
+  const sampleAt = remembered((sample) => {
     const runs = Array.from({ length: directions }, (_, direction) => network.run(sample, direction));
     const lasts = runs.flat().flatMap(({ state, memory }) => [...state, ...memory]);
     // Gates are of the order of 1, also where the states are small.
     return { runs, tolerance: network.toleranceOf([1, ...lasts]) };
-  };
-  const samples = new Map<number, ReturnType<typeof compute>>();
-  const sampleAt = (sample: number): ReturnType<typeof compute> => {
-    if (!samples.has(sample)) samples.set(sample, compute(sample));
-    return samples.get(sample) as ReturnType<typeof compute>;
-  };
+  });
   const last = (name: 'state' | 'memory', width: number): Reference => {
     const shape = [layers, directions, batch, width];
     return {

@@ -1,6 +1,6 @@
 // Softmax and its gradient: each element depends on statistics of its row.
 import { elementCount } from '@tsdnn/core';
-import { minus, times } from './arithmetic.js';
+import { minus, remembered, times } from './arithmetic.js';
 import { applyEltwise } from './eltwise.js';
 import { maximumOf, sumOf } from './reduction.js';
 import { APPROXIMATION_ERROR, type Expected, roundingError } from './rounding.js';
@@ -64,20 +64,15 @@ function mapRows(
 ): Reference {
   const [length, ...inner] = shape.slice(axis);
   const stride = elementCount(inner);
-  const rows = new Map<number, RowFunction>();
+  const rowFrom = remembered((start) => {
+    const indexAt = (position: number): number => start + position * stride;
+    const row = Array.from({ length }, (_, position) => data[indexAt(position)]);
+    return prepare(row, indexAt);
+  });
 
   function at(index: number): Expected {
     const position = Math.floor(index / stride) % length;
-    const start = index - position * stride;
-    const indexAt = (step: number): number => start + step * stride;
-    const finish =
-      rows.get(start) ??
-      prepare(
-        Array.from({ length }, (_, step) => data[indexAt(step)]),
-        indexAt,
-      );
-    rows.set(start, finish);
-    return finish(data[index], position);
+    return rowFrom(index - position * stride)(data[index], position);
   }
   return { shape, at };
 }

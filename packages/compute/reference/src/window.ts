@@ -70,3 +70,8 @@ export function slideWindow(inputShape: Shape, kernelShape: Shape, options: Wind
     tapsOf: (position) => tapsWith('kernel', position),
   };
 }
+
+/** The shape of weights with an axis for the groups, for a source of `rank` axes. */
+export function withGroups(weights: Shape, rank: number): Shape {
+  return weights.length > rank ? weights : [1, ...weights];
+}
