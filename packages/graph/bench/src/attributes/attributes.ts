@@ -36,7 +36,7 @@ export interface Attributes {
   readonly scratchpad?: 'user';
 }
 
-const fpmath: Option<Fpmath> = {
+export const fpmathOption: Option<Fpmath> = {
   default: 'strict',
   parse(text): Fpmath {
     const [mode, applyToInt = 'false'] = splitFields(text, 'MODE[:APPLY_TO_INT]');
@@ -77,7 +77,7 @@ export const ATTRIBUTE_OPTIONS = {
   'attr-precomputed-reductions': lackingOption(),
   'attr-post-ops': postOpsOption,
   'attr-scratchpad': choiceOption(['library', 'user']),
-  'attr-fpmath': fpmath,
+  'attr-fpmath': fpmathOption,
   'attr-acc-mode': choiceOption(ACCUMULATION_MODES),
   'attr-rounding-mode': rounding,
   'attr-dropout': dropout,

@@ -1,5 +1,6 @@
 // --attr-post-ops: its grammar, and the post-ops that it gives for a problem.
 import { type DataType, type DescriptorOptions, describeValue, InvalidArgumentError, type Shape } from '@tsdnn/core';
+import type { DepthwisePostOp as PrimitivePostOp } from '@tsdnn/primitives';
 import { type BinaryAlgorithm, binaryAlgorithms, type EltwiseAlgorithm, eltwiseAlgorithms } from '@tsdnn/reference';
 import type { Definition } from '../drivers/driver.js';
 import { parseDataType, parseFormatTag } from '../drivers/tensor-options.js';
@@ -28,13 +29,7 @@ export type ProblemPostOp =
   | { readonly kind: 'prelu'; readonly weights: DescriptorOptions }
   | DepthwisePostOp;
 
-export interface DepthwisePostOp {
-  readonly kind: 'depthwise';
-  readonly kernel: number;
-  readonly stride: number;
-  readonly padding: number;
-  readonly weightsDtype?: DataType;
-  readonly biasDtype?: DataType;
+export interface DepthwisePostOp extends Omit<PrimitivePostOp, 'weightsScales' | 'dstScales'> {
   readonly dstDtype: DataType;
   readonly weightsScales?: Factors;
   readonly dstScales?: Factors;

@@ -1,5 +1,5 @@
 // The --rnn driver.
-import { type DataType, type DescriptorOptions, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { type DataType, type DescriptorOptions, elementCount, MemoryDescriptor, type Shape } from '@tsdnn/core';
 import {
   type Reference,
   type RnnBackwardOptions,
@@ -137,6 +137,25 @@ function backwardTensors(forward: Tensors): Tensors {
   return Object.fromEntries(entries);
 }
 
+/** Of the forward direction. */
+function operationsOf({ t, mb }: Sizes, { weightsLayer, weightsIter, weightsProjection }: Tensors): number {
+  const weights = [weightsLayer, weightsIter, weightsProjection].map((tensor) =>
+    tensor ? elementCount(tensor.shape) : 0,
+  );
+  return 2 * t * mb * weights.reduce((sum, count) => sum + count);
+}
+
+function whyUndefined({ l, t, sic, slc, dhc, dic }: Sizes, values: Values<typeof OPTIONS>): string | undefined {
+  const { alg, cfg, prop, 'with-projection': projects } = values;
+  const readsOwnState = t > 1 || alg.endsWith('gru');
+  if ((dic !== dhc && !projects) || (l > 1 && slc !== dic) || (readsOwnState && sic !== dic)) {
+    return 'the channels do not fit together';
+  }
+  if (alg !== 'vanilla_lstm' && (values['with-peephole'] || projects))
+    return 'only an LSTM has peepholes or a projection';
+  return cfg.weights === 's8' && prop !== 'FWD_I' ? 'integers are for inference' : undefined;
+}
+
 export const rnnDriver = defineDriver({
   name: 'rnn',
   options: OPTIONS,
@@ -151,7 +170,7 @@ export const rnnDriver = defineDriver({
 
   define({ name, ...given }, values) {
     const sizes = { ...given, l: values.l || given.l, t: values.t || given.t, mb: values.mb || given.mb };
-    const { l, t, mb, sic, slc, dhc, dic } = sizes;
+    const depth = Math.max(sizes.slc, sizes.sic, sizes.dhc);
     const { prop, cfg, alg: algorithm, direction } = values;
     const network = { algorithm, direction, activation: algorithm === 'vanilla_rnn' ? values.activation : undefined };
     const quantization = QUANTIZATIONS[cfg.source];
@@ -179,30 +198,15 @@ export const rnnDriver = defineDriver({
           storedRnnOutput(result, tensors[own]?.dtype ?? 'f32', states),
         ),
     };
-    const products =
-      tensors.weightsLayer.shape[1] *
-      l *
-      t *
-      mb *
-      dhc *
-      (GATES[algorithm] * (slc + sic) + (tensors.weightsProjection ? dic : 0));
-    const isInconsistent =
-      (dic !== dhc && !tensors.weightsProjection) ||
-      (l > 1 && slc !== dic) ||
-      ((t > 1 || GATES[algorithm] === 3) && sic !== dic);
+    const operations = operationsOf(sizes, tensors);
     const common = {
       name,
       descriptor: Object.entries(sizes).flat().join('') + (name && `n${name}`),
       fill: (own: string, shape: Shape, dtype: DataType, seed: number) =>
-        randomRnnValues(own, shape, dtype, { seed, depth: Math.max(slc, sic, dhc), activation: network.activation }),
-      undefinedBecause:
-        (isInconsistent && 'the channels do not fit together') ||
-        (algorithm !== 'vanilla_lstm' &&
-          (values['with-peephole'] || values['with-projection']) &&
-          'only an LSTM has peepholes or a projection') ||
-        (quantization !== undefined && prop !== 'FWD_I' && 'integers are for inference'),
+        randomRnnValues(own, shape, dtype, { seed, depth, activation: network.activation }),
+      undefinedBecause: whyUndefined(sizes, values),
     };
-    if (prop !== 'BWD_DW') return { ...common, ...forward, operations: 2 * products };
+    if (prop !== 'BWD_DW') return { ...common, ...forward, operations };
 
     const gradients = backwardTensors(tensors);
     const updated = values.flags ? [] : Object.keys(gradients).filter((own) => /^diff(Weights|Bias)/.test(own));
@@ -213,7 +217,7 @@ export const rnnDriver = defineDriver({
       parameters: { ...network, diffWeightsOverwrite: values.flags },
       forward,
       updated,
-      operations: 4 * products,
+      operations: 2 * operations,
       reference: (inputs) =>
         mapReferences(rnnBackward(optionsOf(inputs)), (own, gradient) =>
           updated.includes(own) ? withPostOps(gradient, [{ kind: 'sum', dst: inputs[own] }]) : gradient,

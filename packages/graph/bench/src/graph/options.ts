@@ -1,6 +1,8 @@
 // The options of --graph. Most are lists of `ID:TEXT`, joined by `+`, that edit a tensor or an op of the file.
 import { type DataType, dataTypes, describeValue, InvalidArgumentError } from '@tsdnn/core';
 import { type LogicalOpKind, logicalOpKinds, tensorProperties } from '@tsdnn/graph';
+import type { FpmathMode } from '@tsdnn/primitives';
+import { fpmathOption } from '../attributes/attributes.js';
 import { integerOption, type Option, parseChoice, parseInteger, type Values } from '../input/option.js';
 
 function byId<Value>(parse: (text: string) => Value): Option<ReadonlyMap<number, Value>> {
@@ -49,10 +51,10 @@ const types: Option<ReadonlyMap<number, DataType> | 'undef' | 'f32' | 'bf16' | '
     text.includes(':') ? typesById.parse(text) : parseChoice('type', text, ['undef', 'f32', 'bf16', 'f16'] as const),
 };
 
-const fpmath: Option<'' | 'strict' | 'bf16' | 'f16' | 'tf32' | 'any'> = {
+/** By default, the file's own. */
+const fpmath: Option<FpmathMode | undefined> = {
   default: '',
-  parse: (text) =>
-    parseChoice('mode', text.replace(/:(true|false)$/, ''), ['', 'strict', 'bf16', 'f16', 'tf32', 'any']),
+  parse: (text) => (text ? fpmathOption.parse(text) : undefined),
 };
 
 export const GRAPH_DRIVER = {

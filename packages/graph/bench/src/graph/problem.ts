@@ -28,7 +28,7 @@ export function defineGraphProblem({ name, graph }: GraphFile, values: GraphValu
     expectedPartitions: values['expected-n-partitions'],
     build(): LogicalGraph {
       const ops = rewriteOps(graph.ops, values);
-      return graphOf(values.shrink > 0 ? shrinkOps(ops, values.shrink) : ops, values['attr-fpmath'] || graph.fpmath);
+      return graphOf(values.shrink > 0 ? shrinkOps(ops, values.shrink) : ops, values['attr-fpmath'] ?? graph.fpmath);
     },
   };
 }
