@@ -1,6 +1,7 @@
 // Post-ops: element-wise work that a primitive does to its result before storing it.
 import {
   bitsOf,
+  checkArrayLength,
   checkChoice,
   checkInteger,
   checkNumber,
@@ -9,7 +10,6 @@ import {
   type DataType,
   type DescriptorLike,
   dataTypes,
-  describeValue,
   InvalidArgumentError,
   type MemoryDescriptor,
 } from '@tsdnn/core';
@@ -25,7 +25,7 @@ import {
 import { apply, convert, type Expression, encoded, unpacked } from '../problem/expression.js';
 import type { View } from '../problem/view.js';
 import type { ScaleOptions } from './quantization.js';
-import { checkBroadcast, checkSource, plainTag } from './tensors.js';
+import { checkOperand } from './tensors.js';
 
 /** The same as oneDNN's limit. */
 const MAX_POST_OPS = 32;
@@ -141,21 +141,13 @@ function checkSum(
 }
 
 export function checkPostOps(given: readonly PostOp[] | undefined, dst: MemoryDescriptor): PostOpChain {
-  const postOps: readonly PostOp[] = given ?? [];
-  if (!Array.isArray(given ?? []) || postOps.length > MAX_POST_OPS) {
-    throw new InvalidArgumentError(
-      'postOps',
-      `expected an array of at most ${MAX_POST_OPS}, got ${describeValue(given)}`,
-    );
-  }
+  const postOps = checkArrayLength('postOps', given ?? [], 0, MAX_POST_OPS);
   const descriptors: Record<PostOpName, MemoryDescriptor> = {};
   const steps = Array.from(postOps, (postOp, at): PostOpChain['apply'] => {
     const argument = `postOps[${at}]`;
     const name: PostOpName = `postOp${at}`;
     const declare = (option: string, tensor: DescriptorLike, own: PostOpName = name): void => {
-      const tag = tensor?.shape?.length === dst.rank ? plainTag(dst) : undefined;
-      const path = `${argument}.${option}`;
-      descriptors[own] = checkBroadcast(path, checkSource(path, tensor, tag), dst.shape);
+      descriptors[own] = checkOperand(`${argument}.${option}`, tensor, dst);
     };
     checkChoice(`${argument}.kind`, checkObject(argument, postOp).kind, KINDS);
     if (postOp.kind === 'depthwise')

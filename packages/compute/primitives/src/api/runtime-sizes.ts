@@ -11,7 +11,7 @@ import {
 import * as extent from '../problem/extent.js';
 import { denseLayout, type Layout } from '../problem/view.js';
 import type { Attributes, NamedDescriptors } from './attributes.js';
-import { plainTag } from './tensors.js';
+import { checkAxis, plainTag } from './tensors.js';
 
 /** A stride between a vector's lanes must stay below 2^24. */
 const MAX_RUNTIME_SIZE = 2 ** 24 - 1;
@@ -32,10 +32,7 @@ export function checkRuntimeAxes<Name extends string>(
   const entries = Object.entries<MemoryDescriptor>(tensors).map(([name, { shape, rank }]) => {
     const option = `runtimeAxes.${name}`;
     const axes = checkArrayLength(option, given?.[name as Name] ?? [], 0, rank);
-    const named = Array.from(
-      axes,
-      (axis, at) => (checkInteger(`${option}[${at}]`, axis, -rank, rank - 1) + rank) % rank,
-    );
+    const named = Array.from(axes, (axis, at) => checkAxis(axis, rank, `${option}[${at}]`));
     return [name, shape.map((_, axis) => named.includes(axis))];
   });
   return Object.fromEntries(entries);

@@ -165,6 +165,6 @@ export function broadcastShape(first: Shape, second: Shape): number[] {
 }
 
 /** A negative axis counts from the end. */
-export function checkAxis(axis: number, rank: number): number {
-  return (checkInteger('axis', axis, -rank, rank - 1) + rank) % rank;
+export function checkAxis(axis: number, rank: number, argument = 'axis'): number {
+  return (checkInteger(argument, axis, -rank, rank - 1) + rank) % rank;
 }

@@ -19,11 +19,8 @@ function asMatrix(view: View, features: readonly number[]): View | undefined {
     );
   });
   const columns = extent.product(shape.slice(1));
-  if (
-    (!isEven && columns !== 0) ||
-    blocks.some(({ axis }, at) => axis !== 0 && (interleaved === 1 || at < blocks.length - 1))
-  )
-    return undefined;
+  const hasBlockedFeatures = blocks.some(({ axis }, at) => axis !== 0 && (interleaved === 1 || at < blocks.length - 1));
+  if ((!isEven && columns !== 0) || hasBlockedFeatures) return undefined;
   return {
     ...view,
     shape: [shape[0], columns],

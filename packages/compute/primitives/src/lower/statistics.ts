@@ -1,5 +1,5 @@
-// Softmax, normalisation and reductions as expressions for the reduce family. `count` is the reduced axes' points.
-import { add, div, mul, sub } from '../problem/arithmetic.js';
+// Softmax and reductions as expressions for the reduce family. `count` is the reduced axes' points.
+import { div, mul, sub } from '../problem/arithmetic.js';
 import { apply, constant, convert, type Expression, position, reduce } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
 import { linear } from '../problem/linear.js';
@@ -56,13 +56,6 @@ export function logSoftmaxGradient(y: Expression, gradient: Expression): Express
 export function logSoftmax(x: Expression): Expression {
   const shifted = sub(x, reduce('max', x));
   return sub(shifted, apply('log', [reduce('sum', apply('exp', [shifted]))]));
-}
-
-/** The variance is taken around the mean, in a second pass, so that a large mean does not cancel it. */
-export function normalize(x: Expression, count: Expression, epsilon: number): Expression {
-  const centered = sub(x, mean(x, count));
-  const deviation = apply('sqrt', [add(mean(apply('square', [centered]), count), epsilon)]);
-  return mul(centered, div(1, deviation));
 }
 
 export function reduction(

@@ -1,12 +1,5 @@
 // Joins tensors along one axis.
-import {
-  checkOptions,
-  type DescriptorLike,
-  describeValue,
-  type Engine,
-  InvalidArgumentError,
-  MAX_RANK,
-} from '@tsdnn/core';
+import { checkArrayLength, checkOptions, type DescriptorLike, type Engine, MAX_RANK } from '@tsdnn/core';
 import { ATTRIBUTE_OPTIONS, type AttributeOptions } from '../api/attribute-options.js';
 import { PrimitiveDescriptor } from '../api/descriptor.js';
 import {
@@ -33,13 +26,7 @@ export interface ConcatOptions extends AttributeOptions {
 
 export function describeConcat(engine: Engine, options: ConcatOptions): PrimitiveDescriptor<`src${number}`, never> {
   checkOptions('options', options, ['sources', 'axis', 'dst', ...ATTRIBUTE_OPTIONS]);
-  const given = options.sources;
-  if (!Array.isArray(given) || given.length < 1 || given.length > MAX_CONCAT_SOURCES) {
-    throw new InvalidArgumentError(
-      'sources',
-      `expected 1 to ${MAX_CONCAT_SOURCES} tensors, got ${describeValue(given)}`,
-    );
-  }
+  const given = checkArrayLength('sources', options.sources, 1, MAX_CONCAT_SOURCES);
   const sources = Array.from(given, (source, at) => checkSource(`sources[${at}]`, source));
   const [first] = sources;
   checkRank('sources[0]', first, 1, MAX_RANK);

@@ -16,6 +16,7 @@ import {
   checkRank,
   checkSource,
   checkTensor,
+  optional,
   withLayout,
 } from '../api/tensors.js';
 import { lowerMatmul, matmulWeightsLayout } from '../lower/matmul.js';
@@ -54,8 +55,7 @@ export function describeMatmul(engine: Engine, options: MatmulOptions): Primitiv
     ? matmulWeightsLayout(engine, given.shape, packingOf(engine, src.dtype, given.dtype, options.fpmath))
     : withLayout(given);
   const dst = checkDestination(options.dst, [...batch, rows, columns], 'x');
-  const bias =
-    options.bias === undefined ? undefined : checkBroadcast('bias', checkSource('bias', options.bias), dst.shape);
+  const bias = optional(options.bias, (tensor) => checkBroadcast('bias', checkSource('bias', tensor), dst.shape));
 
   return new PrimitiveDescriptor(engine, {
     sources: { src, weights, bias },

@@ -80,13 +80,25 @@ interface Geometry {
   readonly movesChannels: boolean;
 }
 
+/**
+ * Along a row of a plane, vectors must gather what is a stride apart. That pays only if they need each element once,
+ * or if the device is quick at it and the row is long enough.
+ */
+function planesAreSlow(window: Window, outputSizes: Shape, direction: Direction, { features }: Capabilities): boolean {
+  const [stride, width, row] = [window.strides, window.kernel, outputSizes].map((sizes) => sizes[sizes.length - 1]);
+  const gathersQuickly =
+    features.includes(OPTIONAL_FEATURES.permutes) && stride <= SHORT_STRIDE && row >= SHORTEST_GATHERED_ROW;
+  const gathersSlowly = stride > 1 && width > stride && !gathersQuickly;
+  return row !== 1 && (direction === 'backward' || gathersSlowly);
+}
+
 /** `src` may be the source's gradient. */
 function checkGeometry(
   options: PoolingParameters,
   name: string,
   src: MemoryDescriptor,
   direction: Direction,
-  { features }: Capabilities,
+  capabilities: Capabilities,
 ): Geometry {
   const algorithm = checkChoice('algorithm', options.algorithm, poolingAlgorithms);
   checkRank(name, src, ...WINDOW_RANKS);
@@ -97,14 +109,7 @@ function checkGeometry(
   }
   const dstShape = [...src.shape.slice(0, 2), ...outputSizes];
   const hasWorkspace = direction !== 'inference' && algorithm === 'max';
-  // Along a row, vectors must gather what is a stride apart. That pays only if they need each element once,
-  // or if the device is quick at it and the row is long enough.
-  const [stride, width] = [window.strides, window.kernel].map((sizes) => sizes[sizes.length - 1]);
-  const row = outputSizes[outputSizes.length - 1];
-  const gathersQuickly =
-    features.includes(OPTIONAL_FEATURES.permutes) && stride <= SHORT_STRIDE && row >= SHORTEST_GATHERED_ROW;
-  const gathersSlowly = stride > 1 && width > stride && !gathersQuickly;
-  const isCostly = hasWorkspace || (row !== 1 && (direction === 'backward' || gathersSlowly));
+  const isCostly = hasWorkspace || planesAreSlow(window, outputSizes, direction, capabilities);
   const hasPlanes = src.blocks.length === 0 && src.strides[1] !== 1 && src.shape[1] >= CHANNELS_WORTH_MOVING;
   const geometry = { algorithm, window, dstShape, movesChannels: hasPlanes && isCostly };
   if (!hasWorkspace) return { ...geometry, workspace: undefined };

@@ -93,6 +93,7 @@ export function describeSparseMatmul(
   const bias = optional(options.bias, (given) => checkBroadcast('bias', checkSource('bias', given), dst.shape));
 
   return new PrimitiveDescriptor<FactorName, 'bias' | IndexName>(engine, {
+    // The sparse factor's values take the place of one of the first two.
     sources: { src: dense, weights: dense, ...vectors, bias },
     outputs: { dst },
     attributes: options,

@@ -7,6 +7,7 @@ import type { FunctionWriter } from './function-writer.js';
 import {
   CONTROL,
   ELEMENTS,
+  LANE_BYTES,
   LANE_LOADS,
   LANE_STORES,
   LANES,
@@ -17,8 +18,6 @@ import {
 } from './opcodes.js';
 
 const ALL_LANES = 2 ** LANES - 1;
-
-const LANE_BYTES = ELEMENT_BYTES.s32;
 
 /** The shuffle that brings the low `bytes` of each lane to the front. */
 function lowBytes(bytes: number): number[] {

@@ -4,9 +4,7 @@ import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.j
 import type { Operation } from '../../ir/operations.js';
 import type { BinaryWriter } from './binary-writer.js';
 import type { FunctionWriter } from './function-writer.js';
-import { CONTROL, DIRECT, LANES, REINTERPRET_AS, RELAXED, type Shape, VECTOR } from './opcodes.js';
-
-const LANE_BYTES = 4;
+import { CONTROL, DIRECT, LANE_BYTES, LANES, REINTERPRET_AS, RELAXED, type Shape, VECTOR } from './opcodes.js';
 
 export function opcodeOf(operation: Operation, shape: Shape): number {
   const opcode = DIRECT[shape][operation];

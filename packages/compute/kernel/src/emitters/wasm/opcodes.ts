@@ -6,6 +6,7 @@ export type ValueType = keyof typeof VALUE_TYPES;
 
 /** A `v128` holds this many of the IR's 32-bit lanes. */
 export const LANES = 4;
+export const LANE_BYTES = 4;
 
 /** The type of a block that leaves nothing on the stack. */
 export const NO_RESULT = 0x40;

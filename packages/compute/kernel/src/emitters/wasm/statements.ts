@@ -10,6 +10,7 @@ const ARGUMENT_BYTES = 8;
 
 export function writeKernel(writer: FunctionWriter): void {
   const { code, kernel, bufferLocals } = writer;
+  // The code format lets an adapter call a kernel without arguments, and it then does nothing.
   code.get(PARAMETERS.arguments).instruction(CONTROL.if, NO_RESULT);
   for (const [position, local] of bufferLocals.entries()) {
     code.get(PARAMETERS.arguments).access(ELEMENTS.s32.load, position * ARGUMENT_BYTES);

@@ -1,7 +1,7 @@
 // Work that goes along each row in order: running totals, exact totals of integers, and scattered updates.
 // Rows are the last axis, and elements are f32 or integers of 8 bits or more.
 import type { Capabilities } from '@tsdnn/core';
-import type { Generated } from '@tsdnn/kernel';
+import type { Generated, Value, ValueBuilder } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../families/context.js';
 import { RoutineContext } from '../../families/routine-context.js';
 import { FUNCTIONS } from '../../math/functions.js';
@@ -22,18 +22,22 @@ export function scalarMicroseconds({ shape }: View, steps = 1): number {
   return (extent.typical(extent.product(shape)) * steps) / STEPS_PER_MICROSECOND;
 }
 
+function combine(builder: ValueBuilder, combiner: Combiner, total: Value, next: Value): Value {
+  return FUNCTIONS[combiner === 'sum' ? 'add' : combiner].build(builder, [total, next], 0, 0);
+}
+
 function generateTotals(routine: Totals, capabilities: Capabilities): Generated<LaunchDetails> {
   const [{ src }, { dst }, { combiner }] = [routine.sources, routine.targets, routine];
   const context = new RoutineContext(routine, capabilities, 'totals');
   const { builder } = context;
-  const { build } = FUNCTIONS[combiner === 'sum' ? 'add' : combiner];
+
   context.forEachPoint(src.shape.slice(0, -1), (row) => {
     const first = [...row, builder.constant('index', 0)];
     const total = builder.variable(context.element(src, ...first));
     const isRunning = dst.shape[row.length] !== 1;
     if (isRunning) context.setElement(dst, first, builder.read(total));
     builder.loop(1, context.extent(src.shape[row.length]), 1, (at) => {
-      builder.write(total, build(builder, [builder.read(total), context.element(src, ...row, at)], 0, 0));
+      builder.write(total, combine(builder, combiner, builder.read(total), context.element(src, ...row, at)));
       if (isRunning) context.setElement(dst, [...row, at], builder.read(total));
     });
     if (!isRunning) context.setElement(dst, first, builder.read(total));
@@ -58,12 +62,12 @@ function generateScatter(routine: Scatter, capabilities: Capabilities): Generate
   const [{ indices, updates }, { dst }, { combiner }] = [routine.sources, routine.targets, routine];
   const context = new RoutineContext(routine, capabilities, 'scatter');
   const { builder } = context;
-  const combine = combiner && FUNCTIONS[combiner === 'sum' ? 'add' : combiner];
+
   context.forEachPoint(updates.shape.slice(0, -1), (row) => {
     builder.loop(0, context.extent(updates.shape[row.length]), 1, (at) => {
       const target = [...row, context.alongRow(context.element(indices, ...row, at), dst)];
       const update = context.element(updates, ...row, at);
-      const value = combine ? combine.build(builder, [context.element(dst, ...target), update], 0, 0) : update;
+      const value = combiner ? combine(builder, combiner, context.element(dst, ...target), update) : update;
       context.setElement(dst, target, value);
     });
   });

@@ -1,7 +1,7 @@
 // Convolution and deconvolution over one to three spatial axes, with groups.
 import { checkOptions, type DescriptorLike, type Engine } from '@tsdnn/core';
 import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../../api/descriptor.js';
-import { checkDestination, checkShapeIs, checkSource, checkTensor, plainTag } from '../../api/tensors.js';
+import { checkDestination, checkShapeIs, checkSource, checkTensor, optional, plainTag } from '../../api/tensors.js';
 import { mapQuantization } from '../../lower/quantization.js';
 import { apply, RESULT } from '../../problem/expression.js';
 import { withUnitAxes } from '../../problem/view.js';
@@ -44,8 +44,7 @@ function defineForward(kind: Kind, engine: Engine, options: ConvolutionOptions):
   const dst = checkDestination(options.dst, geometry.dstShape, dstTag);
   const sweep = new Sweep(engine, kind, geometry, [src.dtype, given.dtype]);
   const weights = given.isAny ? sweep.weightsLayout(options.fpmath).reshape(given.shape) : given;
-  const bias =
-    options.bias === undefined ? undefined : checkShapeIs('bias', checkSource('bias', options.bias), [dst.shape[1]]);
+  const bias = optional(options.bias, (tensor) => checkShapeIs('bias', checkSource('bias', tensor), [dst.shape[1]]));
 
   return {
     sources: { src, weights, bias },

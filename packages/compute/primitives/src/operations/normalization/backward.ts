@@ -1,6 +1,6 @@
 // The gradients of batch, layer, RMS and group normalisation.
 import { checkFlag, checkOptions, type Engine } from '@tsdnn/core';
-import { PrimitiveDescriptor } from '../../api/descriptor.js';
+import { type Lowering, PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
   checkGradients,
   checkImplied,
@@ -48,12 +48,11 @@ export interface GroupNormBackwardOptions extends BackwardOptions, GroupNormFlag
 const BACKWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...GRADIENT_OPTIONS, 'diffScale', 'diffShift'];
 const OWN_OPTIONS = { ...FLAG_OPTIONS, batch: ['relu', 'diffSrc1', 'workspace'] };
 
-export type NormalizationGradient = PrimitiveDescriptor<
-  'src' | 'diffDst' | 'variance',
-  'mean' | 'scale' | 'workspace',
-  'diffSrc',
-  'diffScale' | 'diffShift' | 'diffSrc1'
->;
+type Source = 'src' | 'diffDst' | 'variance';
+type OptionalSource = 'mean' | 'scale' | 'workspace';
+type OptionalOutput = 'diffScale' | 'diffShift' | 'diffSrc1';
+
+export type NormalizationGradient = PrimitiveDescriptor<Source, OptionalSource, 'diffSrc', OptionalOutput>;
 
 export function describeBatchNormBackward(engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
   return describe('batch', engine, options);
@@ -67,12 +66,10 @@ export function describeGroupNormBackward(engine: Engine, options: GroupNormBack
   return describe('group', engine, options);
 }
 
-const multiply = (a: Expression, b: Expression | undefined): Expression => (b ? mul(a, b) : a);
-
 function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions): NormalizationGradient {
   checkOptions('options', options, [...BACKWARD_OPTIONS, ...OWN_OPTIONS[kind]]);
   const described = new Cells(kind, options);
-  const { src, globalStats, hasMean, statisticsShape, parametersShape } = described;
+  const { src, hasMean, statisticsShape, parametersShape } = described;
   const relu = checkFlag('relu', options.relu) || options.diffSrc1 !== undefined;
   const { diffDst, diffSrc } = checkGradients(options, src);
   const [diffScale, diffShift] = (['diffScale', 'diffShift'] as const).map((name) =>
@@ -92,52 +89,61 @@ function describe(kind: Kind, engine: Engine, options: BatchNormBackwardOptions)
     outputs: { diffSrc, diffScale, diffShift, diffSrc1 },
     attributes: options,
     worksInPlace: true,
-    lower(lowering): void {
-      const { program, views, plain, target } = lowering;
-      const data = [views.src, views.diffDst, views.workspace, views.diffSrc, views.diffSrc1];
-      const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
-      const { space, within } = cells;
-      const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
-      const x = cells.read(source(views.src), 'data');
-      const centered = mean ? sub(x, mean) : x;
-      const scale = views.scale && cells.read(plain(views.scale), 'parameters');
-      let gradient = cells.read(source(views.diffDst), 'data');
-      if (views.workspace) {
-        gradient = apply('select', [apply('ne', [cells.read(source(views.workspace), 'data'), 0]), gradient, 0]);
-      }
-
-      // Where a cell has one scale, that stays outside the sums, which then serve the parameters too.
-      const sharesSums = cells.kind === 'batch';
-      const scaled = sharesSums ? gradient : multiply(gradient, scale);
-      const [total, moment] = [scaled, multiply(scaled, centered)].map((term) => reduce('sum', term));
-      const parameters: Store[] = [];
-      if (views.diffScale) {
-        const normalized = multiply(centered, factor);
-        // An empty batch has a variance of NaN, which must not reach the sum of no terms.
-        const shared = src.elementCount > 0 ? multiply(moment, factor) : moment;
-        const value = sharesSums ? shared : reduce('sum', multiply(gradient, normalized));
-        parameters.push(cells.store(target(views.diffScale), 'parameters', value));
-      }
-      if (views.diffShift) {
-        const value = sharesSums ? total : reduce('sum', gradient);
-        parameters.push(cells.store(target(views.diffShift), 'parameters', value));
-      }
-      const isFused = sharesSums && !globalStats;
-      if (!isFused && parameters.length > 0) {
-        program.add({ family: 'reduce', axes: axesOf(space, cells.sharing), stores: parameters });
-      }
-
-      let value = scaled;
-      if (!globalStats) {
-        const share = div(-1, countOf(space, within));
-        const slope = multiply(multiply(moment, share), multiply(factor, factor));
-        value = add(multiply(centered, slope), mean ? add(value, multiply(total, share)) : value);
-      }
-      const result = multiply(value, multiply(factor, sharesSums ? scale : undefined));
-      const stores = [cells.store(sink(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
-      if (views.diffSrc1) stores.push(cells.store(sink(views.diffSrc1), 'data', gradient));
-      program.add({ family: globalStats ? 'map' : 'reduce', axes: axesOf(space, globalStats ? [] : within), stores });
-      if (isBlocked) clearPadding(program, views.diffSrc, views.diffSrc1);
-    },
+    lower: (lowering) => lowerGradients(described, lowering),
   });
+}
+
+/** `a` alone, where there is no `b`. */
+const times = (a: Expression, b: Expression | undefined): Expression => (b ? mul(a, b) : a);
+
+function lowerGradients(
+  described: Cells,
+  lowering: Lowering<Source | 'diffSrc', OptionalSource | OptionalOutput>,
+): void {
+  const { src, globalStats } = described;
+  const { program, views, plain, target } = lowering;
+  const data = [views.src, views.diffDst, views.workspace, views.diffSrc, views.diffSrc1];
+  const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
+  const { space, within } = cells;
+  const { mean, factor } = cells.readStatistics(program, optional(views.mean, plain), plain(views.variance));
+  const x = cells.read(source(views.src), 'data');
+  const centered = mean ? sub(x, mean) : x;
+  const scale = views.scale && cells.read(plain(views.scale), 'parameters');
+  let gradient = cells.read(source(views.diffDst), 'data');
+  if (views.workspace) {
+    gradient = apply('select', [apply('ne', [cells.read(source(views.workspace), 'data'), 0]), gradient, 0]);
+  }
+
+  // Where a cell has one scale, that stays outside the sums, which then serve the parameters too.
+  const sharesSums = cells.kind === 'batch';
+  const scaled = sharesSums ? gradient : times(gradient, scale);
+  const [total, moment] = [scaled, times(scaled, centered)].map((term) => reduce('sum', term));
+  const parameters: Store[] = [];
+  if (views.diffScale) {
+    const normalized = times(centered, factor);
+    // An empty batch has a variance of NaN, which must not reach the sum of no terms.
+    const shared = src.elementCount > 0 ? times(moment, factor) : moment;
+    const value = sharesSums ? shared : reduce('sum', times(gradient, normalized));
+    parameters.push(cells.store(target(views.diffScale), 'parameters', value));
+  }
+  if (views.diffShift) {
+    const value = sharesSums ? total : reduce('sum', gradient);
+    parameters.push(cells.store(target(views.diffShift), 'parameters', value));
+  }
+  const isFused = sharesSums && !globalStats;
+  if (!isFused && parameters.length > 0) {
+    program.add({ family: 'reduce', axes: axesOf(space, cells.sharing), stores: parameters });
+  }
+
+  let value = scaled;
+  if (!globalStats) {
+    const share = div(-1, countOf(space, within));
+    const slope = times(times(moment, share), times(factor, factor));
+    value = add(times(centered, slope), mean ? add(value, times(total, share)) : value);
+  }
+  const result = times(value, times(factor, sharesSums ? scale : undefined));
+  const stores = [cells.store(sink(views.diffSrc), 'data', result), ...(isFused ? parameters : [])];
+  if (views.diffSrc1) stores.push(cells.store(sink(views.diffSrc1), 'data', gradient));
+  program.add({ family: globalStats ? 'map' : 'reduce', axes: axesOf(space, globalStats ? [] : within), stores });
+  if (isBlocked) clearPadding(program, views.diffSrc, views.diffSrc1);
 }

@@ -1,6 +1,6 @@
 // Batch, layer, RMS and group normalisation.
 import { checkFlag, checkOptions, type Engine, type MemoryDescriptor } from '@tsdnn/core';
-import { COMMON_OPTIONS, type CommonOptions, PrimitiveDescriptor } from '../../api/descriptor.js';
+import { COMMON_OPTIONS, type CommonOptions, type Lowering, PrimitiveDescriptor } from '../../api/descriptor.js';
 import {
   checkDestination,
   checkImplied,
@@ -47,12 +47,10 @@ export interface GroupNormOptions extends ForwardOptions, GroupNormFlags {}
 const FORWARD_OPTIONS = [...NORMALIZATION_OPTIONS, ...COMMON_OPTIONS, 'shift', 'training'];
 const OWN_OPTIONS = { ...FLAG_OPTIONS, batch: ['relu', 'src1', 'workspace'] };
 
-export type Normalization = PrimitiveDescriptor<
-  'src',
-  'scale' | 'shift' | 'mean' | 'variance' | 'src1',
-  'dst',
-  'mean' | 'variance' | 'workspace'
->;
+type OptionalSource = 'scale' | 'shift' | 'mean' | 'variance' | 'src1';
+type OptionalOutput = 'mean' | 'variance' | 'workspace';
+
+export type Normalization = PrimitiveDescriptor<'src', OptionalSource, 'dst', OptionalOutput>;
 
 /** Statistics for each channel, over the batch and the pixels. */
 export function describeBatchNorm(engine: Engine, options: BatchNormOptions): Normalization {
@@ -94,35 +92,42 @@ function describe(kind: Kind, engine: Engine, options: BatchNormOptions): Normal
     attributes: options,
     scalesResult: true,
     worksInPlace: true,
-    lower(lowering): void {
-      const { program, views, plain, target, output } = lowering;
-      const data = [views.src, views.src1, views.dst, views.workspace];
-      const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
-      const { space, within } = cells;
-      const stores: Store[] = [];
-      const x = cells.read(source(views.src), 'data');
-      const count = countOf(space, within);
-      const given = globalStats && views.variance;
-      const scale = optional(views.scale, (view) => cells.read(plain(view), 'parameters'));
-      const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given), scale) : undefined;
-      const mean = known ? known.mean : hasMean ? meanOf(x, count) : undefined;
-      // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
-      const centered = mean ? sub(x, mean) : x;
-      const variance = meanOf(apply('square', [centered]), count);
-      if (!known && mean && views.mean) stores.push(cells.store(target(views.mean), 'statistics', mean));
-      if (!known && views.variance) stores.push(cells.store(target(views.variance), 'statistics', variance));
-
-      let value = mul(centered, known?.factor ?? cells.factorOf(variance, scale));
-      if (views.shift) value = add(value, cells.read(plain(views.shift), 'parameters'));
-      if (views.src1) value = add(value, cells.read(source(views.src1), 'data'));
-      if (views.workspace) {
-        stores.push(cells.store(sink(views.workspace), 'data', convert(apply('gt', [value, 0]), 's32')));
-      }
-      const result = relu ? apply('relu', [value]) : value;
-      if (isBlocked) stores.unshift(cells.store(sink(views.dst), 'data', result));
-      else output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
-      program.add({ family: known ? 'map' : 'reduce', axes: axesOf(space, known ? [] : within), stores });
-      if (isBlocked) clearPadding(program, views.dst, views.workspace);
-    },
+    lower: (lowering) => lowerNormalization(described, relu, lowering),
   });
+}
+
+function lowerNormalization(
+  described: Cells,
+  relu: boolean,
+  lowering: Lowering<'src' | 'dst', OptionalSource | OptionalOutput>,
+): void {
+  const { globalStats, hasMean } = described;
+  const { program, views, plain, target, output } = lowering;
+  const data = [views.src, views.src1, views.dst, views.workspace];
+  const { cells, isBlocked, source, sink } = described.arrange(lowering, data);
+  const { space, within } = cells;
+  const stores: Store[] = [];
+  const x = cells.read(source(views.src), 'data');
+  const count = countOf(space, within);
+  const given = globalStats && views.variance;
+  const scale = optional(views.scale, (view) => cells.read(plain(view), 'parameters'));
+  const known = given ? cells.readStatistics(program, optional(views.mean, plain), plain(given), scale) : undefined;
+  const mean = known ? known.mean : hasMean ? meanOf(x, count) : undefined;
+  // The variance is taken around the mean, in a second pass, so that a large mean does not cancel it.
+  const centered = mean ? sub(x, mean) : x;
+  const variance = meanOf(apply('square', [centered]), count);
+  if (!known && mean && views.mean) stores.push(cells.store(target(views.mean), 'statistics', mean));
+  if (!known && views.variance) stores.push(cells.store(target(views.variance), 'statistics', variance));
+
+  let value = mul(centered, known?.factor ?? cells.factorOf(variance, scale));
+  if (views.shift) value = add(value, cells.read(plain(views.shift), 'parameters'));
+  if (views.src1) value = add(value, cells.read(source(views.src1), 'data'));
+  if (views.workspace) {
+    stores.push(cells.store(sink(views.workspace), 'data', convert(apply('gt', [value, 0]), 's32')));
+  }
+  const result = relu ? apply('relu', [value]) : value;
+  if (isBlocked) stores.unshift(cells.store(sink(views.dst), 'data', result));
+  else output((dst, finish) => stores.unshift(cells.store(dst, 'data', result, finish(RESULT))));
+  program.add({ family: known ? 'map' : 'reduce', axes: axesOf(space, known ? [] : within), stores });
+  if (isBlocked) clearPadding(program, views.dst, views.workspace);
 }
