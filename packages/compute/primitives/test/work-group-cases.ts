@@ -265,11 +265,11 @@ export function layerNorm(shape: Shape, mean = 0): Case {
   const [last, epsilon] = [[shape.length - 1], 1e-5];
   return ({ program, input, output, data }) => {
     const src = input(shape);
-    const value = lower.normalize(
-      lower.apply('add', [lower.read(src, shape), mean]),
-      lower.countOf(shape, last),
-      epsilon,
-    );
+    const count = lower.countOf(shape, last);
+    const x = lower.apply('add', [lower.read(src, shape), mean]);
+    const centered = lower.apply('sub', [x, lower.mean(x, count)]);
+    const variance = lower.apply('add', [lower.mean(lower.apply('square', [centered]), count), epsilon]);
+    const value = lower.apply('mul', [centered, lower.apply('div', [1, lower.apply('sqrt', [variance])])]);
     lower.lowerReduce(program, shape, last, output(shape), value);
     return () =>
       reference.layerNorm({

@@ -33,7 +33,7 @@ export const TABLE_LENGTH = 16;
 export const SHORT_STRIDE = 4;
 
 /** What a GPU does in one instruction, and other devices in many. */
-export const SPECIAL_FLOAT_OPERATIONS = [
+const SPECIAL_FLOAT_OPERATIONS = [
   /** On `f32`, within two units in the last place. Subnormal operands and results count as zero. */
   'exp2',
   'reciprocal',

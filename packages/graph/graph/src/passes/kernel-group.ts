@@ -25,7 +25,7 @@ export interface KernelGroup {
   anchor?: { readonly node: Node; readonly axes: readonly number[] };
 }
 
-export function reducedSizesOf({ op, inputs }: Node): Extent[] {
+function reducedSizesOf({ op, inputs }: Node): Extent[] {
   return op.kind === 'reduce' ? op.axes.map((axis) => inputs[0].shape[axis]) : [];
 }
 

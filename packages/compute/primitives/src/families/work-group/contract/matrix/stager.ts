@@ -29,7 +29,7 @@ interface Cell {
 }
 
 /** The lines and the vectors of each that make a cell. */
-export function cellShapeOf({ factor, type, isTurned }: Transfer): [lines: number, vectors: number] {
+function cellShapeOf({ factor, type, isTurned }: Transfer): [lines: number, vectors: number] {
   const perWord = WORD_BYTES / MATRIX_ELEMENT_BYTES[type];
   return isTurned ? [perWord, 1] : [1, Math.max(1, perWord / factor.vector.lanes)];
 }
