@@ -1,7 +1,9 @@
 // A compiled primitive: it checks its arguments and enqueues its program.
 import {
   BaseResource,
+  byteLengthOf,
   checkChoice,
+  checkHostRoom,
   checkObject,
   checkOwner,
   type Dependencies,
@@ -176,7 +178,9 @@ export class Primitive<
     this.checkNames(inputs);
     const given = inputs as Readonly<Record<string, HostTensor | Memory>>;
     const shapes = Object.fromEntries(Object.entries(given).map(([name, input]) => [name, shapeOf(input)]));
-    const descriptors = Object.entries<MemoryDescriptor>(this.descriptorsFor(shapes));
+    const layouts: Descriptors<string> = this.descriptorsFor(shapes);
+    for (const name of wanted) checkHostRoom(byteLengthOf(layouts[name].dtype, layouts[name].elementCount));
+    const descriptors = Object.entries(layouts);
     const pending: (Memory | Promise<Memory>)[] = [];
     this.users++;
     try {
