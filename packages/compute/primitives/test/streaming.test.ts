@@ -73,7 +73,10 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
     const window = { kernel: [2, 2], strides: [2, 2], padding: [2, 0] };
     await checkAgainst(engine, describePooling, reference.pooling, { src, algorithm: 'max' as const, ...window });
     await checkAgainst(engine, describeBatchNorm, reference.batchNorm, { src, scale: {}, shift: {}, training: true });
-    for (const axis of [1, 3]) await checkAgainst(engine, primitives.describeSoftmax, reference.softmax, { src, axis });
+    for (const axis of [1, 3]) {
+      await checkAgainst(engine, primitives.describeSoftmax, reference.softmax, { src, axis });
+      await checkAgainst(engine, primitives.describeSoftmaxBackward, reference.softmaxBackward, { dst: src, axis });
+    }
   });
 
   test.each([2, 3, 4])('pools planes with a stride of %i', async (stride) => {

@@ -13,6 +13,11 @@ const interpreter: TestEngine = {
   open: () => openInterpreterEngine({ schedule: 'vector', hasFeatures: true, level1Bytes: 1024, computeUnits: 3 }),
 };
 
+function inBfloats(shape: number[]) {
+  const { data } = reference.randomTensor(shape, { seed: shape[1], min: -2, max: 2 });
+  return { shape, data: data.map((value) => reference.roundTo('bf16', value)) };
+}
+
 describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), interpreter])(
   '$name',
   ({ name, open }) => {
@@ -101,6 +106,26 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
         ...window,
       });
     });
+
+    test.each([
+      { dtype: 'f32', shape: [3, 9, 3, 2], padding: [1, 2], dilations: [2, 1] },
+      { dtype: 'f32', shape: [20, 9, 1, 1], padding: [1, 0], strides: [2, 3] },
+      { dtype: 'f32', shape: [20, 3, 3, 3], padding: [1, 2], strides: [2, 2] },
+      { dtype: 'bf16', shape: [20, 9, 3, 3], padding: [1, 1] },
+    ] as const)('sums the gradient of the $dtype weights $shape from copies', ({ dtype, shape, ...window }) =>
+      checkAgainst(
+        engine,
+        primitives.describeConvolutionBackwardWeights,
+        reference.convolutionBackwardWeights,
+        {
+          src: { shape: [3, shape[1], 5, 7], dtype, tag: 'axb' },
+          diffDst: { dtype },
+          diffWeights: { shape },
+          ...window,
+        },
+        dtype === 'bf16' ? { src: inBfloats([3, shape[1], 5, 7]), diffDst: inBfloats([3, shape[0], 5, 7]) } : {},
+      ),
+    );
 
     test.each<DataType>(['f32', 'bf16'])('multiplies one row by transposed %s weights', (dtype) =>
       checkTyped(engine, primitives.describeMatmul, reference.matmul, {

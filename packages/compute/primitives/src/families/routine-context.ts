@@ -61,8 +61,4 @@ export class RoutineContext extends KernelContext {
     const { builder } = this;
     return builder.min(builder.max(builder.convert(value, 'index'), 0), most);
   }
-
-  isOutside(value: Value, least: Input, most: Input): Value {
-    return this.builder.or(this.builder.lt(value, least), this.builder.lt(most, value));
-  }
 }

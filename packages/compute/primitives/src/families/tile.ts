@@ -295,11 +295,11 @@ export class Point {
     return builder.mul(builder.laneNumbers(vector.lanes), builder.convert(context.extent(step), 's32'));
   }
 
-  private clamped({ index, limit }: Lookup): Value {
+  private clamped({ index, limit }: Lookup, type: 's32' | 'index'): Value {
     const { context } = this.tile;
     const { builder } = context;
-    const last = builder.convert(context.extent(extent.subtract(limit, 1)), 's32');
-    return builder.max(builder.min(this.evaluate(index), last), 0);
+    const last = builder.convert(context.extent(extent.subtract(limit, 1)), type);
+    return builder.max(builder.min(builder.convert(this.evaluate(index), type), last), 0);
   }
 
   /** What the lookups that differ from lane to lane add to the address, if there are any. */
@@ -309,7 +309,7 @@ export class Point {
     const { builder } = context;
     const offsets = lookups
       .filter((lookup) => lookup.clamps && this.evaluate(lookup.index).lanes > 1)
-      .map((lookup) => builder.mul(this.clamped(lookup), builder.convert(context.extent(lookup.stride), 's32')));
+      .map((lookup) => builder.mul(this.clamped(lookup, 's32'), builder.convert(context.extent(lookup.stride), 's32')));
     return offsets.length === 0 ? undefined : offsets.reduce((sum, offset) => builder.add(sum, offset));
   }
 
@@ -335,9 +335,8 @@ export class Point {
     for (let at = 0; at < access.lookups.length; at++) {
       const lookup = access.lookups[at];
       if (lookup.clamps) {
-        const found = this.clamped(lookup);
-        if (found.lanes > 1) continue;
-        index = builder.add(builder.mul(builder.convert(found, 'index'), context.extent(lookup.stride)), index);
+        if (this.evaluate(lookup.index).lanes > 1) continue;
+        index = builder.add(builder.mul(this.clamped(lookup, 'index'), context.extent(lookup.stride)), index);
         continue;
       }
       const given = builder.convert(this.evaluate(lookup.index), 's64');

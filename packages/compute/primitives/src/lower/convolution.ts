@@ -7,7 +7,7 @@ import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { type Axis, spaceOf } from '../problem/problem.js';
-import { channelsLast, type View } from '../problem/view.js';
+import { channelsLast, slice, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { addContraction, addWindowSums } from './contraction/index.js';
 import type { Contraction, FactorAttributes } from './contraction/operands.js';
@@ -15,7 +15,7 @@ import { axesOf, storeAt, storeTo } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
 import { smallGroupOf, smallGroupOrder, sumByTurns, weightsByTurns } from './small-groups.js';
 import { type Packing, packedLayout } from './weights.js';
-import type { Window } from './window.js';
+import { type Window, windowReach } from './window.js';
 
 /** The leading axes of the problem's space. Those of each spatial walk follow. */
 const [BATCH, GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, SPATIAL] = [0, 1, 2, 3, 4];
@@ -63,6 +63,22 @@ export function tapMajorOrder(shape: readonly Extent[]): number[] {
 
 export function tapMajorLayout(shape: Shape, dtype?: DataType): MemoryDescriptor {
   return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order: tapMajorOrder(shape), blocks: [] }) });
+}
+
+/** The order of axes in which weights of that rank, with groups, have their inputs and outputs exchanged. */
+export function exchangedChannels(rank: number): number[] {
+  return [...Array(rank).keys()].with(1, 2).with(2, 1);
+}
+
+/** The same taps seen from the other side of a window with strides of 1. The taps of `weights` have no blocks. */
+export function turnedAround(window: Window, weights: View): Pick<Convolution, 'window' | 'weights'> {
+  const [padding, paddingEnd] = [window.padding, window.paddingEnd].map((sizes) =>
+    sizes.map((size, axis) => extent.subtract(windowReach(window, axis) - 1, size)),
+  );
+  return {
+    weights: window.kernel.reduce((view, taps, axis) => slice(view, 3 + axis, taps - 1, taps, -1), weights),
+    window: { ...window, padding, paddingEnd },
+  };
 }
 
 /** `src` itself if its channels are contiguous, and otherwise a copy. */

@@ -11,7 +11,7 @@ import { axesOf, storeAt } from './elementwise.js';
 import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
 import { isByte } from './weights.js';
-import { type Window, windowReach } from './window.js';
+import { pointwiseWindow, type Window, windowReach } from './window.js';
 
 /** With fewer, the products of an input with all taps fill no vector either. */
 const FEWEST_PRODUCTS = { vector: 4, 'work-group': 8 };
@@ -63,12 +63,15 @@ function hasFewOutputs(program: ProgramBuilder, src: View, weights: View): boole
 /** First the products of each input pixel with all taps, as a pointwise convolution, and then their sums. */
 function lowerByProducts(program: ProgramBuilder, { src, weights, window, dst, value }: Convolution): void {
   const [, outputs, , ...kernel] = weights.shape;
-  const ones = kernel.map(() => 1);
-  const zeros = kernel.map(() => 0);
   const matrix = withTapsAsOutputs(program, weights, kernel.length);
   const products = program.temporary('f32', src.shape.with(1, matrix.shape[1]), channelsLast(src.shape.length));
-  const pointwise = { kernel: ones, strides: ones, dilations: ones, padding: zeros, paddingEnd: zeros };
-  lowerConvolution(program, { src, weights: matrix, window: pointwise, dst: products, value: RESULT });
+  lowerConvolution(program, {
+    src,
+    weights: matrix,
+    window: pointwiseWindow(kernel.length),
+    dst: products,
+    value: RESULT,
+  });
   lowerCoverSums(program, window, src.shape.slice(2), dst, value, ({ channel, tap, at }) =>
     load(at(products, compose({ offset: 0, coefficients: [outputs, 1] }, [tap, channel], tap.coefficients.length))),
   );

@@ -13,6 +13,12 @@ export interface Window {
   readonly paddingEnd: readonly Extent[];
 }
 
+/** One tap along each of `rank` axes, over every element. */
+export function pointwiseWindow(rank: number): Window {
+  const [ones, zeros] = [1, 0].map((value) => Array<number>(rank).fill(value));
+  return { kernel: ones, strides: ones, dilations: ones, padding: zeros, paddingEnd: zeros };
+}
+
 /** The elements along `axis` from a window's first tap to its last. */
 export function windowReach({ kernel, dilations }: Window, axis: number): number {
   return (kernel[axis] - 1) * dilations[axis] + 1;

@@ -20,6 +20,10 @@ import {
 import { lowerReduce, readFloat } from '../lower/elementwise.js';
 import { commonChannelBlock, unblock } from '../lower/reorder.js';
 import { logSoftmax, logSoftmaxGradient, softmax, softmaxGradient, softmaxOfMasked } from '../lower/statistics.js';
+import type { Expression } from '../problem/expression.js';
+import * as extent from '../problem/extent.js';
+import type { View } from '../problem/view.js';
+import type { ProgramBuilder } from '../program/program-builder.js';
 import { DEFAULT_SOFTMAX_AXIS } from './defaults.js';
 
 const SOFTMAXES = {
@@ -54,6 +58,22 @@ function checkSoftmax(options: SoftmaxParameters, name: string, data: MemoryDesc
   return { algorithm, axis: checkAxis(options.axis ?? DEFAULT_SOFTMAX_AXIS, data.rank) };
 }
 
+/** Tells whether all tensors have the same, whole blocks of channels, which it then works on as they are. */
+function lowerInBlocks(
+  program: ProgramBuilder,
+  axis: number,
+  sources: readonly View[],
+  result: View,
+  compute: (...operands: Expression[]) => Expression,
+): boolean {
+  const block = commonChannelBlock([...sources, result]);
+  if (!block || !extent.isMultiple(result.shape[1], block)) return false;
+  const target = unblock(result).physical;
+  const value = compute(...sources.map((source) => readFloat(unblock(source).physical, target.shape)));
+  lowerReduce(program, target.shape, axis === 1 ? [axis, result.shape.length] : [axis], target, value);
+  return true;
+}
+
 export function describeSoftmax(engine: Engine, options: SoftmaxOptions): PrimitiveDescriptor<'src', never> {
   checkOptions('options', options, ['algorithm', 'src', 'axis', ...COMMON_OPTIONS]);
   const src = checkSource('src', options.src);
@@ -66,12 +86,7 @@ export function describeSoftmax(engine: Engine, options: SoftmaxOptions): Primit
     worksInPlace: true,
     lower({ program, views, isBare, read, output }): void {
       const { forward } = SOFTMAXES[algorithm];
-      const block = isBare && commonChannelBlock([views.src, views.dst]);
-      if (block && src.shape[1] % block === 0) {
-        const [from, to] = [views.src, views.dst].map((view) => unblock(view).physical);
-        lowerReduce(program, to.shape, axis === 1 ? [axis, src.rank] : [axis], to, forward(readFloat(from, to.shape)));
-        return;
-      }
+      if (isBare && lowerInBlocks(program, axis, [views.src], views.dst, forward)) return;
       output((target, finish) => lowerReduce(program, src.shape, [axis], target, finish(forward(read(views.src)))));
     },
   });
@@ -90,8 +105,10 @@ export function describeSoftmaxBackward(
     outputs: { diffSrc },
     attributes: options,
     worksInPlace: true,
-    lower({ program, views, read, target }): void {
-      const value = SOFTMAXES[algorithm].backward(read(views.dst), read(views.diffDst));
+    lower({ program, views, isBare, read, target }): void {
+      const { backward } = SOFTMAXES[algorithm];
+      if (isBare && lowerInBlocks(program, axis, [views.dst, views.diffDst], views.diffSrc, backward)) return;
+      const value = backward(read(views.dst), read(views.diffDst));
       lowerReduce(program, dst.shape, [axis], target(views.diffSrc), value);
     },
   });

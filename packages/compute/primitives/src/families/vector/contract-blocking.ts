@@ -21,6 +21,9 @@ const PANEL_SHARE = 1 / 4;
 const LEFT_BLOCK_SHARE = 3 / 8;
 const PARTIAL_SUMS_SHARE = 1 / 4;
 
+/** Of the level 1 cache. A panel is copied anew for each block of rows, and a shallow one allows taller blocks. */
+const COPY_SHARE = 2 / 3;
+
 /** Copying a panel of the right factor pays when at least this many row tiles read it. */
 const TILES_WORTH_PACKING = 4;
 
@@ -55,7 +58,8 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
     (!isContiguous || (!isCompact && rowTiles >= TILES_WORTH_PACKING));
 
   const unit = problem.isPaired ? PAIRED_STEPS : lanes;
-  const deepest = Math.max(1, Math.floor((capabilities.level2Bytes * PANEL_SHARE) / stepBytes / unit)) * unit;
+  const panelBytes = packs ? capabilities.level1Bytes * COPY_SHARE : capabilities.level2Bytes * PANEL_SHARE;
+  const deepest = Math.max(1, Math.floor(panelBytes / stepBytes / unit)) * unit;
   const passes = Math.ceil(extent.range(size)[1] / deepest);
   const evenDepth = typeof size === 'number' ? Math.ceil(size / passes / unit) * unit : deepest;
   // A panel that only one tile reads need not stay in any cache.

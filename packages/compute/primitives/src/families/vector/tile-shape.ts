@@ -177,7 +177,7 @@ function mapShape(
   // The vectors of a tile share the work of looking up an index.
   const looksUp = sourcesOf(problem).some((source) => source.lookups.length > 0);
   const vectors = looksUp ? MOST_MAP_VECTORS : Math.min(MOST_MAP_VECTORS, repeats);
-  const rows = looksUp ? 1 : Math.max(1, Math.floor(vectors / columns));
+  const rows = Math.max(1, Math.floor(vectors / columns));
   return { kind: isChain(cost) ? 'chain' : 'plain', rows, vectors };
 }
 
@@ -238,9 +238,11 @@ function weightBytesOf(problem: Problem, rowAxis: number): number {
 /** Whether outputs that are neighbours along `axis` have inputs in common or between each other's, as windows do. */
 function sharesLoads(problem: Problem, axis: number): boolean {
   const reduced = axesWith(problem, 'reduced');
+  // Long runs of terms, as in a block of channels, are best read one at a time, whatever lies between them.
+  const taps = typicalSize(problem, reduced.slice(-1)) > MOST_UNROLLED_TAPS ? reduced.slice(-1) : reduced;
   const loads = nodesOf(stagesOf(problem).flat()).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
   return loads.some(({ address: { coefficients } }) => {
     const stepAlong = (along: number): number => Math.abs(extent.typical(coefficients[along]));
-    return reduced.some((tap) => stepAlong(axis) < stepAlong(tap) * extent.typical(problem.axes[tap].size));
+    return taps.some((tap) => stepAlong(axis) < stepAlong(tap) * typicalSize(problem, [tap]));
   });
 }

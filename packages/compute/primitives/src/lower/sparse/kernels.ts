@@ -99,22 +99,19 @@ class ProductContext extends RoutineContext {
     const { builder } = this;
     const { values, indices, pointers } = this.product.sources;
     const entries = sizeOf(values);
-    const [start, end] = [row, builder.add(row, 1)].map((at) => this.element(pointers, at));
-    const isFirst = builder.eq(row, 0);
-    const isLast = builder.eq(row, sizeOf(pointers) - 2);
-    const leavesSomeOut = builder.or(
-      builder.and(isFirst, builder.ne(start, 0)),
-      builder.and(isLast, builder.ne(end, entries)),
-    );
-    const changes = builder.variable(builder.constant('s32', 0));
-    builder.loop(this.clamp(start, entries), this.clamp(end, entries), 1, (entry) => {
-      const given = this.element(indices, entry);
+    const indexAt = (view: View, at: Value): Value => builder.convert(this.element(view, at), 'index');
+    const [start, end] = [row, builder.add(row, 1)].map((at) => indexAt(pointers, at));
+    const [from, to] = [start, end].map((pointer) => this.clamp(pointer, entries));
+    // The ranges must follow each other, from the first entry to the last.
+    const wantedStart = builder.select(builder.eq(row, 0), 0, builder.min(from, to));
+    const wantedEnd = builder.select(builder.eq(row, sizeOf(pointers) - 2), entries, to);
+    this.reportFault(builder.or(builder.ne(start, wantedStart), builder.ne(end, wantedEnd)));
+    builder.loop(from, to, 1, (entry) => {
+      const given = indexAt(indices, entry);
       const column = this.clamp(given, columns - 1);
-      builder.write(changes, builder.or(builder.read(changes), builder.xor(given, builder.convert(column, 's32'))));
       body(builder.splat(this.element(values, entry), this.lanes), column);
+      this.reportFault(builder.ne(given, column));
     });
-    const isCorrupt = builder.or(this.isOutside(start, 0, end), builder.lt(entries, end));
-    this.reportFault(builder.or(builder.or(isCorrupt, leavesSomeOut), builder.ne(builder.read(changes), 0)));
   }
 }
 

@@ -12,19 +12,11 @@ import {
   optional,
   plainTag,
 } from '../../api/tensors.js';
-import { tapMajorLayout } from '../../lower/convolution.js';
+import { exchangedChannels, tapMajorLayout } from '../../lower/convolution.js';
 import { lowerBiasGradient, lowerWeightsGradient } from '../../lower/weights-gradient.js';
 import { RESULT } from '../../problem/expression.js';
 import { permute } from '../../problem/view.js';
-import {
-  checkGeometry,
-  exchangedChannels,
-  GEOMETRY_OPTIONS,
-  type GeometryOptions,
-  type Kind,
-  Sweep,
-  withGroups,
-} from './geometry.js';
+import { checkGeometry, GEOMETRY_OPTIONS, type GeometryOptions, type Kind, Sweep, withGroups } from './geometry.js';
 
 /** The shapes and the window are those of the forward direction. */
 export interface ConvolutionBackwardDataOptions extends AttributeOptions, GeometryOptions {

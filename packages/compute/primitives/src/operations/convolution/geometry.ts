@@ -9,7 +9,7 @@ import {
   type Shape,
 } from '@tsdnn/core';
 import { checkRank } from '../../api/tensors.js';
-import { type Convolution, convolutionWeightsLayout, lowerConvolution } from '../../lower/convolution.js';
+import { type Convolution, convolutionWeightsLayout, lowerConvolution, turnedAround } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
 import { scalesOnlyResults } from '../../lower/quantization.js';
@@ -18,9 +18,8 @@ import { isByte, packingOf } from '../../lower/weights.js';
 import type { Window } from '../../lower/window.js';
 import { lowerWinograd } from '../../lower/winograd/lower.js';
 import { planWinograd } from '../../lower/winograd/plan.js';
-import * as extent from '../../problem/extent.js';
 import type { FpmathMode } from '../../problem/problem.js';
-import { slice, type View, withUnitAxes } from '../../problem/view.js';
+import { type View, withUnitAxes } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { checkWindow, WINDOW_OPTIONS, WINDOW_RANKS, type WindowOptions } from '../window-options.js';
 
@@ -66,11 +65,6 @@ export function checkGeometry(
   }
   const { window, outputSizes } = checkWindow(options, inputSizes, weightsName, kernel, kind === 'deconvolution');
   return { algorithm, window, weightsShape, dstShape: [batch, groups * outputChannels, ...outputSizes] };
-}
-
-/** The order of axes in which weights of that rank, with groups, have their inputs and outputs exchanged. */
-export function exchangedChannels(rank: number): number[] {
-  return [...Array(rank).keys()].with(1, 2).with(2, 1);
 }
 
 /** Weights with an axis for the groups, also if they were described without. */
@@ -128,11 +122,6 @@ export class Sweep {
 /** With strides and dilations of 1, a deconvolution is a convolution with its kernel turned around. */
 function asConvolution(program: ProgramBuilder, deconvolution: Convolution): Convolution {
   const { weights: given, window } = deconvolution;
-  const { kernel } = window;
   const weights = given.blocks.some(({ axis }) => axis >= 3) ? withoutBlocks(program, given) : given;
-  const turned = kernel.reduce((view, taps, axis) => slice(view, 3 + axis, taps - 1, taps, -1), weights);
-  const [padding, paddingEnd] = [window.padding, window.paddingEnd].map((sizes) =>
-    sizes.map((size, axis) => extent.subtract(kernel[axis] - 1, size)),
-  );
-  return { ...deconvolution, weights: turned, window: { ...window, padding, paddingEnd } };
+  return { ...deconvolution, ...turnedAround(window, weights) };
 }

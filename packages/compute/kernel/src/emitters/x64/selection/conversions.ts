@@ -1,11 +1,17 @@
 // Selection for conversions, and the ways between general and vector registers.
 import type { Value } from '../../../ir/kernel-function.js';
-import { GENERAL, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
+import { Address, GENERAL, VECTOR, type VirtualRegister } from '../../machine/machine-function.js';
 import { AVX2, AVX512, INTEGER, LANES } from '../opcodes.js';
 import { isWide, type Selector } from './selector.js';
 
 export function selectConversion(selector: Selector, value: Value): VirtualRegister {
   const [operand] = value.operands;
+  const address = isWide(value) && operand.type === 's32' ? selector.scalarLoads.addressOf(operand) : undefined;
+  // An index from memory goes straight to a general register.
+  if (address) {
+    const { base, index, scale, displacement } = address;
+    return selector.compute(INTEGER.signExtend32, GENERAL, [new Address(base, index, scale, displacement, false)]);
+  }
   const source = selector.register(operand);
   if (isWide(value)) {
     if (isWide(operand)) return selector.copy(source);

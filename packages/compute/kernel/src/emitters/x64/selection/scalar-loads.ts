@@ -32,6 +32,12 @@ export class ScalarLoads {
     if (this.loads.size > 0) this.loads.clear();
   }
 
+  /** Where `value` can be read again, if it is one of the loads and was made in the current block. */
+  addressOf(value: Value): Address | undefined {
+    const load = this.loads.get(value);
+    return load?.block === this.builder.block ? load.address : undefined;
+  }
+
   /** The register to use now, if `value` is one of the loads and was made in the current block. */
   use(value: Value): VirtualRegister | undefined {
     const origin = throughViews(value);
