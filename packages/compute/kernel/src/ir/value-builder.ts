@@ -110,8 +110,9 @@ export class ValueBuilder implements Folder {
       type = input.type;
       if (input.lanes > lanes) lanes = input.lanes;
     }
-    const operands: Value[] = [];
-    for (let at = 0; at < inputs.length; at++) operands.push(this.coerce(inputs[at], type, lanes));
+    // An array that grew would have room for 17.
+    const operands = new Array<Value>(inputs.length);
+    for (let at = 0; at < inputs.length; at++) operands[at] = this.coerce(inputs[at], type, lanes);
     return this.instruction(operation, resultType ?? type, lanes, operands, immediate);
   }
 

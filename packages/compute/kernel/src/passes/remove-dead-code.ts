@@ -22,7 +22,8 @@ class DeadCode {
       this.skippedWrites.length = 0;
       this.mark(body);
     } while (this.skippedWrites.some((variable) => this.live[variable] === 1));
-    return this.sweep(body);
+    this.sweep(body);
+    return body;
   }
 
   /** Returns whether the block has anything that is needed. */
@@ -47,17 +48,16 @@ class DeadCode {
     return isNeeded;
   }
 
-  private sweep(block: Block): Block {
+  private sweep(block: Block): void {
     const { live } = this;
-    const kept: Block = [];
+    let kept = 0;
     for (let at = 0; at < block.length; at++) {
       const instruction = block[at];
       if (live[instruction.id] === 0) continue;
-      kept.push(instruction);
-      if (!instruction.body) continue;
-      instruction.body = this.sweep(instruction.body);
-      if (instruction.otherwise) instruction.otherwise = this.sweep(instruction.otherwise);
+      block[kept++] = instruction;
+      if (instruction.body) this.sweep(instruction.body);
+      if (instruction.otherwise) this.sweep(instruction.otherwise);
     }
-    return kept;
+    block.length = kept;
   }
 }
