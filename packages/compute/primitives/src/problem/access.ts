@@ -88,7 +88,7 @@ export function inWords({ buffer, dtype, address, bounds, lookups }: Access, axi
 function checkFit({ buffer, dtype, shape, strides, offset, blocks }: View): void {
   if (blocks.length > 0) throw new InvalidArgumentError('view', 'expected a layout without blocks');
   if (shape.includes(0)) return;
-  const [first, last] = extremes({ offset, coefficients: strides }, shape).map(extent.typical);
+  const [first, last] = extremes({ offset: extent.typical(offset), coefficients: strides }, shape).map(extent.typical);
   const available = extent.typical(buffer.byteLength);
   if (first < 0 || ((last + 1) * bitsOf(dtype)) / 8 > available) {
     throw new InvalidArgumentError('view', `elements ${first} to ${last} are outside a buffer of ${available} bytes`);

@@ -22,6 +22,8 @@ interface Term {
   readonly coefficient: number;
   /** Sorted by key. */
   readonly factors: readonly Factor[];
+  /** The factors' keys. Terms are sorted by it, so a constant comes first. */
+  readonly monomial: string;
 }
 
 export class SymbolicExtent {
@@ -29,7 +31,10 @@ export class SymbolicExtent {
   readonly key: string;
 
   constructor(readonly terms: readonly Term[]) {
-    this.key = terms.map((term) => `${term.coefficient}*${monomial(term)}`).join('+');
+    let key = '';
+    for (let at = 0; at < terms.length; at++)
+      key += `${at === 0 ? '' : '+'}${terms[at].coefficient}*${terms[at].monomial}`;
+    this.key = key;
   }
 
   toString(): string {
@@ -50,33 +55,46 @@ export class UndecidedError extends Error {
   }
 }
 
-function monomial({ factors }: Term): string {
-  return factors.length === 1 ? factors[0].key : factors.map((factor) => factor.key).join('*');
+function termOf(coefficient: number, factors: readonly Factor[]): Term {
+  return { coefficient, factors, monomial: factors.map((factor) => factor.key).join('*') };
+}
+
+function withCoefficient({ factors, monomial }: Term, coefficient: number): Term {
+  return { coefficient, factors, monomial };
 }
 
 function termsOf(extent: Extent): readonly Term[] {
-  return typeof extent === 'number' ? [{ coefficient: extent, factors: [] }] : extent.terms;
+  return typeof extent === 'number' ? [{ coefficient: extent, factors: [], monomial: '' }] : extent.terms;
 }
 
 function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
+/** Lists are short and nearly in order, so each term is inserted from the end. */
 function fromTerms(terms: readonly Term[]): Extent {
-  const collected = new Map<string, Term>();
-  for (const term of terms) {
-    const key = monomial(term);
-    collected.set(key, { ...term, coefficient: term.coefficient + (collected.get(key)?.coefficient ?? 0) });
+  const sorted: Term[] = [];
+  for (let next = 0; next < terms.length; next++) {
+    const term = terms[next];
+    let at = sorted.length;
+    while (at > 0 && sorted[at - 1].monomial > term.monomial) at--;
+    if (at > 0 && sorted[at - 1].monomial === term.monomial) {
+      sorted[at - 1] = withCoefficient(term, term.coefficient + sorted[at - 1].coefficient);
+    } else sorted.splice(at, 0, term);
   }
-  const kept = [...collected].filter(([, term]) => term.coefficient !== 0).sort(([a], [b]) => compareText(a, b));
-  if (kept.every(([key]) => key === '')) return kept[0]?.[1].coefficient ?? 0;
-  return new SymbolicExtent(kept.map(([, term]) => term));
+  const kept = sorted.filter(isNotZero);
+  if (kept.length === 0) return 0;
+  return kept.length === 1 && kept[0].monomial === '' ? kept[0].coefficient : new SymbolicExtent(kept);
+}
+
+function isNotZero({ coefficient }: Term): boolean {
+  return coefficient !== 0;
 }
 
 export function symbolic(symbol: SizeSymbol): Extent {
   const { id, minimum, maximum, typical } = symbol;
   if (minimum === maximum) return minimum;
-  return fromTerms([{ coefficient: 1, factors: [{ key: `s${id}[${minimum},${typical},${maximum}]`, symbol }] }]);
+  return new SymbolicExtent([termOf(1, [{ key: `s${id}[${minimum},${typical},${maximum}]`, symbol }])]);
 }
 
 export function add(a: Extent, b: Extent): Extent {
@@ -84,7 +102,7 @@ export function add(a: Extent, b: Extent): Extent {
 }
 
 function addPolynomials(a: Extent, b: Extent): Extent {
-  return a === 0 ? b : b === 0 ? a : fromTerms([...termsOf(a), ...termsOf(b)]);
+  return a === 0 ? b : b === 0 ? a : fromTerms(termsOf(a).concat(termsOf(b)));
 }
 
 export function subtract(a: Extent, b: Extent): Extent {
@@ -98,9 +116,7 @@ export function multiply(a: Extent, b: Extent): Extent {
 
 function scale(extent: SymbolicExtent, factor: number): Extent {
   if (factor === 0 || factor === 1) return factor === 0 ? 0 : extent;
-  return new SymbolicExtent(
-    extent.terms.map(({ coefficient, factors }) => ({ coefficient: coefficient * factor, factors })),
-  );
+  return new SymbolicExtent(extent.terms.map((term) => withCoefficient(term, term.coefficient * factor)));
 }
 
 function multiplyPolynomials(a: Extent, b: Extent): Extent {
@@ -108,10 +124,12 @@ function multiplyPolynomials(a: Extent, b: Extent): Extent {
   if (typeof b === 'number') return scale(a, b);
   return fromTerms(
     termsOf(a).flatMap((left) =>
-      termsOf(b).map((right) => ({
-        coefficient: left.coefficient * right.coefficient,
-        factors: [...left.factors, ...right.factors].sort((x, y) => compareText(x.key, y.key)),
-      })),
+      termsOf(b).map((right) =>
+        termOf(
+          left.coefficient * right.coefficient,
+          left.factors.concat(right.factors).sort((x, y) => compareText(x.key, y.key)),
+        ),
+      ),
     ),
   );
 }
@@ -127,15 +145,16 @@ export function floorDivide(dividend: Extent, divisor: number): Extent {
   if (typeof dividend === 'number') return Math.floor(dividend / divisor);
   const whole: Term[] = [];
   const left: Term[] = [];
-  for (const { coefficient, factors } of dividend.terms) {
+  for (const term of dividend.terms) {
+    const { coefficient, factors } = term;
     const quotient = factors.length === 0 || coefficient % divisor === 0 ? Math.floor(coefficient / divisor) : 0;
-    whole.push({ coefficient: quotient, factors });
-    left.push({ coefficient: coefficient - quotient * divisor, factors });
+    whole.push(withCoefficient(term, quotient));
+    left.push(withCoefficient(term, coefficient - quotient * divisor));
   }
   const rest = fromTerms(left);
   const [least, most] = range(rest).map((bound) => Math.floor(bound / divisor));
   if (least === most) return add(fromTerms(whole), least);
-  return fromTerms([...whole, { coefficient: 1, factors: [{ key: `(${rest})/${divisor}`, dividend: rest, divisor }] }]);
+  return fromTerms([...whole, termOf(1, [{ key: `(${rest})/${divisor}`, dividend: rest, divisor }])]);
 }
 
 export function ceilDivide(dividend: Extent, divisor: number): Extent {
@@ -155,7 +174,7 @@ export function divideExactly(dividend: Extent, divisor: Extent): Extent | undef
   }
   // Long division. The order is one that products respect, so each step cancels the leading term for good.
   const leading = (extent: Extent): Term =>
-    termsOf(extent).toSorted((a, b) => b.factors.length - a.factors.length || compareText(monomial(a), monomial(b)))[0];
+    termsOf(extent).toSorted((a, b) => b.factors.length - a.factors.length || compareText(a.monomial, b.monomial))[0];
   const lead = leading(divisor);
   let quotient: Extent = 0;
   for (let rest = dividend; rest !== 0; ) {
@@ -167,7 +186,7 @@ export function divideExactly(dividend: Extent, divisor: Extent): Extent | undef
       factors.splice(at, 1);
     }
     if (term.coefficient % lead.coefficient !== 0) return undefined;
-    const step = fromTerms([{ coefficient: term.coefficient / lead.coefficient, factors }]);
+    const step = fromTerms([termOf(term.coefficient / lead.coefficient, factors)]);
     quotient = add(quotient, step);
     rest = subtract(rest, multiply(step, divisor));
   }
@@ -211,32 +230,31 @@ export function typical(extent: Extent): number {
   return typeof extent === 'number' ? extent : evaluateWith(extent, (symbol) => symbol.typical);
 }
 
-const ranges = new WeakMap<SymbolicExtent, readonly [number, number]>();
-
 /** Bounds that hold in every run. They may be wider than the truth. */
 export function range(extent: Extent): [minimum: number, maximum: number] {
   if (typeof extent === 'number') return [extent, extent];
-  const known = ranges.get(extent) ?? rangeOfTerms(extent.terms);
-  ranges.set(extent, known);
-  return [known[0], known[1]];
+  let minimum = 0;
+  let maximum = 0;
+  for (let term = 0; term < extent.terms.length; term++) {
+    const { coefficient, factors } = extent.terms[term];
+    let least = coefficient;
+    let most = coefficient;
+    for (let at = 0; at < factors.length; at++) {
+      const { minimum: low, maximum: high } = boundsOf(factors[at]);
+      const lowest = Math.min(least * low, least * high, most * low, most * high);
+      most = Math.max(least * low, least * high, most * low, most * high);
+      least = lowest;
+    }
+    minimum += least;
+    maximum += most;
+  }
+  return [minimum, maximum];
 }
 
-function rangeOfTerms(terms: readonly Term[]): [minimum: number, maximum: number] {
-  const total: [number, number] = [0, 0];
-  for (const { coefficient, factors } of terms) {
-    let corners = [coefficient];
-    for (const factor of factors) {
-      const bounds =
-        'symbol' in factor
-          ? [factor.symbol.minimum, factor.symbol.maximum]
-          : range(factor.dividend).map((bound) => Math.floor(bound / factor.divisor));
-      corners = corners.flatMap((corner) => bounds.map((bound) => corner * bound));
-      corners = [Math.min(...corners), Math.max(...corners)];
-    }
-    total[0] += Math.min(...corners);
-    total[1] += Math.max(...corners);
-  }
-  return total;
+function boundsOf(factor: Factor): Pick<SizeSymbol, 'minimum' | 'maximum'> {
+  if ('symbol' in factor) return factor.symbol;
+  const [minimum, maximum] = range(factor.dividend).map((bound) => Math.floor(bound / factor.divisor));
+  return { minimum, maximum };
 }
 
 export function symbolsOf(extent: Extent): SizeSymbol[] {
@@ -251,8 +269,9 @@ export function separate(extent: Extent, symbol: SizeSymbol): [factor: Extent, r
   const isOther = (factor: Factor): boolean => !('symbol' in factor) || factor.symbol.id !== symbol.id;
   const terms = termsOf(extent);
   const holding = terms.filter(({ factors }) => !factors.every(isOther));
+  if (holding.length === 0) return [0, extent];
   return [
-    fromTerms(holding.map((term) => ({ ...term, factors: term.factors.filter(isOther) }))),
+    fromTerms(holding.map((term) => termOf(term.coefficient, term.factors.filter(isOther)))),
     fromTerms(terms.filter((term) => !holding.includes(term))),
   ];
 }

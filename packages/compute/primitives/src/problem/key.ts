@@ -23,41 +23,61 @@ export function keyOf(work: Work): ProblemKey {
   const known = keys.get(work);
   if (known) return known;
   const walk = new KeyWalk();
-  const form = walk.describe(work);
-  const { buffers, literals } = walk;
+  walk.visit(work);
+  const { parts, buffers, literals } = walk;
+  const values = literals.map(({ value }) => `;${spell(value)}`).join('');
+  parts.push(values);
   // Caches keep the text, and joining makes it one object in place of a tree of its pieces.
-  const text = [form, walk.describe(literals.map(({ value }) => value))].join('');
-  const key = { text, buffers, form: text.slice(0, form.length), literals };
+  const text = parts.join();
+  const key = { text, buffers, form: text.slice(0, text.length - values.length), literals };
   keys.set(work, key);
   return key;
 }
 
+function spell(value: unknown): string | number {
+  return typeof value !== 'number' ? `${value}` : Object.is(value, -0) ? '-0' : value;
+}
+
 class KeyWalk {
+  readonly parts: (string | number)[] = [];
   readonly buffers: ProgramBuffer[] = [];
   readonly literals: Literal[] = [];
   private readonly seen = new Map<object, number>();
 
-  describe(value: unknown): string {
-    if (typeof value !== 'object') return Object.is(value, -0) ? '-0' : `${value}`;
-    if (Array.isArray(value)) return this.describeList(value);
-    if (value instanceof SymbolicExtent) return value.key;
-    const fields = value as Record<string, unknown>;
-    const number = this.seen.get(fields);
-    if (number !== undefined) return `#${number}`;
-    this.seen.set(fields, this.seen.size);
-    if (fields.byteLength !== undefined && fields.kind !== 'local') {
-      // A kernel may read a constant before earlier launches have ended.
-      return `${fields.kind === 'constant' ? 'fixed' : 'buffer'}${this.buffers.push(value as ProgramBuffer)}`;
+  visit(value: unknown): void {
+    const { parts } = this;
+    if (typeof value !== 'object') parts.push(spell(value));
+    else if (value instanceof SymbolicExtent) parts.push(value.key);
+    else if (!Array.isArray(value)) this.visitObject(value as Record<string, unknown>);
+    else {
+      parts.push('[');
+      for (let at = 0; at < value.length; at++) this.visit(value[at]);
+      parts.push(']');
     }
-    if (fields.kind === 'constant' && fields.type === 'f32') return `literal${this.literals.push(value as Literal)}`;
-    let text = '{';
-    for (const name in fields) text += `${name}:${this.describe(fields[name])};`;
-    return `${text}}`;
   }
 
-  private describeList(items: readonly unknown[]): string {
-    let text = '[';
-    for (let at = 0; at < items.length; at++) text += `${this.describe(items[at])},`;
-    return `${text}]`;
+  private visitObject(fields: Record<string, unknown>): void {
+    const { parts, seen } = this;
+    const number = seen.get(fields);
+    if (number !== undefined) {
+      parts.push('#', number);
+      return;
+    }
+    seen.set(fields, seen.size);
+    if (fields.byteLength !== undefined && fields.kind !== 'local') {
+      // A kernel may read a constant before earlier launches have ended.
+      parts.push(fields.kind === 'constant' ? '#fixed' : '#buffer');
+      this.buffers.push(fields as ProgramBuffer);
+    } else if (fields.kind === 'constant' && fields.type === 'f32') {
+      parts.push('#literal');
+      this.literals.push(fields as Literal);
+    } else {
+      parts.push('{');
+      for (const name in fields) {
+        parts.push(name);
+        this.visit(fields[name]);
+      }
+      parts.push('}');
+    }
   }
 }

@@ -44,14 +44,14 @@ export function compose(outer: Linear, inner: readonly Linear[], rank: number): 
 
 /** The least and greatest value over a space that is not empty. */
 export function extremes({ offset, coefficients }: Linear, space: readonly Extent[]): [Extent, Extent] {
-  const ends: [Extent, Extent] = [offset, offset];
+  const ends: [Extent, Extent] = [0, 0];
   for (let axis = 0; axis < coefficients.length; axis++) {
     const coefficient = coefficients[axis];
     if (coefficient === 0) continue;
     const end = extent.isAtMost(0, coefficient) ? 1 : 0;
     ends[end] = extent.add(ends[end], extent.multiply(coefficient, extent.subtract(space[axis], 1)));
   }
-  return ends;
+  return [extent.add(offset, ends[0]), extent.add(offset, ends[1])];
 }
 
 export function alwaysHolds({ position, limit }: Bound, space: readonly Extent[]): boolean {

@@ -58,6 +58,7 @@ function neededRoles({ family }: Problem): Role[] {
 /** Stores set the order where they move, and otherwise the first source that does. */
 function sortedAxes(problem: Problem, role: Role): number[] {
   const axes = axesWith(problem, role).filter((axis) => problem.axes[axis].size !== 1);
+  if (axes.length < 2) return axes;
   // Packed weights are read in sequence, so it is they that order a contraction's sum.
   const weights = problem.family === 'contract' && problem.panels ? [problem.right] : [];
   const guide = [...problem.stores.map((store) => store.target), ...weights, ...sourcesOf(problem)].find((access) =>
