@@ -29,6 +29,8 @@ export function depthwise(reference: Reference, options: DepthwiseOptions): Refe
   const window = slideWindow(inputShape, kernel, {
     strides: kernel.map(() => stride),
     padding: kernel.map(() => padding),
+    // Enough for every output of `shape`.
+    paddingEnd: kernel,
   });
 
   function at(index: number): Expected {

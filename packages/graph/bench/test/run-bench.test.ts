@@ -36,10 +36,12 @@ describe('correctness mode', () => {
     ['--matmul 3x0:0x4 0x3:3x4', 2],
     ['--conv --dir=FWD_B,FWD_I --dtag=any,abx,aBx8b ic3oc5ih8kh3sh2ph1', 6],
     ['--conv g4ic8oc12iw9kw3dw1 g3ic3oc3id4kd3pd1', 2],
+    ['--conv --attr-post-ops=dw:k3s1p0,dw:k5s2p1 ic2oc3ih6kh1', 2],
+    ['--reorder --sdt=s32 --attr-zero-points=dst:2 8x8', 1],
   ])('%s passes', async (line, count) => {
     const { status, lines, text } = await bench(line);
     expect(text).toContain(`tests:${count} passed:${count} `);
-    expect(lines[0]).toMatch(/^0:PASSED \(\d+ ms\) __REPRO: --impl=\S+ --(conv|matmul) /);
+    expect(lines[0]).toMatch(/^0:PASSED \(\d+ ms\) __REPRO: --impl=\S+ --(conv|matmul|reorder) /);
     expect(status).toBe(0);
   });
 

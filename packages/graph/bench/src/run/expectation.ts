@@ -45,7 +45,9 @@ export function expectedOutputs(run: Run): Tensors<Reference | undefined> {
   const references = { ...referencesOf(problem, { ...inputs, ...realInputs }, main) };
 
   const plain = references[main] as Reference;
-  const converted = problem.attributes.postOps && descriptors.src?.dtype === 's32' ? [inputs.src] : [];
+  // Arithmetic behind the operation takes an s32 through f32.
+  const hasArithmetic = problem.attributes.postOps || isQuantized(run, main);
+  const converted = hasArithmetic && descriptors.src?.dtype === 's32' ? [inputs.src] : [];
   const rounded = [...Object.values(realInputs), ...converted];
   // A contraction's tolerance grows with its terms, and so covers the rounding of its sources.
   const finished = applyChain(run, problem.operations ? plain : withScaledSources(plain, rounded), main);
