@@ -34,6 +34,7 @@ describe('correctness mode', () => {
     ['--matmul --strides=::64x9x1 3x5x4:1x4x7', 1],
     ['--matmul --attr-post-ops=sum:0.5+gelu_erf,mul:f32:per_tensor+prelu:per_oc,sqrt 2x5x9:2x9x17', 3],
     ['--matmul 3x0:0x4 0x3:3x4', 2],
+    ['--matmul 2x4:3x4x5 2x1x3x4:5x4x6', 2],
     ['--conv --dir=FWD_B,FWD_I --dtag=any,abx,aBx8b ic3oc5ih8kh3sh2ph1', 6],
     ['--conv g4ic8oc12iw9kw3dw1 g3ic3oc3id4kd3pd1', 2],
     ['--conv --attr-post-ops=dw:k3s1p0,dw:k5s2p1 ic2oc3ih6kh1', 2],
@@ -149,6 +150,11 @@ test('each status is counted as in benchdnn, and a bad case does not stop the ne
   ]);
   expect(status).toBe(1);
   expect(opened.map(({ engine }) => engine.disposed)).toEqual([true]);
+});
+
+test('--summary=failures repeats their lines before the count', async () => {
+  const { lines } = await bench('--summary=failures --matmul 2x3:4x5 1x1:1x1');
+  expect(lines.slice(2, -1)).toEqual(['Failed problems:', lines[0]]);
 });
 
 describe('performance mode', () => {

@@ -45,6 +45,10 @@ export const matmulDriver = defineDriver({
 });
 
 function productShape(src: Shape, weights: Shape): Shape {
-  const batch = src.slice(0, -2).map((size, axis) => (size === 1 ? weights[axis] : size));
+  const rank = Math.max(src.length, weights.length);
+  const batch = Array.from({ length: rank - 2 }, (_, axis) => {
+    const [own = 1, other = 1] = [src, weights].map((shape) => shape.at(axis - rank));
+    return own === 1 ? other : own;
+  });
   return [...batch, src[src.length - 2], weights[weights.length - 1]];
 }

@@ -54,6 +54,7 @@ export const COMMON_OPTIONS = {
   canonical: unlisted(booleanOption(false)),
   'mem-check': booleanOption(true),
   'cold-cache': lackingOption('none', 'wei', 'all'),
+  summary: lackingOption('no-failures', 'failures'),
   ...FILTER_OPTIONS,
 
   // These only make benchdnn itself faster or stricter about spelling. No result depends on them.
@@ -70,7 +71,6 @@ export const COMMON_OPTIONS = {
   'memory-kind': lackingOption(),
   'num-streams': lackingOption('1'),
   'stream-kind': lackingOption('def', 'in_order'),
-  summary: lackingOption('', 'no-failures'),
 };
 
 export type CommonValues = Values<typeof COMMON_OPTIONS>;

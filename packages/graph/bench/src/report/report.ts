@@ -32,6 +32,8 @@ export class Report {
   readonly counts = Object.fromEntries(COUNTERS.map((counter) => [counter, 0])) as Record<Counter, number>;
   private readonly totalTime = { min: 0, mean: 0 };
   private readonly skipReasons = new Map<string, number>();
+  /** The lines that --summary=failures repeats in the end. */
+  private readonly failures: string[] = [];
   /** The template whose header was printed last. */
   private template?: string;
 
@@ -54,7 +56,9 @@ export class Report {
         implementation && `--impl=${implementation}`,
         ...benchCase.reproducer,
       ];
-      this.write(parts.filter(Boolean).join(' '));
+      const line = parts.filter(Boolean).join(' ');
+      this.write(line);
+      if (benchCase.common.summary === 'failures' && COUNTED_AS[status].includes('failed')) this.failures.push(line);
     }
     if (performance) {
       const { engine, 'perf-template': template } = benchCase.common;
@@ -63,6 +67,8 @@ export class Report {
   }
 
   close(): void {
+    if (this.failures.length > 0) this.write('Failed problems:');
+    for (const line of this.failures) this.write(line);
     for (const [reason, count] of this.skipReasons) this.write(`${count} skipped: ${reason}`);
     this.write(COUNTERS.map((counter) => `${counter}:${this.counts[counter]}`).join(' '));
     if (this.template === undefined) return;
