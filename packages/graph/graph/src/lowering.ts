@@ -15,3 +15,4 @@ export * from './ops/definition.js';
 export { gather, take } from './ops/indexing.js';
 export { resizeCoordinates, resizeRoundings } from './ops/resize-taps.js';
 export { mean, normalize, reduce, scaleAndShift } from './ops/statistics.js';
+export { MAX_PARTS } from './ops/views.js';

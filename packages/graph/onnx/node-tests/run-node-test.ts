@@ -12,21 +12,25 @@ import { loadOnnx } from '../src/index.js';
 const [RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE] = [1e-3, 1e-5];
 
 const COMMON_TYPES = [OnnxType.FLOAT, OnnxType.INT32, OnnxType.INT64, OnnxType.INT8, OnnxType.UINT8, OnnxType.BOOL];
-const RANDOM_OR_FOURIER = /^(Random.*|Bernoulli|Multinomial|DFT|STFT)$/;
+const RANDOM_OPS = /^(Random.*|Bernoulli|Multinomial)$/;
 
 export interface Outcome {
   /** An error that is not a refusal counts as wrong. */
-  readonly verdict: 'passed' | 'refused' | 'wrong';
+  readonly verdict: 'passed' | 'refused' | 'random' | 'wrong';
   readonly reason?: string;
-  /** Whether its tensors have common types, and its ops are neither random nor Fourier transforms. */
+  /** Whether its tensors have common types, and its ops are not random. */
   readonly isEligible: boolean;
 }
 
-function isEligible({ input, output, node }: GraphProto): boolean {
-  const hasCommonTypes = [...input, ...output].every(
+function isRandom({ node }: GraphProto): boolean {
+  return node.some(({ opType }) => RANDOM_OPS.test(opType));
+}
+
+function isEligible(graph: GraphProto): boolean {
+  const hasCommonTypes = [...graph.input, ...graph.output].every(
     ({ type }) => type?.value.case === 'tensorType' && COMMON_TYPES.includes(type.value.value.elemType),
   );
-  return hasCommonTypes && !node.some(({ opType }) => RANDOM_OR_FOURIER.test(opType));
+  return hasCommonTypes && !isRandom(graph);
 }
 
 function describeDifference(got: Required<HostTensor>, expected: Required<HostTensor>): string | undefined {
@@ -62,6 +66,8 @@ export async function runNodeTest(engine: Engine, folder: string): Promise<Outco
   const read = (name: string): Required<HostTensor> => readTensorFile(join(folder, 'test_data_set_0', `${name}.pb`));
   try {
     using model = await loadOnnx(bytes, { engine });
+    // The expected noise is NumPy's, which the specification does not ask for.
+    if (isRandom(graph)) return outcome('random');
     const outputs = await model.run(
       Object.fromEntries(model.inputs.map(({ name }, at) => [name, read(`input_${at}`)])),
     );

@@ -25,6 +25,8 @@ export interface Scope {
   readonly opset: number;
   /** The program that wrote the model, which tells what it means where runtimes disagree. */
   readonly producer: string;
+  /** Whether its nodes may run more than once. */
+  readonly isInLoop: boolean;
   /** Adds a constant, whose data nobody changes. */
   constant(tensor: FileTensor | HostTensor): Value;
   /** The number that a value is, if it is a constant with one element. */

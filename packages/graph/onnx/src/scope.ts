@@ -31,6 +31,7 @@ interface Surroundings {
   readonly attributes: Attributes;
   /** Whose names a subgraph sees. */
   readonly parent?: NameScope;
+  readonly isInLoop?: boolean;
 }
 
 export class NameScope implements Scope {
@@ -49,6 +50,10 @@ export class NameScope implements Scope {
 
   get producer(): string {
     return this.model.producer;
+  }
+
+  get isInLoop(): boolean {
+    return this.surroundings.isInLoop ?? false;
   }
 
   constant(tensor: FileTensor | HostTensor): Value {
@@ -91,7 +96,7 @@ export class NameScope implements Scope {
   }
 
   importSubgraph(label: string, graph: GraphProto, parameters: readonly Value[]): Value[] {
-    const scope = this.nested(label, graph.node, { parent: this });
+    const scope = this.nested(label, graph.node, { parent: this, isInLoop: this.isInLoop || parameters.length > 0 });
     scope.addWeights(graph);
     const inputs = graph.input.filter(({ name }) => !scope.has(name));
     if (inputs.length !== parameters.length) {

@@ -6,6 +6,7 @@ import { interpreterEngines, testEngines } from '../../../../tools/test/engines.
 import { loadOnnx } from '../src/index.js';
 import { expectAgreement } from './agreement.js';
 import {
+  type Attributes,
   floats,
   type GraphFields,
   longs,
@@ -30,6 +31,7 @@ const WEIGHTS = {
   zero: scalar(0),
   limit: scalar(40),
   three: longs([3], []),
+  last: longs([-1], []),
   truth,
   axes: longs([0]),
 };
@@ -55,7 +57,52 @@ const endless = modelOf(
   ['y'],
 );
 
+const LIST = {
+  name: 'list',
+  type: { value: { case: 'sequenceType', value: { elemType: valueInfo('', x, ['?', '?']).type } } },
+};
+const joined = (attributes: Attributes) => nodeProto('ConcatFromSequence', ['pieces'], ['y'], attributes);
+
 const MODELS: Record<string, Uint8Array> = {
+  'a sequence of slices': modelOf(
+    [
+      nodeProto('SplitToSequence', ['x'], ['pieces'], { axis: 0, keepdims: 0 }),
+      nodeProto('SplitToSequence', ['x', 'three'], ['uneven'], { axis: 1 }),
+      nodeProto('SequenceLength', ['pieces'], ['length']),
+      nodeProto('SequenceAt', ['uneven', 'last'], ['rest']),
+      joined({ axis: 1, new_axis: 1 }),
+    ],
+    ['length', 'rest', 'y'],
+  ),
+  'a sequence that a loop fills': modelOf(
+    [
+      nodeProto('SequenceEmpty', [], ['none']),
+      nodeProto('Loop', ['three', 'truth', 'x', 'none'], ['final', 'pieces'], {
+        body: body(
+          [
+            nodeProto('Concat', ['state', 'x'], ['next'], { axis: 0 }),
+            ...doubling.slice(1),
+            nodeProto('SequenceInsert', ['list', 'state'], ['longer']),
+          ],
+          ['more', 'next', 'longer'],
+          [...LOOP_INPUTS, LIST],
+        ),
+      }),
+      joined({ axis: 0 }),
+    ],
+    ['final', 'y'],
+  ),
+  'a sequence from a branch': modelOf(
+    [
+      ...isPositive,
+      nodeProto('If', ['flag'], ['pieces'], {
+        then_branch: body([nodeProto('SequenceConstruct', ['x', 'x'], ['a'])], ['a']),
+        else_branch: body([nodeProto('SequenceConstruct', ['x'], ['b'])], ['b']),
+      }),
+      joined({ axis: -1 }),
+    ],
+    ['y'],
+  ),
   'a branch on data': modelOf(
     [
       ...isPositive,
@@ -210,10 +257,24 @@ describe('stages', async () => {
     await expect(model.run({ x }, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({ name: 'TimeoutError' });
   });
 
+  it('refuse two tensors that pose as a sequence', async () => {
+    const forged = body([nodeProto('Constant', [], ['shapes'], { value_ints: [2, 900, 900] })], ['x', 'shapes']);
+    const honest = body([nodeProto('SequenceConstruct', ['x'], ['a'])], ['a']);
+    const branch = nodeProto('If', ['flag'], ['pieces'], { then_branch: forged, else_branch: honest });
+    using model = await loadOnnx(modelOf([...isPositive, branch, joined({ axis: 0 })], ['y']), { engine });
+    await expect(model.run({ x: floats([3, 4], 1, 2) })).rejects.toThrow('sequence: expected the shape 810000');
+  });
+
+  it('refuse noise in a loop', async () => {
+    const noisy = body([nodeProto('RandomNormalLike', ['state'], ['next'])], ['going', 'next'], LOOP_INPUTS);
+    const bytes = modelOf([nodeProto('Loop', ['', 'truth', 'x'], ['y'], { body: noisy })], ['y']);
+    await expect(loadOnnx(bytes, { engine })).rejects.toThrow('noise in a loop is not supported');
+  });
+
   it('list unsupported ops inside branches, and refuse a function that calls itself', async () => {
-    const odd = body([nodeProto('Det', ['x'], ['a'])], ['a']);
+    const odd = body([nodeProto('StringSplit', ['x'], ['a'])], ['a']);
     const branching = modelOf([nodeProto('If', ['truth'], ['y'], { then_branch: product, else_branch: odd })], ['y']);
-    await expect(loadOnnx(branching, { engine })).rejects.toThrow('not supported: "Det" (1 node)');
+    await expect(loadOnnx(branching, { engine })).rejects.toThrow('not supported: "StringSplit" (1 node)');
     const call = nodeProto('local.Self', ['x'], ['y']);
     const recursive = modelOf([call], ['y'], [{ name: 'Self', input: ['x'], output: ['y'], node: [call] }]);
     await expect(loadOnnx(recursive, { engine })).rejects.toThrow('nest deeper than 32');

@@ -208,9 +208,9 @@ it.each<[string, () => ModelSource]>([
       }),
   ],
   [
-    'not supported: "DFT" (2 nodes), "com.example.Relu" (1 node), "constructor" (1 node)',
+    'not supported: "StringSplit" (2 nodes), "com.example.Relu" (1 node), "constructor" (1 node)',
     () => {
-      const nodes = ['DFT', 'constructor', 'DFT', 'Relu'].map((op) => nodeProto(op, ['x'], ['y']));
+      const nodes = ['StringSplit', 'constructor', 'StringSplit', 'Relu'].map((op) => nodeProto(op, ['x'], ['y']));
       return changed({ node: [...nodes, { ...nodes[3], domain: 'com.example' }] });
     },
   ],

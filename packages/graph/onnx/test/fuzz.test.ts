@@ -6,7 +6,7 @@ import { expect, it } from 'vitest';
 import { interpreterEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx } from '../src/index.js';
 import { MODEL_CASES } from './model-op-cases.js';
-import { bytesOf, type OpCase } from './op-cases.js';
+import { bytesOf, feedsOf, type OpCase } from './op-cases.js';
 import { floats, integers, longs } from './support.js';
 import { TENSOR_CASES } from './tensor-op-cases.js';
 
@@ -61,10 +61,9 @@ it('runs a mutated node or refuses it with a typed error', { timeout: 600_000 },
   const crashes: string[] = [];
   for (let seed = 0; seed < TRIALS; seed++) {
     const opCase = mutated(seed);
-    const [x0] = opCase.inputs;
     try {
       using model = await loadOnnx(bytesOf(opCase), { engine });
-      await model.run(x0 ? { x0 } : {});
+      await model.run(feedsOf(opCase));
       outcomes.add('ran');
     } catch (error) {
       const isInternal =

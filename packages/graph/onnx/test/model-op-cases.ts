@@ -1,4 +1,5 @@
 // One-node models for the importers of layers: norms, sampling, recurrence, attention and quantisation.
+import type { HostTensor } from '@tsdnn/core';
 import { each, type OpCase, one } from './op-cases.js';
 import { flags, floats, halves, integers, longs, scalar } from './support.js';
 
@@ -11,6 +12,12 @@ const small = (...shape: number[]) => floats(shape, -0.5, 0.5);
 const scales = (...shape: number[]) => floats(shape, 0.01, 0.03);
 const microsoft = (op: string, ...rest: Parameters<typeof one> extends [string, ...infer Rest] ? Rest : never) =>
   one(`com.microsoft.${op}`, ...rest);
+
+/** Inside the image, across its edges, thinner than a pixel, and without an area. */
+const boxes = {
+  shape: [4, 4],
+  data: Float32Array.of(1.2, 0.7, 9.9, 12.1, -5.3, -4.1, 17.2, 19.4, 3.1, 3.3, 3.6, 9.2, 4, 4, 4, 4),
+};
 
 const LAYERS = [
   one('GroupNormalization', [image, floats([4]), floats([4])], { num_groups: 2 }, 21),
@@ -33,9 +40,53 @@ const LAYERS = [
     ),
   ),
   one('GridSample', [image, floats([2, 3, 2, 2], -1, 1)], { mode: 'cubic' }, 20),
+  ...each('avg max', (mode) =>
+    [0, 2].map((sampling_ratio) =>
+      one(
+        'RoiAlign',
+        [image, boxes, longs([1, 0, 1, 0])],
+        { mode, sampling_ratio, output_height: 2, output_width: 3, spatial_scale: { float: 0.5 } },
+        sampling_ratio ? 10 : 16,
+      ),
+    ),
+  ),
+  one('DeformConv', [image, floats([3, 4, 3, 3]), floats([2, 18, 5, 4])], {}, 19),
+  one(
+    'DeformConv',
+    [image, floats([6, 2, 2, 3]), floats([2, 48, 4, 3]), floats([6]), floats([2, 24, 4, 3])],
+    { group: 2, offset_group: 4, strides: [2, 1], dilations: [1, 2], pads: [1, 0, 0, 1] },
+    19,
+  ),
+  one('MaxUnpool', [floats([1, 2, 2]), longs([1, 2, 7, 5], [1, 2, 2])], { kernel_shape: [2], strides: [2] }),
+  ...[
+    [3, 4, 4],
+    [1, 1],
+  ].map((shape) => one('Det', [floats(shape)])),
+  one('Det', [{ shape: [2, 2, 2], data: Float32Array.of(0, 1, 0, 2, 0, 3, 4, 5) }]),
+  microsoft('FusedConv', [image, floats([3, 4, 2, 2]), floats([3]), floats([2, 3, 6, 5])], {
+    activation: 'Clip',
+    activation_params: { floats: [-1, 2] },
+  }),
+  microsoft('FusedGemm', [floats([3, 5]), floats([5, 4]), floats([4])], {
+    alpha: { float: 2 },
+    activation: 'LeakyRelu',
+    activation_alpha: { float: 0.3 },
+  }),
   one('AffineGrid', [floats([2, 2, 3]), longs([2, 1, 4, 5])], {}, 20),
   one('MatMul', [halves([3, 8]), halves([8, 5])]),
   one('Clip', [halves([9]), halves([])]),
+];
+
+const long = (value: number) => longs([value], []);
+
+const SIGNALS = [
+  one('DFT', [floats([2, 6, 3, 2])], { inverse: 1 }),
+  one('DFT', [floats([2, 3, 7, 1]), long(10)], { onesided: 1 }, 20),
+  one('DFT', [floats([7, 2, 2]), long(4), long(0)], {}, 20),
+  ...[8, 9].map((length) => one('DFT', [floats([2, 5, 2]), long(length)], { inverse: 1, onesided: 1 })),
+  one('STFT', [floats([2, 30, 1]), long(5), floats([8])]),
+  one('STFT', [floats([1, 21, 2]), long(4), _, long(6)], { onesided: 0 }),
+  one('MelWeightMatrix', [long(8), long(64), long(16000), scalar(20), scalar(7600)]),
 ];
 
 function recurrent(op: string, gates: number, direction: string, rest: OpCase['inputs'], attributes = {}): OpCase {
@@ -112,6 +163,8 @@ const ATTENTION = [
   ),
   groupQuery(0, []),
   groupQuery(4, [floats([9, 8]), floats([9, 8])], { do_rotary: 1, local_window_size: 3 }),
+  groupQuery(4, [_, _, _, _, floats([4])]),
+  groupQuery(0, [], { smooth_softmax: 1 }),
   microsoft('SkipLayerNormalization', [tokens, floats([2, 3, 16]), floats([16]), floats([16]), floats([16])], {}, 18, [
     true,
     false,
@@ -155,6 +208,14 @@ const fourBits = (depth: number, zeroPoints: boolean) => {
   return microsoft('MatMulNBits', inputs, { K: depth, N: 5, bits: 4, block_size: 16 });
 };
 
+const lookup = (table: HostTensor, factors: HostTensor, zeroPoints: HostTensor[], attributes = {}) => ({
+  ...microsoft('GatherBlockQuantized', [table, longs([5, 0, -3, 5], [2, 2]), factors, ...zeroPoints], {
+    block_size: 16,
+    ...attributes,
+  }),
+  given: 1,
+});
+
 const QUANTIZED = [
   ...each('QuantizeLinear com.microsoft.QuantizeLinear', (op) => one(op, [image, scales(4), integers([4], 's8')])),
   ...each('DequantizeLinear com.microsoft.DequantizeLinear', (op) =>
@@ -194,6 +255,29 @@ const QUANTIZED = [
   ]),
   fourBits(64, false),
   fourBits(40, true),
+  microsoft('MatMulNBits', [floats([2, 40]), integers([5, 3, 8], 'u8'), scales(15), floats([15], 5, 9)], {
+    K: 40,
+    N: 5,
+    block_size: 16,
+  }),
+  microsoft('MatMulNBits', [floats([2, 48]), integers([5, 3, 4], 'u8'), scales(15), integers([5], 'u8')], {
+    K: 48,
+    N: 5,
+    bits: 2,
+    block_size: 16,
+  }),
+  ...[0, 1].map((quant_type) =>
+    microsoft('MatMulBnb4', [floats([2, 21]), integers([53], 'u8'), floats([7])], {
+      K: 21,
+      N: 5,
+      block_size: 16,
+      quant_type,
+    }),
+  ),
+  ...[[], [integers([6, 2], 'u8')]].map((zeroPoints) => lookup(integers([6, 24], 'u8'), scales(6, 3), zeroPoints)),
+  lookup(integers([6, 32], 'u8'), scales(6, 2), [], { bits: 8 }),
+  lookup(integers([6, 37], 's4'), scales(6, 3), [integers([6, 3], 's4')]),
+  lookup(integers([32, 6], 'u4'), scales(2, 6), [], { gather_axis: 1, quantize_axis: 0 }),
 ];
 
 const coded = (shape: number[], dtype: 'u8' | 's8' = 'u8') => [integers(shape, dtype), scales(), zero(dtype)];
@@ -268,6 +352,7 @@ const QUANTIZED_LAYERS = [
 
 export const MODEL_CASES: readonly OpCase[] = [
   ...LAYERS,
+  ...SIGNALS,
   ...RECURRENT,
   ...ATTENTION,
   ...QUANTIZED,

@@ -14,8 +14,9 @@ import {
 
 export interface OpCase {
   readonly op: string;
-  /** The first is a model input, and the others are weights. */
   readonly inputs: readonly (HostTensor | undefined)[];
+  /** Which of them is the model's input, by default the first. The others are weights. */
+  readonly given?: number;
   readonly attributes?: Attributes;
   readonly opset?: number;
   readonly tolerance?: number;
@@ -24,32 +25,25 @@ export interface OpCase {
   readonly outputs?: number | boolean[];
 }
 
-/** The first input's sizes all vary. */
-export function bytesOf({ op, inputs, attributes, opset, producerName, outputs = 1 }: OpCase): Uint8Array {
+export function feedsOf({ inputs, given = 0 }: OpCase): Record<string, HostTensor> {
+  const tensor = inputs[given];
+  return tensor ? { [`x${given}`]: tensor } : {};
+}
+
+/** The input's sizes all vary. */
+export function bytesOf(opCase: OpCase): Uint8Array {
+  const { op, inputs, given = 0, attributes, opset, producerName, outputs = 1 } = opCase;
   const names = inputs.map((tensor, at) => (tensor ? `x${at}` : ''));
-  const results = (Array.isArray(outputs) ? outputs : new Array(outputs).fill(true)).map((isUsed, at) =>
-    isUsed ? `y${at}` : '',
-  );
-  const [first] = inputs;
-  return modelBytes(
-    {
-      input: first
-        ? [
-            valueInfo(
-              'x0',
-              first,
-              first.shape.map((_, axis) => `axis ${axis}`),
-            ),
-          ]
-        : [],
-      initializer: inputs.flatMap((tensor, at) => (tensor && at > 0 ? tensorProto(names[at], tensor) : [])),
-      node: [nodeProto(op, names, results, attributes)],
-      output: results.filter(Boolean).map((name) => ({ name })),
-    },
-    opset,
-    [],
-    producerName,
-  );
+  const used = Array.isArray(outputs) ? outputs : new Array(outputs).fill(true);
+  const results = used.map((isUsed, at) => (isUsed ? `y${at}` : ''));
+  const varying = ({ shape }: HostTensor) => shape.map((_, axis) => `axis ${axis}`);
+  const graph = {
+    input: Object.entries(feedsOf(opCase)).map(([name, tensor]) => valueInfo(name, tensor, varying(tensor))),
+    initializer: inputs.flatMap((tensor, at) => (tensor && at !== given ? tensorProto(names[at], tensor) : [])),
+    node: [nodeProto(op, names, results, attributes)],
+    output: results.filter(Boolean).map((name) => ({ name })),
+  };
+  return modelBytes(graph, opset, [], producerName);
 }
 
 export const one = (

@@ -5,7 +5,7 @@ import { interpreterEngines, testEngines } from '../../../../tools/test/engines.
 import { loadOnnx, supportedOnnxOps } from '../src/index.js';
 import { expectAgreement } from './agreement.js';
 import { MODEL_CASES } from './model-op-cases.js';
-import { BASIC_CASES, bytesOf } from './op-cases.js';
+import { BASIC_CASES, bytesOf, feedsOf } from './op-cases.js';
 import { openPeer, runBoth } from './support.js';
 import { TENSOR_CASES } from './tensor-op-cases.js';
 
@@ -14,11 +14,12 @@ const SAMPLE_STEP = 12;
 
 const OP_CASES = [...BASIC_CASES, ...TENSOR_CASES, ...MODEL_CASES];
 
-/** control-flow.test.ts has the first three. ONNX Runtime has no kernel for the rest, which ONNX's node tests cover. */
-const WITHOUT_CASES = ['If', 'Loop', 'Scan', 'CausalConvWithState'];
+/** These have test files of their own. ONNX Runtime has no kernel for the last, which ONNX's node tests cover. */
+const WITHOUT_CASES = /^(If|Loop|Scan|Random.*|Sequence.*|SplitToSequence|ConcatFromSequence|CausalConvWithState)$/;
 
 it('has a case for every supported op', () => {
-  expect([...new Set(OP_CASES.map(({ op }) => op)), ...WITHOUT_CASES].sort()).toEqual(supportedOnnxOps);
+  const expected = supportedOnnxOps.filter((op) => !WITHOUT_CASES.test(op));
+  expect([...new Set(OP_CASES.map(({ op }) => op))].sort()).toEqual(expected);
 });
 
 describe.each([...testEngines, interpreterEngines[2]])('$name', ({ name, open }) => {
@@ -33,8 +34,7 @@ describe.each([...testEngines, interpreterEngines[2]])('$name', ({ name, open })
     const bytes = bytesOf(opCase);
     using model = await loadOnnx(bytes, { engine });
     const peer = await openPeer(bytes);
-    const [x0] = opCase.inputs;
-    expectAgreement(await runBoth(model, peer, x0 ? { x0 } : {}), opCase.tolerance);
+    expectAgreement(await runBoth(model, peer, feedsOf(opCase)), opCase.tolerance);
     await peer.release();
   });
 });

@@ -23,6 +23,7 @@ export type Attributes = Record<
   | string
   | string[]
   | { float: number }
+  | { floats: number[] }
   | { graph: GraphFields }
   | { refersTo: string; type: AttributeType }
   | HostTensor
@@ -36,6 +37,7 @@ const TYPES: Record<string, readonly [OnnxType, Tensor.Type]> = {
   Uint8Array: [OnnxType.BOOL, 'bool'],
   u8: [OnnxType.UINT8, 'uint8'],
   s4: [OnnxType.INT4, 'int4'],
+  u4: [OnnxType.UINT4, 'uint4'],
   f16: [OnnxType.FLOAT16, 'float16'],
 };
 
@@ -52,7 +54,12 @@ export function longs(values: (number | bigint)[], shape = [values.length]): Hos
 }
 
 /** Over the whole range of the type. */
-export function integers(shape: number[], dtype: 'u8' | 's8' | 's4' | 's32', min?: number, max?: number): HostTensor {
+export function integers(
+  shape: number[],
+  dtype: 'u8' | 's8' | 's4' | 'u4' | 's32',
+  min?: number,
+  max?: number,
+): HostTensor {
   return { shape, dtype, data: encode(dtype, randomValues(shape, dtype, { seed: ++lastSeed, min, max }).data) };
 }
 
@@ -100,6 +107,7 @@ export function nodeProto(op: string, input: string[], output: string[], attribu
     if (Array.isArray(value)) return { name, type: AttributeType.INTS, ints: value.map(BigInt) };
     if ('graph' in value) return { name, type: AttributeType.GRAPH, g: { name, ...value.graph } };
     if ('refersTo' in value) return { name, type: value.type, refAttrName: value.refersTo };
+    if ('floats' in value) return { name, type: AttributeType.FLOATS, floats: value.floats };
     if ('float' in value) return { name, type: AttributeType.FLOAT, f: value.float };
     return { name, type: AttributeType.TENSOR, t: tensorProto('', value) };
   });

@@ -19,7 +19,7 @@ import {
 } from './definition.js';
 
 /** Bounds the work that one op can ask for. */
-const MAX_PARTS = 4096;
+export const MAX_PARTS = 4096;
 
 /** What is left of `source` beside the sizes `taken`. If both are empty, as in a batch of 0, their other sizes decide. */
 function remainingSize(source: Sizes, taken: Sizes): Extent | undefined {

@@ -5,6 +5,7 @@ import { checkAxis, type Node, tensor, transpose } from '@tsdnn/graph/lowering';
 import type { GraphProto } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
 import { reversed } from './nodes.js';
+import { withDirectories, withoutDirectories } from './sequences.js';
 
 /** A loop with a constant count of at most this is written out, so that it fuses with what is around it. */
 const MAX_UNROLLED_ITERATIONS = 16;
@@ -24,7 +25,13 @@ function branch(node: OnnxNode): Value[] {
   });
   const decided = node.scope.scalarOf(node.input(0));
   if (decided !== undefined) return decided ? then() : otherwise();
-  return node.scope.graph.branch(node.input(0), then, otherwise, node.label);
+  let results: readonly Value[] = [];
+  const carrying = (add: () => Value[]) => (): Value[] => {
+    results = add();
+    return withDirectories(results);
+  };
+  const carried = node.scope.graph.branch(node.input(0), carrying(then), carrying(otherwise), node.label);
+  return withoutDirectories(results, carried);
 }
 
 /** Whether the body hands its condition on as it came. */
@@ -33,28 +40,31 @@ function keepsCondition({ input, output, node }: GraphProto): boolean {
   return from === to || node.some((own) => own.opType === 'Identity' && own.input[0] === from && own.output[0] === to);
 }
 
+/** The last state, and the stacked slices, of `count` copies of the body. */
+function unrolled(node: OnnxNode, body: GraphProto, count: number, initial: readonly Value[]): Value[] {
+  let state = initial;
+  const slices = Array.from({ length: count }, (_, at) => {
+    const results = node.scope.importSubgraph(node.label, body, [integer(node, at), ...state]);
+    state = results.slice(0, state.length);
+    return results.slice(state.length).map((slice) => node.op('unsqueeze', [slice, [0]]));
+  });
+  const stacks = slices[0].map((_, output) => slices.map((own) => own[output]));
+  return [...state.slice(1), ...stacks.map((stack) => node.op('concat', stack, { axis: 0 }))];
+}
+
 function loop(node: OnnxNode): Value[] {
   const { scope, label } = node;
   const body = node.subgraph('body');
   const count = node.inputs[0] ?? integer(node, Number.MAX_SAFE_INTEGER);
-  let state = [node.inputs[1] ?? truth(node), ...node.inputs.slice(2).map((_, at) => node.input(at + 2))];
-  const iterate = (parameters: readonly Value[]): Value[] => scope.importSubgraph(label, body, parameters);
-  const fixedCount = scope.scalarOf(state[0]) && keepsCondition(body) ? (scope.scalarOf(count) ?? 0) : 0;
-  if (count.dtype !== 's64' || fixedCount < 1 || fixedCount > MAX_UNROLLED_ITERATIONS) {
-    return scope.graph.loop([count, ...state], iterate, label);
+  const [condition, state] = [node.inputs[1] ?? truth(node), node.inputs.slice(2).map((_, at) => node.input(at + 2))];
+  const fixedCount = scope.scalarOf(condition) && keepsCondition(body) ? (scope.scalarOf(count) ?? 0) : 0;
+  if (count.dtype === 's64' && fixedCount >= 1 && fixedCount <= MAX_UNROLLED_ITERATIONS) {
+    return unrolled(node, body, fixedCount, [condition, ...state]);
   }
-  const slices = Array.from({ length: fixedCount }, (_, at) => {
-    const results = iterate([integer(node, at), ...state]);
-    state = results.slice(0, state.length);
-    return results.slice(state.length).map((slice) => node.op('unsqueeze', [slice, [0]]));
-  });
-  const stack = (output: number): Value =>
-    node.op(
-      'concat',
-      slices.map((own) => own[output]),
-      { axis: 0 },
-    );
-  return [...state.slice(1), ...slices[0].map((_, output) => stack(output))];
+  const initial = [count, condition, ...state];
+  const iterate = (parameters: readonly Value[]): Value[] =>
+    withDirectories(scope.importSubgraph(label, body, withoutDirectories(initial, parameters)));
+  return withoutDirectories(state, scope.graph.loop(withDirectories(initial), iterate, label));
 }
 
 /** A loop over the slices of its inputs. */

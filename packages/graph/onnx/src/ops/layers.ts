@@ -65,7 +65,7 @@ export function softmaxOf(node: OnnxNode, log: boolean, opset = node.opset): Val
   return node.op('softmax', node.inputs, { axis, log, throughLastAxis });
 }
 
-function gemm(node: OnnxNode): Value {
+export function gemm(node: OnnxNode): Value {
   const factors = ['transA', 'transB'].map((name, at) =>
     node.op('transpose', [node.input(at)], { order: node.flag(name) ? [1, 0] : [0, 1] }),
   );

@@ -1,12 +1,14 @@
-// Importers of the com.microsoft domain, which optimised transformer exports use.
+// Importers of the com.microsoft domain, which ONNX Runtime's optimisers write.
 import type { Value } from '@tsdnn/graph';
 import { floats, indices, type Node, transpose } from '@tsdnn/graph/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
 import { MICROSOFT_ATTENTION_IMPORTERS } from './attention/microsoft.js';
-import { biased } from './layers.js';
+import { BLOCK_WEIGHT_IMPORTERS } from './block-weights.js';
+import { ELEMENTWISE_IMPORTERS } from './elementwise.js';
+import { biased, convolution, gemm } from './layers.js';
 import { expectRank, positionsAlong } from './nodes.js';
 import { layerNorm } from './norms.js';
-import { matmulNBits, QUANTIZATION_IMPORTERS } from './quantization.js';
+import { QUANTIZATION_IMPORTERS } from './quantization.js';
 import { QUANTIZED_LAYER_IMPORTERS } from './quantized-layers.js';
 
 const SKIP_NORM_EPSILON = 1e-12;
@@ -52,16 +54,51 @@ function fusedMatmul(node: OnnxNode): Value {
   return node.op('mul', [node.op('matmul', factors), node.float('alpha') ?? 1]);
 }
 
+/** Those that are fused into a layer, with the attributes of their own ops in the order of their parameters. */
+const ACTIVATIONS: Readonly<Record<string, readonly string[]>> = {
+  Clip: ['min', 'max'],
+  Elu: ['alpha'],
+  HardSigmoid: ['alpha', 'beta'],
+  LeakyRelu: ['alpha'],
+  Relu: [],
+  Selu: ['alpha', 'gamma'],
+  Sigmoid: [],
+  Softplus: [],
+  Softsign: [],
+  Tanh: [],
+  ThresholdedRelu: ['alpha'],
+};
+
+function activated(
+  node: OnnxNode,
+  x: Value,
+  parameter: (name: string, at: number) => number | undefined,
+): ReturnType<Importer> {
+  const activation = node.choice('activation', ['', ...Object.keys(ACTIVATIONS)]);
+  if (activation === '') return x;
+  const float = (name: string): number | undefined => parameter(name, ACTIVATIONS[activation].indexOf(name));
+  return ELEMENTWISE_IMPORTERS[activation](Object.assign(node.withInputs([x]), { float }));
+}
+
+/** Its last input is added before the activation. */
+function fusedConvolution(node: OnnxNode): ReturnType<Importer> {
+  const sum = biased(node, convolution(node, node.inputsUpTo(4).slice(0, 3)), node.inputs[3]);
+  const parameters = node.floats('activation_params');
+  return activated(node, sum, (_, at) => parameters?.[at]);
+}
+
 export const MICROSOFT_IMPORTERS: Importers = {
   ...MICROSOFT_ATTENTION_IMPORTERS,
+  ...BLOCK_WEIGHT_IMPORTERS,
   ...QUANTIZED_LAYER_IMPORTERS,
   BiasGelu: (node) => node.op('gelu_erf', [node.op('add', node.inputs)]),
   DequantizeLinear: QUANTIZATION_IMPORTERS.DequantizeLinear,
   EmbedLayerNormalization: embedLayerNorm,
   FastGelu: (node) => node.op('gelu_tanh', [biased(node, node.input(0), node.inputs[1])]),
+  FusedConv: fusedConvolution,
+  FusedGemm: (node) => activated(node, gemm(node), (name) => node.float(`activation_${name}`)),
   FusedMatMul: fusedMatmul,
   Gelu: (node) => node.op('gelu_erf', node.inputs),
-  MatMulNBits: matmulNBits,
   QuantizeLinear: QUANTIZATION_IMPORTERS.QuantizeLinear,
   QuickGelu: (node) => node.op('swish', node.inputs, { alpha: node.float('alpha') ?? QUICK_GELU_SLOPE }),
   SkipLayerNormalization: skipNorm(false),

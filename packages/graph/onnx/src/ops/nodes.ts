@@ -89,6 +89,11 @@ export function singleOf(name: string, node: Node): Extent {
   return entriesOf(name, node)[0];
 }
 
+/** The same, where it must not vary within a plan. */
+export function numberOf(name: string, node: Node): number {
+  return extent.concrete(singleOf(name, node));
+}
+
 export function asScalar(name: string, node: Node): Node {
   checkSingle(name, node.shape);
   return reshape(node, []);

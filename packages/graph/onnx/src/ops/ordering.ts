@@ -19,7 +19,7 @@ import {
 } from '@tsdnn/graph/lowering';
 import { extent } from '@tsdnn/primitives/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
-import { misfit, numbers, padded, positionsAlong, reversed, select, singleOf } from './nodes.js';
+import { misfit, numberOf, numbers, padded, positionsAlong, reversed, select } from './nodes.js';
 
 /** Up to here f32 holds every position, and reductions of it are vectorised. */
 const LARGEST_EXACT_FLOAT = 2 ** 24;
@@ -28,7 +28,7 @@ const LARGEST_EXACT_FLOAT = 2 ** 24;
 const BEYOND_ALL_POSITIONS = 2 ** 52;
 
 /** The position of the first or last extremum, or of a NaN. The axis stays with size 1. */
-function extremePosition(x: Node, axis: number, extremum: 'max' | 'min', takesLast = false): Node {
+export function extremePosition(x: Node, axis: number, extremum: 'max' | 'min', takesLast = false): Node {
   if (isEmpty([x.shape[axis]])) throw misfit('data', x, `elements along axis ${axis}`);
   const dtype: DataType = extent.isAtMost(x.shape[axis], LARGEST_EXACT_FLOAT) ? 'f32' : 's64';
   const isBest = map('eq', [x, reduce(extremum, x, [axis])]);
@@ -66,7 +66,7 @@ function topK(node: OnnxNode): Value[] {
   const [given, descending, listed] = [node.integer('axis') ?? -1, node.flag('largest', true), node.integer('k')];
   const lower = ([x, k]: readonly Node[]): Node[] => {
     const axis = checkAxis('axis', given, x.shape.length);
-    const count = checkInteger('k', extent.concrete(singleOf('k', k)), 0);
+    const count = checkInteger('k', numberOf('k', k), 0);
     if (!extent.isAtMost(count, x.shape[axis])) {
       throw new InvalidArgumentError('k', `cannot take ${count} of ${x.shape[axis]} elements`);
     }
@@ -81,7 +81,7 @@ function cumulative(combiner: 'sum' | 'mul'): Importer {
   return (node) => {
     const [isExclusive, isReversed] = [node.flag('exclusive'), node.flag('reverse')];
     return node.lower([numbers('x'), knownIntegers('axis')], ([x, given]) => {
-      const axis = checkAxis('axis', extent.concrete(singleOf('axis', given)), x.shape.length);
+      const axis = checkAxis('axis', numberOf('axis', given), x.shape.length);
       if (isEmpty(x.shape)) return x;
       const turn = (tensor: Node): Node => (isReversed ? reversed(tensor, axis) : tensor);
       const size = x.shape[axis];

@@ -21,15 +21,13 @@ import {
   transpose,
 } from '@tsdnn/graph/lowering';
 import { extent } from '@tsdnn/primitives/lowering';
-import type { Importer, Importers, OnnxNode } from '../node.js';
+import type { Importers, OnnxNode } from '../node.js';
 import {
   add,
   asScalar,
-  div,
   elements,
   expectRank,
   expectShape,
-  mul,
   numbers,
   ofOwnType,
   ones,
@@ -130,29 +128,10 @@ function centerCropPad(node: OnnxNode): Value[] {
   });
 }
 
-/** A sum of cosines, with a coefficient for each multiple of the frequency. */
-function cosineWindow(...coefficients: readonly number[]): Importer {
-  return (node) => {
-    const [isPeriodic, dtype] = [node.flag('periodic', true), node.dataType('output_datatype', 'f32')];
-    const lower = ([given]: readonly Node[]): Node => {
-      const shape = checkSizes('size', [singleOf('size', given)]);
-      const turns = div(positionsAlong(shape, 0, 'f32'), sizeAs('f32', extent.subtract(shape[0], isPeriodic ? 0 : 1)));
-      const waves = coefficients.map((factor, multiple) =>
-        mul(map('cos', [mul(turns, 2 * Math.PI * multiple)]), factor),
-      );
-      return cast(waves.reduce(add), dtype);
-    };
-    return node.lower([knownIntegers('size')], lower, { types: [dtype] });
-  };
-}
-
 export const PATTERN_IMPORTERS: Importers = {
-  BlackmanWindow: cosineWindow(0.42, -0.5, 0.08),
   CenterCropPad: centerCropPad,
   DepthToSpace: depthToSpace,
   EyeLike: eyeLike,
-  HammingWindow: cosineWindow(25 / 46, -21 / 46),
-  HannWindow: cosineWindow(0.5, -0.5),
   OneHot: oneHot,
   ReverseSequence: reverseSequence,
   SpaceToDepth: spaceToDepth,

@@ -1,9 +1,7 @@
 // Importers of quantised ops. Each is a float op between dequantisation and quantisation, which the graph then moves
 // into integer or decompressing kernels.
-import { elementCount, InvalidModelError } from '@tsdnn/core';
-import type { Operand, Value } from '@tsdnn/graph';
+import type { Value } from '@tsdnn/graph';
 import {
-  applyOp,
   checkAxis,
   FLOAT_TYPES,
   floats,
@@ -12,15 +10,21 @@ import {
   nearest,
   reduce,
   reshape,
+  take,
   tensor,
 } from '@tsdnn/graph/lowering';
-import { extent } from '@tsdnn/primitives/lowering';
+import { type Extent, extent } from '@tsdnn/primitives/lowering';
 import type { Importers, OnnxNode } from '../node.js';
 import { saturated } from './elementwise.js';
-import { biased, convolution } from './layers.js';
+import { convolution } from './layers.js';
 import { div, expectShape, ofOwnType, positionsAlong, select, sub } from './nodes.js';
 
 const LARGEST_BYTE = 255;
+
+/** A parameter with an entry for each block along `axis`, repeated for each of the `size` elements. */
+export function forEachElement(parameter: Node, axis: number, size: Extent, block: number): Node {
+  return take(parameter, div(positionsAlong([size], 0, 's64'), block), axis);
+}
 
 /** The scales and zero points of QuantizeLinear or DequantizeLinear, as graphs take them. */
 function parametersOf(node: OnnxNode, given: number): (Value | undefined)[] {
@@ -32,7 +36,7 @@ function parametersOf(node: OnnxNode, given: number): (Value | undefined)[] {
     const axis = checkAxis('axis', given, shape.length);
     expectShape('scales and zero points', parameter, shape.with(axis, extent.ceilDivide(shape[axis], block)));
     if (extent.isMultiple(shape[axis], block)) return parameter;
-    return applyOp('gather', [parameter, div(positionsAlong([shape[axis]], 0, 's64'), block)], { axis });
+    return forEachElement(parameter, axis, shape[axis], block);
   };
   return [node.input(1), zeroPoints].map((parameter) => {
     if (!parameter || block === 0) return parameter;
@@ -97,39 +101,6 @@ function quantizedConvolution(node: OnnxNode): Value {
 
 function asIntegers(node: OnnxNode, sums: Value): Value {
   return node.op('quantize', [sums, 1], { dtype: 's32' });
-}
-
-/** The weights are [N, blocks, bytes of a block], with the first element in a byte's low bits. */
-export function matmulNBits(node: OnnxNode): Value {
-  node.ignore('accuracy_level');
-  const [depth, columns, block, bits] = [node.size('K'), node.size('N'), node.size('block_size'), node.size('bits', 4)];
-  if (bits !== 4 && bits !== 8) node.refuse(`a width of ${bits} bits`);
-  if (node.inputs[4]) node.refuse('g_idx');
-  const blocks = Math.ceil(depth / block);
-  // Each row starts a byte.
-  const rowsOf = (at: number, length: number): Value => {
-    const given = node.scope.tensorOf(node.input(at));
-    if (given?.dtype !== 'u8') return node.refuse(`an input ${at + 1} other than constant bytes`);
-    const rowBytes = Math.ceil((length * bits) / 8);
-    if (elementCount(given.shape) !== columns * rowBytes) {
-      throw new InvalidModelError(
-        `${node.label}: expected ${columns * rowBytes} bytes in input ${at + 1}, got ${elementCount(given.shape)}`,
-      );
-    }
-    const shape = [columns, (rowBytes * 8) / bits];
-    return firstColumns(node.scope.constant({ ...given, shape, dtype: bits === 4 ? 'u4' : 'u8' }), length, shape[1]);
-  };
-  const firstColumns = (rows: Value, count: number, length: number): Value =>
-    count === length ? rows : node.op('slice', [rows, [0], [count], [1]]);
-  const zeroPoints: Operand = node.inputs[3] ? rowsOf(3, blocks) : 2 ** (bits - 1);
-  const scales = node.op('reshape', [node.input(2), [columns, blocks]]);
-  const weights = firstColumns(
-    node.op('dequantize', [rowsOf(1, blocks * block), scales, zeroPoints]),
-    depth,
-    blocks * block,
-  );
-  const product = node.op('matmul', [node.input(0), node.op('transpose', [weights])]);
-  return biased(node, product, node.inputs[5]);
 }
 
 export const QUANTIZATION_IMPORTERS: Importers = {

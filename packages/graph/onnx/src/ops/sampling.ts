@@ -1,21 +1,40 @@
 // Importers of the ops that read an image at positions that come from data.
 import type { Value } from '@tsdnn/graph';
 import {
+  applyOp,
   cast,
   checkRank,
   checkSizes,
   entriesOf,
+  expand,
   floats,
   gather,
   knownIntegers,
   map,
   type Node,
+  optional,
   reshape,
+  type Sizes,
   slice,
+  transpose,
 } from '@tsdnn/graph/lowering';
-import type { Extent } from '@tsdnn/primitives/lowering';
+import { type Extent, extent, type Window } from '@tsdnn/primitives/lowering';
 import type { Importers, OnnxNode } from '../node.js';
-import { add, div, expectRank, expectShape, misfit, mul, ones, positionsAlong, select, sizeAs, sub } from './nodes.js';
+import { windowOf } from './layers.js';
+import {
+  add,
+  div,
+  expectRank,
+  expectShape,
+  misfit,
+  mul,
+  ones,
+  partOf,
+  positionsAlong,
+  select,
+  sizeAs,
+  sub,
+} from './nodes.js';
 
 /** The slope that bicubic sampling has at a distance of one pixel. */
 const CUBIC_COEFFICIENT = -0.75;
@@ -30,7 +49,7 @@ interface Sampling {
 }
 
 /** A pixel along one axis, as s32, and its share. */
-interface Tap {
+export interface Tap {
   readonly index: Node;
   readonly weight: Node;
 }
@@ -48,6 +67,30 @@ function filterAt(position: Node, filter: 'linear' | 'cubic'): [Node, Node][] {
   return weights.map((weight, at) => [add(below, at - 1), weight]);
 }
 
+/** The nearest position on an axis of `size` pixels. A NaN fails the comparison, and so gives the first pixel. */
+export function clampedPixel(position: Node, size: Extent): Node {
+  return select(map('gt', [position, 0]), map('min', [position, sub(sizeAs('f32', size), 1)]), 0);
+}
+
+/** Beyond the edge it reads the nearest pixel, or counts for nothing. */
+function tapAt(pixel: Node, weight: Node, size: Extent, isZeroOutside: boolean): Tap {
+  const inside = clampedPixel(pixel, size);
+  return { index: cast(inside, 's32'), weight: isZeroOutside ? select(map('eq', [pixel, inside]), weight, 0) : weight };
+}
+
+/** The weighted sum of what `read` gives for each choice of one tap along every axis. */
+function blend([taps, ...rest]: readonly (readonly Tap[])[], read: (pixel: readonly Node[]) => Node): Node {
+  if (!taps) return read([]);
+  return taps
+    .map(({ index, weight }) =>
+      mul(
+        blend(rest, (pixel) => read([index, ...pixel])),
+        weight,
+      ),
+    )
+    .reduce(add);
+}
+
 /** `coordinate` runs from -1 to 1 across an axis of `size` pixels. */
 function tapsOf(coordinate: Node, size: Extent, { filter, padding, alignsCorners }: Sampling): Tap[] {
   const [start, span] = [alignsCorners ? 0 : -0.5, sub(sizeAs('f32', size), Number(alignsCorners))];
@@ -57,18 +100,15 @@ function tapsOf(coordinate: Node, size: Extent, { filter, padding, alignsCorners
     const phase = map('remainder', [map('abs', [sub(pixel, start)]), map('max', [mul(span, 2), 1])]);
     return add(sub(span, map('abs', [sub(phase, span)])), start);
   };
-  const last = sub(sizeAs('f32', size), 1);
-  const taps =
-    filter === 'nearest' ? [[map('round', [folded(position)]), sizeAs('f32', 1)]] : filterAt(position, filter);
-  return taps.map(([given, weight]) => {
-    const pixel = filter === 'nearest' ? given : folded(given);
-    // A NaN fails the comparison, and so reads the first pixel.
-    const inside = select(map('gt', [pixel, 0]), map('min', [pixel, last]), 0);
-    return {
-      index: cast(inside, 's32'),
-      weight: padding === 'zeros' ? select(map('eq', [pixel, inside]), weight, 0) : weight,
-    };
-  });
+  const tap = (pixel: Node, weight: Node): Tap => tapAt(pixel, weight, size, padding === 'zeros');
+  if (filter === 'nearest') return [tap(map('round', [folded(position)]), sizeAs('f32', 1))];
+  return filterAt(position, filter).map(([pixel, weight]) => tap(folded(pixel), weight));
+}
+
+function spatialSizesOf(x: Node): Sizes {
+  checkRank('x', x, 3);
+  if (x.shape.length - 2 > MAX_SAMPLED_AXES) throw misfit('x', x, `at most ${MAX_SAMPLED_AXES} spatial axes`);
+  return x.shape.slice(2);
 }
 
 function gridSample(node: OnnxNode): Value[] {
@@ -79,21 +119,70 @@ function gridSample(node: OnnxNode): Value[] {
     alignsCorners: node.flag('align_corners'),
   };
   return node.lower([floats('x'), floats('grid')], ([x, grid]) => {
-    checkRank('x', x, 3);
-    const [batch, channels, ...sizes] = x.shape;
-    if (sizes.length > MAX_SAMPLED_AXES) throw misfit('x', x, `at most ${MAX_SAMPLED_AXES} spatial axes`);
+    const [sizes, [batch, channels]] = [spatialSizesOf(x), x.shape];
     const points = expectRank('grid', grid, x.shape.length).slice(1, -1);
     expectShape('grid', grid, [batch, ...points, sizes.length]);
     const taps = sizes.map((size, axis) => {
       const coordinate = slice(grid, sizes.length + 1, sizes.length - 1 - axis, 1);
       return tapsOf(reshape(coordinate, [batch, 1, ...points]), size, sampling);
     });
-    const sample = (chosen: readonly Node[]): Node =>
-      chosen.length === sizes.length
-        ? gather(x, chosen, [0, 1, ...sizes.map(() => 'lookup' as const)], [batch, channels, ...points])
-        : taps[chosen.length].map(({ index, weight }) => mul(sample([...chosen, index]), weight)).reduce(add);
-    return sample([]);
+    const axes = [0, 1, ...sizes.map(() => 'lookup' as const)];
+    return blend(taps, (pixel) => gather(x, pixel, axes, [batch, channels, ...points]));
   });
+}
+
+/** What each window reads once its taps are moved by `offsets`, as [batch, points, taps, offset groups, channels]. */
+function deformedWindows([x, offsets, mask]: readonly Node[], { op, shape }: Node, groups: number): Node {
+  const [sizes, [batch, , ...counts]] = [spatialSizesOf(x), shape];
+  const { kernel, strides, dilations, padding } = (op as { window: Window }).window;
+  const [points, taps, channels] = [extent.product(counts), extent.product(kernel), partOf('x', x, 1, groups)];
+  const arranged = (name: string, given: Node, parts: number): Node => {
+    expectShape(name, given, [batch, extent.multiply(taps, groups * parts), ...counts]);
+    return transpose(reshape(given, [batch, groups, taps, parts, points]), [0, 4, 2, 1, 3]);
+  };
+  const moves = arranged('offset', offsets, sizes.length);
+  const along = (space: Sizes, axis: number, step: number): Node =>
+    reshape(expand(mul(positionsAlong(space, axis, 'f32'), step), space), [extent.product(space), 1, 1]);
+  const tapsByAxis = sizes.map((size, axis) => {
+    const corners = sub(reshape(along(counts, axis, strides[axis]), [points, 1, 1, 1]), sizeAs('f32', padding[axis]));
+    const position = add(add(corners, along(kernel, axis, dilations[axis])), slice(moves, 4, axis, 1));
+    return filterAt(position, 'linear').map(([pixel, weight]) => tapAt(pixel, weight, size, true));
+  });
+  const grouped = reshape(x, [batch, groups, channels, ...sizes]);
+  const axes = [0, 3, 4, ...sizes.map(() => 'lookup' as const)];
+  const values = blend(tapsByAxis, (pixel) => gather(grouped, pixel, axes, [batch, points, taps, groups, channels]));
+  return mask ? mul(values, arranged('mask', mask, 1)) : values;
+}
+
+/** A product of the deformed windows with the weights. */
+function deformableConvolution(node: OnnxNode): Value[] {
+  node.ignore('kernel_shape');
+  const [window, groups, offsetGroups] = [windowOf(node), node.size('group', 1), node.size('offset_group', 1)];
+  const lower = ([x, weights, offsets, bias, mask, filters]: readonly Node[]): Node => {
+    const plain = applyOp('convolution', [x, weights], { ...window, groups });
+    if (plain.op.kind !== 'convolution') return plain;
+    const windows = deformedWindows([x, offsets, mask], plain, offsetGroups);
+    const [[batch, points, taps], [outputs, inputs]] = [windows.shape, weights.shape];
+    const depth = extent.multiply(taps, inputs);
+    const byGroup = transpose(reshape(windows, [batch, points, taps, groups, inputs]), [0, 1, 3, 2, 4]);
+    const columns = transpose(reshape(byGroup, [batch, points, extent.multiply(groups, depth)]), [0, 2, 1]);
+    return reshape(
+      applyOp('convolution', [columns, reshape(filters, [outputs, depth, 1]), bias], { groups }),
+      plain.shape,
+    );
+  };
+  // As an op of its own, this runs once if the weights are constants.
+  const [filters] = node.lower(
+    [floats('W')],
+    ([weights]) => {
+      checkRank('W', weights, 3);
+      return transpose(weights, [...[...weights.shape.keys()].toSpliced(1, 1), 1]);
+    },
+    { operands: [node.input(1)] },
+  );
+  const [x, weights, offsets, bias, mask] = node.inputsUpTo(5);
+  const schema = [...['X', 'W', 'offset'].map(floats), ...['B', 'mask', 'W'].map(floats).map(optional)];
+  return node.lower(schema, lower, { operands: [x, weights, offsets, bias, mask, filters] });
 }
 
 function affineGrid(node: OnnxNode): Value[] {
@@ -112,4 +201,8 @@ function affineGrid(node: OnnxNode): Value[] {
   });
 }
 
-export const SAMPLING_IMPORTERS: Importers = { AffineGrid: affineGrid, GridSample: gridSample };
+export const SAMPLING_IMPORTERS: Importers = {
+  AffineGrid: affineGrid,
+  DeformConv: deformableConvolution,
+  GridSample: gridSample,
+};

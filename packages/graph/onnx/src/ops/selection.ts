@@ -37,6 +37,7 @@ import {
   filled,
   flat,
   mul,
+  numberOf,
   numbers,
   padded,
   positionsAlong,
@@ -153,7 +154,7 @@ function nonMaxSuppression(node: OnnxNode): Value[] {
   const choose = ([boxes, scores, most, overlap = scalar(0), threshold]: readonly Node[]): Node => {
     const [images, classes, count] = expectRank('scores', scores, 3);
     const corners = cornersOf(expectShape('boxes', boxes, [images, count, 4]), isCentered);
-    const wanted = most ? extent.concrete(singleOf('max_output_boxes_per_class', most)) : 0;
+    const wanted = most ? numberOf('max_output_boxes_per_class', most) : 0;
     const room: Extent = extent.isAtMost(wanted, count) ? Math.max(wanted, 0) : count;
     const sorted = sortedOrder(scores, 2, true);
     const ranked = applyOp('gatherElements', [scores, sorted], { axis: 2 });

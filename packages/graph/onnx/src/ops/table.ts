@@ -5,8 +5,10 @@ import type { NodeProto } from '../file/proto.js';
 import type { Importer } from '../node.js';
 import { ATTENTION_IMPORTERS } from './attention/standard.js';
 import { CONTROL_IMPORTERS } from './control.js';
+import { determinant } from './determinant.js';
 import { einsum } from './einsum.js';
 import { ELEMENTWISE_IMPORTERS } from './elementwise.js';
+import { SIGNAL_IMPORTERS } from './fourier/signals.js';
 import { INTEGER_IMPORTERS } from './integers.js';
 import { LAYER_IMPORTERS } from './layers.js';
 import { MICROSOFT_IMPORTERS } from './microsoft.js';
@@ -14,18 +16,21 @@ import { NORM_IMPORTERS } from './norms.js';
 import { ORDERING_IMPORTERS } from './ordering.js';
 import { PATTERN_IMPORTERS } from './patterns.js';
 import { QUANTIZATION_IMPORTERS } from './quantization.js';
+import { RANDOM_IMPORTERS } from './random.js';
 import { RECURRENT_IMPORTERS } from './recurrent.js';
+import { REGION_IMPORTERS } from './regions.js';
 import { RESIZE_IMPORTERS } from './resize.js';
 import { SAMPLING_IMPORTERS } from './sampling.js';
 import { SCATTER_IMPORTERS } from './scatter.js';
 import { SELECTION_IMPORTERS } from './selection.js';
+import { SEQUENCE_IMPORTERS } from './sequences.js';
 import { TENSOR_IMPORTERS } from './tensors.js';
 import { WINDOW_IMPORTERS } from './windows.js';
 
 const DEFAULT_IMPORTERS = [
   ATTENTION_IMPORTERS,
   CONTROL_IMPORTERS,
-  { Einsum: einsum },
+  { Det: determinant, Einsum: einsum },
   ELEMENTWISE_IMPORTERS,
   INTEGER_IMPORTERS,
   LAYER_IMPORTERS,
@@ -35,7 +40,11 @@ const DEFAULT_IMPORTERS = [
   QUANTIZATION_IMPORTERS,
   RECURRENT_IMPORTERS,
   RESIZE_IMPORTERS,
+  RANDOM_IMPORTERS,
+  REGION_IMPORTERS,
   SAMPLING_IMPORTERS,
+  SEQUENCE_IMPORTERS,
+  SIGNAL_IMPORTERS,
   SCATTER_IMPORTERS,
   SELECTION_IMPORTERS,
   TENSOR_IMPORTERS,

@@ -1,13 +1,16 @@
 // Importers of the ops on sliding windows that graphs have no op for.
-import { checkArrayLength, checkInteger } from '@tsdnn/core';
+import { checkArrayLength, checkInteger, formatShape, UnimplementedError } from '@tsdnn/core';
 import type { AttributesOf, Value } from '@tsdnn/graph';
 import {
   applyOp,
   cast,
   checkRank,
+  checkSizes,
   concat,
+  entriesOf,
   expand,
   floats,
+  indices,
   isEmpty,
   knownIntegers,
   map,
@@ -18,6 +21,8 @@ import {
   remap,
   reshape,
   type Sizes,
+  sameSizes,
+  scatter,
   slice,
   transpose,
 } from '@tsdnn/graph/lowering';
@@ -26,6 +31,7 @@ import type { Importers, OnnxNode } from '../node.js';
 import { poolingOf, windowOf } from './layers.js';
 import {
   add,
+  checkedIndices,
   expectRank,
   expectShape,
   filled,
@@ -101,6 +107,23 @@ function maxPool(node: OnnxNode): Value[] {
   };
   const maxima = node.op('cast', [node.op('pooling', [source], attributes)], { dtype });
   return [maxima, ...node.lower([floats('x')], locate, { types: ['s64'], operands: [source] })];
+}
+
+/** The indices count through the whole result, as those of MaxPool do. */
+function maxUnpool(node: OnnxNode): Value[] {
+  const [window, kernel] = [windowOf(node), node.integers('kernel_shape') ?? node.lack('the attribute kernel_shape')];
+  return node.lower([floats('X'), indices('I'), optional(knownIntegers('output_shape'))], ([x, at, stated]) => {
+    checkRank('X', x, 3);
+    const weights = filled(0, 'f32', [x.shape[1], 1, ...checkSizes('kernel_shape', kernel)]);
+    const shape = applyOp('deconvolution', [x, weights], window).shape.with(1, x.shape[1]);
+    // ONNX's reference counts the indices in the shape that follows from the window, and ONNX Runtime in the stated one.
+    if (stated && !sameSizes(entriesOf('output_shape', stated), shape)) {
+      throw new UnimplementedError(`an output_shape other than ${formatShape(shape)} is ambiguous`);
+    }
+    const zeros = flat(filled(0, 'f32', shape));
+    const places = checkedIndices(flat(expectShape('I', at, x.shape)), zeros.shape[0]);
+    return reshape(scatter(zeros, 0, places, flat(x)), shape);
+  });
 }
 
 function lpPool(node: OnnxNode): Value[] {
@@ -191,4 +214,5 @@ export const WINDOW_IMPORTERS: Importers = {
   LpPool: lpPool,
   LRN: localResponseNorm,
   MaxPool: maxPool,
+  MaxUnpool: maxUnpool,
 };

@@ -1,5 +1,5 @@
 // What the attention ops share. Queries, keys and values are [batch, heads, positions, channels].
-import { applyOp, concat, map, matmul, type Node, reshape, slice, transpose } from '@tsdnn/graph/lowering';
+import { applyOp, concat, map, matmul, type Node, reduce, reshape, slice, transpose } from '@tsdnn/graph/lowering';
 import { type Extent, extent } from '@tsdnn/primitives/lowering';
 import {
   add,
@@ -25,6 +25,8 @@ export interface Scoring {
   readonly softcap?: number;
   /** Each is added to the scores, and broadcasts to [batch, heads, queries, keys]. */
   readonly biases: readonly (Node | undefined)[];
+  /** For each head, the score of one more key, which has no value. */
+  readonly sinks?: Node;
 }
 
 /** From [batch, positions, heads * channels]. A tensor of rank 4 has its heads already. */
@@ -58,8 +60,15 @@ export function biasOfLengths(name: string, lengths: Node, [batch, , keys]: Node
   return biasOf(map('lt', [positionsAlong([keys], 0, ends.dtype), ends]), hidden);
 }
 
+function softmaxWithSink(scores: Node, sink: Node): Node {
+  const keys = [scores.shape.length - 1];
+  const largest = map('max', [reduce('max', scores, keys), sink]);
+  const [grown, lost] = [scores, sink].map((score) => map('exp', [sub(score, largest)]));
+  return div(grown, add(reduce('sum', grown, keys), lost));
+}
+
 /** The result, and the scores as they are scaled, capped, biased and normalised. Heads may share keys and values. */
-export function attend(query: Node, key: Node, value: Node, { scale, softcap = 0, biases }: Scoring): Node[] {
+export function attend(query: Node, key: Node, value: Node, { scale, softcap = 0, biases, sinks }: Scoring): Node[] {
   const [[batch, heads, queries, channels], [, groups, keys]] = [query.shape, key.shape];
   expectShape('key', key, [batch, groups, keys, channels]);
   expectShape('value', value, [batch, groups, keys, value.shape[3]]);
@@ -76,7 +85,9 @@ export function attend(query: Node, key: Node, value: Node, { scale, softcap = 0
     (sum: Node, bias) => (bias ? add(sum, byGroup(expectBroadcast('mask', bias, [batch, heads, queries, keys]))) : sum),
     capped,
   );
-  const weights = applyOp('softmax', [biased]);
+  const weights = sinks
+    ? softmaxWithSink(biased, byGroup(reshape(expectShape('head_sink', sinks, [heads]), [heads, 1, 1])))
+    : applyOp('softmax', [biased]);
   return [matmul(weights, shared(value)), scaled, capped, biased, weights].map((x) =>
     reshape(x, [batch, heads, queries, x.shape[4]]),
   );

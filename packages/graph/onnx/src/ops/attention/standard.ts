@@ -27,11 +27,12 @@ const ATTENTION_SCHEMA = [
   ].map(optional),
 ];
 
-/** A mask that is too short hides the keys after it. */
-function biasOfMask(mask: Node, { shape: [, , keys] }: Node): Node {
+/** From opset 24 on, a mask that is too short hides the keys after it. Before, a size of 1 broadcasts. */
+function biasOfMask(mask: Node, { shape: [, , keys] }: Node, opset: number): Node {
   checkRank('attn_mask', mask, 1);
   const [bias, last] = [mask.dtype === 'boolean' ? biasOf(mask) : mask, mask.shape.length - 1];
-  return extent.isAtMost(keys, mask.shape[last]) ? bias : padded(bias, last, keys, -Infinity);
+  const coversKeys = extent.isAtMost(keys, mask.shape[last]) || (opset < 24 && extent.isEqual(mask.shape[last], 1));
+  return coversKeys ? bias : padded(bias, last, keys, -Infinity);
 }
 
 function attention(node: OnnxNode): Value[] {
@@ -45,7 +46,7 @@ function attention(node: OnnxNode): Value[] {
     const value = appendTo('past_value', pastValue, splitHeads('V', v, groups));
     const distances = distancesOf(query.shape[2], key.shape[2], sizeAs('s32', pastKey?.shape[2] ?? 0));
     const biases = [
-      mask && biasOfMask(mask, key),
+      mask && biasOfMask(mask, key, node.opset),
       isCausal ? biasOf(map('ge', [distances, 0])) : undefined,
       lengths && biasOfLengths('nonpad_kv_seqlen', lengths, key.shape),
     ];
