@@ -135,3 +135,8 @@ function estimateAnew(problem: Work): number {
 export function typicalSize(problem: Problem, axes: readonly number[]): number {
   return extent.typical(sizeOf(problem, axes));
 }
+
+/** How many elements an access typically moves, in either direction, for a step along `axis`. */
+export function typicalStep({ address }: Access, axis: number): number {
+  return Math.abs(extent.typical(address.coefficients[axis]));
+}

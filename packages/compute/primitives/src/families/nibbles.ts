@@ -9,6 +9,7 @@ import {
 } from '@tsdnn/kernel/lean';
 import type { Extent } from '../problem/extent.js';
 import type { KernelContext } from './context.js';
+import { lanesWhere } from './lanes.js';
 
 const NIBBLE_BITS = 4;
 
@@ -101,11 +102,6 @@ function parityOf({ operation, operands, immediate }: Value): number | undefined
 function halve(builder: ValueBuilder, even: Value): Value {
   if (even.minimum >= 0) return builder.div(even, 2);
   return builder.convert(builder.div(builder.convert(even, 's64'), 2), 'index');
-}
-
-export function lanesWhere(builder: ValueBuilder, lanes: number, holds: (lane: number) => boolean): Value {
-  const bits = laneList(lanes).reduce((pattern, lane) => pattern | (Number(holds(lane)) << lane), 0);
-  return builder.lanePattern(bits, lanes);
 }
 
 /** Lane `i` gets lane `i >> 1`. Each swap settles one bit of where an element goes, from the highest down. */

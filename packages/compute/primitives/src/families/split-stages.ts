@@ -59,7 +59,7 @@ export function splitFirstStage(
   ];
 }
 
-export interface DetachedStages {
+interface DetachedStages {
   /** The reduced axes but for the run. */
   readonly outer: readonly number[];
   /** Of all that follows from the stages alone. They do not move along the outer axes. */

@@ -10,6 +10,7 @@ import * as extent from '../problem/extent.js';
 import type { Bound, Linear } from '../problem/linear.js';
 import type { Store } from '../problem/problem.js';
 import type { KernelContext } from './context.js';
+import { lanesWhere } from './lanes.js';
 import { centerPairs, loadNibblePairs, loadNibbles, splitPairs } from './nibbles.js';
 
 /** Consecutive points along `axis` are the lanes of a vector. `canVectorize` says where that is allowed. */
@@ -23,7 +24,7 @@ export const SCALAR: Vectorization = { axis: -1, lanes: 1 };
 /** Steps from a tile's origin, by axis. */
 export type Shifts = Readonly<Record<number, number>>;
 
-export interface PointLimits {
+interface PointLimits {
   /** A scalar: where it is false, the whole point lies outside the space, and touches no memory. */
   readonly guard?: Value;
   /** The lanes that lie inside the space. Where the guard holds, the first one does. */
@@ -277,13 +278,14 @@ export class Point {
     if (Math.min(first.minimum, last.minimum) >= 0 && Math.max(first.maximum, last.maximum) < end.minimum) {
       return builder.constant('bool', 1);
     }
-    const isKnown = context.capabilities.schedule === 'vector' && typeof step === 'number';
-    if (isKnown && first.constant !== undefined && end.constant !== undefined) {
-      let bits = 0;
-      for (let lane = 0, at = first.constant; lane < vector.lanes; lane++, at += step) {
-        if (at >= 0 && at < end.constant) bits |= 1 << lane;
-      }
-      return builder.lanePattern(bits, vector.lanes);
+    const [start, size] = [first.constant, end.constant];
+    if (
+      context.capabilities.schedule === 'vector' &&
+      typeof step === 'number' &&
+      start !== undefined &&
+      size !== undefined
+    ) {
+      return lanesWhere(builder, vector.lanes, (lane) => start + lane * step >= 0 && start + lane * step < size);
     }
     const positions = builder.add(builder.convert(first, 's32'), this.laneOffsets(step));
     return builder.and(builder.le(0, positions), builder.lt(positions, builder.convert(end, 's32')));

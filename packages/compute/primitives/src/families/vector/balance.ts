@@ -6,7 +6,7 @@ import { childrenOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ReduceProblem, sizeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { lanesWhere } from '../nibbles.js';
+import { lanesWhere } from '../lanes.js';
 import { PAIRED_STEPS, ROW_CORRECTION, ROW_SCALE } from '../products.js';
 import { Tile } from '../tile.js';
 import { lanesOf, placeAxes, share, taskTarget, zeroOrigin } from './grid.js';

@@ -17,7 +17,7 @@ import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, ze
 import { withoutLineGuards } from './line-guards.js';
 import { PipelineContext } from './pipeline.js';
 import { forEachTile, interiorOf, tileCount } from './segments.js';
-import { forEachTap } from './taps.js';
+import { forEachTap, MOST_UNROLLED_TAPS } from './taps.js';
 import { streamLargeTargets } from './traffic.js';
 
 /** The innermost loop is unrolled to about this many multiply-adds, which hides its own instructions. */
@@ -26,9 +26,6 @@ const MOST_LOOP_STEPS = 4;
 
 /** A sum this short gets no loop at all. */
 const LONGEST_UNROLLED_SUM = 4;
-
-/** A tile that touches padding gets code for each tap, without the rows that fall outside, up to this many taps. */
-const MOST_UNROLLED_TAPS = 11;
 
 /** One register tile in one pass. */
 interface TileWork extends PanelUse {

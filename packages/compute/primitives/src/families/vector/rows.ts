@@ -27,6 +27,9 @@ const MOST_ROWS_TOGETHER = 4;
 /** An incomplete last set repeats the last row. From this many sets on, that costs less than sets save. */
 const FEWEST_UNEVEN_SETS = 8;
 
+/** Of the level 2 cache, for the values that one pass keeps for the next. */
+const KEPT_SHARE = 1 / 4;
+
 type Origin = readonly Value[];
 
 /** A vector of one of the rows that go through the passes together, and the partial result that it goes to. */
@@ -82,8 +85,9 @@ export class RowKernel {
     this.context = open(this.fitsRegisters ? 'reduce_short_rows' : 'reduce_rows');
 
     this.together = this.perPoint.length > 0 ? this.chooseTogether() : 1;
-    this.keptLength = extent.range(count)[1] * vector.lanes;
-    const room = isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes / 4 : 0;
+    const room = isSingleRun && !this.fitsRegisters ? capabilities.level2Bytes * KEPT_SHARE : 0;
+    // A row that may be of any length keeps nothing, and then any finite length will do.
+    this.keptLength = Math.min(extent.range(count)[1] * vector.lanes, capabilities.level2Bytes);
     this.kept = allocateKept(this.context.builder, this.stages, this.perPoint, this.keptLength * this.together, room);
 
     streamLargeTargets(this.context, problem, capabilities, vector);
@@ -244,7 +248,7 @@ export class RowKernel {
         mask,
         row,
         partial: at % PARTIALS,
-        position: context.builder.add(origins[0][vector.axis], at * vector.lanes + (row && row * this.keptLength)),
+        position: context.builder.add(origins[0][vector.axis], at * vector.lanes + row * this.keptLength),
       })),
     );
     return { origins, vectors, visits };

@@ -53,7 +53,7 @@ function isDotsOfRuns(problem: ContractProblem): boolean {
   return isPlain && runsAlongSum && isLong && sizeOf(problem, axesWith(problem, 'row')) === 1;
 }
 
-/** With a single column, lanes are better spent on another axis, and f64 has none. Any panels must hold all columns in the first. */
+/** For lanes along another axis than the columns, or for none. Any panels must hold all columns in the first. */
 function asReduction(problem: ContractProblem): Problem {
   const { axes, left, stores } = problem;
   const sum = sumOf(termOf(problem), left.bounds);

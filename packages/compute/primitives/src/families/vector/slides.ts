@@ -14,7 +14,7 @@ export interface InputColumn {
 }
 
 /** Takes the last column of the next window, and hands that window's sums to `use`. */
-export type Slide = (column: InputColumn, use: (sumOf: (row: number) => Value) => void) => void;
+type Slide = (column: InputColumn, use: (sumOf: (row: number) => Value) => void) => void;
 
 /** Keeps the sums of all the windows that cover the present column. `weights` are by row and column. */
 export function slideSums(

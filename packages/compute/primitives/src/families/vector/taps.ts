@@ -10,7 +10,10 @@ import { interiorOf } from './segments.js';
 /** From this many steps on, those at which no point of a tile meets padding get a loop of their own. */
 const SHORTEST_INTERIOR = 8;
 
-export interface TapLoops {
+/** Up to this many taps are unrolled, so that a tile loads each input once, and has no code for those in the padding. */
+export const MOST_UNROLLED_TAPS = 11;
+
+interface TapLoops {
   /** Terms outside these count for nothing. */
   readonly bounds: readonly Bound[];
   /** The axes along which the tile has several points. A bound that moves with one cannot narrow a loop. */

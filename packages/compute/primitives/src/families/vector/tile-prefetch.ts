@@ -42,7 +42,7 @@ export function choosePrefetcher(
   const stepped = (origin: readonly Value[], axis: number, steps: number): Value[] =>
     origin.with(axis, builder.add(origin[axis], steps));
 
-  // A processor foresees these orders by itself.
+  // Fetching ahead gains nothing in these orders, which go in sequence or have no room for more lines.
   if (keepsColumn || innerAxis !== undefined || skew !== undefined || (kind === 'transpose' && rows < vector.lanes))
     return {};
   if (kind === 'windows') {

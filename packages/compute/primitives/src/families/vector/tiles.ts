@@ -22,10 +22,12 @@ import {
   wholeTiles,
 } from './segments.js';
 import { isWeighted } from './sliding-window.js';
-import { forEachTap } from './taps.js';
+import { alongDiagonal } from './squares.js';
+import { forEachTap, MOST_UNROLLED_TAPS } from './taps.js';
+import { chooseTileShape } from './tile-choice.js';
 import { choosePrefetcher, type TilePrefetcher } from './tile-prefetch.js';
-import { chooseTileShape, MOST_UNROLLED_TAPS, type PlacedTile, type TileShape } from './tile-shape.js';
-import { lineElementsOf, streamLargeTargets } from './traffic.js';
+import type { PlacedTile, TileShape } from './tile-shape.js';
+import { streamLargeTargets } from './traffic.js';
 import { isTransposable, loadTransposed } from './transpose.js';
 
 /** The points of a tile, with its origin moved to some term. `assumed` are the bounds that a loop has seen to. */
@@ -56,23 +58,17 @@ export class TiledKernel {
   }
 
   build(): KernelContext {
-    const { context, problem, rowTiling, vector } = this;
+    const { context, problem, capabilities, rowTiling, vector, shape } = this;
     const { builder } = context;
-    streamLargeTargets(
-      context,
-      problem,
-      this.capabilities,
-      vector,
-      this.shape.rows > 1 ? this.shape.vectors : Infinity,
-    );
-    const columns = wholeTiles(extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes), this.shape.vectors);
+    streamLargeTargets(context, problem, capabilities, vector, shape.rows > 1 ? shape.vectors : Infinity);
+    const columns = wholeTiles(extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes), shape.vectors);
     const [rowTiles, columnTiles] = [rowTileCount(problem, rowTiling), tileCount(columns)];
-    const target = taskTarget(problem, this.capabilities);
+    const target = taskTarget(problem, capabilities);
     const rowParts = Math.min(target, extent.typical(rowTiles));
     const columnParts = Math.min(Math.floor(target / rowParts), extent.typical(columnTiles));
 
     const tiles = extent.multiply(rowTiles, columnTiles);
-    const prefetcher = choosePrefetcher(context, problem, this.capabilities, vector, this.shape, tiles);
+    const prefetcher = choosePrefetcher(context, problem, capabilities, vector, shape, tiles);
 
     context.forEachGroup(rowParts * columnParts, (task) => {
       const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
@@ -84,12 +80,16 @@ export class TiledKernel {
         );
       const forEachColumn = (body: (column: TilePlace) => void): void => forEachTile(context, columns, from, to, body);
       const visit = (start: readonly Value[], row: TilePlace, column: TilePlace): void => {
-        const origin = this.skewed(start.with(vector.axis, builder.mul(column.start, vector.lanes)));
-        const tile = { origin, rows: row.size, vectors: column.size };
+        const origin = start.with(vector.axis, builder.mul(column.start, vector.lanes));
+        const tile = {
+          origin: alongDiagonal(builder, problem, vector, shape, origin),
+          rows: row.size,
+          vectors: column.size,
+        };
         prefetcher.beforeTile?.(tile, builder.add(builder.mul(row.number, context.extent(columnTiles)), column.number));
         this.computeTile(tile, prefetcher);
       };
-      if (this.shape.keepsColumn) forEachColumn((column) => forEachRow((start, row) => visit(start, row, column)));
+      if (shape.keepsColumn) forEachColumn((column) => forEachRow((start, row) => visit(start, row, column)));
       else forEachRow((start, row) => forEachColumn((column) => visit(start, row, column)));
     });
     return context;
@@ -108,17 +108,6 @@ export class TiledKernel {
       const steps = evenTiles(problem.axes[axis].size, 1, this.interiorAlong(axis));
       forEveryTile(context, steps, ({ start }) => body(origin.with(axis, start)));
     }
-  }
-
-  private skewed(origin: Value[]): Value[] {
-    const { context, problem, vector } = this;
-    const { builder } = context;
-    const { skew, rowAxis: axis, rows } = this.shape;
-    if (skew === undefined || axis === undefined) return origin;
-    const line = builder.div(origin[vector.axis], lineElementsOf(problem.stores[0].target.dtype));
-    const length = extent.concrete(problem.axes[axis].size);
-    const tile = builder.add(builder.div(origin[axis], rows), builder.mul(line, skew / rows));
-    return origin.with(axis, builder.mul(builder.rem(tile, length / rows), rows));
   }
 
   private computeTile(tile: PlacedTile, prefetcher: TilePrefetcher): void {
@@ -144,7 +133,8 @@ export class TiledKernel {
       };
 
     for (const [pass, stage] of this.stages.entries()) {
-      const totals = this.reduceStage(tile, stage, termsOf(pass));
+      const reduce = this.shape.kind === 'stack' ? this.reduceStack : this.reduceInLoops;
+      const totals = reduce.call(this, tile, stage, termsOf(pass));
       for (const [which, reduction] of stage.entries()) results.set(reduction, totals[which]);
     }
     const points = pointsAt(tile.origin);
@@ -167,11 +157,10 @@ export class TiledKernel {
   }
 
   /** Gives the totals by reduction, and then by point. */
-  private reduceStage(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
+  private reduceInLoops(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
     const { context, vector } = this;
     const { builder } = context;
-    const { partials, innerAxis } = this.shape;
-    if (innerAxis !== undefined) return this.reduceWindows(tile, stage, termsAt);
+    const { partials = 1 } = this.shape;
     const shared = stage[0].bounds.filter((bound) => stage.every((other) => other.bounds.includes(bound)));
     const totals = stage.map((reduction) =>
       Array.from({ length: tile.rows * tile.vectors }, () =>
@@ -195,8 +184,8 @@ export class TiledKernel {
     return stage.map((reduction, which) => totals[which].map((own) => combinePartials(builder, reduction, own)));
   }
 
-  /** Without loops. Each line of plain terms is combined first, so that the windows of a stack share the result. */
-  private reduceWindows(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
+  /** The same without loops. Each line of plain terms is combined first, so that the windows of a stack share the result. */
+  private reduceStack(tile: PlacedTile, stage: readonly Reduction[], termsAt: PointMaker): Value[][] {
     const { context, problem, vector } = this;
     const { builder } = context;
     const perLine = extent.concrete(problem.axes[problem.axes.length - 1].size);
@@ -224,17 +213,17 @@ export class TiledKernel {
     body: (origins: readonly (readonly Value[])[], assumed: ReadonlySet<Bound>) => void,
   ): void {
     const { context, problem, vector } = this;
-    const unrolled = this.shape.kind === 'windows' ? this.unrolledTaps(bounds) : [];
+    const unrolled = this.unrolledTaps(bounds);
     const tileAxes = rows > 1 ? [vector.axis, this.rowTiling.axis as number] : [vector.axis];
-    forEachTap(context, problem, origin, { bounds, tileAxes, unrolled, innerSteps: this.shape.partials }, body);
+    forEachTap(context, problem, origin, { bounds, tileAxes, unrolled, innerSteps: this.shape.partials ?? 1 }, body);
   }
 
-  /** The innermost axis, along which rows share inputs. If the lanes or a stack's steps lie along that, rows share along the others. */
+  /** The innermost axis, along which rows share inputs. If the lanes lie along that, rows share along the others. */
   private unrolledTaps(bounds: readonly Bound[]): number[] {
     const { problem, vector } = this;
     const reduced = axesWith(problem, 'reduced');
-    const slides =
-      this.shape.innerAxis !== undefined || bounds.some(({ position }) => position.coefficients[vector.axis] !== 0);
+    if (this.shape.kind !== 'windows') return this.shape.kind === 'stack' ? reduced : [];
+    const slides = bounds.some(({ position }) => position.coefficients[vector.axis] !== 0);
     const isShort = (axes: number[]): boolean => {
       const taps = sizeOf(problem, axes);
       return typeof taps === 'number' && taps <= MOST_UNROLLED_TAPS;

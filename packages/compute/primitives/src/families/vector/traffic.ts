@@ -6,7 +6,7 @@ import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { accessesOf, type BufferUse } from '../../problem/pipeline.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
-import { footprintOf } from '../analysis.js';
+import { footprintOf, typicalStep } from '../analysis.js';
 import type { KernelContext } from '../context.js';
 import { isAligned, type Vectorization } from '../tile.js';
 import { PipelineContext } from './pipeline.js';
@@ -84,8 +84,8 @@ export function lineElementsOf(dtype: DataType): number {
 }
 
 /** Over how many sets of a first cache the steps along `axis` spread. Addresses a page apart share a set. */
-export function setsReached({ address, dtype }: Access, axis: number): number {
-  const bytes = Math.ceil((Math.abs(extent.typical(address.coefficients[axis])) * bitsOf(dtype)) / 8);
+export function setsReached(access: Access, axis: number): number {
+  const bytes = Math.ceil((typicalStep(access, axis) * bitsOf(access.dtype)) / 8);
   return PAGE_BYTES / Math.max(CACHE_LINE_BYTES, extent.greatestCommonDivisor(bytes, PAGE_BYTES));
 }
 

@@ -3,6 +3,7 @@ import type { Value, ValueBuilder } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
 import type { Problem } from '../../problem/problem.js';
 import type { KernelContext } from '../context.js';
+import { lanesWhere } from '../lanes.js';
 import { Tile, type Vectorization } from '../tile.js';
 
 /** Swaps the off-diagonal blocks, at each block size in turn. */
@@ -10,9 +11,7 @@ function transpose(builder: ValueBuilder, rows: readonly Value[]): Value[] {
   const lanes = rows.length;
   const square = [...rows];
   for (let distance = lanes / 2; distance >= 1; distance /= 2) {
-    let bits = 0;
-    for (let lane = 0; lane < lanes; lane++) if (lane & distance) bits |= 1 << lane;
-    const isUpper = builder.lanePattern(bits, lanes);
+    const isUpper = lanesWhere(builder, lanes, (lane) => (lane & distance) !== 0);
     for (let row = 0; row < lanes; row++) {
       if (row & distance) continue;
       const [low, high] = [square[row], square[row + distance]];
