@@ -39,7 +39,7 @@ export * from './lower/serial/suppress.js';
 export * from './lower/statistics.js';
 export { lowerVectorPacking, planVectorPacking } from './lower/vector-packing.js';
 export { dotProductOf, packingOf } from './lower/weights.js';
-export * from './lower/weights-gradient.js';
+export * from './lower/weights-gradient/index.js';
 export * from './lower/window.js';
 export { fuseWindows } from './lower/window-pipelines.js';
 export { lowerWinogradWeights, winogradWeightsLayout } from './lower/winograd/filters.js';

@@ -18,7 +18,8 @@ const SUMS_THAT_SHARE_INPUTS = 3;
 const SHARE_OF_SUCH_SUMS = 3 / 4;
 
 /** Two neighbours already share most of what windows with a stride can. */
-const FEWEST_STRIDED_ROWS = 2;
+const FEWEST_ROWS = 2;
+const FEWEST_SHARED_TAPS = 3;
 
 /** More would read too many streams for a processor to fetch ahead. Windows that share their sums go twice as high. */
 const STACKED_WINDOWS = 2;
@@ -112,11 +113,12 @@ function rowOf(
     ? vectorRegisters * SHARE_OF_SUCH_SUMS
     : Math.min(ACCUMULATORS, Math.floor((vectorRegisters - SPARE_REGISTERS) / 2));
   const outputs = Math.max(1, Math.floor(room / reductions.length));
-  // Windows with a stride share few inputs, so it gains more to read each pixel's vectors in sequence.
-  const isStrided = termLoadsOf(problem).every(
-    (load) => typicalStep(load, rowAxis) > typicalStep(load, problem.axes.length - 1),
-  );
-  const wanted = isStrided && !sharesInputs ? Math.max(FEWEST_STRIDED_ROWS, Math.floor(outputs / columns)) : outputs;
+  // Windows with a stride or with few taps share few inputs, so it gains more to read each pixel's vectors in sequence.
+  const tap = problem.axes.length - 1;
+  const sharesLittle =
+    typicalSize(problem, [tap]) < FEWEST_SHARED_TAPS ||
+    termLoadsOf(problem).every((load) => typicalStep(load, rowAxis) > typicalStep(load, tap));
+  const wanted = sharesLittle && !sharesInputs ? Math.max(FEWEST_ROWS, Math.floor(outputs / columns)) : outputs;
   const rows = Math.min(wanted, outputs, length);
   return { rows, vectors: Math.floor(outputs / rows) };
 }

@@ -1,10 +1,9 @@
-// The gradient of a depthwise convolution's weights on a CPU, or of those of small groups, by their turns. A patch of
-// pixels goes through the channels, so that each load walks memory in sequence and serves all its taps. Each task adds
-// up its own sums, and a reduction joins those.
+// The kernel that adds up the gradient of depthwise weights. A patch of pixels goes through the channels, so that each
+// load walks memory in sequence and serves all its taps.
 import type { Capabilities, VectorCapabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
-import { KernelContext, type LaunchDetails } from '../families/context.js';
-import { type Shifts, stepOf, Tile, type Vectorization } from '../families/tile.js';
+import { KernelContext, type LaunchDetails } from '../../families/context.js';
+import { type Shifts, stepOf, Tile, type Vectorization } from '../../families/tile.js';
 import {
   forEachRowTile,
   lanesOf,
@@ -12,21 +11,18 @@ import {
   type RowTiling,
   rowTileCount,
   share,
-  tasksWorth,
   vectorMasks,
   zeroOrigin,
-} from '../families/vector/grid.js';
-import { evenTiles, forEveryTile, interiorOf, type Segment } from '../families/vector/segments.js';
-import { type Access, locate } from '../problem/access.js';
-import { loadFloat, reduce } from '../problem/expression.js';
-import * as extent from '../problem/extent.js';
-import { identityIndices } from '../problem/linear.js';
-import { type Space, sizeOf, spaceOf } from '../problem/problem.js';
-import type { Routine } from '../problem/routine.js';
-import { denseLayout, slice, type View } from '../problem/view.js';
-import type { ProgramBuilder } from '../program/program-builder.js';
-import { axesOf, lowerReduce, read } from './elementwise.js';
-import { type Window, windowIndices } from './window.js';
+} from '../../families/vector/grid.js';
+import { evenTiles, forEveryTile, interiorOf, type Segment } from '../../families/vector/segments.js';
+import { type Access, locate } from '../../problem/access.js';
+import { loadFloat } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { identityIndices } from '../../problem/linear.js';
+import { type Space, sizeOf, spaceOf } from '../../problem/problem.js';
+import type { Routine } from '../../problem/routine.js';
+import { axesOf } from '../elementwise.js';
+import { type Window, windowIndices } from '../window.js';
 
 /** The space is the axes of `diffDst`, and then the taps. */
 const [BATCH, CHANNEL, PIXELS] = [0, 1, 2];
@@ -39,76 +35,17 @@ const SPARE_REGISTERS = 3;
 const PATCH_PIXELS = 8;
 const NARROWEST_PATCH = 2;
 
-/** Each task's sums have to be joined, so there are few, unless f32 would lose terms in them. */
-const TASKS_PER_THREAD = 2;
-const MOST_PIXELS_IN_A_TASK = 2 ** 16;
-
-const PRODUCTS_PER_MICROSECOND = 40_000;
-
 /** `partials` is [tasks, the taps of each turn and then the bias, channels and some padding]. */
-type Gradient = Routine<'src' | 'diffDst', 'partials'> & { readonly window: Window };
+export type PatchSums = Routine<'src' | 'diffDst', 'partials'> & { readonly window: Window };
 
 /** How many of the last axes of the kernel have all their sums in registers. The others get a loop. */
-function unrolledAxesOf({ kernel }: Window, { vectorRegisters }: VectorCapabilities): number {
+export function unrolledAxesOf({ kernel }: Window, { vectorRegisters }: VectorCapabilities): number {
   const fits = (axes: number): boolean =>
     axes <= kernel.length && extent.concrete(extent.product(kernel.slice(-axes))) <= SHARE_OF_SUMS * vectorRegisters;
   return [2, 1].find(fits) ?? 0;
 }
 
-export function suitsPatches({ engine: { capabilities }, float }: ProgramBuilder, window: Window): boolean {
-  return capabilities.schedule === 'vector' && float === 'f32' && unrolledAxesOf(window, capabilities) > 0;
-}
-
-/** `src` and `diffDst` have their channels last and are not empty. `diffWeights` is [C, turns, ...kernel]. */
-export function lowerDepthwiseGradient(
-  program: ProgramBuilder,
-  [src, diffDst]: readonly View[],
-  window: Window,
-  diffWeights: View,
-  diffBias?: View,
-): void {
-  const capabilities = program.engine.capabilities as VectorCapabilities;
-  const channels = diffDst.shape[CHANNEL];
-  const taps = extent.concrete(extent.product(diffWeights.shape.slice(1)));
-  const pixels = extent.typical(extent.product(diffDst.shape.toSpliced(CHANNEL, 1)));
-  const microseconds = (pixels * extent.typical(channels) * taps) / PRODUCTS_PER_MICROSECOND;
-  const tasks = Math.max(
-    Math.min(tasksWorth(microseconds, capabilities), TASKS_PER_THREAD * capabilities.computeUnits),
-    Math.ceil(pixels / MOST_PIXELS_IN_A_TASK),
-  );
-  // The padding spares masks, and keeps the rows out of each other's cache sets.
-  const lanes = lanesOf(capabilities);
-  const length = extent.multiply(extent.add(extent.ceilDivide(channels, lanes), 1), lanes);
-  const partials = program.temporary('f32', [tasks, taps + 1, length]);
-  const gradient: Gradient = {
-    family: 'routine',
-    sources: { src, diffDst },
-    targets: { partials },
-    window,
-    microseconds,
-    generate,
-  };
-  program.addRoutine(gradient);
-
-  const join = (firstRow: number, target: View): void => {
-    const kernel = target.shape.slice(1);
-    const shape = [tasks, channels, ...kernel];
-    const rows = denseLayout('f32', [...kernel, length]).strides.slice(0, -1);
-    const parts = { ...slice(partials, 1, firstRow, 1), shape, strides: [partials.strides[0], 1, ...rows] };
-    const strides = [0, ...target.strides];
-    lowerReduce(
-      program,
-      shape,
-      [0],
-      { ...target, shape: shape.with(0, 1), strides },
-      reduce('sum', read(parts, shape)),
-    );
-  };
-  join(0, diffWeights);
-  if (diffBias) join(taps, diffBias);
-}
-
-function generate(gradient: Gradient, capabilities: Capabilities): Generated<LaunchDetails> {
+export function generatePatches(gradient: PatchSums, capabilities: Capabilities): Generated<LaunchDetails> {
   return new PatchKernel(gradient, capabilities as VectorCapabilities).build().finish();
 }
 
@@ -118,6 +55,16 @@ function stepsAlong(axes: readonly number[], sizes: readonly number[]): Shifts[]
     (all, axis, at) => all.flatMap((one) => Array.from({ length: sizes[at] }, (_, step) => ({ ...one, [axis]: step }))),
     [{}],
   );
+}
+
+/** One vector of channels at some pixels. */
+interface Patch {
+  readonly pixels: readonly Shifts[];
+  readonly mask: Value | undefined;
+  /** By pixel. */
+  readonly gradients: readonly Value[];
+  /** Where the first row of the task's sums has these channels. */
+  readonly sums: Value;
 }
 
 class PatchKernel {
@@ -132,7 +79,7 @@ class PatchKernel {
   private readonly unrolledTaps: Shifts[];
 
   constructor(
-    private readonly gradient: Gradient,
+    private readonly gradient: PatchSums,
     private readonly capabilities: VectorCapabilities,
   ) {
     const { sources, window } = gradient;
@@ -198,57 +145,63 @@ class PatchKernel {
 
   /** `start` is where the task's sums lie. */
   private addPatch(start: Value, corner: readonly Value[], sizes: readonly number[]): void {
-    const { context, space, vector, loopedTaps } = this;
+    const { context, space, vector } = this;
     const { builder } = context;
     const pixels = stepsAlong(this.patchAxes, sizes);
-    const { partials } = this.gradient.targets;
-    const [taps, biasRow] = [extent.product(this.gradient.window.kernel), extent.subtract(partials.shape[1], 1)].map(
-      extent.concrete,
-    );
+    const biasRow = context.extent(extent.subtract(this.gradient.targets.partials.shape[1], 1));
     builder.loop(0, context.extent(space.axes[CHANNEL].size), vector.lanes, (channel) => {
       const origin = corner.with(CHANNEL, channel);
       const [mask] = vectorMasks(context, space, vector, origin, 1);
-      const addTo = (row: Value, sum: Value): void => {
-        const place = builder.add(builder.add(start, builder.mul(row, context.extent(partials.strides[1]))), channel);
-        const earlier = builder.load(context.buffer(partials), place, { lanes: vector.lanes });
-        builder.store(context.buffer(partials), place, builder.add(earlier, sum));
-      };
       const tile = new Tile(context, origin, vector);
       const gradients = pixels.map((pixel) => tile.at(pixel, { mask }).evaluate(loadFloat(this.diffDst)));
-      addTo(
-        context.extent(biasRow),
-        gradients.reduce((sum, one) => builder.add(sum, one)),
-      );
-      builder.loop(0, context.extent(sizeOf(space, loopedTaps)), 1, (outer) => {
-        const first = builder.mul(outer, this.unrolledTaps.length);
-        const moved = placeAxes(context, space, origin, loopedTaps, outer);
-        const checked = this.src.bounds.filter(({ position }) =>
-          loopedTaps.some((axis) => position.coefficients[axis] !== 0),
-        );
-        builder.if(new Tile(context, moved).at().inside(checked), () => {
-          const inputs = new Tile(context, moved, vector, new Set(checked));
-          let [turned, latest] = [gradients, 0];
-          for (let step = 0; step * taps < biasRow; step++) {
-            // In the order of a Gray code, each turn is one swap from the last.
-            const turn = step ^ (step >> 1);
-            if (turn !== latest) turned = turned.map((gradient) => builder.swapLanes(gradient, turn ^ latest));
-            latest = turn;
-            for (const [tap, sum] of this.multiply(inputs, mask, pixels, turned).entries()) {
-              if (sum.constant !== 0) addTo(builder.add(first, turn * taps + tap), sum);
-            }
-          }
-        });
-      });
+      const patch = { pixels, mask, gradients, sums: builder.add(start, channel) };
+      const total = gradients.reduce((sum, one) => builder.add(sum, one));
+      this.addToRow(patch, biasRow, total);
+      this.forEachLoopedTap(origin, (inputs, firstRow) => this.addTurns(patch, inputs, firstRow));
     });
   }
 
+  /** Leaves out the taps whose inputs all lie in the padding. */
+  private forEachLoopedTap(origin: readonly Value[], body: (inputs: Tile, firstRow: Value) => void): void {
+    const { context, space, loopedTaps } = this;
+    const { builder } = context;
+    const checked = this.src.bounds.filter(({ position }) =>
+      loopedTaps.some((axis) => position.coefficients[axis] !== 0),
+    );
+    builder.loop(0, context.extent(sizeOf(space, loopedTaps)), 1, (tap) => {
+      const moved = placeAxes(context, space, origin, loopedTaps, tap);
+      builder.if(new Tile(context, moved).at().inside(checked), () =>
+        body(new Tile(context, moved, this.vector, new Set(checked)), builder.mul(tap, this.unrolledTaps.length)),
+      );
+    });
+  }
+
+  /** The turns go in the order of a Gray code, so that each is one swap from the last. */
+  private addTurns(patch: Patch, inputs: Tile, firstRow: Value): void {
+    const { builder } = this.context;
+    const taps = extent.concrete(extent.product(this.gradient.window.kernel));
+    const turns = (extent.concrete(this.gradient.targets.partials.shape[1]) - 1) / taps;
+    let { gradients } = patch;
+    for (let step = 0; step < turns; step++) {
+      if (step > 0) gradients = gradients.map((gradient) => builder.swapLanes(gradient, step & -step));
+      const turn = step ^ (step >> 1);
+      for (const [tap, sum] of this.multiply({ ...patch, gradients }, inputs).entries()) {
+        if (sum.constant !== 0) this.addToRow(patch, builder.add(firstRow, turn * taps + tap), sum);
+      }
+    }
+  }
+
+  private addToRow({ sums }: Patch, row: Value, sum: Value): void {
+    const { context } = this;
+    const { builder } = context;
+    const { partials } = this.gradient.targets;
+    const place = builder.add(sums, builder.mul(row, context.extent(partials.strides[1])));
+    const earlier = builder.load(context.buffer(partials), place, { lanes: sum.lanes });
+    builder.store(context.buffer(partials), place, builder.add(earlier, sum));
+  }
+
   /** The sum of each unrolled tap. The terms go in the order of their inputs, so that only one needs a register. */
-  private multiply(
-    tile: Tile,
-    mask: Value | undefined,
-    pixels: readonly Shifts[],
-    gradients: readonly Value[],
-  ): Value[] {
+  private multiply({ pixels, mask, gradients }: Patch, inputs: Tile): Value[] {
     const { builder } = this.context;
     const sums = this.unrolledTaps.map(() => builder.constant('f32', 0, this.vector.lanes));
     const terms = pixels.flatMap((ofPixel, pixel) =>
@@ -258,7 +211,7 @@ class PatchKernel {
       }),
     );
     for (const { pixel, tap, shifts } of terms.sort((a, b) => a.step - b.step)) {
-      const input = tile.at(shifts, { mask }).evaluate(loadFloat(this.src));
+      const input = inputs.at(shifts, { mask }).evaluate(loadFloat(this.src));
       if (input.constant !== 0) sums[tap] = builder.fma(input, gradients[pixel], sums[tap]);
     }
     return sums;

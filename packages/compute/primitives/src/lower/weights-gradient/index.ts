@@ -1,0 +1,42 @@
+import { reduce } from '../../problem/expression.js';
+import * as extent from '../../problem/extent.js';
+import { permute, type View, withUnitAxes } from '../../problem/view.js';
+import type { ProgramBuilder } from '../../program/program-builder.js';
+import { exchangedChannels, FEW_CHANNELS, turnedAround } from '../convolution.js';
+import { lowerReduce, read } from '../elementwise.js';
+import type { Window } from '../window.js';
+
+import { addPatchSums, suitsPatches } from './patches.js';
+import { addWeightSums } from './sums.js';
+
+/** `src` is [N, I, ...], `diffDst` [N, O, ...], `diffWeights` [G, O/G, I/G, ...kernel] and `diffBias` [O], without blocks. */
+export function lowerWeightsGradient(
+  program: ProgramBuilder,
+  src: View,
+  diffDst: View,
+  window: Window,
+  diffWeights: View,
+  diffBias?: View,
+): void {
+  const { shape } = diffWeights;
+  const isEmpty = [...src.shape, ...diffDst.shape].includes(0);
+  if (!isEmpty && suitsPatches(program, shape, window)) {
+    addPatchSums(program, src, diffDst, window, diffWeights, diffBias);
+    return;
+  }
+  const [groups, outputs, inputs] = shape.map(extent.typical);
+  const hasFewOutputs = groups === 1 && outputs <= FEW_CHANNELS && inputs > outputs;
+  if (!isEmpty && hasFewOutputs && window.strides.every((stride) => stride === 1)) {
+    // They would fill no vector. The window may as well slide over them, with its kernel turned around.
+    const turned = turnedAround(window, diffWeights);
+    addWeightSums(program, diffDst, src, turned.window, permute(turned.weights, exchangedChannels(shape.length)));
+  } else addWeightSums(program, src, diffDst, window, diffWeights);
+  if (diffBias) lowerBiasGradient(program, diffDst, diffBias);
+}
+
+/** `diffDst` is [N, O, ...] and `diffBias` [O], without blocks. */
+export function lowerBiasGradient(program: ProgramBuilder, diffDst: View, diffBias: View): void {
+  const { shape } = diffDst;
+  const others = [...shape.keys()].toSpliced(1, 1);
+  lowerReduce(program, shape, others, withUnitAxes(diffBias, 0, shape.length - 2), reduce('sum', read(diffDst, shape)));
+}
