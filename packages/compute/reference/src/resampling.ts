@@ -4,12 +4,26 @@ import { remembered, total } from './arithmetic.js';
 import type { Expected } from './rounding.js';
 import { checkTensors, coordinatesOf, type Reference, type Shaped, type Tensor } from './tensor.js';
 
-type Algorithm = 'nearest' | 'linear';
+export interface ResamplingParameters {
+  readonly algorithm: 'nearest' | 'linear';
+  /** Whether the first and the last elements of both sides coincide, and not their outer edges. Default: false. */
+  readonly alignsCorners?: boolean;
+}
 
 /** How much of source `input`, of `from`, is in result `output`, of `to`. */
-function weightOf(algorithm: Algorithm, input: number, from: number, output: number, to: number): number {
-  if (algorithm === 'nearest') return Number(Math.floor(((2 * output + 1) * from) / (2 * to)) === input);
-  const position = Math.min(Math.max(((output + 0.5) * from) / to - 0.5, 0), from - 1);
+function weightOf(
+  { algorithm, alignsCorners }: ResamplingParameters,
+  input: number,
+  from: number,
+  output: number,
+  to: number,
+): number {
+  // The result's position among the sources, as a fraction, so that a tie is exact.
+  const [numerator, denominator] = alignsCorners
+    ? [output * (from - 1), Math.max(to - 1, 1)]
+    : [(2 * output + 1) * from - to, 2 * to];
+  if (algorithm === 'nearest') return Number(Math.floor((2 * numerator + denominator) / (2 * denominator)) === input);
+  const position = Math.min(Math.max(numerator / denominator, 0), from - 1);
   return Math.max(0, 1 - Math.abs(position - input));
 }
 
@@ -43,24 +57,18 @@ function blend(tensor: Tensor, shape: Shape, weight: (axis: number, own: number,
   return { shape, at };
 }
 
-export function resampling(options: {
-  readonly algorithm: Algorithm;
-  readonly src: Tensor;
-  readonly dst: Shaped;
-}): Reference {
-  const { algorithm, src, dst } = options;
+export function resampling(options: ResamplingParameters & { readonly src: Tensor; readonly dst: Shaped }): Reference {
+  const { src, dst } = options;
   return blend(src, dst.shape, (axis, output, input) =>
-    weightOf(algorithm, input, src.shape[axis], output, dst.shape[axis]),
+    weightOf(options, input, src.shape[axis], output, dst.shape[axis]),
   );
 }
 
-export function resamplingBackward(options: {
-  readonly algorithm: Algorithm;
-  readonly diffSrc: Shaped;
-  readonly diffDst: Tensor;
-}): Reference {
-  const { algorithm, diffSrc, diffDst } = options;
+export function resamplingBackward(
+  options: ResamplingParameters & { readonly diffSrc: Shaped; readonly diffDst: Tensor },
+): Reference {
+  const { diffSrc, diffDst } = options;
   return blend(diffDst, diffSrc.shape, (axis, input, output) =>
-    weightOf(algorithm, input, diffSrc.shape[axis], output, diffDst.shape[axis]),
+    weightOf(options, input, diffSrc.shape[axis], output, diffDst.shape[axis]),
   );
 }

@@ -13,6 +13,7 @@ function single(kind, inputs, attributes = {}, outputs = undefined): [string, Lo
 
 const X = [3, 5, 7];
 const IMAGE = [2, 7, 6, 4];
+const CORNERS = { coordinate_transformation_mode: 'align_corners' };
 const NCX = { data_format: 'NCX' };
 const WINDOW = { strides: [2, 1], pads_begin: [1, 0], pads_end: [0, 1] };
 const CONVOLUTION = { ...WINDOW, dilations: [1, 2], groups: 2 };
@@ -81,6 +82,9 @@ export const OP_CASES = [
   single('Interpolate', [IMAGE], { mode: 'bilinear', sizes: [9, 4] }),
   single('Interpolate', [IMAGE], { ...NCX, mode: 'nearest', scales: [1.5, 0.75] }),
   single('InterpolateBackward', [IMAGE, [2, 9, 4, 4]], { mode: 'linear', sizes: [9, 4] }),
+  single('Interpolate', [IMAGE], { ...CORNERS, mode: 'nearest', sizes: [9, 1] }),
+  single('Interpolate', [IMAGE], { ...CORNERS, mode: 'linear', sizes: [9, 4] }),
+  single('InterpolateBackward', [IMAGE, [2, 9, 4, 4]], { ...CORNERS, mode: 'nearest', sizes: [9, 4] }),
   single('BatchNormInference', [IMAGE, [4], [4], [4], [4]], { epsilon: 0.01 }),
   single('BatchNormForwardTraining', [IMAGE, [4], [4], [4], [4]], { epsilon: 0.01, momentum: 0.9 }),
   single('BatchNormTrainingBackward', [IMAGE, IMAGE, [4], [4], [4]], { epsilon: 0.01 }, some(3)),

@@ -1,5 +1,5 @@
 // The references of the graph's contractions, pooling and interpolation.
-import { type Shape, UnimplementedError } from '@tsdnn/core';
+import type { Shape } from '@tsdnn/core';
 import type { LogicalAttributes } from '@tsdnn/graph';
 import type { Reference, Tensor, WindowOptions } from '@tsdnn/reference';
 import * as reference from '@tsdnn/reference';
@@ -109,12 +109,9 @@ function poolingGradient(inputs: readonly Tensor[], values: Pooling, [result]: r
   return inDataFormat(reference.poolingBackward({ ...options, diffSrc, diffDst, workspace }), values);
 }
 
-function resamplingOf({
-  mode,
-  coordinate_transformation_mode,
-}: LogicalAttributes<'Interpolate'>): 'nearest' | 'linear' {
-  if (coordinate_transformation_mode !== 'half_pixel') throw new UnimplementedError('align_corners has no reference');
-  return mode === 'nearest' ? mode : 'linear';
+function resamplingOf(values: LogicalAttributes<'Interpolate'>): reference.ResamplingParameters {
+  const alignsCorners = values.coordinate_transformation_mode === 'align_corners';
+  return { algorithm: values.mode === 'nearest' ? 'nearest' : 'linear', alignsCorners };
 }
 
 function transposedIf(isTransposed: boolean, matrix: Tensor): Tensor {
@@ -143,12 +140,12 @@ export const WINDOW_REFERENCES: ReferenceTable = {
   Interpolate([src], values, [result]) {
     const dst = { shape: channelsFirstShape(result, values) };
     return inDataFormat(
-      reference.resampling({ algorithm: resamplingOf(values), src: channelsFirst(src, values), dst }),
+      reference.resampling({ ...resamplingOf(values), src: channelsFirst(src, values), dst }),
       values,
     );
   },
   InterpolateBackward([src, gradient], values) {
     const [diffSrc, diffDst] = [{ shape: channelsFirstShape(src, values) }, channelsFirst(gradient, values)];
-    return inDataFormat(reference.resamplingBackward({ algorithm: resamplingOf(values), diffSrc, diffDst }), values);
+    return inDataFormat(reference.resamplingBackward({ ...resamplingOf(values), diffSrc, diffDst }), values);
   },
 };
