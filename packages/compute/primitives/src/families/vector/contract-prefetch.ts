@@ -1,20 +1,28 @@
 // What a contraction asks the caches for while its arithmetic units are busy.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
-import { perWordOf } from '../../problem/access.js';
+import { type Access, perWordOf } from '../../problem/access.js';
 import * as extent from '../../problem/extent.js';
-import { axesWith, type ContractProblem } from '../../problem/problem.js';
+import { axesWith, type ContractProblem, sourcesOf } from '../../problem/problem.js';
 import { footprintOf } from '../analysis.js';
 import type { KernelContext } from '../context.js';
+import { Tile } from '../tile.js';
 import type { Blocking } from './contract-blocking.js';
 import { isInWords } from './contract-decoding.js';
 import type { PanelPlace, RightFactor } from './contract-panels.js';
+import { stepsOf } from './contract-tile.js';
 import { lanesOf, type Range, rowTileCount } from './grid.js';
 import type { PipelineContext } from './pipeline.js';
 import { lineElementsOf, prefetchRun, sweepAhead } from './traffic.js';
 
 /** More at once would fill the queue of misses, and hold up the tile's own loads. */
 const MOST_LINES_AT_ONCE = 24;
+
+/** A shorter sum ends before lines could arrive, and the requests would take a good part of its time. */
+const FEWEST_STEPS_TO_WAIT = 64;
+
+/** Of the level 2 cache. A smaller tensor is probably still there. */
+const NEAR_SHARE = 1 / 4;
 
 /** The part of the pipeline's `upcoming` memory that falls to tile `number`, of `count` in all. */
 export function prefetchUpcoming(context: PipelineContext, number: Value, count: number): void {
@@ -50,6 +58,40 @@ export function prefetchNextRows(
   const start = context.linear(left.address, origin.with(innermost, context.extent(0)));
   const next = builder.add(start, context.extent(extent.multiply(length, rows)));
   prefetchRun(context, left, builder.add(next, builder.mul(origin[innermost], rows * perStep)), rows * steps * perStep);
+}
+
+/** The targets, and sources such as a residual, whose lines the end of each tile would otherwise wait for. */
+export function distantResultsOf(
+  context: KernelContext,
+  problem: ContractProblem,
+  { level2Bytes }: VectorCapabilities,
+): Access[] {
+  if (stepsOf(problem) < FEWEST_STEPS_TO_WAIT) return [];
+  const [column] = axesWith(problem, 'column');
+  const accesses = [...problem.stores.map(({ target }) => target), ...sourcesOf(problem)];
+  return accesses.filter((access) => {
+    const { address, lookups, buffer } = access;
+    const isByTiles = address.coefficients[column] === 1 && address.coefficients[column - 1] !== 0;
+    if (!isByTiles || lookups.length > 0 || extent.typical(buffer.byteLength) < level2Bytes * NEAR_SHARE) return false;
+    const declared = context.buffer(access);
+    return declared.space === 'global' && !declared.isStreamed;
+  });
+}
+
+/** Asks for the tile at `origin` of each access. */
+export function prefetchTile(
+  context: KernelContext,
+  accesses: readonly Access[],
+  origin: readonly Value[],
+  rowAxis: number,
+  [rows, columns]: readonly number[],
+): void {
+  const tile = new Tile(context, origin);
+  for (const access of accesses) {
+    for (let row = 0; row < rows; row++) {
+      prefetchRun(context, access, tile.position(access.address, { [rowAxis]: row }), columns);
+    }
+  }
 }
 
 /** For a convolution whose windows cover their source: asks for what follows the row tile of some number. */

@@ -2,6 +2,7 @@
 // each panel, through its row tiles, whose sums stay in registers.
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
+import type { Access } from '../../problem/access.js';
 import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
@@ -11,7 +12,15 @@ import { addPair, factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../p
 import { SCALAR, type Shifts, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
-import { NextPanel, type PanelUse, prefetchNextRows, prefetchUpcoming, sweepWindows } from './contract-prefetch.js';
+import {
+  distantResultsOf,
+  NextPanel,
+  type PanelUse,
+  prefetchNextRows,
+  prefetchTile,
+  prefetchUpcoming,
+  sweepWindows,
+} from './contract-prefetch.js';
 import { storeSums, WaitingTile } from './contract-stores.js';
 import { forEachRowTile, lanesOf, placeAxes, type Range, rowTileCount, share, zeroOrigin } from './grid.js';
 import { withoutLineGuards } from './line-guards.js';
@@ -50,6 +59,7 @@ export class ContractKernel {
   private readonly loopSteps: number;
   /** Whether the left factor comes from beyond the level 2 cache, in one pass. */
   private readonly streamsRows: boolean;
+  private readonly distantResults: readonly Access[];
   /** The sums of all the task's tiles, between passes. */
   private readonly partials: LocalBuffer | undefined;
   /** The sums of one tile, until the next has stored them. */
@@ -69,6 +79,7 @@ export class ContractKernel {
     this.right = new RightFactor(this.context, problem, this.vector, this.blocking);
     this.nextPanel = new NextPanel(this.context, problem, capabilities, this.blocking, this.right);
     streamLargeTargets(this.context, problem, capabilities, this.vector, vectors);
+    this.distantResults = distantResultsOf(this.context, problem, capabilities);
     this.rowAxis = this.vector.axis - 1;
     this.innermost = problem.axes.length - 1;
     const steps = 2 ** Math.round(Math.log2(LOOP_MULTIPLY_ADDS / (rows * vectors)));
@@ -161,6 +172,7 @@ export class ContractKernel {
     const store = (): void =>
       storeSums(context, problem, vector, work.origin, [work.rows, vectors], (at) => builder.read(sums[at]));
     if (!partials) {
+      prefetchTile(context, this.distantResults, work.origin, this.rowAxis, [work.rows, vectors * lanes]);
       this.multiply(work, sums);
       if (work.waiting) work.waiting.replace(work.origin, sums);
       else store();
