@@ -69,16 +69,19 @@ function dynamicMatmul(node: OnnxNode): Value {
 
 /** The weights are [directions, inputs, gates], with parameters for each direction, or for each gate too. */
 function dynamicLstm(node: OnnxNode): ReturnType<Importer> {
-  const weights = [1, 2].map((at) => {
-    const [scales, zeroPoints] = [6, 7].map((first) => node.input(first + 2 * at));
-    const [elements, scale, offset] = [node.input(at), scales, zeroPoints].map((value, part) =>
-      node.op('cast', [part === 0 ? value : node.op('reshape', [value, [0, 1, -1]], { copyZeros: true })], {
-        dtype: 'f32',
-      }),
+  const [[ofInput, inputScales], [ofState, stateScales]] = [1, 2].map((at) => {
+    const [scales, zeroPoints] = [6, 7].map((first) =>
+      node.op('reshape', [node.input(first + 2 * at), [0, -1, 1]], { copyZeros: true }),
     );
-    return node.op('transpose', [node.op('mul', [node.op('sub', [elements, offset]), scale])], { order: [0, 2, 1] });
+    const elements = node.op('transpose', [node.input(at)], { order: [0, 2, 1] });
+    const centered = node.op(
+      'sub',
+      [elements, zeroPoints].map((value) => node.op('cast', [value], { dtype: 'f32' })),
+    );
+    return [centered, node.op('cast', [scales], { dtype: 'f32' })];
   });
-  return RECURRENT_IMPORTERS.LSTM(node.withInputs([node.input(0), ...weights, ...node.inputs.slice(3, 8)]));
+  const inputs = [node.input(0), node.op('mul', [ofInput, inputScales]), ofState, ...node.inputs.slice(3, 8)];
+  return RECURRENT_IMPORTERS.LSTM(node.withInputs(inputs), node.op('squeeze', [stateScales, [2]]));
 }
 
 function attention(node: OnnxNode): ReturnType<Importer> {

@@ -1,10 +1,11 @@
 // Importers of RNN, GRU and LSTM, as one layer of the primitives' recurrent network.
-import { checkInteger } from '@tsdnn/core';
+import { checkInteger, type DataType } from '@tsdnn/core';
 import type { Value } from '@tsdnn/graph';
 import {
   concat,
   createNode,
   entriesOf,
+  expand,
   floats,
   knownIntegers,
   type Node,
@@ -26,7 +27,7 @@ import {
   slice as sliceView,
   type View,
 } from '@tsdnn/primitives/lowering';
-import type { Importer, Importers, OnnxNode } from '../node.js';
+import type { Importers, OnnxNode } from '../node.js';
 import { add, expectRank, expectShape, filled, padded, partOf } from './nodes.js';
 
 /** Every step is a launch or more, and so is every step of each item if their lengths differ. */
@@ -52,7 +53,7 @@ interface Layer {
 
 /** With the shapes of the primitives' tensors of these names. */
 type Tensors = Record<'srcLayer' | 'weightsLayer' | 'weightsIter', Node> &
-  Record<'bias' | 'srcIter' | 'srcIterC' | 'weightsPeephole', Node | undefined>;
+  Record<'bias' | 'srcIter' | 'srcIterC' | 'weightsPeephole' | 'weightsIterFactors', Node | undefined>;
 
 /** From [D, G * H, ...] to [1, D, G, H, ...], with the gates in the given order. */
 function byGate(name: string, x: Node, directions: number, gates: readonly number[]): Node {
@@ -103,9 +104,9 @@ function runLayer({ directions, ...layer }: Layer, tensors: Tensors): Node {
   return createNode(
     {
       kind: 'lowered',
-      layouts: given.map(([name]) =>
+      layouts: given.map(([name, { dtype }]) =>
         name === 'weightsLayer' || name === 'weightsIter'
-          ? (engine, shape) => rnnWeightsLayout(engine, 'f32', shape, 'f32')
+          ? (engine, shape) => rnnWeightsLayout(engine, 'f32', shape, dtype)
           : undefined,
       ),
       lower: (program, views, results) =>
@@ -165,20 +166,31 @@ function layerOf(node: OnnxNode, kind: Kind): Layer {
   return { algorithm: kind.algorithmOf(node), activation, direction: DIRECTIONS[direction], directions };
 }
 
-function recurrent(kind: Kind): Importer {
-  return (node) => {
+/** With `factors`, which broadcast to [D, G * H], R holds integers of up to 8 bits that stand to be multiplied by them. */
+function recurrent(kind: Kind): (node: OnnxNode, factors?: Value) => Value[] {
+  return (node, factors) => {
     const [layer, isBatchFirst] = [layerOf(node, kind), node.flag('layout')];
     const { directions } = layer;
     const hasMemory = layer.algorithm === 'vanilla_lstm';
     // These are ops of their own, so that they run once if the weights are constants.
-    const prepared = (at: number, name: string, prepare: (x: Node) => Node): Value | undefined =>
+    const prepared = (
+      at: number,
+      name: string,
+      prepare: (x: Node) => Node,
+      dtype: DataType = 'f32',
+    ): Value | undefined =>
       node.inputs[at] &&
-      node.lower([floats(name)], ([x]) => prepare(x), { operands: [node.inputs[at]], types: ['f32'] })[0];
-    const matrices = (at: number, name: string): Value | undefined =>
-      prepared(at, name, (x) => {
-        expectRank(name, x, 3);
-        return transpose(byGate(name, x, directions, kind.gates), [0, 1, 4, 2, 3]);
-      });
+      node.lower([floats(name)], ([x]) => prepare(x), { operands: [node.inputs[at]], types: [dtype] })[0];
+    const matrices = (at: number, name: string, dtype?: DataType): Value | undefined =>
+      prepared(
+        at,
+        name,
+        (x) => {
+          expectRank(name, x, 3);
+          return transpose(byGate(name, x, directions, kind.gates), [0, 1, 4, 2, 3]);
+        },
+        dtype,
+      );
     const [source, , , , lengths, ...states] = node.inputsUpTo(hasMemory ? 8 : 6);
     const bias = prepared(3, 'B', (x) => biasOf(x, layer, kind.gates));
     const peephole = prepared(7, 'P', (x) => byGate('P', x, directions, [0, 2, 1]));
@@ -187,6 +199,7 @@ function recurrent(kind: Kind): Importer {
       x,
       weightsLayer,
       weightsIter,
+      scales,
       bias,
       weightsPeephole,
       lens,
@@ -205,7 +218,14 @@ function recurrent(kind: Kind): Importer {
           state && reshape(timeFirst(expectShape('the initial state', state, shape)), [1, directions, batch, hidden])
         );
       });
-      const tensors = { srcLayer: timeFirst(x), weightsLayer, weightsIter, bias, weightsPeephole, srcIter, srcIterC };
+      const columns = [directions, kind.gates.length * hidden];
+      if (scales) expectShape('R_scale', scales, scales.shape[1] === 1 ? [directions, 1] : columns);
+      const tensors = {
+        ...{ srcLayer: timeFirst(x), weightsLayer, bias, weightsPeephole, srcIter, srcIterC },
+        // Every step reads them all, so they stay as narrow as they came.
+        weightsIter: scales && weightsIter.op.kind === 'cast' ? weightsIter.inputs[0] : weightsIter,
+        weightsIterFactors: scales && byGate('R_scale', expand(scales, columns), directions, kind.gates),
+      };
       const listed = lens ? entriesOf('sequence_lens', expectShape('sequence_lens', lens, [batch])) : [];
       return runSequences(layer, tensors, listed).map((rows, at) => {
         const cut = reshape(rows, [at === 0 ? steps : 1, batch, directions, hidden]);
@@ -213,8 +233,24 @@ function recurrent(kind: Kind): Importer {
         return at === 0 ? ordered : removeAxes(ordered, [0]);
       });
     };
-    const extras = [floats('B'), floats('P'), knownIntegers('sequence_lens'), floats('initial_h'), floats('initial_c')];
-    const operands = [source, matrices(1, 'W'), matrices(2, 'R'), bias, peephole, lengths, ...states.slice(0, 2)];
+    const extras = [
+      floats('R_scale'),
+      floats('B'),
+      floats('P'),
+      knownIntegers('sequence_lens'),
+      floats('initial_h'),
+      floats('initial_c'),
+    ];
+    const operands = [
+      source,
+      matrices(1, 'W'),
+      matrices(2, 'R', factors && 'bf16'),
+      factors,
+      bias,
+      peephole,
+      lengths,
+      ...states.slice(0, 2),
+    ];
     return node.lower([...['X', 'W', 'R'].map(floats), ...extras.map(optional)], lower, {
       count: hasMemory ? 3 : 2,
       operands,
@@ -222,7 +258,7 @@ function recurrent(kind: Kind): Importer {
   };
 }
 
-export const RECURRENT_IMPORTERS: Importers = {
+export const RECURRENT_IMPORTERS = {
   GRU: recurrent({
     gates: [0, 1, 2],
     activations: 'sigmoid,tanh',
@@ -234,4 +270,4 @@ export const RECURRENT_IMPORTERS: Importers = {
     algorithmOf: (node) => (node.flag('input_forget') ? node.refuse('input_forget') : 'vanilla_lstm'),
   }),
   RNN: recurrent({ gates: [0], algorithmOf: () => 'vanilla_rnn' }),
-};
+} satisfies Importers;

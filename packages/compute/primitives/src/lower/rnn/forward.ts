@@ -39,6 +39,8 @@ export interface RnnTensors extends RnnParameters {
   /** With `quantization`: what the weights were multiplied by. They broadcast to [G, H] and to [C]. */
   readonly weightsScales?: View;
   readonly weightsProjectionScales?: View;
+  /** Without `quantization`: what each column of `weightsIter` stands to be multiplied by. They are [L, D, G, H]. */
+  readonly weightsIterFactors?: View;
   readonly dstLayer: View;
   readonly dstIter?: View;
   readonly dstIterC?: View;
@@ -87,7 +89,7 @@ class ForwardPass extends Pass {
     const { program, network, history, tensors } = this;
     const { layers, steps } = network;
     const ofInput = this.prepare(tensors.weightsLayer, tensors.weightsScales);
-    const ofState = this.prepare(tensors.weightsIter, tensors.weightsScales);
+    const ofState = this.prepare(tensors.weightsIter, tensors.weightsScales, tensors.weightsIterFactors);
     const projection =
       tensors.weightsProjection && this.prepare(tensors.weightsProjection, tensors.weightsProjectionScales);
     this.start('state', tensors.srcIter, network.initialChannels);
@@ -109,7 +111,7 @@ class ForwardPass extends Pass {
     this.finish(below(layers));
   }
 
-  private prepare(weights: View, scales: View | undefined): Weights {
+  private prepare(weights: View, scales: View | undefined, factors?: View): Weights {
     const { program, network } = this;
     const { quantization } = network;
     const matrices = forwardMatrices(
@@ -118,11 +120,14 @@ class ForwardPass extends Pass {
       weights,
       extent.multiply(network.steps, network.batch),
     );
-    const isQuantized = quantization && scales;
-    return {
-      matrices,
-      readProduct: isQuantized ? quantizedProducts(program, matrices, scales, quantization) : () => RESULT,
-    };
+    if (quantization && scales) {
+      return { matrices, readProduct: quantizedProducts(program, matrices, scales, quantization) };
+    }
+    const readProduct: ProductReader = (space, layer, gate, count) =>
+      factors
+        ? apply('mul', [RESULT, this.read(part(at(asChannelwise(factors), layer, 0), GATE, gate, count), space)])
+        : RESULT;
+    return { matrices, readProduct };
   }
 
   /** The writes of a value to a part of the history, and to the workspace if that is another tensor. */
