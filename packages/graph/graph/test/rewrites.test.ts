@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { REWRITES } from '../src/compile/pipeline.js';
 import { constantNode, createNode, map } from '../src/nodes/create.js';
 import type { Node } from '../src/nodes/node.js';
+import { transpose } from '../src/nodes/views.js';
 import { rewrite } from '../src/passes/rewrite.js';
 import { useEngine, vectorInterpreter } from './support.js';
 
@@ -46,6 +47,8 @@ it.each<[string, Build]>([
     'mul(-2,-3) add(3,-1)',
     (x) => map('sub', [5, map('div', [map('mul', [map('add', [x, vector(1, 2)]), vector(4, 6)]), 2])]),
   ],
+  ['div(41) add(1) floor()', (x) => map('floor', [map('add', [transpose(map('div', [x, 41]), [1, 0]), 1])])],
+  ['div(41) round()', (x) => map('round', [transpose(map('div', [x, 41]), [1, 0])])],
   ['div(0,2)', (x) => map('div', [x, vector(0, 2)])],
 ])('leaves %s (case %#)', async (expected, build) => {
   expect(await functionsOf(build)).toBe(expected);
