@@ -92,10 +92,5 @@ export function termOf(problem: ContractProblem, right: Access = problem.right):
 /** A pair, and a step by itself: together they keep two adders and two multiply-adders equally busy. */
 export const PAIRED_STEPS = 3;
 
-/** `sum` plus the term of two paired steps. */
-export function addPair(builder: ValueBuilder, left: readonly Value[], right: readonly Value[], sum: Value): Value {
-  return builder.fma(builder.add(left[0], right[1]), builder.add(left[1], right[0]), sum);
-}
-
 /** What follows the steps of a balanced row, and how many elements that is. */
 export const [ROW_SCALE, ROW_CORRECTION, ROW_EXTRAS] = [0, 1, 2];

@@ -3,14 +3,14 @@
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { LocalBuffer, Value } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
-import type { Expression } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import type { Bound } from '../../problem/linear.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf, sumTypeOf } from '../../problem/problem.js';
 import type { ContextOpener, KernelContext } from '../context.js';
-import { addPair, factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../products.js';
-import { SCALAR, type Shifts, Tile, type Vectorization } from '../tile.js';
+import { factorTypeOf, loadLeft, multiplyAdd, PAIRED_STEPS } from '../products.js';
+import { SCALAR, Tile, type Vectorization } from '../tile.js';
 import { type Blocking, chooseBlocking } from './contract-blocking.js';
+import { addPairs, startPairs } from './contract-pairs.js';
 import { type PanelPlace, type PanelReader, RightFactor } from './contract-panels.js';
 import {
   distantResultsOf,
@@ -201,13 +201,14 @@ export class ContractKernel {
   private multiply(work: TileWork, sums: readonly Value[]): void {
     const { context, problem, rowAxis } = this;
     const { builder } = context;
-    const { steps } = work.panel;
+    const { steps, vectors } = work.panel;
+    const place = { context, origin: work.origin, vector: this.vector, vectors };
     const loops = {
       bounds: problem.left.bounds,
       tileAxes: work.rows > 1 ? [rowAxis] : [],
       unrolled: this.unrolledAxes(work),
       innerSteps: this.loopSteps,
-      mayGroupSteps: problem.correction && this.startPairs(work, problem.correction, sums),
+      mayGroupSteps: problem.correction && startPairs(place, problem.correction, work.panel.steps[0], sums),
       innerRange: steps,
       peelsLast: Boolean(problem.left.lacking),
       beforeLoop: (origin: readonly Value[], axes: readonly number[]) => this.right.preload(work.panel, origin, axes),
@@ -219,7 +220,7 @@ export class ContractKernel {
       }
       const totals = sums.map((sum) => builder.read(sum));
       const isPaired = problem.isPaired && origins.length === PAIRED_STEPS;
-      if (isPaired) this.addPairs(work, origins.slice(0, 2), totals);
+      if (isPaired) addPairs(place, problem.left, origins.slice(0, 2), work.read, totals);
       this.addProducts(work, isPaired ? origins.slice(2) : origins, assumed, totals);
       for (const [at, sum] of sums.entries()) builder.write(sum, totals[at]);
       work.waiting?.storeNextRows(origins.length);
@@ -244,45 +245,6 @@ export class ContractKernel {
         for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
           totals[at] = multiplyAdd(builder, problem, spread, right[column], totals[at]);
         }
-      }
-    }
-  }
-
-  /** Gives whether the tile's rows allow pairs. If so, the sums of its first pass start from their corrections. */
-  private startPairs({ origin, panel }: TileWork, correction: Expression, sums: readonly Value[]): Value {
-    const { context, rowAxis, vector } = this;
-    const { builder } = context;
-    const shiftsOf = (at: number): Shifts => ({
-      [rowAxis]: Math.floor(at / panel.vectors),
-      [vector.axis]: (at % panel.vectors) * vector.lanes,
-    });
-    const tile = new Tile(context, origin, vector);
-    for (const [at, sum] of sums.entries()) builder.write(sum, tile.at(shiftsOf(at)).evaluate(correction));
-    const firsts = sums.filter((_, at) => at % panel.vectors === 0).map((sum) => builder.read(sum));
-    const total = builder.extract(
-      firsts.reduce((all, first) => builder.add(all, first)),
-      0,
-    );
-    const allowsPairs = builder.eq(total, total);
-    builder.if(builder.or(builder.not(allowsPairs), builder.lt(0, panel.steps[0])), () => {
-      for (const sum of sums) builder.write(sum, 0);
-    });
-    return allowsPairs;
-  }
-
-  private addPairs(
-    { read, rows, panel: { vectors } }: TileWork,
-    origins: readonly (readonly Value[])[],
-    totals: Value[],
-  ): void {
-    const { context, problem, rowAxis, vector } = this;
-    const { builder } = context;
-    const rights = origins.map(read);
-    const tiles = origins.map((origin) => new Tile(context, origin));
-    for (let row = 0; row < rows; row++) {
-      const left = tiles.map((tile) => builder.splat(tile.at({ [rowAxis]: row }).load(problem.left), vector.lanes));
-      for (let column = 0, at = row * vectors; column < vectors; column++, at++) {
-        totals[at] = addPair(builder, left, [rights[0][column], rights[1][column]], totals[at]);
       }
     }
   }

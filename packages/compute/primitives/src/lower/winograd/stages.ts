@@ -2,20 +2,11 @@
 // output transform.
 import { bitsOf } from '@tsdnn/core';
 import { locate } from '../../problem/access.js';
-import {
-  apply,
-  convert,
-  type Expression,
-  INTEGER_RESULT,
-  load,
-  loadFloat,
-  position,
-  RESULT,
-} from '../../problem/expression.js';
+import { apply, convert, type Expression, INTEGER_RESULT, load, loadFloat, RESULT } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../problem/linear.js';
-import type { Recourse, Store } from '../../problem/problem.js';
+import type { Store } from '../../problem/problem.js';
 import type { View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { type Convolution, copyWithChannelsLast, withChannelsLast } from '../convolution.js';
@@ -24,15 +15,13 @@ import { lowerMatmul } from '../matmul.js';
 import { parameterAt, ungroup } from '../quantization.js';
 import { isByte, readableWeights } from '../weights.js';
 import { BYTE_TRANSFORMS, bytePair, channelPairs, exactResult } from './bytes.js';
+import { directSums } from './direct.js';
 import { PLANE_GAP } from './filters.js';
 import type { WinogradPlan } from './plan.js';
-import { floatTransforms, type Transforms, tapShares, transformSquare } from './transforms.js';
+import { floatTransforms, type Transforms, transformSquare } from './transforms.js';
 
 /** The transforms' space is [image, row, column, channel], in tiles. */
 const [IMAGE, ROW, COLUMN, CHANNEL, RANK] = [0, 1, 2, 3, 4];
-
-/** The direct sums add the pixel in the tile, the input channel and the tap, the point of the filter, and its panel. */
-const [PIXEL, INPUT, TAP, POINT, PANEL] = [4, 6, 7, 9, 11];
 
 /** A smaller tensor lies in some cache, from which the transforms' own loads fetch it in time. */
 const NEAR_BYTES = 4 * 2 ** 20;
@@ -155,57 +144,10 @@ export class Stages {
     // Elements that share a byte are stored by way of a copy, which knows nothing of a recourse.
     const hasRecourse =
       !this.isExact && program.engine.capabilities.schedule === 'vector' && bitsOf(this.convolution.dst.dtype) >= 8;
-    const recourse = hasRecourse ? this.directSums(region, filters, firstChannel, results) : undefined;
+    const corner = this.pixelIndices(region, firstChannel, [0, 0]);
+    const parts = { tile, window: this.convolution.window, source: this.source, filters, space, corner, results };
+    const recourse = hasRecourse ? directSums(program, parts, this.storeOf.bind(this, RESULT)) : undefined;
     program.add({ family: 'map', axes: axesOf(space), stores, recourse });
-  }
-
-  /**
-   * The transforms would spread a NaN or an infinity over its tile, and may overflow. Every product counts for one of
-   * the tile's corners, so those tell when to take the sums as written. The taps come back out of the filters.
-   */
-  private directSums(region: Region, filters: View, firstChannel: Extent, results: readonly Expression[]): Recourse {
-    const { program, tile, side } = this;
-    const { kernel, padding } = this.convolution.window;
-    const shares = tapShares(tile, kernel[0]);
-    const [outputs, terms, parts] = [
-      [tile, tile],
-      [extent.concrete(filters.shape[1]), ...kernel],
-      [shares.length, shares.length],
-    ];
-    const space = [...region.counts, filters.shape[2], ...outputs, ...terms, ...parts, 1];
-    const along = (steps: Record<number, Extent>, offset?: Extent): Linear => linear(space.length, steps, offset);
-
-    const [image, channel, ...corner] = this.pixelIndices(region, firstChannel, [0, 0]);
-    const moved = ({ coefficients, offset }: Linear, steps = {}, shift: Extent = 0): Linear =>
-      along({ ...coefficients, ...steps }, extent.subtract(offset, shift));
-    const pixel = corner.map((start, axis) => moved(start, { [PIXEL + axis]: 1 }));
-    const read = pixel.map((start, axis) => moved(start, { [TAP + axis]: 1 }, padding[axis]));
-
-    const { view, panels } = readableWeights(program, filters, 2);
-    const { width, stride } = panels ?? { width: 1, stride: view.strides[2] };
-    const filter = locate(view, space, [
-      along({ [POINT]: side, [POINT + 1]: 1 }),
-      along({ [INPUT]: 1 }),
-      along({ [CHANNEL]: 1 }),
-    ]);
-    const gap = extent.subtract(stride, extent.multiply(width, view.strides[2]));
-    const address = { ...filter.address, coefficients: filter.address.coefficients.with(PANEL, gap) };
-    const table = program.table(Float32Array.from(shares.flat()));
-    const share = [0, 1].map((axis) =>
-      load(locate(table, space, [along({ [POINT + axis]: kernel[0], [TAP + axis]: 1 })])),
-    );
-    const corners = [0, tile - 1, tile * (tile - 1), tile ** 2 - 1].map((at) => apply('abs', [results[at]]));
-    return {
-      outputs,
-      terms,
-      parts,
-      doubt: corners.reduce((sum, one) => apply('add', [sum, one])),
-      column: position(linear(RANK, { [CHANNEL]: 1 })),
-      panelWidth: width,
-      left: loadFloat(locate(this.source, space, [moved(image), along({ [INPUT]: 1 }), ...read])),
-      rightPart: apply('mul', [load({ ...filter, address }), apply('mul', share)]),
-      stores: [this.storeOf(RESULT, space, [moved(image), moved(channel), ...pixel])],
-    };
   }
 
   /** `indices` are those of `dst`. */
