@@ -12,7 +12,6 @@ import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { Rewriter } from '../problem/rewriter.js';
 import { slice, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { isConcrete } from './contraction/operands.js';
 import { type Convolution, convolutionWeightsLayout, lowerConvolution } from './convolution.js';
 import { axesOf } from './elementwise.js';
 import { scalesOnlyResults } from './quantization.js';
@@ -39,7 +38,7 @@ export function suitsRuns(
   maySpread: boolean,
 ): boolean {
   const product = dotProductOf(capabilities, src.dtype, weights.dtype);
-  if (!product || src.shape.length !== 4 || !isConcrete(src.shape) || src.shape.includes(0)) return false;
+  if (!product || src.shape.length !== 4 || !extent.areConcrete(src.shape) || src.shape.includes(0)) return false;
   const [groups, , channels, , width] = weights.shape.map(extent.concrete);
   const perWord = perWordOf(src.dtype);
   const length = channels * extent.concrete(src.shape[3]);

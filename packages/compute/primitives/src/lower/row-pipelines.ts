@@ -6,14 +6,12 @@ import { taskTarget } from '../families/vector/grid.js';
 import type { Access } from '../problem/access.js';
 import * as extent from '../problem/extent.js';
 import { extremes } from '../problem/linear.js';
-import { axesWith, type ContractProblem, type Problem, sourcesOf, spaceOf } from '../problem/problem.js';
+import { axesWith, type ContractProblem, type Problem, sourcesOf, spaceOf, varyingAxes } from '../problem/problem.js';
 import { simplify } from '../problem/simplify.js';
 import type { ProgramBuffer } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { findUsers } from '../program/users.js';
-import { varyingAxes } from './attention/align.js';
+import { findUnsplit, findUsers, soleUsers } from '../program/users.js';
 import { chooseBlock, cutsAt, inBlock, type LocalAccess } from './blocks.js';
-import { isConcrete } from './contraction/operands.js';
 
 /** Each block reads all the weights. It takes so many rows to hide that, where they are small and where they are not. */
 const FEWEST_ROWS = { small: 24, large: 48 };
@@ -38,45 +36,43 @@ interface Stage {
 export function fuseRows(program: ProgramBuilder): void {
   const { capabilities } = program.engine;
   if (capabilities.schedule !== 'vector') return;
-  const usersOf = findUsers(program);
-  // A problem that was split has temporaries of its own, which might not fit local memory.
-  const origins = program.entries.map(({ origin }) => origin);
-  const split = new Set(origins.filter((origin, at) => origin === origins[at + 1]));
+  const [usersOf, unsplit] = [findUsers(program), findUnsplit(program)];
   const writerOf = ({ buffer, dtype }: Access): Problem | undefined => {
-    const [writer, , ...others] = usersOf(buffer);
-    if (buffer.kind !== 'temporary' || dtype !== 'f32' || others.length > 0 || !writer || split.has(writer))
-      return undefined;
+    const [writer] = soleUsers(buffer, usersOf, unsplit);
+    if (dtype !== 'f32' || !writer || writer.family === 'contract') return undefined;
     // A kernel that checks indices must keep its own name for the error.
-    const looksUp = sourcesOf(writer).some(({ lookups }) => lookups.length > 0);
-    return writer.family !== 'contract' && writer.stores.length === 1 && !looksUp ? writer : undefined;
+    return sourcesOf(writer).every(({ lookups }) => lookups.length === 0) ? writer : undefined;
   };
   const replacements = new Map<Problem, (() => void) | undefined>();
-  for (const last of origins) {
-    const grouped = last?.family === 'contract' && !split.has(last) && withGroupsInside(last);
-    const lines = grouped && chooseRows([grouped], capabilities);
-    if (lines) {
-      replacements.set(last, () => addStages(program, [grouped], lines));
-      continue;
-    }
-    const writer = last?.family === 'contract' && !split.has(last) && writerOf(last.left);
-    if (!writer) continue;
-    const maker = last.isPaired && writerOf(sourcesOf(writer)[0]);
-    const choices = [
-      ...(maker ? [[maker, writer, last]] : []),
-      // Without the axes of a window's lines, blocks can be more even.
-      ...(last.isPaired ? [[simplify(writer), simplify(last)]] : []),
-      [writer, last],
-    ];
-    for (const problems of choices) {
-      const stages = linked(problems);
+  for (const last of unsplit) {
+    if (last.family !== 'contract') continue;
+    for (const { earlier, stages } of choicesFor(last, writerOf)) {
       const block = stages && chooseRows(stages, capabilities);
       if (!block) continue;
-      if (problems.length > 2) replacements.set(problems[0], undefined);
-      replacements.set(writer, undefined).set(last, () => addStages(program, stages, block));
+      for (const problem of earlier) replacements.set(problem, undefined);
+      replacements.set(last, () => addStages(program, stages, block));
       break;
     }
   }
   program.replace(replacements);
+}
+
+/** The pipelines that could end in `last`, from the best on, each with the other problems that it would take in. */
+function* choicesFor(
+  last: ContractProblem,
+  writerOf: (access: Access) => Problem | undefined,
+): Generator<{ readonly earlier: readonly Problem[]; readonly stages: Stage[] | undefined }> {
+  const grouped = withGroupsInside(last);
+  if (grouped) yield { earlier: [], stages: [grouped] };
+  const writer = writerOf(last.left);
+  if (!writer) return;
+  if (last.isPaired) {
+    const maker = writerOf(sourcesOf(writer)[0]);
+    if (maker) yield { earlier: [maker, writer], stages: linked([maker, writer, last]) };
+    // Without the axes of a window's lines, blocks can be more even.
+    yield { earlier: [writer], stages: linked([simplify(writer), simplify(last)]) };
+  }
+  yield { earlier: [writer], stages: linked([writer, last]) };
 }
 
 function sizesOf({ problem, rows }: Stage): number[] {
@@ -88,14 +84,14 @@ function withGroupsInside(problem: ContractProblem): Stage | undefined {
   const stepOf = (axis: number): number => extent.typical(problem.stores[0].target.address.coefficients[axis]);
   const [groups, rows] = (['kept', 'row'] as const).map((role) => varyingAxes(problem, axesWith(problem, role)));
   const isInside = groups.length === 1 && rows.length > 1 && rows.every((row) => stepOf(row) > stepOf(groups[0]));
-  if (!isInside || problem.isPaired || !isConcrete(spaceOf(problem))) return undefined;
+  if (!isInside || problem.isPaired || !extent.areConcrete(spaceOf(problem))) return undefined;
   return { problem, rows: rows.sort((a, b) => stepOf(b) - stepOf(a)) };
 }
 
 /** The stages, if each problem but the last writes dense rows, and the next reads only its own row of them. */
 function linked(problems: readonly Problem[]): Stage[] | undefined {
   const last = problems[problems.length - 1] as ContractProblem;
-  if (!isConcrete(spaceOf(last))) return undefined;
+  if (!extent.areConcrete(spaceOf(last))) return undefined;
   const stepOf = (axis: number): number => extent.typical(last.left.address.coefficients[axis]);
   const rows = varyingAxes(last, axesWith(last, 'kept', 'row')).sort((a, b) => stepOf(b) - stepOf(a));
   const stages: Stage[] = [{ problem: last, rows }];
@@ -112,7 +108,7 @@ function linked(problems: readonly Problem[]): Stage[] | undefined {
       ),
     );
     const writer = { problem, rows: own };
-    if (rows.length === 0 || own.includes(-1) || !isConcrete(spaceOf(problem))) return undefined;
+    if (rows.length === 0 || own.includes(-1) || !extent.areConcrete(spaceOf(problem))) return undefined;
     if (!keepsToRows(writer, target) || !reads.every((read) => keepsToRows(reader, read))) return undefined;
     stages.unshift(writer);
   }

@@ -5,30 +5,24 @@ import type { Access } from '../problem/access.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { alwaysHolds, compose, type Linear, linear } from '../problem/linear.js';
-import { axesWith, type ContractProblem, type Problem, sourcesOf, spaceOf } from '../problem/problem.js';
+import { axesWith, type ContractProblem, type Problem, sourcesOf, spaceOf, varyingAxes } from '../problem/problem.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { findUsers } from '../program/users.js';
-import { varyingAxes } from './attention/align.js';
+import { findUnsplit, findUsers, soleUsers } from '../program/users.js';
 import { type Cut, cutsAt, inBlock } from './blocks.js';
-import { isConcrete } from './contraction/operands.js';
 import { chooseWindowBlock, type WindowLink, writtenSizes } from './window-blocks.js';
 
 /** For a whole program in which each tensor is written once. */
 export function fuseWindows(program: ProgramBuilder): void {
   const { capabilities } = program.engine;
   if (capabilities.schedule !== 'vector') return;
-  const usersOf = findUsers(program);
-  const origins = program.entries.map(({ origin }) => origin);
-  const split = new Set(origins.filter((origin, at) => origin === origins[at + 1]));
-  const readerOf = ({ stores }: Problem): Problem | undefined => {
-    const [{ target }] = stores;
-    const [writer, reader, ...others] = usersOf(target.buffer);
-    const isAlone = writer?.stores === stores && stores.length === 1 && others.length === 0;
-    return isAlone && target.buffer.kind === 'temporary' && !split.has(reader) ? reader : undefined;
+  const [usersOf, unsplit] = [findUsers(program), findUnsplit(program)];
+  const readerOf = (problem: Problem): Problem | undefined => {
+    const [writer, reader] = soleUsers(problem.stores[0].target.buffer, usersOf, unsplit);
+    return writer === problem ? reader : undefined;
   };
   const replacements = new Map<Problem, (() => void) | undefined>();
-  for (const writer of origins) {
-    if (writer?.family !== 'contract' || split.has(writer) || replacements.has(writer)) continue;
+  for (const writer of unsplit) {
+    if (writer.family !== 'contract' || replacements.has(writer)) continue;
     const reader = readerOf(writer);
     const link = reader && !replacements.has(reader) && linkOf(writer, reader);
     const next = reader && readerOf(reader);
@@ -44,7 +38,7 @@ function linkOf(writer: ContractProblem, reader: Problem): WindowLink | undefine
   const [{ target }] = writer.stores;
   const [read, ...again] = sourcesOf(reader).filter(({ buffer }) => buffer === target.buffer);
   const isPlain = (problem: Problem): boolean =>
-    isConcrete(spaceOf(problem)) && sourcesOf(problem).every(({ lookups }) => lookups.length === 0);
+    extent.areConcrete(spaceOf(problem)) && sourcesOf(problem).every(({ lookups }) => lookups.length === 0);
   const isWindowed =
     reader.family === 'contract' ? read === reader.left : reader.family === 'reduce' && !reader.balancesRows;
   if (!isWindowed || again.length > 0 || read.dtype !== target.dtype || read.lacking !== undefined) return undefined;

@@ -300,3 +300,7 @@ export function concrete(extent: Extent): number {
   if (typeof extent === 'number') return extent;
   throw new UndecidedError(symbolsOf(extent), true);
 }
+
+export function areConcrete(sizes: readonly Extent[]): boolean {
+  return sizes.every((size) => typeof size === 'number');
+}

@@ -141,6 +141,11 @@ export function axesWith({ axes }: Space, ...roles: Role[]): number[] {
   return found;
 }
 
+/** Those of `axes` that may have more than one point. */
+export function varyingAxes(problem: Pick<Problem, 'axes'>, axes: readonly number[]): number[] {
+  return axes.filter((axis) => problem.axes[axis].size !== 1);
+}
+
 /** The number of points along the given axes. */
 export function sizeOf(problem: Space, axes: readonly number[]): Extent {
   return extent.product(axes.map((axis) => problem.axes[axis].size));

@@ -2,7 +2,15 @@
 // only in spelling share a kernel.
 import type { Extent } from './extent.js';
 import * as extent from './extent.js';
-import { axesWith, linearsOfProblem, type Problem, type Role, rewriteProblem, sourcesOf } from './problem.js';
+import {
+  axesWith,
+  linearsOfProblem,
+  type Problem,
+  type Role,
+  rewriteProblem,
+  sourcesOf,
+  varyingAxes,
+} from './problem.js';
 import { Rewriter } from './rewriter.js';
 
 const ROLE_ORDER: readonly Role[] = ['kept', 'row', 'column', 'reduced'];
@@ -57,7 +65,7 @@ function neededRoles({ family }: Problem): Role[] {
 
 /** Stores set the order where they move, and otherwise the first source that does. */
 function sortedAxes(problem: Problem, role: Role): number[] {
-  const axes = axesWith(problem, role).filter((axis) => problem.axes[axis].size !== 1);
+  const axes = varyingAxes(problem, axesWith(problem, role));
   if (axes.length < 2) return axes;
   // Packed weights are read in sequence, so it is they that order a contraction's sum.
   const weights = problem.family === 'contract' && problem.panels ? [problem.right] : [];

@@ -18,3 +18,21 @@ export function findUsers(program: ProgramBuilder): (buffer: ProgramBuffer) => r
 
   return (buffer) => users.get(buffer) ?? [];
 }
+
+/** The problems that are one kernel each, in order. One that was split has temporaries, which might not fit local memory. */
+export function findUnsplit({ entries }: ProgramBuilder): Set<Problem> {
+  const isAlone = (at: number): boolean =>
+    [at - 1, at + 1].every((next) => entries[next]?.origin !== entries[at].origin);
+  return new Set(entries.flatMap(({ origin }, at) => (origin && isAlone(at) ? [origin] : [])));
+}
+
+/** The one problem that writes a temporary in its only store, and the one that reads it, if both are `unsplit`. */
+export function soleUsers(
+  buffer: ProgramBuffer,
+  usersOf: ReturnType<typeof findUsers>,
+  unsplit: ReadonlySet<Problem>,
+): [writer?: Problem, reader?: Problem] {
+  const [writer, reader, ...others] = usersOf(buffer);
+  const isPrivate = buffer.kind === 'temporary' && others.length === 0 && writer?.stores.length === 1;
+  return isPrivate && reader && unsplit.has(writer) && unsplit.has(reader) ? [writer, reader] : [];
+}

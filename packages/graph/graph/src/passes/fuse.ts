@@ -2,7 +2,7 @@
 import { FUNCTIONS, type Linear } from '@tsdnn/primitives/lowering';
 import { broadcastCoordinates, composeAll, ownCoordinates, sameCoordinates } from '../nodes/coordinates.js';
 import { literalOf } from '../nodes/create.js';
-import { isAnchor, isMap, type Node, sameSizes, typicalCount } from '../nodes/node.js';
+import { isAnchor, isMap, isView, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { isDecoder } from '../nodes/quantization.js';
 import { isNarrowNumber } from '../nodes/types.js';
 import { alignmentOf, canRevisitRows, inputCoordinates, type KernelGroup, spaceWithReduction } from './kernel-group.js';
@@ -165,9 +165,7 @@ class Fuser implements Fusion {
     } else if (op.kind === 'concat') {
       if (!isFree || !this.readPiecesInPlace(node, uses)) this.stored.add(node);
       for (const piece of sourcesOf(node)) this.stored.add(piece);
-    } else if (op.kind === 'remap' || op.kind === 'reshape' || op.kind === 'input' || op.kind === 'constant') {
-      for (const kept of [node, ...inputs]) this.stored.add(kept);
-    } else if (op.kind === 'lowered') {
+    } else if (isView(node) || op.kind === 'input' || op.kind === 'constant' || op.kind === 'lowered') {
       for (const kept of [node, ...inputs]) this.stored.add(kept);
     } else if (op.kind === 'sequence') {
       if (!isFree || (this.vectorAxes.isScalarWork(node) && !uses.every((use) => use.isScalar))) this.open(node);

@@ -3,12 +3,8 @@ import type { Access } from '../../problem/access.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { identityIndices, linear } from '../../problem/linear.js';
-import { type Axis, axesWith, type Problem, rewriteProblem, sourcesOf } from '../../problem/problem.js';
+import { type Axis, axesWith, type Problem, rewriteProblem, sourcesOf, varyingAxes } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
-
-export function varyingAxes(problem: Problem, axes: readonly number[]): number[] {
-  return axes.filter((axis) => problem.axes[axis].size !== 1);
-}
 
 /** Each of `given` reads the first target of the one before. Their outer axes are cut wherever a neighbour's end. */
 export function withCommonAxes(given: readonly Problem[]): Problem[] {

@@ -11,7 +11,6 @@ import { Rewriter } from '../../problem/rewriter.js';
 import type { ProgramBuffer, View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { inBlock, type LocalAccess } from '../blocks.js';
-import { isConcrete } from '../contraction/operands.js';
 import { axesOf } from '../elementwise.js';
 import { type Chain, type Link, linksOf } from './chains.js';
 
@@ -30,11 +29,11 @@ const FEW_QUERIES = 256;
 const MOST_STORED_SCORES = 2 ** 20;
 
 /** The size of a block along each axis before the keys. Nothing, if separate kernels would do as well. */
-export function chooseBlock(chain: Chain, capabilities: VectorCapabilities): number[] | undefined {
+export function chooseQueryBlock(chain: Chain, capabilities: VectorCapabilities): number[] | undefined {
   const [sizes, keys] = [chain.sizes.slice(0, -1), chain.sizes[chain.sizes.length - 1]];
   const keyBytes = FLOAT_BYTES * (chain.middle.length + 1);
   const fitting = capabilities.localMemoryBytes / 2 / (extent.range(keys)[1] * keyBytes);
-  if (!isConcrete(chain.sizes)) {
+  if (!extent.areConcrete(chain.sizes)) {
     const queries = sizes.at(-1) ?? 1;
     if (extent.surelyAtMost(queries, FEW_QUERIES)) return undefined;
     // A block has room for the most keys of the range. A plan for a range is worth more, until the scores grow large.

@@ -10,9 +10,10 @@ import {
   type Problem,
   type Store,
   sourcesOf,
+  varyingAxes,
 } from '../../problem/problem.js';
 import type { ProgramBuffer } from '../../problem/view.js';
-import { transposed, varyingAxes, withCommonAxes } from './align.js';
+import { transposed, withCommonAxes } from './align.js';
 
 /** A problem of a chain, and its own axis for each of the chain's. */
 export interface Link<Linked extends Problem = Problem> {

@@ -2,7 +2,7 @@
 import type { Problem } from '../../problem/problem.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { findUsers } from '../../program/users.js';
-import { addBlockedAttention, chooseBlock } from './blocked.js';
+import { addBlockedAttention, chooseQueryBlock } from './blocked.js';
 import { chainOf, findSequence } from './chains.js';
 import { asAttention } from './running.js';
 
@@ -25,7 +25,7 @@ function adderOf(program: ProgramBuilder, sequence: readonly Problem[]): (() => 
   const chain = chainOf(sequence, capabilities.schedule !== 'vector');
   if (!chain) return undefined;
   if (capabilities.schedule === 'vector') {
-    const block = chooseBlock(chain, capabilities);
+    const block = chooseQueryBlock(chain, capabilities);
     return block && ((): void => addBlockedAttention(program, chain, block));
   }
   const attention = asAttention(chain);

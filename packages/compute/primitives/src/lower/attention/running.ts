@@ -21,9 +21,9 @@ import {
   expressionsOf,
   rewriteStores,
   type Store,
+  varyingAxes,
 } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
-import { varyingAxes } from './align.js';
 import type { Chain, Link } from './chains.js';
 
 export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain): Attention | undefined {

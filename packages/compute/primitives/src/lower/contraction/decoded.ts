@@ -21,7 +21,7 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 import { inBlock } from '../blocks.js';
 import { dequantize, mapQuantization, parameterAt, type Quantization, regroup } from '../quantization.js';
 import { readableWeights, wordsOf } from '../weights.js';
-import { axisOf, type Contraction, isConcrete, type Operand, packedCopy, storesOf, typicalRows } from './operands.js';
+import { axisOf, type Contraction, type Operand, packedCopy, storesOf, typicalRows } from './operands.js';
 
 /** With fewer rows, decoding in every tile costs less than storing the panels. */
 const ROWS_WORTH_PANELS = 288;
@@ -141,7 +141,7 @@ export function addDecodedByPanels(program: ProgramBuilder, contraction: Contrac
   const results: MapProblem = { family: 'map', axes: contraction.axes, stores: contraction.stores };
   const storesVectors = ({ target }: Store): boolean =>
     target.address.coefficients[column] === 1 && bitsOf(target.dtype) >= 8;
-  if (!fits || !isConcrete(shape) || !results.stores.every(storesVectors) || !canVectorize(results, column))
+  if (!fits || !extent.areConcrete(shape) || !results.stores.every(storesVectors) || !canVectorize(results, column))
     return false;
   program.addPipeline([extent.floorDivide(shape[along], width)], ([position]) => {
     const start = extent.multiply(position, width);
@@ -161,7 +161,7 @@ function interleavedWords(program: ProgramBuilder, contraction: Contraction, alo
   const words = program.engine.capabilities.schedule === 'vector' ? wordsOf(view, along) : undefined;
   if (!words || view.blocks.length > 1) return words;
   const isWide = contraction.axes[axesWith(contraction, 'column')[0]].size !== 1;
-  const packs = bitsOf(view.dtype) === 4 && isWide && isConcrete(view.shape);
+  const packs = bitsOf(view.dtype) === 4 && isWide && extent.areConcrete(view.shape);
   return packs ? wordsOf(packedCopy(program, contraction), along) : undefined;
 }
 

@@ -10,15 +10,7 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 import { lowerReorder } from '../reorder.js';
 import { dotProductOf, readableWeights, wordsOf } from '../weights.js';
 import { addByteProducts } from './byte-products.js';
-import {
-  axisOf,
-  type Contraction,
-  isConcrete,
-  type Operand,
-  packedCopy,
-  typicalRows,
-  variesAlongSum,
-} from './operands.js';
+import { axisOf, type Contraction, type Operand, packedCopy, typicalRows, variesAlongSum } from './operands.js';
 
 /** With fewer rows, packing the weights for one run takes longer than the dot products save. */
 const ROWS_WORTH_PACKING = 6;
@@ -33,7 +25,7 @@ export function suitsDotProducts(capabilities: Capabilities, contraction: Contra
   const fits = (operand: Operand): boolean =>
     !operand.scales &&
     (product === 'bytes' ? !variesAlongSum(contraction, operand, operand.zeroPoints) : !operand.zeroPoints);
-  const canPack = isConcrete(weights.view.shape) && typicalRows(contraction) >= ROWS_WORTH_PACKING;
+  const canPack = extent.areConcrete(weights.view.shape) && typicalRows(contraction) >= ROWS_WORTH_PACKING;
   // One row is multiplied along the runs of unpacked bf16, which need no turning then.
   const staysPlain = product !== 'bytes' && weights.view.blocks.length === 0 && typicalRows(contraction) === 1;
   return fits(src) && fits(weights) && !staysPlain && (canPack || weightsInWords(contraction) !== undefined);

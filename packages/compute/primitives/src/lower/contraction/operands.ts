@@ -2,10 +2,9 @@
 import type { DataType } from '@tsdnn/core';
 import { perWordOf } from '../../problem/access.js';
 import { convert, type Expression, RESULT } from '../../problem/expression.js';
-import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import type { Linear } from '../../problem/linear.js';
-import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf } from '../../problem/problem.js';
+import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf, varyingAxes } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { orderOf, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
@@ -49,7 +48,7 @@ export function typicalRows(contraction: Contraction): number {
 }
 
 export function variesAlongSum(contraction: Contraction, { indices }: Operand, parameter: View | undefined): boolean {
-  const moving = axesWith(contraction, 'reduced').filter((axis) => contraction.axes[axis].size !== 1);
+  const moving = varyingAxes(contraction, axesWith(contraction, 'reduced'));
   const moves = ({ coefficients }: Linear): boolean => moving.some((axis) => coefficients[axis] !== 0);
   return parameter?.shape.some((count, axis) => count !== 1 && moves(indices[axis])) ?? false;
 }
@@ -89,8 +88,4 @@ export function packedCopy(program: ProgramBuilder, contraction: Contraction): V
   const shape = weights.view.shape.map(extent.concrete);
   const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved: perWordOf(dtype) });
   return copyIn(program, weights.view, layout);
-}
-
-export function isConcrete(sizes: readonly Extent[]): boolean {
-  return sizes.every((size) => typeof size === 'number');
 }
