@@ -47,8 +47,8 @@ export * from './lower/winograd/lower.js';
 export * from './lower/winograd/plan.js';
 export type { WinogradTile } from './lower/winograd/transforms.js';
 export * from './math/derivatives.js';
+export { FLOAT_BYTES, SMALLEST_NORMAL } from './math/float-bits.js';
 export * from './math/functions.js';
-
 export * from './problem/access.js';
 export * from './problem/expression.js';
 export type { Extent, SizeSymbol } from './problem/extent.js';

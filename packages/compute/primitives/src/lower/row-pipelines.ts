@@ -1,8 +1,10 @@
 // Joins a contraction on a CPU with the kernels that make its rows, such as a depthwise convolution. A thread takes a
 // block of rows through all of them, so the tensors between them stay in its cache, and the threads meet only once.
+
 import type { VectorCapabilities } from '@tsdnn/core';
 import { footprintOf } from '../families/analysis.js';
 import { taskTarget } from '../families/vector/grid.js';
+import { FLOAT_BYTES } from '../math/float-bits.js';
 import type { Access } from '../problem/access.js';
 import * as extent from '../problem/extent.js';
 import { extremes } from '../problem/linear.js';
@@ -23,8 +25,6 @@ const LARGE_BLOCK_SHARE = 3 / 8;
 
 /** Of the threads' time. Separate kernels share their work more finely. */
 const LEAST_BUSY_SHARE = 0.85;
-
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** A problem, and its axes along the rows from outermost to innermost. */
 interface Stage {

@@ -1,5 +1,8 @@
 // The fields of an f32, for the functions that work on its bits.
 
+export const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
+export const SMALLEST_NORMAL = 2 ** -126;
+
 export const FRACTION_BITS = 23;
 export const EXPONENT_BIAS = 127;
 export const SIGN_BIT = 1 << 31;

@@ -3,7 +3,7 @@
 
 import { type Input, TABLE_LENGTH, type Value, type ValueBuilder } from '@tsdnn/kernel/lean';
 import * as doubles from './doubles.js';
-import { EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT } from './float-bits.js';
+import { EXPONENT_BIAS, FRACTION_BITS, ROUNDER, SIGN_BIT, SMALLEST_NORMAL } from './float-bits.js';
 import { Piecewise } from './piecewise.js';
 
 /** e^r for 0 <= r <= ln(2). */
@@ -43,7 +43,6 @@ const LN2_HIGH = 355 / 512;
 const LN2_LOW = Math.LN2 - LN2_HIGH;
 
 const SQRT_HALF_BITS = 0x3f3504f3;
-const SMALLEST_NORMAL = 2 ** -126;
 
 /** Below this e^x is 0, and above the next one infinite. Subnormal results are flushed: many CPUs are slow at them. */
 const EXP_UNDERFLOW = -87.5;

@@ -1,7 +1,8 @@
 // Decides which contractions multiply in pairs. Every element of a row then adds its rounding to every result, even
 // through a weight of zero, so sparse weights such as a filter bank's keep the plain sums.
+
 import type { Capabilities } from '@tsdnn/core';
-import { extent, suitsPairs, takesPairs, type Window } from '@tsdnn/primitives/lowering';
+import { extent, FLOAT_BYTES, suitsPairs, takesPairs, type Window } from '@tsdnn/primitives/lowering';
 import { type Constant, type Node, type Sizes, typicalCount } from '../nodes/node.js';
 import { viewsOver } from '../nodes/views.js';
 
@@ -15,8 +16,6 @@ const LEAST_DENSE_SHARE = 3 / 4;
 
 /** Plans for sizes that vary share one form of the weights, which is chosen as for this many rows. */
 const USUAL_ROWS = 128;
-
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 async function isDense({ count, bytes, source }: Constant): Promise<boolean> {
   const [start, byteLength] = [(count - SAMPLED_RUN) >>> 1, SAMPLED_RUN].map((elements) => elements * FLOAT_BYTES);

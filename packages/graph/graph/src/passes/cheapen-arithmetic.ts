@@ -1,11 +1,10 @@
 // Replaces powers and divisions by cheaper functions.
+import { SMALLEST_NORMAL } from '@tsdnn/primitives/lowering';
 import { literalOf, map } from '../nodes/create.js';
 import { isMap, isView, type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import { isHalf } from '../nodes/types.js';
 import { viewsOver } from '../nodes/views.js';
 import type { Rule } from './rewrite.js';
-
-const SMALLEST_NORMAL = 2 ** -126;
 
 /** Whether multiplying by each of the node's known elements neither overflows by itself nor loses digits. */
 export function isSafeFactor({ entries }: Node): boolean {

@@ -1,5 +1,7 @@
 // The cost model of contractions on a CPU: the cache blocks, and the split into tasks.
+
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import { FLOAT_BYTES } from '../../math/float-bits.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf } from '../../problem/problem.js';
 import { typicalSize } from '../analysis.js';
@@ -26,8 +28,6 @@ const COPY_SHARE = 2 / 3;
 
 /** Copying a panel of the right factor pays when at least this many row tiles read it. */
 const TILES_WORTH_PACKING = 4;
-
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 export interface Blocking extends RegisterTiling {
   /** The steps of the innermost reduced axis in one pass over a task's tiles. Absent if one pass takes them all. */

@@ -1,6 +1,8 @@
 // Attention on a CPU: a pipeline takes a block of queries through the whole chain. Its rows of scores fit the cache,
 // so the softmax needs no running form, and any kernels may stand between the two contractions.
+
 import type { VectorCapabilities } from '@tsdnn/core';
+import { FLOAT_BYTES } from '../../math/float-bits.js';
 import { locate } from '../../problem/access.js';
 import { loadFloat } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
@@ -19,8 +21,6 @@ const FEWEST_ROWS = 48;
 
 /** Threads finish at about the same time when each has this many blocks. */
 const BLOCKS_PER_THREAD = 3;
-
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** With no more queries than this, the scores grow only with the keys, and a range of sizes gains nothing by blocks. */
 const FEW_QUERIES = 256;

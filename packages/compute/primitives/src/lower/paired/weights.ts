@@ -1,18 +1,18 @@
 // Balanced weights: packed matrices whose columns and steps were scaled by powers of two to a like size. Behind the
 // panels lie the scales, and for each column minus the sum of the products of its pairs.
+
 import type { Capabilities, MemoryDescriptor } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import type { LaunchDetails } from '../../families/context.js';
 import { PAIRED_STEPS } from '../../families/products.js';
 import { RoutineContext } from '../../families/routine-context.js';
+import { FLOAT_BYTES, SMALLEST_NORMAL } from '../../math/float-bits.js';
 import { inverseOf, powerBelow, sumLanes } from '../../math/powers.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import type { Routine } from '../../problem/routine.js';
 import { denseLayout, type Layout, type ProgramBuffer, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
-
-const FLOAT_BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** Sizes are arguments, so that all layers share the kernels. */
 const SIZES = { minimum: 1, typical: 64, maximum: 2 ** 24 };
@@ -23,7 +23,6 @@ const BALANCING_MICROSECONDS = 100;
 /** Columns whose magnitudes add up to less leave room for the scaling, and for every sum. */
 const LARGEST_TOTAL = 2 ** 48;
 
-const SMALLEST_NORMAL = 2 ** -126;
 const SMALLEST_SUBNORMAL = 2 ** -149;
 
 export type BalancedSizes<Size = Extent> = readonly [matrices: Size, panels: Size, steps: Size, width: number];
