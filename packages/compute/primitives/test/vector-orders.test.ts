@@ -127,6 +127,26 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
       ),
     );
 
+    test.each([
+      { src: [2, 3, 5, 23], weights: [18, 3, 3, 3], strides: [2, 2], padding: [1, 1] },
+      { src: [1, 24, 5, 6], weights: [3, 5, 8, 3, 2], dilations: [2, 1], padding: [2, 1] },
+    ])('convolves signed bytes by the weights $weights from an unsigned copy', ({ src, weights, ...window }) =>
+      checkTyped(engine, primitives.describeConvolution, reference.convolution, {
+        src: { shape: src, dtype: 's8', tag: 'axb' },
+        weights: { shape: weights, dtype: 's8', tag: 'any' },
+        dst: { dtype: 's32' },
+        ...window,
+      }),
+    );
+
+    test('takes the zero point of a picture without padding', () =>
+      checkTyped(engine, primitives.describeConvolution, reference.convolution, {
+        src: { shape: [1, 3, 5, 23], dtype: 'u8', tag: 'axb' },
+        weights: { shape: [18, 3, 2, 3], dtype: 's8', tag: 'any' },
+        dst: { dtype: 's32' },
+        zeroPoints: { src: {} },
+      }));
+
     test.each<DataType>(['f32', 'bf16'])('multiplies one row by transposed %s weights', (dtype) =>
       checkTyped(engine, primitives.describeMatmul, reference.matmul, {
         src: { shape: [2, 1, 134], dtype },

@@ -43,6 +43,11 @@ export function suitsRuns(
   const perWord = perWordOf(src.dtype);
   const length = channels * extent.concrete(src.shape[3]);
   const paddedLength = length + channels * extent.typical(extent.add(window.padding[1], window.paddingEnd[1]));
+  // The copy pads with zeros, and its channels are no longer those of the source.
+  const isCentered =
+    product === 'bytes' &&
+    [...window.padding, ...window.paddingEnd].every((size) => size === 0) &&
+    attributes.src?.zeroPoints?.shape.every((size) => size === 1);
   return (
     groups === 1 &&
     channels <= MOST_CHANNELS &&
@@ -58,7 +63,7 @@ export function suitsRuns(
     weights.blocks.length === 2 &&
     wordsOf(weights, 2)?.blocks[0]?.axis === 1 &&
     weights.blocks[0].size === scheduleFor(capabilities).panelWidth &&
-    scalesOnlyResults(attributes)
+    scalesOnlyResults(isCentered ? { ...attributes, src: { scales: attributes.src?.scales } } : attributes)
   );
 }
 

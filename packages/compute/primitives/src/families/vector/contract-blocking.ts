@@ -63,7 +63,11 @@ export function chooseBlocking(problem: ContractProblem, capabilities: VectorCap
   const passes = Math.ceil(extent.range(size)[1] / deepest);
   const evenDepth = typeof size === 'number' ? Math.ceil(size / passes / unit) * unit : deepest;
   // A panel that only one tile reads need not stay in any cache.
-  const depth = problem.runLength ?? (passes > 1 && (packs || rowTiles > 1) ? evenDepth : undefined);
+  const cached = passes > 1 && (packs || rowTiles > 1) ? evenDepth : undefined;
+  // Far weights that are read in place come as a few whole rows at a time, which a processor fetches ahead.
+  const isFar = extent.typical(problem.right.buffer.byteLength) > capabilities.level2Bytes;
+  const goesByRows = !packs && !problem.panels && !isCompact && isFar && reduced.length === 1;
+  const depth = problem.runLength ?? (goesByRows ? lanes : cached);
   const chosen = { ...tiling, depth, packs };
   return { ...chosen, ...chooseTaskBlocks(problem, capabilities, chosen) };
 }

@@ -1,19 +1,19 @@
 // The gradient of weights as one contraction, or for a depthwise convolution as one reduction.
 import { type Access, locate } from '../../problem/access.js';
 import { apply, loadFloat, RESULT, reduce } from '../../problem/expression.js';
+import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../problem/linear.js';
 import { type Axis, type Role, spaceOf } from '../../problem/problem.js';
-import { denseLayout, type View } from '../../problem/view.js';
+import { channelsLast, denseLayout, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { addDotProducts, suitsDotProducts } from '../contraction/dot-products.js';
 import { type Contraction, typicalRows } from '../contraction/operands.js';
-import { isDepthwise, tapMajorOrder, withChannelsLast } from '../convolution.js';
+import { FEW_CHANNELS, isDepthwise, tapMajorOrder, withChannelsLast } from '../convolution.js';
 import { storeAt } from '../elementwise.js';
+import { copyPixels, paddedShape, withoutPadding } from '../padded-source.js';
 import { lowerReorder } from '../reorder.js';
-import { type Window, windowIndices } from '../window.js';
-
-import { readableSource } from './sources.js';
+import { pointwiseWindow, type Window, windowIndices } from '../window.js';
 
 /** The problem's space is the axes of the weights, and then the batch and the pixels of `diffDst`. */
 const [GROUP, OUTPUT_CHANNEL, INPUT_CHANNEL, TAPS] = [0, 1, 2, 3];
@@ -104,4 +104,18 @@ function addDepthwiseSums(
     return storeAt(sums, RESULT, spaceOf({ axes }), indices, sum);
   });
   program.add({ family: 'reduce', axes, stores });
+}
+
+/** The source with its channels last, and the window that makes `counts` steps over it. */
+function readableSource(program: ProgramBuilder, src: View, window: Window, counts: readonly Extent[]): [View, Window] {
+  const skips = window.kernel.every((size) => size === 1) && window.strides.some((stride) => stride > 1);
+  // The sum over the pixels that are left is then one run.
+  const isSampled = skips && program.engine.capabilities.schedule === 'vector';
+  // Few channels cannot fill a tile, so it spans taps too, which would cost checks for the padding.
+  const padded = extent.typical(src.shape[1]) <= FEW_CHANNELS && paddedShape(src, window, counts);
+  const shape = isSampled ? [...src.shape.slice(0, 2), ...counts] : padded;
+  if (!shape) return [withChannelsLast(program, src), window];
+  const copy = program.temporary(src.dtype, shape, channelsLast(shape.length));
+  copyPixels(program, src, copy, isSampled ? window : { padding: window.padding });
+  return [copy, isSampled ? pointwiseWindow(counts.length) : withoutPadding(window)];
 }

@@ -12,6 +12,7 @@ import { checkRank } from '../../api/tensors.js';
 import { type Convolution, convolutionWeightsLayout, lowerConvolution, turnedAround } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
+import { withUnsignedSource } from '../../lower/padded-source.js';
 import { scalesOnlyResults } from '../../lower/quantization.js';
 import { withoutBlocks } from '../../lower/reorder.js';
 import { isByte, packingOf } from '../../lower/weights.js';
@@ -106,15 +107,11 @@ export class Sweep {
       planWinograd(this.engine.capabilities, weights.shape, window, dst.shape, request);
     if (plan) {
       lowerWinograd(program, plan, kind === 'convolution' ? convolution : asConvolution(program, convolution));
-    } else if (
-      kind === 'convolution' &&
-      program.float === 'f32' &&
-      suitsRuns(this.engine.capabilities, convolution, isAllowed)
-    ) {
-      lowerInRuns(program, convolution);
-    } else {
-      const lowerDirectly = kind === 'convolution' ? lowerConvolution : lowerDeconvolution;
-      lowerDirectly(program, convolution);
+    } else if (kind === 'deconvolution') lowerDeconvolution(program, convolution);
+    else {
+      const unsigned = program.float === 'f32' ? withUnsignedSource(program, convolution) : convolution;
+      const isInRuns = program.float === 'f32' && suitsRuns(this.engine.capabilities, unsigned, isAllowed);
+      (isInRuns ? lowerInRuns : lowerConvolution)(program, unsigned);
     }
   }
 }
