@@ -66,7 +66,8 @@ const joined = (attributes: Attributes) => nodeProto('ConcatFromSequence', ['pie
 const MODELS: Record<string, Uint8Array> = {
   'a sequence of slices': modelOf(
     [
-      nodeProto('SplitToSequence', ['x'], ['pieces'], { axis: 0, keepdims: 0 }),
+      nodeProto('Neg', ['last'], ['one']),
+      nodeProto('SplitToSequence', ['x', 'one'], ['pieces'], { axis: 0, keepdims: 0 }),
       nodeProto('SplitToSequence', ['x', 'three'], ['uneven'], { axis: 1 }),
       nodeProto('SequenceLength', ['pieces'], ['length']),
       nodeProto('SequenceAt', ['uneven', 'last'], ['rest']),

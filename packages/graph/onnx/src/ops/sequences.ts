@@ -89,6 +89,7 @@ function appended(node: OnnxNode, start: readonly Value[], tensors: readonly Val
   );
 }
 
+/** PyTorch gives a length of 1 with `keepdims` = 0, and like ONNX Runtime means the axis to go. */
 function split(node: OnnxNode): Value {
   const [given, keepsAxis] = [node.integer('axis') ?? 0, node.flag('keepdims', true)];
   const piecesOf = ([x, lengths]: readonly Node[]): Node[] => {
@@ -101,7 +102,7 @@ function split(node: OnnxNode): Value {
       lengths ? checkInteger('split', numberOf('split', lengths), 1) : 1,
     ];
     return Array.from({ length: checkInteger('the number of pieces', Math.ceil(size / step), 0, MAX_PARTS) }, (_, at) =>
-      removeAxes(slice(x, axis, at * step, Math.min(step, size - at * step)), lengths || keepsAxis ? [] : [axis]),
+      removeAxes(slice(x, axis, at * step, Math.min(step, size - at * step)), keepsAxis || step > 1 ? [] : [axis]),
     );
   };
   const schema = [tensor('input'), optional(knownIntegers('split'))];
