@@ -8,7 +8,7 @@ import {
   UnimplementedError,
 } from '@tsdnn/core';
 import type { AttributesOf, Graph, Operand, OpKind, ResultOf, Value } from '@tsdnn/graph';
-import type { Node, OperandDefinition } from '@tsdnn/graph/lowering';
+import { FLOAT_TYPES, type Node, type OperandDefinition } from '@tsdnn/graph/lowering';
 import { type AttributeProto, AttributeType, type GraphProto, type NodeProto } from './file/proto.js';
 import { dataTypeOf, type FileTensor, readTensor } from './file/tensors.js';
 
@@ -79,6 +79,12 @@ export class OnnxNode {
   /** An input that must be there. */
   input(at: number): Value {
     return this.inputs[at] ?? this.lack(`input ${at + 1}`);
+  }
+
+  /** The same, for an op that ONNX also defines for integers, without saying how it rounds. */
+  floatInput(at: number): Value {
+    const value = this.input(at);
+    return FLOAT_TYPES.includes(value.dtype) ? value : this.refuse(`the type ${value.dtype}`);
   }
 
   op<Kind extends OpKind>(

@@ -32,6 +32,10 @@ const ORDERINGS = [
   ]),
   ...each('ReduceMax ReduceMin', (op) => one(op, [huge, longs([1])])),
   one('ReduceSum', [integers([3, 4, 5], 's32', -(2 ** 26), 2 ** 26), longs([0, 2])]),
+  ...each('ReduceMax ReduceMin', (op) =>
+    [longs([], [2, 0]), integers([2, 0], 's32'), integers([2, 0], 'u8')].map((none) => one(op, [none, longs([1])])),
+  ),
+  one('Hardmax', [floats([2, 0])]),
   one('CumSum', [huge, long(1)]),
   one('CumSum', [block, long(1)], { exclusive: 1, reverse: 1 }),
   one('CumProd', [block, long(-1)], { exclusive: 1 }, 26),
@@ -73,6 +77,8 @@ const PATTERNS = [
   ...each('HannWindow HammingWindow BlackmanWindow', (op) => one(op, [long(11)])),
   one('Einsum', [block, floats([2, 5, 4]), floats([4])], { equation: 'bij, bjk, k -> ib' }),
   one('Einsum', [floats([2, 3, 3]), block], { equation: '...ii,...ij' }),
+  one('MatMul', [huge, longs([1, -2, 3])]),
+  one('MatMul', [ties, integers([2, 70, 4], 's32', -999, 999)]),
   one('Einsum', [ties, integers([70], 's32', -9, 9)], { equation: 'ij,j' }),
 ];
 

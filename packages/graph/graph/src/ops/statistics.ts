@@ -1,7 +1,17 @@
 // Reductions, and the ops that are made of them. Fusion puts each back together, just as it does a decomposed one.
-import { formatShape, InvalidArgumentError } from '@tsdnn/core';
+import { type DataType, formatShape, InvalidArgumentError } from '@tsdnn/core';
 import { type Combiner, extent } from '@tsdnn/primitives/lowering';
-import { broadcastShapes, cast, createNode, isEmpty, map, scalar, sequence } from '../nodes/create.js';
+import {
+  broadcastShapes,
+  cast,
+  constantNode,
+  createNode,
+  isEmpty,
+  map,
+  nearest,
+  scalar,
+  sequence,
+} from '../nodes/create.js';
 import { type Node, sameSizes } from '../nodes/node.js';
 import { totals } from '../nodes/serial.js';
 import { expand, removeAxes } from '../nodes/views.js';
@@ -23,20 +33,23 @@ type Axes = readonly number[];
 
 const IDENTITIES: Readonly<Record<Combiner, number>> = { sum: 0, mul: 1, max: -Infinity, min: Infinity };
 
+/** The result for no elements. In a type without infinities, that of `max` or `min` is the end of its range. */
+function identityOf(combiner: Combiner, dtype: DataType): Node {
+  const identity = IDENTITIES[combiner];
+  if (dtype === 'f32' || Number.isFinite(identity)) return scalar(identity, dtype);
+  if (dtype === 'boolean') return scalar(Number(identity > 0), dtype);
+  if (dtype === 's64') return constantNode(dtype, [], BigInt64Array.of(identity > 0 ? 2n ** 63n - 1n : -(2n ** 63n)));
+  return nearest(scalar(identity), dtype);
+}
+
 export function reduce(combiner: Combiner, src: Node, given: Axes): Node {
   const axes = given.filter((axis) => src.shape[axis] !== 1).sort((a, b) => a - b);
   if (axes.length === 0) return src;
   const shape = src.shape.map((size, axis) => (axes.includes(axis) ? 1 : size));
-  if (isEmpty(src.shape) && (src.dtype === 'f32' || Number.isFinite(IDENTITIES[combiner]))) {
-    return expand(scalar(IDENTITIES[combiner], src.dtype), shape);
-  }
+  if (isEmpty(src.shape)) return expand(identityOf(combiner, src.dtype), shape);
   const isNarrow = src.dtype !== 'f32' && src.dtype !== 's32' && src.dtype !== 's64';
-  if (isNarrow && !isEmpty(src.shape) && (combiner === 'max' || combiner === 'min')) {
+  if (isNarrow && (combiner === 'max' || combiner === 'min')) {
     return cast(reduce(combiner, cast(src, 'f32'), axes), src.dtype);
-  }
-  if (isEmpty(src.shape)) {
-    if (src.dtype === 'boolean') return expand(scalar(Number(combiner === 'min'), src.dtype), shape);
-    throw new InvalidArgumentError('src', `an empty tensor of ${src.dtype} has no ${combiner}`);
   }
   const node = createNode({ kind: 'reduce', combiner, axes }, [src], src.dtype, shape);
   // The families reduce in f32, which would round large integers.

@@ -84,6 +84,15 @@ function contract(a: Labelled, b: Labelled, needed: readonly string[]): Labelled
   return { node: reshape(product, [...product.shape.slice(0, -2), ...rowSizes, ...columnSizes]), labels };
 }
 
+function evaluate(operands: readonly Node[], terms: readonly string[], output: string): Node {
+  const factors = operands.map((operand, at) => labelled(operand, terms[at]));
+  const unnamed = Math.max(...factors.map(({ labels }) => labels.filter((label) => label[0] === '.').length));
+  const wanted = labelsOf(output, output.includes(ELLIPSIS) ? unnamed : 0);
+  const laterThan = (at: number): string[] => [...wanted, ...factors.slice(at + 1).flatMap(({ labels }) => labels)];
+  const product = factors.reduce((earlier, factor, at) => contract(earlier, factor, laterThan(at)));
+  return arrange(product, wanted);
+}
+
 export function einsum(node: OnnxNode): Value[] {
   const equation = (node.text('equation') ?? node.lack('the attribute equation')).replace(/\s/g, '');
   const [inputs, explicit, ...others] = equation.split('->');
@@ -102,15 +111,17 @@ export function einsum(node: OnnxNode): Value[] {
   }
   return node.lower(
     terms.map(() => numbers('inputs')),
-    (operands) => {
-      const factors = operands.map((operand, at) => labelled(operand, terms[at]));
-      const unnamed = Math.max(...factors.map(({ labels }) => labels.filter((label) => label[0] === '.').length));
-      const wanted = labelsOf(output, output.includes(ELLIPSIS) ? unnamed : 0);
-      const laterThan = (at: number): string[] => [...wanted, ...factors.slice(at + 1).flatMap(({ labels }) => labels)];
-      return arrange(
-        factors.reduce((product, factor, at) => contract(product, factor, laterThan(at))),
-        wanted,
-      );
-    },
+    (operands) => evaluate(operands, terms, output),
   );
+}
+
+/** MatMul of integers, which is exact. */
+export function integerProduct(node: OnnxNode): Value[] {
+  return node.lower([numbers('A'), numbers('B')], (factors) => {
+    const [a, b] = factors.map(({ shape }) => shape);
+    // Einsum would broadcast a size of 1 along the sum.
+    if (!extent.same(a.at(-1) ?? 0, b.at(-2) ?? b[0] ?? 0)) throw misfit('B', factors[1], `${a.at(-1)} rows`);
+    const [row, column] = ['i', 'k'].map((label, at) => (factors[at].shape.length > 1 ? label : ''));
+    return evaluate(factors, [`${ELLIPSIS}${row}j`, `${ELLIPSIS}j${column}`], ELLIPSIS + row + column);
+  });
 }

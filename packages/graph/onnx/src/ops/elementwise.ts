@@ -51,7 +51,7 @@ function cast(node: OnnxNode, dtype: Value['dtype']): Value {
 }
 
 function shrink(node: OnnxNode): Value {
-  const [x, bias, limit] = [node.input(0), node.float('bias') ?? 0, node.float('lambd') ?? 0.5];
+  const [x, bias, limit] = [node.floatInput(0), node.float('bias') ?? 0, node.float('lambd') ?? 0.5];
   const above = node.op('select', [node.op('gt', [x, limit]), node.op('sub', [x, bias]), 0]);
   return node.op('select', [node.op('lt', [x, -limit]), node.op('add', [x, bias]), above]);
 }

@@ -1,6 +1,8 @@
 // Importers of products, convolution, pooling, reductions and normalisations.
 import type { AttributesOf, Value } from '@tsdnn/graph';
+import { FLOAT_TYPES } from '@tsdnn/graph/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
+import { integerProduct } from './einsum.js';
 
 type Algorithm = AttributesOf<'reduce'>['algorithm'];
 
@@ -51,7 +53,8 @@ function reduce(
 
 /** The maximum is taken out first, so that large inputs do not overflow; but not where it is infinite. */
 function logSumExp(node: OnnxNode): Value {
-  const [x, maximum] = [node.input(0), reduce(node, 'max', node.input(0), true)];
+  const x = node.floatInput(0);
+  const maximum = reduce(node, 'max', x, true);
   const shift = node.op('select', [node.op('lt', [node.op('abs', [maximum]), Infinity]), maximum, 0]);
   const sum = reduce(node, 'sum', node.op('exp', [node.op('sub', [x, shift])]), true);
   // The reduced axes now have size 1, so this only drops them, if they are to go.
@@ -103,10 +106,10 @@ export const LAYER_IMPORTERS: Importers = {
   GlobalMaxPool: globalPool('max'),
   InstanceNormalization: (node) => node.op('instanceNorm', node.inputs, { epsilon: node.float('epsilon') }),
   LogSoftmax: (node) => softmaxOf(node, true),
-  MatMul: (node) => node.op('matmul', node.inputs),
+  MatMul: (node) => (FLOAT_TYPES.includes(node.input(0).dtype) ? node.op('matmul', node.inputs) : integerProduct(node)),
   ReduceL1: (node) => reduce(node, 'sum', node.op('abs', [node.input(0)])),
-  ReduceL2: (node) => node.op('sqrt', [reduce(node, 'sum', node.op('square', [node.input(0)]))]),
-  ReduceLogSum: (node) => node.op('log', [reduce(node, 'sum')]),
+  ReduceL2: (node) => node.op('sqrt', [reduce(node, 'sum', node.op('square', [node.floatInput(0)]))]),
+  ReduceLogSum: (node) => node.op('log', [reduce(node, 'sum', node.floatInput(0))]),
   ReduceLogSumExp: logSumExp,
   ReduceMax: (node) => reduce(node, 'max'),
   ReduceMean: (node) => reduce(node, 'mean'),

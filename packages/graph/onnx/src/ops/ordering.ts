@@ -54,6 +54,7 @@ function hardmax(node: OnnxNode): Value[] {
   const isFlattened = node.opset < 13;
   const given = node.integer('axis') ?? (isFlattened ? 1 : -1);
   return node.lower([floats('input')], ([x]) => {
+    if (isEmpty(x.shape)) return x;
     const rows = isFlattened ? applyOp('flatten', [x], { axis: given }) : x;
     const axis = isFlattened ? 1 : checkAxis('axis', given, x.shape.length);
     const isBest = map('eq', [positionsAlong(rows.shape, axis, 's64'), extremePosition(rows, axis, 'max')]);
