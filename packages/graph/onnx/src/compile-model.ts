@@ -5,7 +5,7 @@ import { type GraphOrigin, type GraphOutline, planCacheFor } from '@tsdnn/graph/
 import type { ValueCache } from '@tsdnn/primitives/lowering';
 import type { DataFiles } from './file/data-files.js';
 import { report, type Watch } from './file/progress.js';
-import type { ReadModel } from './read-model.js';
+import type { ReadModel, ReadOptions } from './read-model.js';
 
 const SUMMARY = 'summary';
 
@@ -24,12 +24,12 @@ interface Summary extends Pick<CompiledModel, 'outputs'> {
   readonly externalBytes: number;
 }
 
-type Options = CompileOptions & Watch & { readonly engine: Engine };
+type Options = CompileOptions & Watch & ReadOptions;
 
 export async function compileModel(files: DataFiles, options: Options): Promise<CompiledModel> {
-  const { engine, fuse, varyingSizes, fpmath } = options;
+  const { engine, fuse, varyingSizes, fpmath, narrowDoubles } = options;
   const { stamp } = files.model;
-  const scope = [stamp, fuse, varyingSizes, fpmath].map(String).join(' ');
+  const scope = [stamp, fuse, varyingSizes, fpmath, narrowDoubles].map(String).join(' ');
   const cache = stamp === undefined ? undefined : planCacheFor(engine, import.meta.url)?.within(scope);
   const summary = await cache?.read<Summary>(SUMMARY);
   const isCurrent = summary && (await reopen(files, summary, engine));
@@ -37,8 +37,8 @@ export async function compileModel(files: DataFiles, options: Options): Promise<
 }
 
 /** The decoder and the importers are most of this package, and a model that starts from its summary needs neither. */
-async function readModel(files: DataFiles, engine: Engine, watch: Watch): Promise<ReadModel> {
-  return (await import('./read-model.js')).readModel(files, engine, watch);
+async function readModel(files: DataFiles, options: ReadOptions, watch: Watch): Promise<ReadModel> {
+  return (await import('./read-model.js')).readModel(files, options, watch);
 }
 
 /** Nothing unless all files that were opened can be told from other versions. */
@@ -54,7 +54,7 @@ function originOf(files: DataFiles, cache: ValueCache | undefined): GraphOrigin 
 
 async function compile(files: DataFiles, cache: ValueCache | undefined, options: Options): Promise<CompiledModel> {
   const { engine, fuse, fpmath } = options;
-  const { graph, outputs, externalBytes, isSequential } = await readModel(files, engine, options);
+  const { graph, outputs, externalBytes, isSequential } = await readModel(files, options, options);
   const varyingSizes = options.varyingSizes ?? isSequential;
   const { stamps } = files;
   const canResume = [...stamps.keys()].every((at) => files.isOpen(at));
@@ -83,7 +83,7 @@ async function restore(
   const { engine, fuse, fpmath } = options;
   if (externalBytes > 0) report(options, { stage: 'weights', done: externalBytes, total: externalBytes });
   report(options, { stage: 'compile', done: 0, total: 1 });
-  const build = async (): Promise<Graph> => (await readModel(files, engine, {})).graph;
+  const build = async (): Promise<Graph> => (await readModel(files, options, {})).graph;
   const origin = originOf(files, cache) as GraphOrigin;
   return { executable: await Graph.restore(engine, { fuse, varyingSizes, fpmath }, origin, outline, build), outputs };
 }

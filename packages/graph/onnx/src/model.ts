@@ -2,6 +2,7 @@
 import {
   BaseResource,
   checkEngine,
+  checkFlag,
   checkObject,
   checkOptions,
   DisposedError,
@@ -25,9 +26,9 @@ import { DataFiles, type ExternalData } from './file/data-files.js';
 import type { DiskFile } from './file/disk-file.js';
 import { Interruption, report, type Watch } from './file/progress.js';
 import { type ModelSource, openSource } from './file/source.js';
+import type { ReadOptions } from './read-model.js';
 
-export interface LoadOnnxOptions extends CompileOptions, Watch {
-  readonly engine: Engine;
+export interface LoadOnnxOptions extends CompileOptions, Watch, ReadOptions {
   /** Takes the place of the files beside the model, by the locations that it gives for them. */
   readonly externalData?: ExternalData;
 }
@@ -96,12 +97,14 @@ export async function loadOnnx(source: ModelSource, options: LoadOnnxOptions): P
     'fuse',
     'varyingSizes',
     'fpmath',
+    'narrowDoubles',
     'signal',
     'onProgress',
   ]);
   const { engine, externalData = {}, signal, onProgress } = options;
   checkEngine('options.engine', engine);
   checkObject('options.externalData', externalData);
+  checkFlag('options.narrowDoubles', options.narrowDoubles);
   checkSignal('options.signal', signal);
   if (onProgress !== undefined && typeof onProgress !== 'function') {
     throw new InvalidArgumentError('options.onProgress', `expected a function, got ${describeValue(onProgress)}`);

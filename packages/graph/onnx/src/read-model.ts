@@ -3,6 +3,7 @@ import type { Engine } from '@tsdnn/core';
 import { paced } from '@tsdnn/primitives/lowering';
 import type { DataFiles } from './file/data-files.js';
 import { decodeModel } from './file/decode.js';
+import { narrowDoubles } from './file/doubles.js';
 import { loadExternalData } from './file/external-data.js';
 import { report, type Watch } from './file/progress.js';
 import { leaveInFile } from './file/tensors.js';
@@ -15,13 +16,20 @@ export interface ReadModel extends ImportedGraph {
   readonly isSequential: boolean;
 }
 
-export function readModel(files: DataFiles, { device }: Engine, watch: Watch): Promise<ReadModel> {
+export interface ReadOptions {
+  readonly engine: Engine;
+  /** Computes the model's doubles in f32. Without it, a model that has any is refused. */
+  readonly narrowDoubles?: boolean;
+}
+
+export function readModel(files: DataFiles, options: ReadOptions, watch: Watch): Promise<ReadModel> {
   const { name } = files.model;
   return files.withModel(async (bytes, sourceOf) => {
     const file = await paced(() => decodeModel(name, bytes));
     refuseUnsupportedOps(name, file);
     if (sourceOf) for (const tensor of file.tensors) leaveInFile(tensor, sourceOf);
-    const externalBytes = await loadExternalData(file.tensors, files, device.memoryBytes, watch);
+    if (options.narrowDoubles) narrowDoubles(file);
+    const externalBytes = await loadExternalData(file.tensors, files, options.engine.device.memoryBytes, watch);
     report(watch, { stage: 'compile', done: 0, total: 1 });
     return { ...(await importGraph(file)), externalBytes, isSequential: readsSequences(file) };
   });

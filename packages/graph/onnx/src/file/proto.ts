@@ -58,6 +58,7 @@ export class TensorProto {
   rawData: Uint8Array = NO_BYTES;
   /** The bytes of the floats, in as many pieces as the file has them in. */
   readonly floatData: Uint8Array[] = [];
+  readonly doubleData: Uint8Array[] = [];
   readonly int32Data: number[] = [];
   readonly int64Data: bigint[] = [];
   isExternal = false;

@@ -28,6 +28,7 @@ const TENSOR: Fields<TensorProto> = {
   7: (tensor, reader) => reader.list('int64', tensor.int64Data),
   8: (tensor, reader) => (tensor.name = reader.string()),
   9: (tensor, reader) => (tensor.rawData = reader.bytes()),
+  10: (tensor, reader) => tensor.doubleData.push(reader.floatBytes()),
   13: (tensor, reader) => tensor.externalData.push(reader.message(ENTRY, { key: '', value: '' })),
   14: (tensor, reader) => (tensor.isExternal = reader.int32() === EXTERNAL),
 };

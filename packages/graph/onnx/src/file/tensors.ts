@@ -34,6 +34,11 @@ const DATA_TYPES = new Map<OnnxType, DataType>([
 export function dataTypeOf(owner: string, type: number): DataType {
   const dtype = DATA_TYPES.get(type);
   if (dtype) return dtype;
+  if (type === OnnxType.DOUBLE) {
+    throw new UnimplementedError(
+      `${owner} has the type DOUBLE; the option narrowDoubles (--narrow-doubles) computes it in f32`,
+    );
+  }
   const known = [...DATA_TYPES.keys()].map((key) => OnnxType[key]).join(', ');
   throw new UnimplementedError(`${owner} has the type ${OnnxType[type] ?? type}; tsdnn takes ${known}`);
 }

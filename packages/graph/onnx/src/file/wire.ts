@@ -88,10 +88,10 @@ export class WireReader {
     this.end = outerEnd;
   }
 
-  /** The bytes of the field's one float, or of all of them if it is packed. */
+  /** The bytes of the field's one float or double, or of all of them if it is packed. */
   floatBytes(): Uint8Array {
-    if (this.wireType !== FIXED_32) return this.bytes();
-    return this.source.subarray(this.advance(4), this.position);
+    if (this.wireType !== FIXED_32 && this.wireType !== FIXED_64) return this.bytes();
+    return this.source.subarray(this.advance(this.wireType === FIXED_32 ? 4 : 8), this.position);
   }
 
   private readFields<Message>(fields: Fields<Message>, message: Message): Message {

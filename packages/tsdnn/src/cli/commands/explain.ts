@@ -1,14 +1,13 @@
 // `tsdnn explain`: the kernels that a model becomes, and where its time and memory go.
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { openEngine } from '../../engines.js';
 import { explain } from '../explain/explanation.js';
 import { openLogicalGraph } from '../explain/logical-subject.js';
 import { openModel } from '../explain/subject.js';
 import { formatJson, formatReport } from '../explain/text.js';
 import { blaming } from '../tensors/files.js';
 import type { Terminal } from '../terminal.js';
-import { type ModelOptions, withModelOptions } from './model-options.js';
+import { type ModelOptions, openEngineFor, withModelOptions } from './model-options.js';
 
 interface ExplainOptions extends ModelOptions {
   readonly json?: boolean;
@@ -22,7 +21,7 @@ export function addExplainCommand(program: Command, terminal: Terminal): void {
     .option('--json', 'print JSON')
     .option('--html <file>', 'also write one page with a picture of the graph and a timeline')
     .action(async (source: string, options: ExplainOptions) => {
-      await using engine = await openEngine(options.engine, { threads: options.threads, tune: options.tune });
+      await using engine = await openEngineFor(options);
       using subject = await (/\.json$/i.test(source) ? openLogicalGraph : openModel)(engine, source, options);
       const explanation = await explain(engine, source, subject);
       if (options.html !== undefined) {

@@ -1,11 +1,9 @@
 // `tsdnn run`: runs an ONNX model on .npy files or seeded inputs.
 import type { Command } from 'commander';
-import { openEngine } from '../../engines.js';
-import { loadOnnx } from '../../index.js';
 import { gatherInputs, tensorsOf } from '../tensors/inputs.js';
 import { saveOutputs, summarize } from '../tensors/outputs.js';
 import { formatTable, formatType, type Terminal } from '../terminal.js';
-import { type ModelOptions, withModelOptions } from './model-options.js';
+import { loadModelFor, type ModelOptions, openEngineFor, withModelOptions } from './model-options.js';
 
 interface RunOptions extends ModelOptions {
   readonly outputDir?: string;
@@ -21,8 +19,8 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
 
 /** Returns the report, so that a reader who leaves early cannot stop the files from being saved. */
 async function runModel(source: string, options: RunOptions): Promise<string> {
-  await using engine = await openEngine(options.engine, { threads: options.threads, tune: options.tune });
-  const [loaded, loadTime] = await timed(() => loadOnnx(source, { engine, fpmath: options.fpmath }));
+  await using engine = await openEngineFor(options);
+  const [loaded, loadTime] = await timed(() => loadModelFor(source, engine, options));
   await using model = loaded;
   const inputs = await gatherInputs(model.inputs, options);
   const tensors = tensorsOf(inputs);

@@ -1,8 +1,7 @@
 // What is explained, with the inputs to run it on; and an ONNX model as such a subject.
 import type { DataType, Engine, Shape } from '@tsdnn/core';
 import type { KernelInfo } from '@tsdnn/graph';
-import { loadOnnx } from '../../index.js';
-import type { ModelOptions } from '../commands/model-options.js';
+import { loadModelFor, type ModelOptions } from '../commands/model-options.js';
 import { gatherInputs, type Input, tensorsOf } from '../tensors/inputs.js';
 
 export interface Port {
@@ -24,7 +23,7 @@ export function portOfInput({ name, tensor: { dtype, shape } }: Input): Port {
 }
 
 export async function openModel(engine: Engine, source: string, options: ModelOptions): Promise<Subject> {
-  const model = await loadOnnx(source, { engine, fpmath: options.fpmath });
+  const model = await loadModelFor(source, engine, options);
   try {
     const inputs = await gatherInputs(model.inputs, options);
     const tensors = tensorsOf(inputs);
