@@ -42,7 +42,7 @@ export async function openEngineOf(
 ): Promise<Engine> {
   checkOptions('options', options, ['threads', 'maxIsa', 'tune']);
   const { threads, maxIsa } = options;
-  const tune = checkFlag('options.tune', options.tune);
+  const tune = checkFlag('tune', options.tune);
   const engine = await openByName(platform, name, { threads, maxIsa });
   if (tune) enableTuning(engine);
   return engine;

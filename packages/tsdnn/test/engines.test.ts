@@ -51,7 +51,7 @@ afterEach(() => vi.resetAllMocks());
 test('takes tune on any engine, as a boolean', async () => {
   await using engine = await openEngine('cpu', { tune: true });
   expect(engine.name).toBe('cpu');
-  await expect(openEngine('cpu', { tune: 'yes' as never })).rejects.toThrow('options.tune: expected true or false');
+  await expect(openEngine('cpu', { tune: 'yes' as never })).rejects.toThrow('tune: expected true or false');
 });
 
 describe('auto', () => {
