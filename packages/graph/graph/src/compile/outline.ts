@@ -5,8 +5,8 @@ import { type GraphDescription, type Ports, portsOf } from '../description.js';
 import { type Constant, type ConstantSource, type Node, sortNodes } from '../nodes/node.js';
 import { JoinedSource } from './join-constants.js';
 
-/** A graph with more bytes of constants that lie in no file, such as folded ones, gets no outline. */
-const MAX_OWN_BYTES = 4 * 2 ** 20;
+/** An outline or a plan with more bytes of constants that lie in no file, such as folded ones, is not kept on disk. */
+export const MAX_OWN_BYTES = 4 * 2 ** 20;
 
 type Contents = Uint8Array | ConstantSource;
 

@@ -10,11 +10,9 @@ import {
   type ValueCache,
 } from '@tsdnn/primitives/lowering';
 import type { Constant, Node } from '../nodes/node.js';
+import { MAX_OWN_BYTES } from './outline.js';
 import type { Packing } from './packer.js';
 import { type Compiler, compileNodes, type TensorType } from './pipeline.js';
-
-/** A plan that has worked out more than this for itself is not kept. */
-const MAX_OWN_BYTES = 4 * 2 ** 20;
 
 export interface CompiledNodes {
   readonly program: Program;
