@@ -48,8 +48,8 @@ function describeDifference(got: Required<HostTensor>, expected: Required<HostTe
   return undefined;
 }
 
-function readTensorFile(path: string): Required<HostTensor> {
-  const tensor = readTensor(readTensorProto(readFileSync(path)));
+async function readTensorFile(path: string): Promise<Required<HostTensor>> {
+  const tensor = readTensor(await readTensorProto(readFileSync(path)));
   if ('data' in tensor) return tensor;
   const { shape, dtype, contents } = tensor;
   return { shape, dtype, data: new (arrayTypeOf(dtype))(new Uint8Array(contents as Uint8Array).buffer) };
@@ -63,16 +63,16 @@ export async function runNodeTest(engine: Engine, folder: string): Promise<Outco
     reason,
     isEligible: isEligible(graph),
   });
-  const read = (name: string): Required<HostTensor> => readTensorFile(join(folder, 'test_data_set_0', `${name}.pb`));
+  const read = (name: string): Promise<Required<HostTensor>> =>
+    readTensorFile(join(folder, 'test_data_set_0', `${name}.pb`));
   try {
     using model = await loadOnnx(bytes, { engine });
     // The expected noise is NumPy's, which the specification does not ask for.
     if (isRandom(graph)) return outcome('random');
-    const outputs = await model.run(
-      Object.fromEntries(model.inputs.map(({ name }, at) => [name, read(`input_${at}`)])),
-    );
+    const inputs = model.inputs.map(async ({ name }, at) => [name, await read(`input_${at}`)]);
+    const outputs = await model.run(Object.fromEntries(await Promise.all(inputs)));
     for (const [at, { name }] of model.outputs.entries()) {
-      const difference = describeDifference(outputs[name], read(`output_${at}`));
+      const difference = describeDifference(outputs[name], await read(`output_${at}`));
       if (difference) return outcome('wrong', `${name}: ${difference}`);
     }
     return outcome('passed');

@@ -54,7 +54,8 @@ export async function importGraph({ graph: proto, opset, producer, functions }: 
   await paced(() => scope.addWeights(proto));
   // Older files list their weights among the inputs too.
   for (const input of proto.input.filter(({ name }) => !scope.has(name))) addInput(scope, input);
-  await forEachPaced(orderNodes(proto.node), (position) => scope.addNode(proto.node[position], position));
+  const order = await paced(() => orderNodes(proto.node));
+  await forEachPaced(order, (position) => scope.addNode(proto.node[position], position));
   return { graph: scope.graph, outputs: await paced(() => proto.output.map((output) => addOutput(scope, output))) };
 }
 

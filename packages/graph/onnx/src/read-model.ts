@@ -1,6 +1,5 @@
 // From a model's files to its graph.
 import type { Engine } from '@tsdnn/core';
-import { paced } from '@tsdnn/primitives/lowering';
 import type { DataFiles } from './file/data-files.js';
 import { decodeModel } from './file/decode.js';
 import { narrowDoubles } from './file/doubles.js';
@@ -25,7 +24,7 @@ export interface ReadOptions {
 export function readModel(files: DataFiles, options: ReadOptions, watch: Watch): Promise<ReadModel> {
   const { name } = files.model;
   return files.withModel(async (bytes, sourceOf) => {
-    const file = await paced(() => decodeModel(name, bytes));
+    const file = await decodeModel(name, bytes);
     refuseUnsupportedOps(name, file);
     if (sourceOf) for (const tensor of file.tensors) leaveInFile(tensor, sourceOf);
     if (options.narrowDoubles) narrowDoubles(file);

@@ -14,7 +14,7 @@ import {
   type Shape,
   sameShape,
 } from '@tsdnn/core';
-import { extent, pause } from '@tsdnn/primitives/lowering';
+import { extent, paced, pause } from '@tsdnn/primitives/lowering';
 import { ConstantStore } from '../compile/constant-store.js';
 import { type GraphOrigin, outlineOf } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
@@ -54,7 +54,7 @@ export class Executable extends BaseExecutable {
     origin?: GraphOrigin,
   ): Promise<Executable> {
     const graph = await prepareGraph(engine, given, settings);
-    const outline = origin?.keep && outlineOf(graph, origin);
+    const outline = origin?.keep && (await paced(() => outlineOf(graph, origin)));
     if (outline) origin.keep?.(outline);
     return Executable.start(engine, portsOf(graph), sourceOf(graph), settings);
   }

@@ -1,5 +1,6 @@
 // A compiled graph in which a shape, a branch or a loop depends on data.
 import type { Engine, Memory } from '@tsdnn/core';
+import { paced } from '@tsdnn/primitives/lowering';
 import type { GraphOrigin } from '../compile/outline.js';
 import type { Settings } from '../compile/pipeline.js';
 import { type GraphDescription, portsOf, removeDeadOps } from '../description.js';
@@ -21,10 +22,11 @@ export async function compileGraph(
   settings: Settings,
   origin?: GraphOrigin,
 ): Promise<CompiledGraph> {
-  const graph = removeDeadOps(given);
-  const splitter = new Splitter(graph);
+  const graph = await paced(() => removeDeadOps(given));
+  const splitter = await paced(() => new Splitter(graph));
   const inputs = graph.inputs.map(({ value }) => value);
-  if (splitter.split(inputs, graph.ops).length === 1) return Executable.create(engine, graph, settings, origin);
+  const stages = await paced(() => splitter.split(inputs, graph.ops));
+  if (stages.length === 1) return Executable.create(engine, graph, settings, origin);
   const context = {
     engine,
     settings,

@@ -1,5 +1,6 @@
 // Decodes an ONNX file, and says what a file is when it is something else.
 import { InvalidModelError, UnimplementedError } from '@tsdnn/core';
+import { paced } from '@tsdnn/primitives/lowering';
 import type {
   AttributeProto,
   FunctionProto,
@@ -15,7 +16,7 @@ import { readModelProto } from './schema.js';
 const OLDEST_OPSET = 7;
 
 /** Enough of a file's start to tell its kind. */
-const SNIFFED_BYTES = 256;
+export const SNIFFED_BYTES = 256;
 
 const IMPOSTORS: readonly (readonly [RegExp, string])[] = [
   [/^\s*version https:\/\/git-lfs/, 'a Git LFS pointer; fetch the real file with `git lfs pull`'],
@@ -61,7 +62,7 @@ function contentsOf(graph: GraphProto, functions: OnnxFile['functions']): Pick<O
     for (const node of body.node) {
       nodes.push(node);
       node.attribute.forEach(visit);
-      const callee = functions.get(functionKeyOf(node));
+      const callee = functions.size > 0 && functions.get(functionKeyOf(node));
       if (callee) bodies.add(callee);
     }
   }
@@ -78,13 +79,13 @@ export function describeImpostor(bytes: Uint8Array): string | undefined {
   return bytes.length === 0 ? 'empty' : IMPOSTORS.find(([pattern]) => pattern.test(start))?.[1];
 }
 
-export function decodeModel(name: string, bytes: Uint8Array): OnnxFile {
+export async function decodeModel(name: string, bytes: Uint8Array): Promise<OnnxFile> {
   const impostor = describeImpostor(bytes);
   if (impostor) throw new InvalidModelError(`${name} is not an ONNX model: it is ${impostor}`);
   const damaged = `${name} is truncated, or is not an ONNX model`;
   let model: ModelProto;
   try {
-    model = readModelProto(bytes);
+    model = await readModelProto(bytes);
   } catch (cause) {
     throw new InvalidModelError(`${damaged}: ${(cause as Error).message}`, { cause });
   }
@@ -103,6 +104,6 @@ export function decodeModel(name: string, bytes: Uint8Array): OnnxFile {
     opset: opsetOf(name, opsetImport, OLDEST_OPSET),
     producer: model.producerName,
     functions,
-    ...contentsOf(graph, functions),
+    ...(await paced(() => contentsOf(graph, functions))),
   };
 }

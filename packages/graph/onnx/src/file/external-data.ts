@@ -3,14 +3,11 @@
 import { describeValue, InvalidModelError, OutOfMemoryError } from '@tsdnn/core';
 import { isLarge } from '@tsdnn/graph/lowering';
 import type { DataFiles } from './data-files.js';
-import { describeImpostor } from './decode.js';
+import { describeImpostor, SNIFFED_BYTES } from './decode.js';
 import { report, type Watch } from './progress.js';
 import type { TensorProto } from './proto.js';
 import type { DataFile } from './source.js';
 import { checkByteLength, headerOf } from './tensors.js';
-
-/** A pointer or an error page is no longer than this at its telling start. */
-const SNIFFED_BYTES = 256;
 
 interface Reference {
   readonly tensor: TensorProto;

@@ -85,8 +85,8 @@ const VALUE_INFO: Fields<ValueInfoProto> = {
 };
 
 const GRAPH: Fields<GraphProto> = {
-  1: (graph, reader) => graph.node.push(reader.message(NODE, new NodeProto())),
-  5: (graph, reader) => graph.initializer.push(reader.message(TENSOR, new TensorProto())),
+  1: (graph, reader) => graph.node.push(reader.later(NODE, new NodeProto())),
+  5: (graph, reader) => graph.initializer.push(reader.later(TENSOR, new TensorProto())),
   11: (graph, reader) => graph.input.push(reader.message(VALUE_INFO, new ValueInfoProto())),
   12: (graph, reader) => graph.output.push(reader.message(VALUE_INFO, new ValueInfoProto())),
   15: (graph, reader) => (reader.message({}, graph).hasSparseInitializers = true),
@@ -105,7 +105,7 @@ const FUNCTION: Fields<FunctionProto> = {
   1: (own, reader) => (own.name = reader.string()),
   4: (own, reader) => own.input.push(reader.string()),
   5: (own, reader) => own.output.push(reader.string()),
-  7: (own, reader) => own.node.push(reader.message(NODE, new NodeProto())),
+  7: (own, reader) => own.node.push(reader.later(NODE, new NodeProto())),
   9: addOperatorSet,
   10: (own, reader) => (own.domain = reader.string()),
   11: (own, reader) => own.attributeProto.push(reader.message(ATTRIBUTE, new AttributeProto())),
@@ -120,11 +120,11 @@ const MODEL: Fields<ModelProto> = {
 };
 
 /** The tensors' bytes are views of `bytes`. */
-export function readModelProto(bytes: Uint8Array): ModelProto {
+export function readModelProto(bytes: Uint8Array): Promise<ModelProto> {
   return WireReader.decode(bytes, MODEL, new ModelProto());
 }
 
 /** For a file that holds one tensor. */
-export function readTensorProto(bytes: Uint8Array): TensorProto {
+export function readTensorProto(bytes: Uint8Array): Promise<TensorProto> {
   return WireReader.decode(bytes, TENSOR, new TensorProto());
 }

@@ -1,5 +1,6 @@
 // Reads the wire format of protocol buffers. A general library takes longer to import, and to set up ONNX's schema,
 // than a small model takes to load.
+import { forEachPaced } from '@tsdnn/primitives/lowering';
 
 const VARINT = 0;
 const FIXED_64 = 1;
@@ -26,6 +27,8 @@ export class WireReader {
   private end: number;
   private wireType = DELIMITED;
   private depth = 0;
+  /** Each reads one message that `later` has passed over. */
+  private readonly deferred: (() => void)[] = [];
 
   private constructor(private readonly source: Uint8Array) {
     this.view = new DataView(source.buffer, source.byteOffset, source.length);
@@ -33,8 +36,12 @@ export class WireReader {
   }
 
   /** The result's byte arrays are views of `source`. */
-  static decode<Message>(source: Uint8Array, fields: Fields<Message>, message: Message): Message {
-    return new WireReader(source).readFields(fields, message);
+  static async decode<Message>(source: Uint8Array, fields: Fields<Message>, message: Message): Promise<Message> {
+    const reader = new WireReader(source);
+    reader.deferred.push(() => reader.readFields(fields, message));
+    // An array is walked to its end while it grows.
+    await forEachPaced(reader.deferred, (read) => read());
+    return message;
   }
 
   /** Adds to what `message` already holds. */
@@ -44,6 +51,21 @@ export class WireReader {
     this.readFields(fields, message);
     this.end = outerEnd;
     this.depth--;
+    return message;
+  }
+
+  /** The same, but only by the end of `decode`, so that the event loop turns between the many nodes of a graph. */
+  later<Message>(fields: Fields<Message>, message: Message): Message {
+    const { position, end, depth } = this;
+    this.expect(DELIMITED);
+    this.skip();
+    this.deferred.push(() => {
+      this.position = position;
+      this.end = end;
+      this.depth = depth;
+      this.wireType = DELIMITED;
+      this.message(fields, message);
+    });
     return message;
   }
 
