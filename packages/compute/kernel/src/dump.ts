@@ -9,6 +9,8 @@ const SETTING = 'TSDNN_DUMP_KERNELS';
 /** Enough to keep millions of kernels apart. */
 const HASH_DIGITS = 12;
 
+const EXTENSIONS = { 'opencl-c': 'cl', ptx: 'ptx', spirv: 'spv', wasm: 'wasm', wgsl: 'wgsl', x64: 'bin' } as const;
+
 export function isDumping(): boolean {
   return Boolean(globalThis.process?.env?.[SETTING]);
 }
@@ -24,12 +26,8 @@ export function startDump(kernel: KernelFunction): ((code: KernelCode) => void) 
   const stem = stemOf(kernel.signature.name, listing);
   writeFile(folder, `${stem}.ir`, listing);
   return (code) => {
-    if (code.format === 'opencl-c') writeFile(folder, `${stem}.cl`, code.source);
-    if (code.format === 'ptx') writeFile(folder, `${stem}.ptx`, code.source);
-    if (code.format === 'spirv') writeFile(folder, `${stem}.spv`, code.bytes);
-    if (code.format === 'wasm') writeFile(folder, `${stem}.wasm`, code.bytes);
-    if (code.format === 'wgsl') writeFile(folder, `${stem}.wgsl`, code.source);
-    if (code.format === 'x64') writeFile(folder, `${stem}.bin`, code.bytes);
+    if (code.format === 'ir' || code.format === 'binary') return;
+    writeFile(folder, `${stem}.${EXTENSIONS[code.format]}`, 'source' in code ? code.source : code.bytes);
   };
 }
 

@@ -58,7 +58,8 @@ export class ValueBuilder implements Folder {
   }
 
   special(operation: SpecialFloatOperation, ...inputs: Input[]): Value {
-    return this.apply(operation, inputs, /^(narrow|pack)/.test(operation) ? 's32' : 'f32');
+    const givesBits = operation.startsWith('narrow') || operation.startsWith('pack');
+    return this.apply(operation, inputs, givesBits ? 's32' : 'f32');
   }
 
   constant(type: ScalarType, value: number, lanes = 1): Value {

@@ -96,12 +96,8 @@ class SiblingMerger {
   /** The element-wise op that comes next for all alike, such as a bias or an activation. */
   private follow(layer: readonly Op[], widths: readonly number[], takesVectors: boolean): Op[] | undefined {
     const next: Op[] = [];
-    for (const [
-      at,
-      {
-        results: [result],
-      },
-    ] of layer.entries()) {
+    for (const [at, { results }] of layer.entries()) {
+      const [result] = results;
       const [op, ...others] = this.consumers.get(result) ?? [];
       if (!op || others.length > 0 || this.outputs.has(result) || !ELEMENTWISE.has(op.definition)) return undefined;
       const [first = op] = next;
