@@ -71,7 +71,8 @@ export async function restoreProgram(
   const kernels = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   try {
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-    const steps = image.steps.map((step): Step => ({ ...step, kernel: kernels[codes.indexOf(step.code)] }));
+    const byCode = new Map(codes.map((code, at) => [code, kernels[at]]));
+    const steps = image.steps.map((step): Step => ({ ...step, kernel: byCode.get(step.code) as Kernel }));
     return recordProgram(engine, { ...image, steps });
   } finally {
     // The recorded plan keeps them.

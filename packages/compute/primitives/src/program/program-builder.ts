@@ -7,16 +7,7 @@ import {
   type MemoryStorage,
   UnimplementedError,
 } from '@tsdnn/core';
-import {
-  type Generated,
-  importEmitter,
-  KernelBlob,
-  KernelCache,
-  type KernelLease,
-  OPTIONAL_FEATURES,
-} from '@tsdnn/kernel/lean';
-import { estimateMicroseconds } from '../families/analysis.js';
-import type { LaunchDetails } from '../families/context.js';
+import { KernelBlob, KernelCache, OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import type { Generators } from '../families/generators.js';
 import { splitNarrowStores } from '../families/narrow-stores.js';
 import { type Schedule, scheduleFor } from '../families/schedule.js';
@@ -24,28 +15,25 @@ import type { Attention } from '../problem/attention.js';
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { keyOf } from '../problem/key.js';
-import { blockSymbols, type Work } from '../problem/pipeline.js';
+import { blockSymbols } from '../problem/pipeline.js';
 import type { FpmathMode, Problem } from '../problem/problem.js';
 import type { Routine } from '../problem/routine.js';
 import { simplify } from '../problem/simplify.js';
 import { withStorableValues } from '../problem/stored-values.js';
 import { denseByteLength, denseLayout, type ProgramBuffer, type View, viewOf } from '../problem/view.js';
 import { type ImageTaker, recordProgram, takeImage } from './image.js';
+import { KernelLoader, type LabelledWork } from './kernel-loader.js';
 import { counterOf, type Loop } from './loops.js';
 import { forEachPaced, paced } from './pacing.js';
-import type { Program, ProgramArgument, Step } from './program.js';
+import type { Program, ProgramArgument } from './program.js';
 import { shareLiterals } from './shared-literals.js';
 import { candidatesOf, compileTrial } from './trials.js';
 import { Tuner } from './tuning.js';
-import { workloadOf } from './workload.js';
 
 let generatorsFor: ((capabilities: Capabilities) => Generators) | undefined;
 
 /** One kernel of the program. */
-export interface Entry {
-  readonly work: Work;
-  readonly label: string;
-  readonly parts: readonly string[];
+export interface Entry extends LabelledWork {
   readonly loops: readonly Loop[];
   /** The problem as it was added, before it was simplified and split. Absent in a loop, and for other work. */
   readonly origin?: Problem;
@@ -219,31 +207,34 @@ export class ProgramBuilder {
     }
   }
 
-  async importGenerators(): Promise<Generators> {
-    generatorsFor ??= (await import('../families/generators.js')).generatorsFor;
-    return generatorsFor(this.engine.capabilities);
-  }
-
   /** `cacheBlob` is what `saveKernels` gave for the same program. */
   async compile(cacheBlob?: Uint8Array, imageTaker?: ImageTaker): Promise<Program> {
     const blob = cacheBlob === undefined ? undefined : await KernelBlob.read(this.engine, cacheBlob, 'cacheBlob');
     // A blob and a user's scratchpad were both made for the cost model's kernels.
     const tuner = blob || this.programArguments.at(-1)?.isArena ? undefined : Tuner.of(this.engine);
     const entries = tuner ? await this.tunedEntries(tuner) : this.kernels;
-    return this.withKernels(entries, blob, async (steps, leases) => {
-      if (blob && (await Promise.all(leases.map(({ code }) => blob.holds(code)))).includes(false)) {
-        throw new InvalidArgumentError('cacheBlob', 'expected a blob of this problem, made by this version of tsdnn');
-      }
-      const outline = { programArguments: this.programArguments, steps, nests: entries.map(({ loops }) => loops) };
-      const codes = leases.map(({ code }) => code);
-      if (imageTaker) await paced(() => takeImage(outline, codes, imageTaker));
-      return paced(() => recordProgram(this.engine, outline));
-    });
+    using loader = new KernelLoader(this.engine, await this.importGenerators(), blob);
+    const steps = await loader.load(await this.withSharedLiterals(entries));
+    const codes = loader.leases.map(({ code }) => code);
+    if (blob && (await Promise.all(codes.map((code) => blob.holds(code)))).includes(false)) {
+      throw new InvalidArgumentError('cacheBlob', 'expected a blob of this problem, made by this version of tsdnn');
+    }
+    const outline = { programArguments: this.programArguments, steps, nests: entries.map(({ loops }) => loops) };
+    if (imageTaker) await paced(() => takeImage(outline, codes, imageTaker));
+    return await paced(() => recordProgram(this.engine, outline));
   }
 
   /** The compiled kernels, as a cache blob. */
-  saveKernels(): Promise<Uint8Array> {
-    return this.withKernels(this.kernels, undefined, (_, leases) => KernelCache.of(this.engine).save(leases));
+  async saveKernels(): Promise<Uint8Array> {
+    using loader = new KernelLoader(this.engine, await this.importGenerators());
+    await loader.load(await this.withSharedLiterals(this.kernels));
+    return await KernelCache.of(this.engine).save(loader.leases);
+  }
+
+  /** Only a program that builds kernels pays for this import. */
+  private async importGenerators(): Promise<Generators> {
+    generatorsFor ??= (await import('../families/generators.js')).generatorsFor;
+    return generatorsFor(this.engine.capabilities);
   }
 
   /** The builder keeps its own. */
@@ -266,64 +257,11 @@ export class ProgramBuilder {
     return tuned;
   }
 
-  private async withKernels<Result>(
-    entries: readonly Entry[],
-    blob: KernelBlob | undefined,
-    use: (steps: Step[], leases: readonly KernelLease<LaunchDetails>[]) => Promise<Result>,
-  ): Promise<Result> {
-    const cache = KernelCache.of(this.engine);
-    const maxKernelBuffers = this.engine.capabilities.maxGatheredBuffers ?? this.engine.capabilities.maxKernelBuffers;
-    const leases: KernelLease<LaunchDetails>[] = [];
-    try {
-      const pending: Omit<Step, 'kernel'>[] = [];
-      const [works, generators] = await Promise.all([
-        this.worksOf(entries),
-        this.importGenerators(),
-        importEmitter(this.engine.capabilities),
-      ]);
-      let generated: Generated<LaunchDetails> | undefined;
-      const build = (work: Work, { label }: Entry): void => {
-        const { text, buffers } = keyOf(work);
-        if (buffers.length >= maxKernelBuffers) {
-          throw new UnimplementedError(`${label} uses ${buffers.length} buffers; the limit is ${maxKernelBuffers - 1}`);
-        }
-        generated = cache.has(text) ? undefined : this.generate(work, generators);
-      };
-      const runPasses = (): void => void generated?.kernel;
-      const load = (work: Work, { label, parts }: Entry): void => {
-        const { text, buffers } = keyOf(work);
-        const lease = cache.acquire(text, () => generated ?? this.generate(work, generators), blob);
-        leases.push(lease);
-        generated = undefined;
-        const costs = { workload: workloadOf(work), estimatedMicroseconds: estimateMicroseconds(work) };
-        pending.push({ ...lease.details, ...costs, label, parts, buffers });
-      };
-      // In a cold process, each stage of a large kernel is as long as the event loop should wait.
-      const stages = [build, runPasses, load];
-      const pieces = entries.flatMap((entry, at) => stages.map((stage) => (): void => stage(works[at], entry)));
-      await forEachPaced(pieces, (piece) => piece());
-      const kernels = await Promise.all(leases.map((lease) => lease.kernel));
-      const steps = pending.map((step, at) => ({ ...step, kernel: kernels[at] }));
-      return await use(steps, leases);
-    } finally {
-      for (const lease of leases) lease.release();
-    }
-  }
-
-  /** Their work, as it is generated. */
-  private async worksOf(entries: readonly Entry[]): Promise<readonly Work[]> {
+  private async withSharedLiterals(entries: readonly Entry[]): Promise<readonly Entry[]> {
+    if (entries.length < 2 || this.engine.capabilities.schedule !== 'vector') return entries;
     const works = entries.map(({ work }) => work);
-    if (works.length < 2 || this.engine.capabilities.schedule !== 'vector') return works;
     await forEachPaced(works, keyOf);
-    return paced(() => shareLiterals(works, (values) => this.table(values)));
-  }
-
-  private generate(work: Work, generators: Generators): Generated<LaunchDetails> {
-    if (work.family === 'routine') return work.generate(work, this.engine.capabilities);
-    if (work.family !== 'pipeline' && work.family !== 'attention') return generators.generate(work);
-    const generated =
-      work.family === 'pipeline' ? generators.generatePipeline?.(work) : generators.generateAttention?.(work);
-    if (generated) return generated;
-    throw new UnimplementedError(`the ${this.engine.capabilities.schedule} schedule has no ${work.family}`);
+    const shared = await paced(() => shareLiterals(works, (values) => this.table(values)));
+    return entries.map((entry, at) => ({ ...entry, work: shared[at] }));
   }
 }
