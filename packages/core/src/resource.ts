@@ -1,5 +1,11 @@
 // What everything that holds memory, threads or driver objects has in common.
 
+// Some browsers lack these symbols, without which the compiled form of `using` throws.
+for (const name of ['dispose', 'asyncDispose']) {
+  if (!(name in Symbol))
+    Object.defineProperty(Symbol, name, { value: Symbol.for(`Symbol.${name}`), configurable: true });
+}
+
 /**
  * Disposing twice is harmless, and so is disposing while work is in flight: the work keeps what it uses until it
  * ends. A finaliser frees what is never disposed. Both `using` and `await using` apply.
