@@ -1,32 +1,44 @@
 // What keeps garbage collections timely and short.
+import { constants, PerformanceObserver } from 'node:perf_hooks';
 import { describe, expect, it, vi } from 'vitest';
 import { MemoryGauge } from '../src/adapter/garbage.js';
-import { EngineMap } from '../src/index.js';
+import { EngineMap, requestGarbageCollection } from '../src/index.js';
 import { openArrayEngine } from './array-backend.js';
 
 const MEBIBYTE = 2 ** 20;
 
 describe('the gauge', () => {
   /** `changes` are in MiB. Gives the positions of those that ask for a collection. */
-  function requestsOf(deviceMebibytes: number, changes: number[]) {
+  function requestsOf(deviceMebibytes: number, changes: number[], areForgotten = true) {
     const request = vi.fn();
     const gauge = new MemoryGauge(deviceMebibytes * MEBIBYTE, request);
     return [...changes.keys()].filter((at) => {
       request.mockClear();
       if (changes[at] > 0) gauge.add(changes[at] * MEBIBYTE);
-      else gauge.remove(-changes[at] * MEBIBYTE);
+      else gauge.remove(-changes[at] * MEBIBYTE, areForgotten);
       return request.mock.calls.length > 0;
     });
   }
 
   it('asks for a collection whenever storages have piled up, and sooner on a small device', () => {
-    expect(requestsOf(Infinity, [50, 50, 50, 50, 50, 50, -300, 100, 50])).toEqual([2, 5, 8]);
+    expect(requestsOf(Infinity, [15, 15, 15, -45, 15, 15, 15, -45, 15])).toEqual([2, 6]);
     expect(requestsOf(64, [5, 5, 5, 5])).toEqual([1, 3]);
   });
 
-  it('asks for none while they are disposed', () => {
-    expect(requestsOf(Infinity, [100, -100, 100, -100, 100])).toEqual([]);
+  it('asks once for a large storage that is disposed again and again, and seldom while a large model loads', () => {
+    expect(requestsOf(Infinity, [100, -100, 100, -100, 100], false)).toEqual([0]);
+    expect(requestsOf(Infinity, Array(400).fill(10)).length).toBeLessThan(16);
   });
+});
+
+it('a request starts a full collection, and leaves no memory behind', async () => {
+  const kinds: number[] = [];
+  const observer = new PerformanceObserver((list) => kinds.push(...list.getEntries().map(({ detail }) => detail.kind)));
+  observer.observe({ entryTypes: ['gc'] });
+  requestGarbageCollection();
+  await expect.poll(() => kinds, { timeout: 30_000 }).toContain(constants.NODE_PERFORMANCE_GC_MAJOR);
+  observer.disconnect();
+  await expect.poll(() => process.memoryUsage().arrayBuffers, { timeout: 30_000 }).toBeLessThan(64 * MEBIBYTE);
 });
 
 it('an EngineMap has one value for each engine, which no copy of the engine shares', () => {

@@ -7,6 +7,7 @@ import type { Backend } from './backend.js';
 import { Counted } from './counted.js';
 import { advanceHandle, checkDataHandle, handleDistance } from './data-handle.js';
 import { CommandEvent } from './event.js';
+import { isFinalising } from './finaliser.js';
 import { MemoryGauge } from './garbage.js';
 import { interopOf, type OpenBackend } from './open-backend.js';
 
@@ -81,7 +82,7 @@ export class Allocator {
     const storage = this.backend.allocate(byteLength, kind);
     this.#gauge.add(byteLength);
     const allocation = new Allocation(this.open, storage, byteLength, kind, false, () => {
-      this.#gauge.remove(byteLength);
+      this.#gauge.remove(byteLength, isFinalising());
       this.#exposed.delete(allocation);
     });
     return allocation;
