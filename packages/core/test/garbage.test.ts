@@ -20,13 +20,13 @@ describe('the gauge', () => {
     });
   }
 
-  it('asks for a collection whenever storages have piled up, and sooner on a small device', () => {
-    expect(requestsOf(Infinity, [15, 15, 15, -45, 15, 15, 15, -45, 15])).toEqual([2, 6]);
+  it('asks for a collection whenever storages have piled up, sooner if some were forgotten or the device is small', () => {
+    expect(requestsOf(Infinity, [150, 150, -300, 15, 15, 15, -45, 15])).toEqual([1, 5]);
     expect(requestsOf(64, [5, 5, 5, 5])).toEqual([1, 3]);
   });
 
   it('asks once for a large storage that is disposed again and again, and seldom while a large model loads', () => {
-    expect(requestsOf(Infinity, [100, -100, 100, -100, 100], false)).toEqual([0]);
+    expect(requestsOf(Infinity, [300, -300, 300, -300, 300], false)).toEqual([0]);
     expect(requestsOf(Infinity, Array(400).fill(10)).length).toBeLessThan(16);
   });
 });

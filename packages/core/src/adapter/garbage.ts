@@ -3,6 +3,9 @@
 /** More garbage makes a collection's pause longer, and with this much it stays at a few milliseconds. */
 const TOLERATED_BYTES = 40 * 2 ** 20;
 
+/** The same until a storage has been forgotten. Most programs forget none, and a collection would slow their start. */
+const TRUSTED_BYTES = 256 * 2 ** 20;
+
 /** Or this part of the bytes in use, so that loading a large model does not take dozens of collections. */
 const TOLERATED_GROWTH = 1 / 4;
 
@@ -32,6 +35,7 @@ export class MemoryGauge {
   #bytes = 0;
   /** Since the last request. Disposing takes it below zero, so a loop that disposes large storages makes just one. */
   #undisposedBytes = 0;
+  #toleratedBytes = TRUSTED_BYTES;
 
   constructor(
     private readonly deviceBytes: number,
@@ -43,7 +47,7 @@ export class MemoryGauge {
   }
 
   add(byteLength: number): void {
-    const tolerated = Math.max(TOLERATED_BYTES, this.#bytes * TOLERATED_GROWTH);
+    const tolerated = Math.max(this.#toleratedBytes, this.#bytes * TOLERATED_GROWTH);
     this.#bytes += byteLength;
     this.#undisposedBytes += byteLength;
     if (this.#undisposedBytes <= Math.min(tolerated, this.deviceBytes * TOLERATED_PART)) return;
@@ -53,6 +57,7 @@ export class MemoryGauge {
 
   remove(byteLength: number, wasForgotten: boolean): void {
     this.#bytes -= byteLength;
-    if (!wasForgotten) this.#undisposedBytes -= byteLength;
+    if (wasForgotten) this.#toleratedBytes = TOLERATED_BYTES;
+    else this.#undisposedBytes -= byteLength;
   }
 }
