@@ -38,7 +38,8 @@ export function chooseSquares(
   const { size } = problem.axes[rowAxis];
   const skew = Math.max(lanes, lineElementsOf(source.dtype));
   const wraps = typeof size === 'number' && size % skew === 0 && size > skew;
-  return wraps && Math.min(sourceSets, targetSets) <= CROWDED_SETS ? { ...shape, skew } : shape;
+  const hasDiagonal = wraps && typicalSize(problem, [axis]) > lineElementsOf(target.dtype);
+  return hasDiagonal && Math.min(sourceSets, targetSets) <= CROWDED_SETS ? { ...shape, skew } : shape;
 }
 
 /** The tile that is taken in place of the one at `origin`. */

@@ -43,8 +43,7 @@ export function choosePrefetcher(
     origin.with(axis, builder.add(origin[axis], steps));
 
   // Fetching ahead gains nothing in these orders, which go in sequence or have no room for more lines.
-  if (keepsColumn || innerAxis !== undefined || skew !== undefined || (kind === 'transpose' && rows < vector.lanes))
-    return {};
+  if (keepsColumn || innerAxis !== undefined || (kind === 'transpose' && rows < vector.lanes)) return {};
   if (kind === 'windows') {
     const sweeps = sourcesOf(problem).flatMap(
       (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],
@@ -56,7 +55,8 @@ export function choosePrefetcher(
     };
   }
   if (kind === 'transpose') {
-    // The next square's lines. Narrow elements have several squares in a line, and memory is too far for this.
+    // The next lines of the same rows, or on a diagonal of the rows that follow.
+    // Narrow elements have several squares in a line, and memory is too far for this.
     const sources = sourcesOf(problem).filter(
       (source) =>
         source.dtype === 'f32' &&
@@ -66,9 +66,11 @@ export function choosePrefetcher(
     );
     return {
       beforeTile({ origin }): void {
+        const firstLane = skew === undefined ? 0 : lineElementsOf('f32');
         for (const source of sources) {
-          for (let lane = 0; lane < vector.lanes; lane++)
+          for (let lane = firstLane; lane < firstLane + vector.lanes; lane++) {
             prefetchClosely(context, source, stepped(origin, vector.axis, lane), 1, 1);
+          }
         }
       },
     };

@@ -11,7 +11,7 @@ import { forEachLane } from './lane-access.js';
 import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, isWide, type Selector, unsupported } from './selector.js';
 import { loadStrided, shortStrideOf } from './strided-loads.js';
-import { LANES_IN_128_BITS } from './vectors.js';
+import { LANES_IN_128_BITS } from './swaps.js';
 
 /** An element can be inserted only into the first 128 bits of a register. */
 const INSERTABLE_BYTES = 16;

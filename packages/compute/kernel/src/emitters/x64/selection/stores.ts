@@ -14,7 +14,8 @@ import { test } from './integers.js';
 import { forEachLane } from './lane-access.js';
 import { NARROW_ELEMENTS, type NarrowElement } from './narrow-elements.js';
 import { elementOf, type Selector } from './selector.js';
-import { LANES_IN_128_BITS, packBfloats } from './vectors.js';
+import { LANES_IN_128_BITS } from './swaps.js';
+import { packBfloats } from './vectors.js';
 
 /** For `vpshufb`: the low bytes of the four lanes in 128 bits. */
 const LOW_BYTES = 0x0c_08_04_00;

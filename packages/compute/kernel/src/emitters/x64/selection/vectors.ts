@@ -5,6 +5,7 @@ import { type Opcode, VECTOR, type VirtualRegister } from '../../machine/machine
 import { AVX2, AVX512, LANES } from '../opcodes.js';
 import { maskFor } from './masks.js';
 import { type Selector, unsupported } from './selector.js';
+import { isPrivateSwap, LANES_IN_128_BITS, swapInto, swapLanes } from './swaps.js';
 
 const FLOAT_OPCODES = new Map<Operation, Opcode>([
   ['add', LANES.addFloat],
@@ -47,11 +48,6 @@ const LOW_BYTES_APART = 0x80_01_80_00;
 const NEXT_LANE = 0x00_04_00_04;
 
 const ALL_BUT_SIGN = 0x7fffffff;
-
-/** Orders of four items: with neighbours swapped, and with halves swapped. */
-const SWAP_NEIGHBOURS = 0b10_11_00_01;
-const SWAP_HALVES = 0b01_00_11_10;
-export const LANES_IN_128_BITS = 4;
 
 export function selectVector(selector: Selector, value: Value): VirtualRegister {
   const { operation, operands, immediate } = value;
@@ -102,18 +98,6 @@ function widenBytes(selector: Selector, pairs: Value): VirtualRegister {
   return selector.compute(AVX2.shuffleBytes, VECTOR, [selector.register(pairs), order]);
 }
 
-function orderFor(distance: number): number {
-  return distance === 1 || distance === LANES_IN_128_BITS ? SWAP_NEIGHBOURS : SWAP_HALVES;
-}
-
-function swapLanes(selector: Selector, { operands, immediate: distance }: Value): VirtualRegister {
-  const source = selector.register(operands[0]);
-  const order = orderFor(distance);
-  if (distance < LANES_IN_128_BITS) return selector.compute(LANES.permuteWithin128, VECTOR, [source], order);
-  if (selector.avx512) return selector.compute(AVX512.permute128, VECTOR, [source, source], order);
-  return selector.compute(AVX2.permute64, VECTOR, [source], SWAP_HALVES);
-}
-
 function blend(selector: Selector, { operands: [condition, ifTrue, ifFalse] }: Value): VirtualRegister {
   const { operation, operands } = condition;
   if (selector.avx512 && operation === 'ne' && ifTrue.type === 'f32' && operands.every((side) => side === ifTrue)) {
@@ -121,27 +105,14 @@ function blend(selector: Selector, { operands: [condition, ifTrue, ifFalse] }: V
     return selector.compute(AVX512.fixUp, VECTOR, sources);
   }
   const pattern = selector.patternOf(condition);
-  if (selector.avx512 && pattern !== undefined) {
-    if (isPrivateSwap(selector, ifTrue)) return swapInto(selector, ifFalse, ifTrue, pattern);
-    if (isPrivateSwap(selector, ifFalse)) return swapInto(selector, ifTrue, ifFalse, pattern ^ selector.allLanes);
+  if (pattern !== undefined) {
+    const shuffled =
+      (isPrivateSwap(selector, ifTrue) && swapInto(selector, ifFalse, ifTrue, pattern)) ||
+      (isPrivateSwap(selector, ifFalse) && swapInto(selector, ifTrue, ifFalse, pattern ^ selector.allLanes));
+    if (shuffled) return shuffled;
   }
   const sources = [selector.register(ifFalse), selector.register(ifTrue)];
   if (!selector.avx512 && pattern !== undefined) return selector.compute(AVX2.blendByPattern, VECTOR, sources, pattern);
   sources.push(maskFor(selector, condition));
   return selector.compute((selector.avx512 ? AVX512 : AVX2).blend, VECTOR, sources);
-}
-
-function isPrivateSwap(selector: Selector, value: Value): boolean {
-  return value.operation === 'swapLanes' && selector.uses.counts[value.id] === 1 && selector.varies(value);
-}
-
-/** A step of a transposition as one masked shuffle. The plain shuffle that was selected for `swap` is then dropped. */
-function swapInto(selector: Selector, background: Value, swap: Value, pattern: number): VirtualRegister {
-  const kept = selector.register(background);
-  const source = selector.register(swap.operands[0]);
-  const mask = selector.mask(pattern);
-  const order = orderFor(swap.immediate);
-  return swap.immediate < LANES_IN_128_BITS
-    ? selector.compute(AVX512.maskedPermuteWithin128, VECTOR, [kept, source, mask], order)
-    : selector.compute(AVX512.maskedPermute128, VECTOR, [kept, source, source, mask], order);
 }
