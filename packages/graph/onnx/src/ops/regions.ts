@@ -108,7 +108,12 @@ function roiAlign(node: OnnxNode): Value[] {
       return { index: reshape(index, own), weight: reshape(weight, own) };
     });
     const item = reshape(expectShape('batch_indices', items, [count]), [count, ...ones(shape.length - 1)]);
-    const taps = gather(x, [item, rows.index, columns.index], ['lookup', shape.length - 1, 'lookup', 'lookup'], shape);
+    const taps = gather(
+      transpose(x, [0, 2, 3, 1]),
+      [item, rows.index, columns.index],
+      ['lookup', 'lookup', 'lookup', shape.length - 1],
+      shape,
+    );
     const pooled = reduce(isMean ? 'sum' : 'max', mul(taps, mul(rows.weight, columns.weight)), [3, 4]);
     return transpose(removeAxes(pooled, [3, 4]), [0, 3, 1, 2]);
   };

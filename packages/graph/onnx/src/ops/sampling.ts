@@ -148,8 +148,14 @@ function deformedWindows([x, offsets, mask]: readonly Node[], { op, shape }: Nod
     const position = add(add(corners, along(kernel, axis, dilations[axis])), slice(moves, 4, axis, 1));
     return filterAt(position, 'linear').map(([pixel, weight]) => tapAt(pixel, weight, size, true));
   });
-  const grouped = reshape(x, [batch, groups, channels, ...sizes]);
-  const axes = [0, 3, 4, ...sizes.map(() => 'lookup' as const)];
+  // With the channels last, each tap is a run of them.
+  const grouped = transpose(reshape(x, [batch, groups, channels, ...sizes]), [
+    0,
+    ...sizes.map((_, axis) => 3 + axis),
+    1,
+    2,
+  ]);
+  const axes = [0, ...sizes.map(() => 'lookup' as const), 3, 4];
   const values = blend(tapsByAxis, (pixel) => gather(grouped, pixel, axes, [batch, points, taps, groups, channels]));
   return mask ? mul(values, arranged('mask', mask, 1)) : values;
 }
