@@ -1,40 +1,28 @@
-// Importers of RNN, GRU and LSTM, as one layer of the primitives' recurrent network.
+// Importers of RNN, GRU and LSTM: their attributes, and the order of their gates and axes.
 import { checkInteger, type DataType } from '@tsdnn/core';
 import type { Value } from '@tsdnn/graph';
 import {
   concat,
-  createNode,
   entriesOf,
   expand,
   floats,
   knownIntegers,
   type Node,
   optional,
-  removeAxes,
   reshape,
   slice,
   transpose,
 } from '@tsdnn/graph/lowering';
-import {
-  type Extent,
-  extent,
-  lowerRnn,
-  type RnnActivation,
-  type RnnAlgorithm,
-  type RnnDirection,
-  type RnnNetwork,
-  rnnWeightsLayout,
-  slice as sliceView,
-  type View,
-} from '@tsdnn/primitives/lowering';
+import { extent, type RnnActivation, type RnnAlgorithm } from '@tsdnn/primitives/lowering';
 import type { Importers, OnnxNode } from '../node.js';
-import { add, expectRank, expectShape, filled, padded, partOf } from './nodes.js';
-
-/** Every step is a launch or more, and so is every step of each item if their lengths differ. */
-const MAX_STEPS = 2 ** 16;
+import { add, expectRank, expectShape, partOf } from './nodes.js';
+import { type Layer, runSequences, type Tensors } from './recurrent-layer.js';
 
 const DIRECTIONS = { forward: 'left2right', reverse: 'right2left', bidirectional: 'bidirectional_concat' } as const;
 const ACTIVATIONS: Readonly<Record<string, RnnActivation>> = { tanh: 'tanh', relu: 'relu', sigmoid: 'logistic' };
+
+/** ONNX's position of each of the gates that have a peephole. */
+const PEEPHOLE_GATES = [0, 2, 1];
 
 interface Kind {
   /** ONNX's position of each of the cell's gates. */
@@ -43,17 +31,6 @@ interface Kind {
   readonly activations?: string;
   algorithmOf(node: OnnxNode): RnnAlgorithm;
 }
-
-interface Layer {
-  readonly algorithm: RnnAlgorithm;
-  readonly activation: RnnActivation;
-  readonly direction: RnnDirection;
-  readonly directions: number;
-}
-
-/** With the shapes of the primitives' tensors of these names. */
-type Tensors = Record<'srcLayer' | 'weightsLayer' | 'weightsIter', Node> &
-  Record<'bias' | 'srcIter' | 'srcIterC' | 'weightsPeephole' | 'weightsIterFactors', Node | undefined>;
 
 /** From [D, G * H, ...] to [1, D, G, H, ...], with the gates in the given order. */
 function byGate(name: string, x: Node, directions: number, gates: readonly number[]): Node {
@@ -76,82 +53,6 @@ function biasOf(given: Node, { algorithm, directions }: Layer, gates: readonly n
   return concat([slice(sum, 2, 0, 2), slice(ofInput, 2, 2, 1), slice(ofState, 2, 2, 1)], 2);
 }
 
-/** [steps + 2, N, D * H]: the outputs, and then the last state and cell state. */
-function runLayer({ directions, ...layer }: Layer, tensors: Tensors): Node {
-  const [length, batch, channels] = tensors.srcLayer.shape;
-  const [steps, hidden] = [length, tensors.weightsIter.shape[4]].map(extent.concrete);
-  const hasMemory = layer.algorithm === 'vanilla_lstm';
-  const network: RnnNetwork = {
-    ...layer,
-    ...{
-      layers: 1,
-      steps,
-      batch,
-      projects: false,
-      sourceChannels: checkInteger('the size of an input', extent.concrete(channels), 1),
-    },
-    ...{ initialChannels: hidden, gateChannels: hidden, stateChannels: hidden },
-  };
-  const given = Object.entries(tensors).filter((entry): entry is [string, Node] => entry[1] !== undefined);
-  const stateAt = (results: View, step: number): View => {
-    const { strides, ...row } = sliceView(results, 0, step, 1);
-    return {
-      ...row,
-      shape: [1, directions, batch, hidden],
-      strides: [0, extent.multiply(strides[2], hidden), strides[1], strides[2]],
-    };
-  };
-  return createNode(
-    {
-      kind: 'lowered',
-      layouts: given.map(([name, { dtype }]) =>
-        name === 'weightsLayer' || name === 'weightsIter'
-          ? (engine, shape) => rnnWeightsLayout(engine, 'f32', shape, dtype)
-          : undefined,
-      ),
-      lower: (program, views, results) =>
-        lowerRnn(program, network, {
-          ...(Object.fromEntries(given.map(([name], at) => [name, views[at]])) as Record<keyof Tensors, View>),
-          dstLayer: sliceView(results, 0, 0, steps),
-          dstIter: stateAt(results, steps),
-          dstIterC: hasMemory ? stateAt(results, steps + 1) : undefined,
-        }),
-    },
-    given.map(([, node]) => node),
-    'f32',
-    [steps + 1 + Number(hasMemory), batch, directions * hidden],
-  );
-}
-
-/** The outputs and then the last states, for sequences of the given lengths. An empty one gives zeros. */
-function runSequences(layer: Layer, tensors: Tensors, lengths: readonly Extent[]): Node[] {
-  const [steps, batch] = tensors.srcLayer.shape;
-  const states = layer.algorithm === 'vanilla_lstm' ? [0, 1] : [0];
-  const width = extent.multiply(tensors.weightsIter.shape[4], layer.directions);
-  const run = (first: number, count: Extent, given: Extent): Node[] => {
-    const length = checkInteger('sequence_lens', extent.concrete(given), 0, extent.concrete(steps));
-    const [srcIter, srcIterC] = [tensors.srcIter, tensors.srcIterC].map(
-      (state) => state && slice(state, 2, first, count),
-    );
-    const srcLayer = slice(slice(tensors.srcLayer, 1, first, count), 0, 0, length);
-    const all =
-      length === 0
-        ? filled(0, 'f32', [states.length, count, width])
-        : runLayer(layer, { ...tensors, srcLayer, srcIter, srcIterC });
-    return [padded(slice(all, 0, 0, length), 0, steps, 0), ...states.map((at) => slice(all, 0, length + at, 1))];
-  };
-  const isUniform = lengths.every((length) => extent.same(length, lengths[0]));
-  checkInteger('the number of steps', extent.concrete(steps) * (isUniform ? 1 : lengths.length), 0, MAX_STEPS);
-  if (isUniform) return run(0, batch, lengths[0] ?? steps);
-  const items = lengths.map((length, item) => run(item, 1, length));
-  return items[0].map((_, output) =>
-    concat(
-      items.map((item) => item[output]),
-      1,
-    ),
-  );
-}
-
 function layerOf(node: OnnxNode, kind: Kind): Layer {
   // The weights tell the size, and no activation that is taken has parameters.
   node.ignore('hidden_size', 'activation_alpha', 'activation_beta');
@@ -167,93 +68,109 @@ function layerOf(node: OnnxNode, kind: Kind): Layer {
 }
 
 /** With `factors`, which broadcast to [D, G * H], R holds integers of up to 8 bits that stand to be multiplied by them. */
+/** W, R, B and P in the layer's order. These are ops of their own, so that they run once if the weights are constants. */
+function preparedWeights(node: OnnxNode, layer: Layer, { gates }: Kind, typeOfR: DataType): (Value | undefined)[] {
+  const prepared = (
+    at: number,
+    name: string,
+    dtype: DataType,
+    prepare: (name: string, x: Node) => Node,
+  ): Value | undefined => {
+    const options = { operands: [node.inputs[at]], types: [dtype] };
+    return node.inputs[at] && node.lower([floats(name)], ([x]) => prepare(name, x), options)[0];
+  };
+  const matrices = (name: string, x: Node): Node => {
+    expectRank(name, x, 3);
+    return transpose(byGate(name, x, layer.directions, gates), [0, 1, 4, 2, 3]);
+  };
+  return [
+    prepared(1, 'W', 'f32', matrices),
+    prepared(2, 'R', typeOfR, matrices),
+    prepared(3, 'B', 'f32', (_, x) => biasOf(x, layer, gates)),
+    prepared(7, 'P', 'f32', (name, x) => byGate(name, x, layer.directions, PEEPHOLE_GATES)),
+  ];
+}
+
+/** With `scales`, R stays as narrow as it came, since every step reads all of it. */
+function recurrentWeights(
+  weights: Node,
+  scales: Node | undefined,
+  { gates }: Kind,
+): Pick<Tensors, 'weightsIter' | 'weightsIterFactors'> {
+  if (!scales) return { weightsIter: weights, weightsIterFactors: undefined };
+  const [, directions, , , hidden] = weights.shape.map(extent.concrete);
+  const columns = [directions, gates.length * hidden];
+  expectShape('R_scale', scales, scales.shape[1] === 1 ? [directions, 1] : columns);
+  return {
+    weightsIter: weights.op.kind === 'cast' ? weights.inputs[0] : weights,
+    weightsIterFactors: byGate('R_scale', expand(scales, columns), directions, gates),
+  };
+}
+
+/** Gives Y, and then the last states. */
+function lowerLayer(layer: Layer, kind: Kind, isBatchFirst: boolean, operands: readonly Node[]): Node[] {
+  const [x, weightsLayer, weightsIter, bias, weightsPeephole, scales, lengths, ...initial] = operands;
+  const { directions } = layer;
+  const reordered = (tensor: Node): Node => (isBatchFirst ? transpose(tensor, [1, 0, 2]) : tensor);
+  expectRank('X', x, 3);
+  const srcLayer = reordered(x);
+  const [steps, batch, channels] = srcLayer.shape;
+  const hidden = checkInteger('hidden_size', extent.concrete(weightsIter.shape[4]), 1);
+  expectShape('W', weightsLayer, weightsIter.shape.with(2, channels));
+  expectShape('R', weightsIter, weightsIter.shape.with(2, hidden));
+  for (const vector of [bias, weightsPeephole]) {
+    if (vector) expectShape('B and P', vector, [1, directions, vector.shape[2], hidden]);
+  }
+  const stateShape = isBatchFirst ? [batch, directions, hidden] : [directions, batch, hidden];
+  const [srcIter, srcIterC] = initial.map(
+    (state) =>
+      state && reshape(reordered(expectShape('the initial state', state, stateShape)), [1, directions, batch, hidden]),
+  );
+  const tensors = {
+    srcLayer,
+    weightsLayer,
+    bias,
+    weightsPeephole,
+    srcIter,
+    srcIterC,
+    ...recurrentWeights(weightsIter, scales, kind),
+  };
+  const listed = lengths ? entriesOf('sequence_lens', expectShape('sequence_lens', lengths, [batch])) : [];
+  const [outputs, ...states] = runSequences(layer, tensors, listed);
+  return [
+    transpose(reshape(outputs, [steps, batch, directions, hidden]), isBatchFirst ? [1, 0, 2, 3] : [0, 2, 1, 3]),
+    ...states.map((state) =>
+      transpose(reshape(state, [batch, directions, hidden]), isBatchFirst ? [0, 1, 2] : [1, 0, 2]),
+    ),
+  ];
+}
+
+const SCHEMA = [
+  ...['X', 'W', 'R'].map(floats),
+  ...[
+    ...['B', 'P', 'R_scale'].map(floats),
+    knownIntegers('sequence_lens'),
+    floats('initial_h'),
+    floats('initial_c'),
+  ].map(optional),
+];
+
+/** With `factors`, which broadcast to [D, G * H], R holds integers of up to 8 bits that stand to be multiplied by them. */
 function recurrent(kind: Kind): (node: OnnxNode, factors?: Value) => Value[] {
   return (node, factors) => {
     const [layer, isBatchFirst] = [layerOf(node, kind), node.flag('layout')];
-    const { directions } = layer;
     const hasMemory = layer.algorithm === 'vanilla_lstm';
-    // These are ops of their own, so that they run once if the weights are constants.
-    const prepared = (
-      at: number,
-      name: string,
-      prepare: (x: Node) => Node,
-      dtype: DataType = 'f32',
-    ): Value | undefined =>
-      node.inputs[at] &&
-      node.lower([floats(name)], ([x]) => prepare(x), { operands: [node.inputs[at]], types: [dtype] })[0];
-    const matrices = (at: number, name: string, dtype?: DataType): Value | undefined =>
-      prepared(
-        at,
-        name,
-        (x) => {
-          expectRank(name, x, 3);
-          return transpose(byGate(name, x, directions, kind.gates), [0, 1, 4, 2, 3]);
-        },
-        dtype,
-      );
-    const [source, , , , lengths, ...states] = node.inputsUpTo(hasMemory ? 8 : 6);
-    const bias = prepared(3, 'B', (x) => biasOf(x, layer, kind.gates));
-    const peephole = prepared(7, 'P', (x) => byGate('P', x, directions, [0, 2, 1]));
-    const timeFirst = (x: Node): Node => (isBatchFirst ? transpose(x, [1, 0, 2]) : x);
-    const lower = ([
-      x,
-      weightsLayer,
-      weightsIter,
-      scales,
-      bias,
-      weightsPeephole,
-      lens,
-      ...initial
-    ]: readonly Node[]): Node[] => {
-      expectRank('X', x, 3);
-      const [steps, batch, channels] = timeFirst(x).shape;
-      const hidden = checkInteger('hidden_size', extent.concrete(weightsIter.shape[4]), 1);
-      expectShape('W', weightsLayer, weightsIter.shape.with(2, channels));
-      expectShape('R', weightsIter, weightsIter.shape.with(2, hidden));
-      for (const vector of [bias, weightsPeephole])
-        if (vector) expectShape('B and P', vector, [1, directions, vector.shape[2], hidden]);
-      const [srcIter, srcIterC] = initial.map((state) => {
-        const shape = isBatchFirst ? [batch, directions, hidden] : [directions, batch, hidden];
-        return (
-          state && reshape(timeFirst(expectShape('the initial state', state, shape)), [1, directions, batch, hidden])
-        );
-      });
-      const columns = [directions, kind.gates.length * hidden];
-      if (scales) expectShape('R_scale', scales, scales.shape[1] === 1 ? [directions, 1] : columns);
-      const tensors = {
-        ...{ srcLayer: timeFirst(x), weightsLayer, bias, weightsPeephole, srcIter, srcIterC },
-        // Every step reads them all, so they stay as narrow as they came.
-        weightsIter: scales && weightsIter.op.kind === 'cast' ? weightsIter.inputs[0] : weightsIter,
-        weightsIterFactors: scales && byGate('R_scale', expand(scales, columns), directions, kind.gates),
-      };
-      const listed = lens ? entriesOf('sequence_lens', expectShape('sequence_lens', lens, [batch])) : [];
-      return runSequences(layer, tensors, listed).map((rows, at) => {
-        const cut = reshape(rows, [at === 0 ? steps : 1, batch, directions, hidden]);
-        const ordered = transpose(cut, !isBatchFirst ? [0, 2, 1, 3] : at === 0 ? [1, 0, 2, 3] : [0, 1, 2, 3]);
-        return at === 0 ? ordered : removeAxes(ordered, [0]);
-      });
-    };
-    const extras = [
-      floats('R_scale'),
-      floats('B'),
-      floats('P'),
-      knownIntegers('sequence_lens'),
-      floats('initial_h'),
-      floats('initial_c'),
-    ];
-    const operands = [
-      source,
-      matrices(1, 'W'),
-      matrices(2, 'R', factors && 'bf16'),
-      factors,
-      bias,
-      peephole,
-      lengths,
-      ...states.slice(0, 2),
-    ];
-    return node.lower([...['X', 'W', 'R'].map(floats), ...extras.map(optional)], lower, {
+    const [source, , , , lengths, state, cellState] = node.inputsUpTo(hasMemory ? 8 : 6);
+    return node.lower(SCHEMA, (operands) => lowerLayer(layer, kind, isBatchFirst, operands), {
       count: hasMemory ? 3 : 2,
-      operands,
+      operands: [
+        source,
+        ...preparedWeights(node, layer, kind, factors ? 'bf16' : 'f32'),
+        factors,
+        lengths,
+        state,
+        cellState,
+      ],
     });
   };
 }
