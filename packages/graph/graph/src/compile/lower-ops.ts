@@ -13,7 +13,7 @@ import {
 import { extent, forEachPaced } from '@tsdnn/primitives/lowering';
 import { ancestorsOf, type GraphDescription, type Op, type Value } from '../description.js';
 import { labelNewNodes, type Node } from '../nodes/node.js';
-import { lowerOp } from '../ops/types.js';
+import { lowerOp } from '../ops/lower-op.js';
 
 /** The node of each of the graph's outputs. `inputs` has one for each of its inputs. */
 export async function lowerOps(engine: Engine, graph: GraphDescription, inputs: readonly Node[]): Promise<Node[]> {

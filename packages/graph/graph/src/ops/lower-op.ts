@@ -1,4 +1,4 @@
-// Lets every op on floats take the narrow ones: it computes in f32, and its results are rounded.
+// Lowers one op. One on floats takes the narrow ones too: it computes in f32, and its results are rounded.
 import type { DataType } from '@tsdnn/core';
 import { cast } from '../nodes/create.js';
 import type { Node } from '../nodes/node.js';
@@ -14,10 +14,10 @@ export function lowerOp(
   lowerBlock?: BlockLowering,
 ): Node[] {
   const { operands: schema, keepsTypes } = definition;
-  const isFree = (at: number): boolean => !schema[Math.min(at, schema.length - 1)].ownType;
-  const common = keepsTypes ? operands.find((operand, at) => operand && isFree(at))?.dtype : 'f32';
+  const sharesType = (at: number): boolean => !schema[Math.min(at, schema.length - 1)].ownType;
+  const common = keepsTypes ? operands.find((operand, at) => operand && sharesType(at))?.dtype : 'f32';
   const converted = operands.map((operand, at) =>
-    operand && common && FLOAT_TYPES.includes(operand.dtype) && (isFree(at) || !keepsTypes)
+    operand && common && FLOAT_TYPES.includes(operand.dtype) && (sharesType(at) || !keepsTypes)
       ? cast(operand, common)
       : operand,
   );
