@@ -9,6 +9,7 @@ import {
   type Attributes,
   floats,
   type GraphFields,
+  integers,
   longs,
   modelBytes,
   nodeProto,
@@ -264,6 +265,26 @@ describe('stages', async () => {
     const branch = nodeProto('If', ['flag'], ['pieces'], { then_branch: forged, else_branch: honest });
     using model = await loadOnnx(modelOf([...isPositive, branch, joined({ axis: 0 })], ['y']), { engine });
     await expect(model.run({ x: floats([3, 4], 1, 2) })).rejects.toThrow('sequence: expected the shape 810000');
+  });
+
+  it('refuse to scan inputs of different lengths', async () => {
+    const rows = ['a', 'b'].map((name) => valueInfo(name, floats([4])));
+    const sums = body([nodeProto('Add', ['a', 'b'], ['sum'])], ['sum'], rows);
+    const scan = nodeProto('Scan', ['x', 'w'], ['y'], { body: sums, num_scan_inputs: 2 });
+    using model = await loadOnnx(modelOf([scan], ['y']), { engine });
+    await expect(model.run({ x })).rejects.toThrow('expected 3 steps, got the shape 4x4');
+  });
+
+  it('refuse to stack slices that end in the middle of a byte', async () => {
+    const odd = body(
+      [nodeProto('Constant', [], ['slice'], { value: integers([3], 's4') })],
+      ['going', 'state', 'slice'],
+      LOOP_INPUTS,
+    );
+    const count = nodeProto('Size', ['x'], ['count']);
+    const loop = nodeProto('Loop', ['count', 'truth', 'x'], ['y', 'slices'], { body: odd });
+    using model = await loadOnnx(modelOf([count, loop], ['slices']), { engine });
+    await expect(model.run({ x })).rejects.toThrow('cannot stack slices of s4');
   });
 
   it('refuse noise in a loop', async () => {

@@ -1,12 +1,15 @@
 // The tensors that pass between stages, on the device or on the host.
 import {
+  bitsOf,
   type DataType,
   type Dependencies,
   type Engine,
+  elementCount,
   formatShape,
   type HostTensor,
   InvalidArgumentError,
   Memory,
+  UnimplementedError,
 } from '@tsdnn/core';
 import { checkSingle } from '../ops/control.js';
 
@@ -45,6 +48,9 @@ export function stack(engine: Engine, argument: string, dtype: DataType, slices:
   const shapes = new Set(slices.map((slice) => formatShape(shapeOf(slice))));
   if (shapes.size > 1) {
     throw new InvalidArgumentError(argument, `cannot stack the shapes ${[...shapes].slice(0, 2).join(' and ')}`);
+  }
+  if (slices.some((slice) => (elementCount(shapeOf(slice)) * bitsOf(dtype)) % bitsOf('u8') !== 0)) {
+    throw new UnimplementedError(`${argument}: cannot stack slices of ${dtype} that end in the middle of a byte`);
   }
   const stacked = Memory.create(engine, { dtype, shape: [slices.length, ...(slices[0]?.descriptor.shape ?? [])] });
   for (const [at, slice] of slices.entries()) {

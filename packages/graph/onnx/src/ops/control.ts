@@ -2,9 +2,10 @@
 import { checkArrayLength } from '@tsdnn/core';
 import type { Value } from '@tsdnn/graph';
 import { checkAxis, type Node, tensor, transpose } from '@tsdnn/graph/lowering';
+import { extent } from '@tsdnn/primitives/lowering';
 import type { GraphProto } from '../file/proto.js';
 import type { Importers, OnnxNode } from '../node.js';
-import { reversed } from './nodes.js';
+import { misfit, ofOwnType, reversed, sizeAs } from './nodes.js';
 import { withDirectories, withoutDirectories } from './sequences.js';
 
 /** A loop with a constant count of at most this is written out, so that it fuses with what is around it. */
@@ -80,7 +81,19 @@ function scan(node: OnnxNode): Value[] {
     'output_axes',
     'output_directions',
   ].map((name) => node.integers(`scan_${name}`) ?? []);
-  const count = node.op('gather', [node.op('shape', [sequences[0]]), inputAxes[0] ?? 0]);
+  const lengthOf = (given: readonly Node[]): Node => {
+    const lengths = given.map(({ shape }, at) => shape[checkAxis('scan_input_axes', inputAxes[at] ?? 0, shape.length)]);
+    const odd = lengths.findIndex((length) => !extent.same(length, lengths[0]));
+    if (odd >= 0) throw misfit('inputs', given[odd], `${lengths[0]} steps`);
+    return sizeAs('s64', lengths[0]);
+  };
+  const schema = sequences.map(() => ofOwnType(tensor('inputs')));
+  const [count] = node.lower(schema, lengthOf, {
+    operands: sequences,
+    types: ['s64'],
+    keepsTypes: true,
+    ignoresElements: true,
+  });
   const iterate = ([step, condition, ...current]: readonly Value[]): Value[] => {
     const slices = sequences.map((sequence, at) =>
       node.op('gather', [sequence, inputTurns[at] ? node.op('sub', [-1, step]) : step], { axis: inputAxes[at] }),
