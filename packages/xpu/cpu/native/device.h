@@ -15,7 +15,8 @@ class HostQueue : public Queue {
 
   // Whatever its size, a write has to copy its bytes at once; on an idle queue that copy is the only one.
   Ticket Write(Binding destination, std::span<const std::byte> bytes) override {
-    if (CanRunInline()) {
+    const bool is_slow = TakeColdness(destination) && bytes.size() < kMaxColdWriteBytes;
+    if (!is_slow && CanRunInline()) {
       CopyBytes(Address(destination), bytes);
       return kEnded;
     }
@@ -25,25 +26,29 @@ class HostQueue : public Queue {
   }
 
   Ticket Read(Binding source, std::span<std::byte> bytes) override {
-    return Transfer(bytes.size(), [=] { CopyBytes(bytes.data(), {Address(source), bytes.size()}); });
+    return Transfer(source, bytes.size(), [=] { CopyBytes(bytes.data(), {Address(source), bytes.size()}); });
   }
 
   Ticket Copy(Binding destination, Binding source, size_t byte_length) override {
-    return Transfer(byte_length, [=] { CopyBytes(Address(destination), {Address(source), byte_length}); });
+    return Transfer(destination, byte_length,
+                    [=] { CopyBytes(Address(destination), {Address(source), byte_length}); });
   }
 
   Ticket Fill(Binding destination, uint8_t byte, size_t byte_length) override {
-    return Transfer(byte_length, [=] { std::memset(Address(destination), byte, byte_length); });
+    return Transfer(destination, byte_length, [=] { std::memset(Address(destination), byte, byte_length); });
   }
 
   Ticket Run(const std::shared_ptr<Plan>& plan, RunArguments& arguments) override {
     const auto& host_plan = static_cast<const HostPlan&>(*plan);
     const double microseconds = host_plan.description.estimated_microseconds;
-    if (microseconds < kMaxInlineMicroseconds * threads_ && CanRunInline()) {
+    bool is_cold = false;
+    for (const Binding& buffer : arguments.buffers) is_cold |= TakeColdness(buffer);
+    const bool may_be_inline = !is_cold && CanRunInline();
+    if (may_be_inline && microseconds < kMaxInlineMicroseconds * threads_) {
       pool_->RunInline(host_plan, arguments, microseconds >= kMinSharedMicroseconds);
       return kEnded;
     }
-    if (HasProvedShort(host_plan) && borrowed_time_ < kMaxBorrowedTime && CanRunInline()) {
+    if (may_be_inline && HasProvedShort(host_plan) && borrowed_time_ < kMaxBorrowedTime) {
       const auto start = Clock::now();
       pool_->RunInline(host_plan, arguments, true);
       const auto time = Clock::now() - start;
@@ -78,6 +83,13 @@ class HostQueue : public Queue {
   static constexpr double kMinSharedMicroseconds = 2;
   // About a millisecond of the event loop's time, if the pages are new.
   static constexpr size_t kMaxInlineBytes = 4 << 20;
+  // Staging a larger write would fault about as much memory in as the write itself.
+  static constexpr size_t kMaxColdWriteBytes = 256 << 10;
+
+  // A virtual machine can take 20 ms over a new huge page, so the command that meets one is left to the pool.
+  static bool TakeColdness(const Binding& binding) {
+    return std::exchange(static_cast<HostStorage&>(*binding.storage).is_cold, false);
+  }
 
   static void CopyBytes(std::byte* destination, std::span<const std::byte> bytes) {
     std::copy(bytes.begin(), bytes.end(), destination);
@@ -98,8 +110,9 @@ class HostQueue : public Queue {
   }
 
   template <typename Body>
-  Ticket Transfer(size_t byte_length, Body body) {
-    if (byte_length > kMaxInlineBytes || !CanRunInline()) return Submit({.transfer = std::move(body)});
+  Ticket Transfer(const Binding& place, size_t byte_length, Body body) {
+    const bool is_slow = TakeColdness(place) || byte_length > kMaxInlineBytes;
+    if (is_slow || !CanRunInline()) return Submit({.transfer = std::move(body)});
     body();
     return kEnded;
   }
@@ -144,13 +157,13 @@ class HostDevice : public Device {
   }
 
   std::shared_ptr<Storage> Allocate(size_t byte_length, MemoryKind) override {
-    return std::make_shared<HostStorage>(byte_length, heap_, guard_);
+    return std::make_shared<OwnedStorage>(byte_length, heap_, guard_);
   }
 
   std::shared_ptr<Storage> Borrow(DataHandle handle, size_t byte_length) override {
     if (handle.is_buffer) throw InvalidArgument("handle", "expected a pointer, since the CPU has no buffer objects");
     FromHandle<void*>("handle", handle.value, byte_length);
-    auto storage = std::make_shared<Storage>();
+    auto storage = std::make_shared<HostStorage>();
     storage->handle = handle;
     storage->kind = MemoryKind::kHost;
     return storage;

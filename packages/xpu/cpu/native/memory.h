@@ -78,14 +78,22 @@ class Heap {
   // Larger storages get pages of their own, so that what is left over at a region's end stays small.
   static constexpr size_t kMaxBlock = 4 << 20;
 
+  struct Block {
+    std::byte* data;
+    // Whether it is the first to reach into a huge page, in a heap that has outgrown one region.
+    bool is_cold;
+  };
+
   // `size` is a positive multiple of kCacheLine.
-  std::byte* Allocate(size_t size) {
+  Block Allocate(size_t size) {
     std::lock_guard lock(mutex_);
     for (Region& region : regions_) {
-      if (std::byte* block = region.Take(size)) return block;
+      if (std::byte* block = region.Take(size)) return {block, region.Reach(block + size) && regions_.size() > 1};
     }
     if (Clock::now() < churn_end_ && spare_regions_ < kMaxSpareRegions) spare_regions_++;
-    return regions_.emplace_back().Take(size);
+    Region& added = regions_.emplace_back();
+    std::byte* block = added.Take(size);
+    return {block, added.Reach(block + size) && regions_.size() > 1};
   }
 
   void Free(std::byte* block, size_t size) {
@@ -120,6 +128,12 @@ class Heap {
       return nullptr;
     }
 
+    // Notes that a block ends at `end`. Returns whether that lies in a later huge page than any before.
+    bool Reach(const std::byte* end) {
+      const size_t reached = RoundUp(end - pages_.data(), kHugePage);
+      return std::exchange(reached_, std::max(reached_, reached)) < reached;
+    }
+
     void Give(std::byte* block, size_t size) {
       if (const auto after = gaps_.extract(block + size)) size += after.mapped();
       const auto gap = gaps_.emplace(block, size).first;
@@ -134,6 +148,7 @@ class Heap {
     static constexpr size_t kSize = 4 * kMaxBlock;
 
     Pages pages_{kSize, kHugePage};
+    size_t reached_ = 0;
     // The length of each free range, by its start. No two of them touch.
     std::map<std::byte*, size_t> gaps_{{pages_.data(), kSize}};
   };
@@ -152,9 +167,15 @@ inline std::byte* Address(const Storage& storage, size_t offset) {
 
 inline std::byte* Address(const Binding& binding) { return Address(*binding.storage, binding.offset); }
 
-class HostStorage : public Storage {
+// Borrowed memory is no more than this.
+struct HostStorage : Storage {
+  // Whether no command has used it yet, and the first will fault a huge page in.
+  bool is_cold = false;
+};
+
+class OwnedStorage : public HostStorage {
  public:
-  HostStorage(size_t byte_length, std::shared_ptr<Heap> heap, Guard guard)
+  OwnedStorage(size_t byte_length, std::shared_ptr<Heap> heap, Guard guard)
       : size_(RoundUp(std::max<size_t>(byte_length, 1), kCacheLine)) {
     if (guard != Guard::kNone) {
       data_ = Place(pages_.emplace(size_, kPage), byte_length, guard);
@@ -163,13 +184,15 @@ class HostStorage : public Storage {
     } else if (size_ > Heap::kMaxBlock) {
       data_ = pages_.emplace(size_, kHugePage).data();
     } else {
-      data_ = heap->Allocate(size_);
+      const Heap::Block block = heap->Allocate(size_);
+      data_ = block.data;
+      is_cold = block.is_cold;
       heap_ = std::move(heap);
     }
     handle = {ToHandle(data_)};
   }
 
-  ~HostStorage() override {
+  ~OwnedStorage() override {
     if (heap_) heap_->Free(data_, size_);
   }
 

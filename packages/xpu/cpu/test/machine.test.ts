@@ -156,6 +156,20 @@ describe('the pool', () => {
     while (!(await wasHandedOver()));
   });
 
+  it('takes the first command on a new huge page, once there is more than one region', async () => {
+    await using engine = await openCpuEngine({ guardPages: 'none' });
+    const handedOver: boolean[] = [];
+    for (const size of [...Array(4).fill(2 * HUGE_PAGE), 64, 64]) {
+      const binding = { storage: engine.allocate(size) };
+      for (const byte of [1, 2]) {
+        const event = engine.stream.fill(binding, byte, 64);
+        await event;
+        handedOver.push(Reflect.get(event, 'completion') !== undefined);
+      }
+    }
+    expect(handedOver.map(Number).join('')).toBe('000000001000');
+  });
+
   it('leaves a short plan to the calling thread', async () => {
     await using engine = await openCpuEngine({ threads: 2 });
     const { plan } = await recordReport(engine, engine.allocate(0), 150);
