@@ -1,4 +1,5 @@
 // The `soak` command: a line for each period, and a verdict.
+import { cpus } from 'node:os';
 import { Command } from 'commander';
 import { PERIODS, type Period, soak } from './soak.js';
 
@@ -8,6 +9,13 @@ const MOST_DELAY_MILLISECONDS = 20;
 const SETTLING_PERIODS = 4;
 const MOST_GROWTH = 1.1;
 
+/** The processor time of all other processes so far. */
+function foreignSeconds(): number {
+  const machine = cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
+  const { user, system } = process.cpuUsage();
+  return machine / 1e3 - (user + system) / 1e6;
+}
+
 const program = new Command('soak')
   .argument('<engines...>', 'they take turns, in this one process')
   .option('--seconds <count>', 'how long', Number, 600)
@@ -16,6 +24,7 @@ const program = new Command('soak')
 const { seconds, seed } = program.opts<{ seconds: number; seed: number }>();
 
 const periods: Period[] = [];
+const foreignBefore = foreignSeconds();
 await soak(program.args, seconds, seed, (period) => {
   periods.push(period);
   const counts = Object.entries(period.actions).map(([engine, count]) => `${engine} ${count}`);
@@ -31,4 +40,5 @@ const delay = Math.max(...periods.map(({ longestDelayMilliseconds }) => longestD
 console.log('Every outcome was right');
 console.log(`The last peak of memory is ${growth.toFixed(2)} times the settled one; at most ${MOST_GROWTH} is flat`);
 console.log(`The longest delay of a timer is ${delay.toFixed(1)} ms; at most ${MOST_DELAY_MILLISECONDS} is allowed`);
+console.log(`Other processes used ${Math.max(0, foreignSeconds() - foreignBefore).toFixed(1)} s of processor time`);
 if (growth > MOST_GROWTH || delay > MOST_DELAY_MILLISECONDS) process.exitCode = 1;
