@@ -61,8 +61,8 @@ function trafficCycles(
   bytes: number,
   { level2Bytes, level3Bytes = Infinity, computeUnits }: VectorCapabilities,
 ): number {
-  if (bytes <= level2Bytes * computeUnits * LEVEL2_SHARE) return 0;
-  return bytes * (bytes <= level3Bytes * LEVEL3_SHARE ? SHARED_CACHE_CYCLES : MEMORY_CYCLES);
+  const missed = Math.max(0, bytes - level2Bytes * computeUnits * LEVEL2_SHARE);
+  return missed * (bytes <= level3Bytes * LEVEL3_SHARE ? SHARED_CACHE_CYCLES : MEMORY_CYCLES);
 }
 
 /** One point of each outer axis, a band of the next, whole lines, and whole vectors that divide the channels. */
