@@ -7,7 +7,6 @@ import {
   lowerMap,
   lowerPooling,
   lowerReorder,
-  orderOf,
   type ProgramBuilder,
   slice,
   type View,
@@ -15,15 +14,15 @@ import {
 } from '@tsdnn/primitives/lowering';
 import { ownCoordinates, remapLayout, sameLayout } from '../nodes/coordinates.js';
 import { isEmpty, piecesOf } from '../nodes/create.js';
-import { isView, type Node, typicalCount } from '../nodes/node.js';
-import { innermostAxis, layoutOfView } from '../passes/choose-layouts.js';
+import { isView, type Node } from '../nodes/node.js';
+import { layoutOfView } from '../passes/choose-layouts.js';
 import type { Fusion } from '../passes/fuse.js';
 import type { KernelGroup } from '../passes/kernel-group.js';
 import { mayRoundFactors, type NarrowStorage } from '../passes/narrow-storage.js';
-import { looksUpAlong, resizesOf } from '../passes/vector-axes.js';
 import { ContractionEmitter } from './emit-contractions.js';
-import { ExpressionBuilder, literalExpression, type StoredNodes } from './expressions.js';
+import { ExpressionBuilder, literalExpression } from './expressions.js';
 import type { Place, Places } from './places.js';
+import { TurnedSources } from './turned-sources.js';
 
 /** An error from a kernel can only be about a lookup, so those come first. */
 function labelOf({ root, members, anchor }: KernelGroup): string {
@@ -40,6 +39,7 @@ function partsOf(members: Iterable<Node>): string[] {
 
 export class ProgramEmitter {
   private readonly contractions: ContractionEmitter;
+  private readonly turned: TurnedSources;
 
   constructor(
     private readonly program: ProgramBuilder,
@@ -50,6 +50,7 @@ export class ProgramEmitter {
     sizesVary: boolean,
   ) {
     this.contractions = new ContractionEmitter(program, places, narrow, sizesVary);
+    this.turned = new TurnedSources(program, places);
   }
 
   /** Nodes come in their sorted order. */
@@ -115,7 +116,7 @@ export class ProgramEmitter {
     const { root, space, reduced, anchor } = group;
     program.label = labelOf(group);
     if (!anchor) {
-      const builder = new ExpressionBuilder(group, space, this.sourcesFor(group, destination));
+      const builder = new ExpressionBuilder(group, space, this.turned.forResizes(group, destination));
       const stores = [root, ...group.riders].map((node) => {
         const coordinates = ownCoordinates(node.shape, space.length);
         const view = node === root ? destination : (this.destinations.get(node) as View);
@@ -128,27 +129,10 @@ export class ProgramEmitter {
     // The families take an epilogue over the anchor's own axes.
     const { op, inputs, shape } = anchor.node;
     const coordinates = root.shape.map((_, axis) => linear(shape.length, { [anchor.axes.indexOf(axis)]: 1 }));
-    const value = new ExpressionBuilder(group, shape, this.places).valueAt(root, coordinates);
+    const value = new ExpressionBuilder(group, shape, this.turned.forEpilogue(anchor.node)).valueAt(root, coordinates);
     const dst = remapLayout(destination, shape, coordinates);
     if (op.kind === 'pooling')
       lowerPooling(program, op.algorithm, this.places.viewOf(inputs[0]), op.window, dst, value);
     else this.contractions.emit(anchor.node, dst, value);
-  }
-
-  /** On a CPU, a resize reads a copy of its smaller source in the destination's order, rather than gather every vector. */
-  private sourcesFor(group: KernelGroup, destination: View): StoredNodes {
-    const { program } = this;
-    const copies = new Map<Node, View>();
-    for (const resize of program.engine.capabilities.schedule === 'vector' ? resizesOf(group) : []) {
-      const [[source], axis] = [resize.inputs, innermostAxis(destination)];
-      const grows = typicalCount(source.shape) < typicalCount(resize.shape);
-      if (!grows || copies.has(source) || looksUpAlong(resize, axis) || source.shape.at(axis) === 1) continue;
-      const view = this.places.viewOf(source);
-      if (innermostAxis(view) === axis) continue;
-      const copy = program.temporary(view.dtype, view.shape, orderOf(destination));
-      lowerReorder(program, view, copy);
-      copies.set(source, copy);
-    }
-    return { has: (node) => this.places.has(node), viewOf: (node) => copies.get(node) ?? this.places.viewOf(node) };
   }
 }

@@ -31,7 +31,8 @@ import { inputCoordinates, type KernelGroup } from '../passes/kernel-group.js';
 /** The nodes that are already in memory. */
 export interface StoredNodes {
   has(node: Node): boolean;
-  viewOf(node: Node): View;
+  /** It is about to be read at `indices`. */
+  viewOf(node: Node, indices: readonly (Linear | Expression)[]): View;
 }
 
 export function literalExpression(node: Node): Expression | undefined {
@@ -109,7 +110,7 @@ export class ExpressionBuilder {
   }
 
   private read(node: Node, indices: readonly (Linear | Expression)[]): Expression {
-    return load(locate(this.stored.viewOf(node), this.space, indices));
+    return load(locate(this.stored.viewOf(node, indices), this.space, indices));
   }
 
   /** A load outside its piece gives zero, so padding with zeros costs no more than a mask. */

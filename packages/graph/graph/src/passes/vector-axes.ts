@@ -2,7 +2,7 @@
 import { type Node, sameSizes, typicalCount } from '../nodes/node.js';
 import type { KernelGroup } from './kernel-group.js';
 
-const CHANNEL_AXIS = 1;
+export const CHANNEL_AXIS = 1;
 
 /** Whether a gather's result has its source's axes, as a resize's has. */
 export function keepsAxes({ op, shape }: Node): boolean {
