@@ -66,7 +66,7 @@ onEngines([small], (engine) => {
     ['several pictures, and 5x5 windows', [4, 5, 12, 7], [expand(5, 70), grouped(70, 1, 5, 1)]],
     ['windows that slide', [1, 5, 79, 12], [expand(5, 32), grouped(32, 1, 3, 1)]],
     ['a dilation', [2, 5, 15, 9], [expand(5, 64), { ...grouped(64, 1, 3, 1), dilations: [2, 2] }]],
-    ['a grouped convolution', [1, 8, 22, 16], [expand(8, 64), grouped(64, 16, 3, 2)]],
+    ['a grouped convolution', [2, 8, 30, 16], [expand(8, 64), grouped(64, 16, 3, 2)]],
     ['pooling without padding', [1, 3, 66, 33], [stem, { kernel: [3, 3], strides: [2, 2] }]],
     ['pooling with padding', [2, 3, 41, 30], [stem, { kernel: [3, 2], strides: [2, 2], padding: [1, 1] }]],
   ])('takes %s', async (_, shape, layers) => {
