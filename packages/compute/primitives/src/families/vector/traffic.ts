@@ -8,7 +8,8 @@ import { accessesOf, type BufferUse } from '../../problem/pipeline.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
 import { footprintOf, typicalStep } from '../analysis.js';
 import type { KernelContext } from '../context.js';
-import { isAligned, type Vectorization } from '../tile.js';
+import { isAligned } from '../lanes.js';
+import type { Vectorization } from '../tile.js';
 import { PipelineContext } from './pipeline.js';
 
 export const CACHE_LINE_BYTES = 64;

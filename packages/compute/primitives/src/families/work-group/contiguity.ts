@@ -6,7 +6,8 @@ import { linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
 import { canVectorize, typicalSize } from '../analysis.js';
-import { isAligned, SCALAR, type Vectorization } from '../tile.js';
+import { isAligned } from '../lanes.js';
+import { SCALAR, type Vectorization } from '../tile.js';
 import { floorPowerOfTwo, WIDEST_LANES } from './device.js';
 
 /** Sixteen bytes of int8. */

@@ -3,7 +3,8 @@
 import type { Capabilities, VectorCapabilities } from '@tsdnn/core';
 import type { Generated, Value } from '@tsdnn/kernel';
 import { KernelContext, type LaunchDetails } from '../../families/context.js';
-import { type Shifts, stepOf, Tile, type Vectorization } from '../../families/tile.js';
+import { type Shifts, stepOf } from '../../families/place.js';
+import { Tile, type Vectorization } from '../../families/tile.js';
 import {
   forEachRowTile,
   lanesOf,

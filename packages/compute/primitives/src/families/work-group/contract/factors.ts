@@ -3,7 +3,8 @@ import type { Access } from '../../../problem/access.js';
 import type { Expression } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type ContractProblem, type Panels } from '../../../problem/problem.js';
-import { isAligned, SCALAR, type Vectorization } from '../../tile.js';
+import { isAligned } from '../../lanes.js';
+import { SCALAR, type Vectorization } from '../../tile.js';
 import { stepAlong, vectorAlong } from '../contiguity.js';
 import { WIDEST_LANES } from '../device.js';
 

@@ -9,8 +9,8 @@ import { identityIndices, type Linear, linear } from '../../../problem/linear.js
 import { axesWith, type ContractProblem, type MapProblem, spaceOf, sumTypeOf } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
 import { simplify } from '../../../problem/simplify.js';
+import { startsVectors } from '../../lanes.js';
 import { imaginedTemporary, type TemporaryFactory } from '../../split.js';
-import { startsVectors } from '../../tile.js';
 import { dimensionsOf, originOf } from '../boxes/dimensions.js';
 import { launchCycles, streamingCycles } from './cost.js';
 import { cutsOf } from './cuts.js';

@@ -4,7 +4,7 @@ import type { Access } from '../../../problem/access.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type Problem } from '../../../problem/problem.js';
 import { typicalSize } from '../../analysis.js';
-import type { Shifts } from '../../tile.js';
+import type { Shifts } from '../../place.js';
 import { reachOf, stepAlong } from '../contiguity.js';
 
 /** The neighbours along each of some axes. */

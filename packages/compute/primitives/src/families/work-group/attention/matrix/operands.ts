@@ -7,8 +7,8 @@ import * as extent from '../../../../problem/extent.js';
 import { alwaysHolds, identityIndices } from '../../../../problem/linear.js';
 import { type Axis, type MapProblem, spaceOf } from '../../../../problem/problem.js';
 import { Rewriter } from '../../../../problem/rewriter.js';
+import { isAligned } from '../../../lanes.js';
 import { type TemporaryFactory, temporaryOver } from '../../../split.js';
-import { isAligned } from '../../../tile.js';
 import { variesAlong } from '../scores.js';
 
 /** A thread has its part of a query and of a row's sums in registers, which wider heads would overflow. */

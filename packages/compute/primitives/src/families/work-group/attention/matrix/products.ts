@@ -17,7 +17,7 @@ import {
 import { encodePair } from '../../../../math/formats.js';
 import { axisOf, sizeAlong } from '../../../../problem/attention.js';
 import * as extent from '../../../../problem/extent.js';
-import { isAligned } from '../../../tile.js';
+import { isAligned } from '../../../lanes.js';
 import type { Place } from '../../group-context.js';
 import { type AttentionContext, placeAlong, type RowBlock } from '../row-block.js';
 import { isStoredAs } from './operands.js';

@@ -10,7 +10,8 @@ import {
 } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js';
-import { SCALAR, startsVectors, type Vectorization } from '../../../tile.js';
+import { startsVectors } from '../../../lanes.js';
+import { SCALAR, type Vectorization } from '../../../tile.js';
 import { vectorAlong } from '../../contiguity.js';
 import { WORD_BYTES } from '../../device.js';
 import { type Factor, withoutEpilogue } from '../factors.js';
