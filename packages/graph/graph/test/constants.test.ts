@@ -68,6 +68,19 @@ onEngines(testEngines.filter(compilesQuickly), (engine) => {
       storage.dispose();
     }
   });
+
+  it('leaves a read that is under way its memory when another fails', async () => {
+    const targets: Uint8Array[] = [];
+    const reads = [(target: Uint8Array) => new Promise<void>(() => targets.push(target)), () => Promise.reject('lost')];
+    using storage = engine().allocate(1e4);
+    const uploads = reads.map((read) => ({
+      constant: constantOf(largeConstantNode({ dtype: 'u8', shape: [1e4], contents: { read } })),
+      storage,
+      reorder: undefined,
+    }));
+    await expect(uploadConstants(engine(), uploads)).rejects.toBe('lost');
+    expect(targets.map(({ length }) => length)).toEqual([1e4]);
+  });
 });
 
 it('joins constants in any range of their bytes', async () => {

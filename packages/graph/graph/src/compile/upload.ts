@@ -93,9 +93,13 @@ class Uploader implements Disposable {
     return commands;
   }
 
+  /** Not after a failure, when other reads may still be writing there. */
+  discardHost(): void {
+    if (this.host) discard(this.host.buffer);
+  }
+
   [Symbol.dispose](): void {
     this.staging?.dispose();
-    if (this.host) discard(this.host.buffer);
   }
 
   private write({ upload: { constant, storage, reorder }, start, byteLength, offset }: Piece): Event {
@@ -128,5 +132,6 @@ export async function uploadConstants(engine: Engine, uploads: readonly Upload[]
     await Promise.all([...pieces.map((piece) => uploader.read(piece)), allOf(running), yieldThread()]);
     running = uploader.enqueue(pieces);
   }
+  uploader.discardHost();
   await allOf(running);
 }
