@@ -67,6 +67,25 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
     expect(reference.compare(await download(memory), reference.layerNorm({ src })).mismatches).toEqual([]);
   });
 
+  test.each([40, 300])('stores the gradient of prelu over %i elements while it sums, in place', async (length) => {
+    const shapes = { src: [2, 3, length], weights: [1, 3, 1], diffDst: [2, 3, length] };
+    const [src, weights, diffDst] = Object.values(shapes).map((shape, seed) =>
+      reference.randomTensor(shape, { seed, min: -2, max: 2 }),
+    );
+    using prelu = await primitives
+      .describePreluBackward(engine, { src: { shape: src.shape }, weights: { shape: weights.shape } })
+      .compile();
+    const { descriptors } = prelu;
+    using x = upload(engine, descriptors.src, src);
+    using slopes = upload(engine, descriptors.weights, weights);
+    using gradient = upload(engine, descriptors.diffDst, diffDst);
+    using diffWeights = upload(engine, descriptors.diffWeights);
+    await prelu.execute({ src: x, weights: slopes, diffDst: gradient, diffSrc: gradient, diffWeights });
+    const expected = reference.preluBackward({ src, weights, diffDst });
+    expect(reference.compare(await download(gradient), expected.diffSrc).mismatches).toEqual([]);
+    expect(reference.compare(await download(diffWeights), expected.diffWeights).mismatches).toEqual([]);
+  });
+
   test.each([21, 32])('works on blocks of %i channels as they are', async (channels) => {
     const src = { shape: [2, channels, 6, 5], tag: 'aBx16b' };
     // The first windows lie wholly in the padding.

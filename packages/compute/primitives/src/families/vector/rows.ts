@@ -2,7 +2,7 @@
 import type { VectorCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import type { Access } from '../../problem/access.js';
-import type { Expression, Reduction } from '../../problem/expression.js';
+import { type Expression, nodesOf, type Reduction } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, isPerPoint, type Problem, type Store, sizeOf, sourcesOf } from '../../problem/problem.js';
 import { costOf, typicalSize } from '../analysis.js';
@@ -49,9 +49,22 @@ interface Stretch {
   readonly visits: readonly Visit[];
 }
 
+/** The rows that go through the passes together. */
+interface RowSet {
+  readonly origins: readonly Origin[];
+  /** Of the set that follows, where that is fetched ahead. */
+  readonly next: readonly Origin[];
+  /** The whole rows, where they fit the registers. */
+  readonly held: Stretch | undefined;
+  /** By row: the totals so far. */
+  readonly results: readonly Map<Expression, Value>[];
+}
+
 export class RowKernel {
   private readonly context: KernelContext;
   private readonly stages: Reduction[][];
+  /** The stores at each point. Those that need no total are made in the only pass, and the others in one of their own. */
+  private readonly passing: Store[];
   private readonly perPoint: Store[];
   private readonly outerAxes: number[];
   private readonly rowAxes: number[];
@@ -74,7 +87,9 @@ export class RowKernel {
     open: ContextOpener,
   ) {
     this.stages = stagesOf(problem);
-    this.perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
+    const perPoint = problem.stores.filter((store) => isPerPoint(problem, store));
+    const needsTotals = this.stages.length !== 1 || nodesOf(perPoint.map((store) => store.value)).some(isReduction);
+    [this.passing, this.perPoint] = needsTotals ? [[], perPoint] : [perPoint, []];
     this.outerAxes = axesWith(problem, 'reduced').filter((axis) => axis !== vector.axis);
     this.rowAxes = axesWith(problem, 'kept');
     const count = extent.ceilDivide(problem.axes[vector.axis].size, vector.lanes);
@@ -94,7 +109,7 @@ export class RowKernel {
     const runsOf = (accesses: Access[]): Access[] => distantRuns(this.context, problem, accesses, capabilities, vector);
     this.prefetched = {
       sources: runsOf(sourcesOf(problem)),
-      targets: runsOf(this.perPoint.map((store) => store.target)),
+      targets: runsOf(perPoint.map((store) => store.target)),
       nextRows: runsOf(sourcesInMemory(problem, capabilities)),
     };
   }
@@ -139,73 +154,77 @@ export class RowKernel {
   }
 
   private computeRows(origins: readonly Origin[], next: readonly Origin[]): void {
-    const { context, problem, vector } = this;
-    const { builder } = context;
-    const results = origins.map(() => new Map<Expression, Value>());
+    const { context, problem, perPoint } = this;
     const held = this.fitsRegisters ? this.stretchAt(origins, extent.concrete(this.vectorCount)) : undefined;
-    const runPass = (pass: number, roots: readonly Expression[], body: (visit: Visit) => void): void => {
-      const given = this.kept.slice(0, pass).flatMap((buffers) => [...buffers]);
-      const isGiven = (node: Expression): boolean => isReduction(node) || given.some(([kept]) => kept === node);
-      const isLong = isChain(costOf(roots, isGiven));
-      const visitAll = (stretch: Stretch): void => {
-        this.prefetch(pass, stretch, next);
-        const batch = origins.length * (isLong ? Math.ceil(chainsOf(this.capabilities) / origins.length) : 1);
-        for (let first = 0; first < stretch.visits.length; first += batch) {
-          const visits = stretch.visits.slice(first, first + batch);
-          const parts = visits.map(({ point, row, position }) => (): void => {
-            for (const [reduction, value] of results[row]) point.define(reduction, value);
-            for (const [node, buffer] of given)
-              point.define(node, builder.load(buffer, position, { lanes: vector.lanes }));
-            // A set may hold one row twice, and work in place. So all read before any writes.
-            if (isLong || pass === this.stages.length) for (const root of roots) point.evaluate(root);
-          });
-          if (isLong) builder.interleave(parts);
-          else for (const part of parts) part();
-          visits.forEach(body);
-        }
-      };
-      if (held) visitAll(held);
-      else this.loopOverRows(origins, this.outerAxes, visitAll);
-    };
+    const set: RowSet = { origins, next, held, results: origins.map(() => new Map()) };
+    for (const pass of this.stages.keys()) this.reduce(set, pass);
 
-    this.stages.forEach((stage, pass) => {
-      const start = (reduction: Reduction): Value[] =>
-        Array.from({ length: this.partials }, () => builder.variable(identityOf(context, reduction, vector.lanes)));
-      const partials = origins.map(() => stage.map(start));
-      runPass(pass, operandsOf(stage), ({ point, mask, row, partial, position }) => {
-        for (const [node, buffer] of this.kept[pass]) {
-          builder.store(buffer, position, point.evaluate(node), { lanes: vector.lanes });
-        }
-        stage.forEach((reduction, which) => {
-          const total = partials[row][which][partial];
-          builder.write(total, accumulate(builder, reduction, builder.read(total), point, mask));
-        });
-      });
-      for (const [row, totals] of results.entries()) {
-        for (const [which, reduction] of stage.entries()) {
-          totals.set(
-            reduction,
-            combineLanes(builder, reduction, combinePartials(builder, reduction, partials[row][which])),
-          );
-        }
-      }
-    });
-
-    const perRow = problem.stores.filter((store) => !this.perPoint.includes(store));
+    const perRow = problem.stores.filter((store) => !isPerPoint(problem, store));
     const wholes = origins.map((origin) => new Tile(context, origin).at());
     for (const [row, whole] of wholes.entries()) {
-      for (const [reduction, value] of results[row]) whole.define(reduction, value);
+      for (const [reduction, value] of set.results[row]) whole.define(reduction, value);
       for (const { value } of perRow) whole.evaluate(value);
     }
     for (const whole of wholes) for (const store of perRow) whole.store(store);
-    if (this.perPoint.length === 0) return;
-    runPass(
-      this.stages.length,
-      this.perPoint.map((store) => store.value),
-      ({ point }) => {
-        for (const store of this.perPoint) point.store(store);
-      },
-    );
+    if (perPoint.length === 0) return;
+    const values = perPoint.map((store) => store.value);
+    this.runPass(set, this.stages.length, values, ({ point }) => {
+      for (const store of perPoint) point.store(store);
+    });
+  }
+
+  /** Adds the totals of a stage to the set's results. */
+  private reduce(set: RowSet, pass: number): void {
+    const { context, vector, passing } = this;
+    const { builder } = context;
+    const stage = this.stages[pass];
+    const start = (reduction: Reduction): Value[] =>
+      Array.from({ length: this.partials }, () => builder.variable(identityOf(context, reduction, vector.lanes)));
+    const partials = set.origins.map(() => stage.map(start));
+    this.runPass(set, pass, operandsOf(stage), ({ point, mask, row, partial, position }) => {
+      for (const [node, buffer] of this.kept[pass]) {
+        builder.store(buffer, position, point.evaluate(node), { lanes: vector.lanes });
+      }
+      stage.forEach((reduction, which) => {
+        const total = partials[row][which][partial];
+        builder.write(total, accumulate(builder, reduction, builder.read(total), point, mask));
+      });
+      for (const { value } of passing) point.evaluate(value);
+      for (const store of passing) point.store(store);
+    });
+    for (const [row, totals] of set.results.entries()) {
+      for (const [which, reduction] of stage.entries()) {
+        const lanes = combinePartials(builder, reduction, partials[row][which]);
+        totals.set(reduction, combineLanes(builder, reduction, lanes));
+      }
+    }
+  }
+
+  /** Calls `body` for each vector, with the results and kept values of earlier passes defined. It computes `roots`. */
+  private runPass(set: RowSet, pass: number, roots: readonly Expression[], body: (visit: Visit) => void): void {
+    const { builder } = this.context;
+    const { lanes } = this.vector;
+    const rows = set.origins.length;
+    const given = new Map(this.kept.slice(0, pass).flatMap((buffers) => [...buffers]));
+    const isLong = isChain(costOf(roots, (node) => isReduction(node) || given.has(node)));
+    const batch = rows * (isLong ? Math.ceil(chainsOf(this.capabilities) / rows) : 1);
+    const prepare = ({ point, row, position }: Visit): void => {
+      for (const [reduction, value] of set.results[row]) point.define(reduction, value);
+      for (const [node, buffer] of given) point.define(node, builder.load(buffer, position, { lanes }));
+      // A set may hold one row twice, and work in place. So all read before any writes.
+      if (isLong || pass === this.stages.length) for (const root of roots) point.evaluate(root);
+    };
+    const visitAll = (stretch: Stretch): void => {
+      this.prefetch(pass, stretch, set.next);
+      for (let first = 0; first < stretch.visits.length; first += batch) {
+        const visits = stretch.visits.slice(first, first + batch);
+        if (isLong) builder.interleave(visits.map((visit) => () => prepare(visit)));
+        else visits.forEach(prepare);
+        visits.forEach(body);
+      }
+    };
+    if (set.held) visitAll(set.held);
+    else this.loopOverRows(set.origins, this.outerAxes, visitAll);
   }
 
   private prefetch(pass: number, { origins, vectors }: Stretch, next: readonly Origin[]): void {
