@@ -249,7 +249,7 @@ const UPSAMPLING = [
     }),
     producerName: 'pytorch',
   },
-  one('Resize', [image, scales(1, 1, 2, 3)], {}, 10),
+  one('Resize', [image, scales(1, 1, 0.6, 2.5)], {}, 10),
   one('Upsample', [image, scales(1, 1, 2, 2)], { mode: 'linear' }, 9),
 ];
 

@@ -40,7 +40,9 @@ const ROUNDINGS = {
   round_prefer_ceil: Math.round,
   floor: Math.floor,
   ceil: Math.ceil,
-} satisfies Record<string, (position: number) => number>;
+  /** As ONNX did before opset 11. */
+  ceil_if_shrinking: (position, scale) => (scale < 1 ? Math.ceil(position) : Math.floor(position)),
+} satisfies Record<string, (position: number, scale: number) => number>;
 
 /** Filters as functions of the distance from the position, which are zero from `radius` on. */
 const FILTERS = {
@@ -80,7 +82,9 @@ export function positionsOf(resizing: Resizing, { coordinates }: ResizeAttribute
 
 export function nearestSources(resizing: Resizing, attributes: ResizeAttributes): Int32Array {
   // Other runtimes work in f32, which decides the ties.
-  return Int32Array.from(positionsOf(resizing, attributes), (at) => ROUNDINGS[attributes.rounding](Math.fround(at)));
+  return Int32Array.from(positionsOf(resizing, attributes), (at) =>
+    ROUNDINGS[attributes.rounding](Math.fround(at), resizing.scale),
+  );
 }
 
 export function tapsOf(resizing: Resizing, filter: keyof typeof FILTERS, attributes: ResizeAttributes): Tap[] {

@@ -10,7 +10,11 @@ function upsample(node: OnnxNode): Value {
     ? node.scope.constant({ shape: [listed.length], data: Float32Array.from(listed) })
     : node.input(1);
   const algorithm = node.choice('mode', ['nearest', 'linear']);
-  return node.op('resize', [node.input(0), scales], { algorithm, coordinates: 'asymmetric', rounding: 'floor' });
+  return node.op('resize', [node.input(0), scales], {
+    algorithm,
+    coordinates: 'asymmetric',
+    rounding: 'ceil_if_shrinking',
+  });
 }
 
 function resize(node: OnnxNode): Value {
