@@ -1,11 +1,12 @@
-// The ops that ONNX Runtime cannot judge: its noise is another, and its long transforms are too inexact.
+// The ops that ONNX Runtime cannot judge: its noise is another, its long transforms are too inexact, and it refuses
+// some of what ONNX specifies.
 import type { Engine, HostTensor } from '@tsdnn/core';
 import { relativeL2 } from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx } from '../src/index.js';
 import { bytesOf, feedsOf, type OpCase, one } from './op-cases.js';
-import { floats, integers, modelBytes, nodeProto } from './support.js';
+import { floats, integers, longs, modelBytes, nodeProto } from './support.js';
 
 const meanOf = (values: Float32Array) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
@@ -66,6 +67,15 @@ describe.each(testEngines.filter(compilesQuickly))('$name', ({ open }) => {
     const bytes = modelBytes({ node: [...node, nodeProto('Mul', ['a', 'b'], ['y'])], output: [{ name: 'y' }] });
     using model = await loadOnnx(bytes, { engine });
     expect(meanOf((await model.run({})).y.data as Float32Array)).toBeCloseTo(0, 1);
+  });
+
+  it.each([
+    ['reflect', [1, 2, 3], [2, 1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3]],
+    ['reflect', [7], [7, 7, 7, 7, 7, 7, 7, 7, 7, 7]],
+    ['wrap', [1, 2, 3], [2, 3, 1, 2, 3, 1, 2, 3, 1, 2, 3, 1]],
+  ])('pads by more than the size with %s', async (mode, values, expected) => {
+    const x = { shape: [values.length], data: Float32Array.from(values) };
+    expect([...(await resultOf(one('Pad', [x, longs([5, 4])], { mode }, 19)))]).toEqual(expected);
   });
 
   it('broadcasts a mask of one key in opset 23, which leaves attention as it was', async () => {

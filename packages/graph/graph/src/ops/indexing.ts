@@ -65,15 +65,25 @@ function mismatch(src: Node, index: Node): InvalidArgumentError {
   return new InvalidArgumentError('indices', `indices of shape ${given} do not fit a tensor of shape ${indexed}`);
 }
 
+/** Where positions, however far outside an axis, come to lie if it repeats. A negative result counts from the end. */
+function periodic(positions: Node, size: number, mode: 'reflect' | 'wrap'): Node {
+  if (mode === 'wrap') return map('remainder', [positions, size]);
+  const phase = map('remainder', [map('abs', [positions]), Math.max(2 * (size - 1), 1)]);
+  return map('sub', [size - 1, map('abs', [map('sub', [phase, size - 1])])]);
+}
+
 /** The `count` elements that go before the first of `axis`, or after the last. */
 function margin(src: Node, axis: number, count: Extent, isAfter: boolean, mode: PaddingMode, value: Node): Node {
   const shape = src.shape.with(axis, count);
   if (mode === 'constant' || count === 0) return expand(value, shape);
   const last = extent.subtract(src.shape[axis], 1);
-  if (!extent.isAtMost(mode === 'edge' ? 1 : count, mode === 'reflect' ? last : src.shape[axis])) {
-    throw new InvalidArgumentError('pads', `${formatShape(src.shape)} is too small to ${mode} ${count} elements`);
-  }
+  if (!extent.isAtMost(0, last))
+    throw new InvalidArgumentError('pads', `${formatShape(src.shape)} has no elements to repeat along axis ${axis}`);
   if (mode === 'edge') return expand(slice(src, axis, isAfter ? last : 0, 1), shape);
+  if (!extent.isAtMost(count, mode === 'reflect' ? last : src.shape[axis])) {
+    const positions = sequence('s32', [count], isAfter ? src.shape[axis] : extent.multiply(count, -1), 1);
+    return take(src, periodic(positions, extent.concrete(src.shape[axis]), mode), axis);
+  }
   if (mode === 'reflect') return slice(src, axis, isAfter ? extent.subtract(last, 1) : count, count, -1);
   return slice(src, axis, isAfter ? 0 : extent.subtract(src.shape[axis], count), count);
 }
