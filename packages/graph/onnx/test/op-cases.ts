@@ -187,6 +187,7 @@ const LAYERS = [
   one('ReduceLogSumExp', [floats([2, 5], 500, 900), longs([1])]),
   ...each('Softmax LogSoftmax', (op) => [one(op, [block], {}, 11), one(op, [block]), one(op, [block], { axis: 1 })]),
   one('BatchNormalization', [image, channels(), channels(), channels(), channels()], { epsilon: { float: 0.1 } }),
+  one('BatchNormalization', [image, channels(), channels(), channels(), channels()], { training_mode: 1 }, 18, 3),
   one('InstanceNormalization', [image, channels(), channels()]),
   one('LayerNormalization', [block, floats([3, 5]), floats([3, 5])], { axis: 1 }),
   one('RMSNormalization', [block, floats([5])], {}, 23),

@@ -9,9 +9,12 @@ import {
   ModelProtoSchema,
   TensorProto_DataType as OnnxType,
 } from 'onnx-buf';
-import { InferenceSession, Tensor } from 'onnxruntime-node';
+import { env, InferenceSession, Tensor } from 'onnxruntime-node';
 import { MAX_KEPT_BYTES } from '../src/file/source.js';
 import type { Model } from '../src/index.js';
+
+// Some of its kernels warn of their own quirks, whatever a session's level is.
+env.logLevel = 'error';
 
 export type GraphFields = MessageInitShape<typeof GraphProtoSchema>;
 

@@ -85,12 +85,6 @@ export const LAYER_IMPORTERS: Importers = {
       node.inputs,
       poolingOf(node, node.flag('count_include_pad') ? 'avg_include_padding' : 'avg_exclude_padding'),
     ),
-  BatchNormalization: (node) => {
-    node.ignore('momentum');
-    if (node.flag('training_mode')) node.refuse('training mode');
-    if (!node.flag('spatial', true)) node.refuse('spatial = 0');
-    return node.op('batchNorm', node.inputs, { epsilon: node.float('epsilon') });
-  },
   Conv: (node) => convolution(node, node.inputs),
   ConvTranspose: (node) => {
     node.ignore('kernel_shape');

@@ -21,10 +21,16 @@ import {
   scaleAndShift,
 } from '@tsdnn/graph/lowering';
 import type { Importer, Importers, OnnxNode } from '../node.js';
-import { add, div, expectShape, filled, mul, ones, partOf, select, sub } from './nodes.js';
+import { add, div, expectShape, filled, flat, mul, ones, partOf, select, sub } from './nodes.js';
 
 /** What ONNX's own definition of MeanVarianceNormalization adds to the deviation. */
 const DEVIATION_EPSILON = 1e-9;
+
+/** The mean, and the mean square about it or else about zero. The axes stay with size 1. */
+function momentsOf(x: Node, axes: readonly number[], isCentered = true): Node[] {
+  const center = mean(x, axes);
+  return [center, mean(map('square', [isCentered ? sub(x, center) : x]), axes)];
+}
 
 /** Gives the result, the mean unless it is `rms`, and the reciprocal of the deviation. */
 export function layerNorm(node: OnnxNode, operands: OnnxNode['inputs'], rms: boolean, fallback = 1e-5): Value[] {
@@ -33,12 +39,29 @@ export function layerNorm(node: OnnxNode, operands: OnnxNode['inputs'], rms: boo
   const result = node.op('layerNorm', operands, { axis, epsilon, rms });
   const statistics = ([x]: readonly Node[]): Node[] => {
     const axes = [...x.shape.keys()].slice(checkAxis('axis', axis, x.shape.length));
-    const center = mean(x, axes);
-    const variance = mean(map('square', [rms ? x : sub(x, center)]), axes);
+    const [center, variance] = momentsOf(x, axes, !rms);
     return [center, div(1, map('sqrt', [add(variance, epsilon)]))];
   };
   const extras = node.lower([floats('x')], statistics, { types: ['f32', 'f32'], operands: [operands[0]] });
   return [result, ...extras.slice(Number(rms))];
+}
+
+/** In training mode it takes the batch's own statistics, and also gives the running ones after this batch. */
+function batchNorm(node: OnnxNode): Value | Value[] {
+  const [epsilon, momentum] = [node.float('epsilon'), node.float('momentum') ?? 0.9];
+  if (!node.flag('spatial', true)) node.refuse('spatial = 0');
+  // Before opset 14, it is the number of outputs that tells the mode.
+  const isTraining = node.opset < 14 ? node.outputCount > 1 : node.flag('training_mode');
+  if (!isTraining) return node.op('batchNorm', node.inputs, { epsilon });
+  const statistics = ([x]: readonly Node[]): Node[] => {
+    checkRank('X', x, 2);
+    return momentsOf(x, [...x.shape.keys()].toSpliced(1, 1)).map(flat);
+  };
+  const own = node.lower([floats('X')], statistics, { types: ['f32', 'f32'], operands: [node.input(0)] });
+  const running = own.map((value, at) =>
+    node.op('add', [node.op('mul', [node.input(3 + at), momentum]), node.op('mul', [value, 1 - momentum])]),
+  );
+  return [node.op('batchNorm', [...node.inputs.slice(0, 3), ...own], { epsilon }), ...running];
 }
 
 /** Before opset 21, the scale and the bias have an element for each group. */
@@ -79,9 +102,8 @@ function lpNormalization(node: OnnxNode): Value[] {
 function meanVarianceNormalization(node: OnnxNode): Value[] {
   const listed = node.integers('axes') ?? [0, 2, 3];
   return node.lower([floats('x')], ([x]) => {
-    const axes = checkAxes(listed, x.shape.length);
-    const centered = sub(x, mean(x, axes));
-    return div(centered, add(map('sqrt', [mean(map('square', [centered]), axes)]), DEVIATION_EPSILON));
+    const [center, variance] = momentsOf(x, checkAxes(listed, x.shape.length));
+    return div(sub(x, center), add(map('sqrt', [variance]), DEVIATION_EPSILON));
   });
 }
 
@@ -110,6 +132,7 @@ function likelihoodLoss(fromScores: boolean): Importer {
 }
 
 export const NORM_IMPORTERS: Importers = {
+  BatchNormalization: batchNorm,
   GroupNormalization: groupNorm,
   LayerNormalization: (node) => layerNorm(node, node.inputs, false),
   LpNormalization: lpNormalization,
