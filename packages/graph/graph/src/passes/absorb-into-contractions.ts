@@ -67,7 +67,8 @@ export function moveReshapesBeforeMatmul(): Rule {
 
 /**
  * (X·s) * W is X * (s·W), for a factor on each input channel, as in squeeze-and-excite. That saves a pass over X if X
- * is stored anyway, and is worth it where W is the smaller, or where products in pairs scale a copy of X anyway.
+ * is stored anyway. A GPU gains where W is the smaller. A CPU would scale W again for every tile of rows, so it gains
+ * only from products in pairs, which scale a copy of X in any case.
  */
 export function moveChannelFactorsToWeights(_: readonly Node[], { capabilities, varyingSizes }: PassContext): Rule {
   return (node, hasOneUse) => {
@@ -76,8 +77,11 @@ export function moveChannelFactorsToWeights(_: readonly Node[], { capabilities, 
     const [groups, outputs, channels, ...kernel] = weights.shape;
     const isPointwise = groups === 1 && extent.product(kernel) === 1;
     if (!isPointwise || !hasOneUse(product)) return undefined;
-    const isSmaller = typicalCount(weights.shape) < typicalCount(product.shape);
-    if (!isSmaller && !multipliesInPairs(node, capabilities, varyingSizes ?? false)) return undefined;
+    const isWorthIt =
+      capabilities.schedule === 'vector'
+        ? multipliesInPairs(node, capabilities, varyingSizes ?? false)
+        : typicalCount(weights.shape) < typicalCount(product.shape);
+    if (!isWorthIt) return undefined;
     const ones = kernel.map(() => 1);
     const at = product.inputs.findIndex(
       ({ shape }) =>
