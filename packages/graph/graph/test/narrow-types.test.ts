@@ -26,6 +26,15 @@ const CASES: Record<string, [number, (typed: TypedGraph) => Item]> = {
       ),
   ],
   'f8 weights under f32': [1e-6, (t) => t.matmul(t.tensor([3, 16], 'f32'), t.tensor([16, 20], 'f8_e4m3', true))],
+  'f8 weights under many rows': [1e-6, (t) => t.matmul(t.tensor([30, 16], 'f32'), t.tensor([16, 20], 'f8_e5m2', true))],
+  'an f16 convolution in groups, with many rows': [
+    2e-3,
+    (t) => t.convolution(t.tensor([1, 20, 6, 7], 'f16'), t.tensor([34, 10, 3, 3], 'f16', true), [1, 1], 2),
+  ],
+  'an f16 convolution that suits Winograd’s method': [
+    2e-3,
+    (t) => t.relu(t.convolution(t.tensor([1, 32, 16, 16], 'f16'), t.tensor([32, 32, 3, 3], 'f16', true), [1, 1])),
+  ],
   'an integer convolution': [
     2e-3,
     (t) => {

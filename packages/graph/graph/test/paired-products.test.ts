@@ -156,6 +156,19 @@ onEngines(testEngines, (engine) => {
     expect(worstError(await multiply(engine(), x, weights), x, weights)).toBeLessThan(1e-6);
   });
 
+  it('takes a factor for each channel that comes from the source itself', async () => {
+    const [src, weights] = [random([1, 400, 7, 7]), random([200, 400, 1, 1])];
+    const graph = graphOf(src.shape, (own, x) => {
+      const peaks = own.op('reduce', [x, [2, 3]], { algorithm: 'max', keepAxes: true });
+      return own.op('convolution', [own.op('mul', [x, peaks]), own.constant(weights)]);
+    });
+    const peakOf = (channel: number) => Math.max(...src.data.subarray(channel * 49, (channel + 1) * 49));
+    const scaled = { ...src, data: src.data.map((value, at) => value * peakOf(Math.floor(at / 49))) };
+    using compiled = await graph.compile(engine());
+    const expected = reference.evaluate(reference.convolution({ src: scaled, weights }));
+    expectClose((await compiled.run({ x: src })).y, expected, 2e-6);
+  });
+
   it.each([false, true])('serves many rows and then one, with varyingSizes: %s', async (varyingSizes) => {
     const weights = random([301, 170]);
     using product = await productOf(engine(), weights, { varyingSizes });

@@ -85,7 +85,9 @@ export class ContractionEmitter {
       lowerFewOutputs(program, spread, { ...operands, weights: places.viewOf(weights) });
       return;
     }
-    const plan = isFloat && places.isPackable(weights) && planWinograd(capabilities, weights.shape, window, dst.shape);
+    const isHalf = weights.dtype === 'f16' && isPlain && (src.dtype === 'f32' || src.dtype === 'f16');
+    const plan =
+      (isFloat || isHalf) && places.isPackable(weights) && planWinograd(capabilities, weights.shape, window, dst.shape);
     if (plan) {
       const transformed = plan.outputs
         ? this.weightsOf(weights, src, convolutionWeightsLayout)

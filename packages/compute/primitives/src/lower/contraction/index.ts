@@ -1,6 +1,7 @@
 // Chooses how a contraction is computed, from the types of its factors and their scales and zero points.
-import { bitsOf, type DataType } from '@tsdnn/core';
-import { INTEGER_RANGES } from '../../math/formats.js';
+import { bitsOf, type Capabilities, type DataType } from '@tsdnn/core';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
+import { INTEGER_RANGES, SMALL_FLOATS } from '../../math/formats.js';
 import { locate } from '../../problem/access.js';
 import { apply, convert, type Expression, load, RESULT, sumOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
@@ -25,6 +26,9 @@ import { addUnitProducts, suitsByteUnits } from './unit-products.js';
 
 /** With this many rows, weights that are costly to decode are better decoded once, into a copy. */
 const ROWS_WORTH_A_COPY = 192;
+
+/** The same for floats that take many instructions to widen, and have no table. */
+const ROWS_WORTH_WIDENING = 24;
 
 /** An f32 sum of this many products of bytes is exact. */
 const MOST_EXACT_TERMS = 256;
@@ -59,11 +63,16 @@ function addFloatSums(program: ProgramBuilder, contraction: Contraction): void {
     addContraction(program, { ...contraction, src: sourceIn('bf16'), weights: rounded });
     return;
   }
-  const { dtype } = weights.view;
-  const isCostly = bitsOf(dtype) < 16 && !(dtype in INTEGER_RANGES);
-  const right = isLarge && isCostly ? decodedCopy(program, contraction, 'f32') : weights;
+  const isCopied = repeats && typicalRows(contraction) >= rowsWorthDecoding(capabilities, weights.view.dtype);
+  const right = isCopied ? decodedCopy(program, contraction, 'f32') : weights;
   const floats = { ...contraction, src: sourceIn('f32'), weights: right };
   if (!isLarge || !addDecodedByPanels(program, floats)) addDecoded(program, floats, 'f32');
+}
+
+function rowsWorthDecoding({ features }: Capabilities, dtype: DataType): number {
+  if (!(dtype in SMALL_FLOATS) && dtype !== 'e8m0') return Infinity;
+  if (dtype === 'f16' && features.includes(OPTIONAL_FEATURES.f16)) return Infinity;
+  return bitsOf(dtype) === 4 ? ROWS_WORTH_A_COPY : ROWS_WORTH_WIDENING;
 }
 
 /** The same sums on the reduce family, for a contraction with one column and a few terms for each output. */
