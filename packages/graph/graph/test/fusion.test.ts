@@ -1,9 +1,10 @@
 // Each rule of fusion, layout and algebra: how many kernels are left, and that the result is the unfused one.
 import { expect, it } from 'vitest';
 import { Graph, type Inputs, type Value } from '../src/index.js';
-import { expectClose, graphOf, integers, random, useEngine, vectorInterpreter } from './support.js';
+import { expectClose, gpuInterpreter, graphOf, integers, random, useEngine, vectorInterpreter } from './support.js';
 
 const engine = useEngine(vectorInterpreter);
+const gpu = useEngine(gpuInterpreter);
 
 type Build = (graph: Graph, x: Value) => Value;
 
@@ -183,17 +184,6 @@ const CASES: [string, number[], string, Build][] = [
     },
   ],
   [
-    'squeeze-and-excite scales the weights that follow',
-    IMAGE,
-    'reduce contract contract',
-    (graph, x) => {
-      const picture = graph.op('slice', [x, [0], [1]]);
-      const means = graph.op('reduce', [picture], { algorithm: 'mean', defaultAxes: 'spatial', keepAxes: true });
-      const excited = graph.op('mul', [picture, graph.op('logistic', [pointwise(graph, means, 6)])]);
-      return toChannelsLast(graph, pointwise(graph, excited, 4));
-    },
-  ],
-  [
     'a nearest resize is read by the epilogue that adds it',
     IMAGE,
     'contract contract',
@@ -288,6 +278,20 @@ it('wraps 8-bit results where they are made', async () => {
   using executable = await graph.compile(engine());
   const { y } = await executable.run({ x: { shape: [3], data: Uint8Array.of(3, 128, 200) } });
   expect([...y.data]).toEqual([6, 0, 144]);
+});
+
+it('on a GPU, squeeze-and-excite scales the weights that follow', async () => {
+  const graph = graphOf([1, 5, 4, 6], (own, x) => {
+    const picture = own.op('transpose', [x], { order: [0, 3, 1, 2] });
+    const means = own.op('reduce', [picture], { algorithm: 'mean', defaultAxes: 'spatial', keepAxes: true });
+    const excited = own.op('mul', [picture, own.op('logistic', [pointwise(own, means, 6)])]);
+    return toChannelsLast(own, pointwise(own, excited, 4));
+  });
+  const inputs = { x: random([1, 5, 4, 6]) };
+  using fused = await graph.compile(gpu());
+  using plain = await graph.compile(gpu(), { fuse: false });
+  expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
+  expect(await fused.kernels(inputs)).toHaveLength(3);
 });
 
 it('keeps a division exact where its quotient is rounded', async () => {
