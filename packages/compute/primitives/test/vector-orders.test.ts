@@ -1,4 +1,4 @@
-// The orders in which a CPU takes its tiles when lines of memory would crowd or leave the first cache.
+// The orders and copies that a CPU picks for long rows, crowded lines, small groups and gradients of weights.
 import type { DataType, Engine } from '@tsdnn/core';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
@@ -10,7 +10,14 @@ import { checkTyped } from './check-typed.js';
 
 const interpreter: TestEngine = {
   name: 'interpreter',
-  open: () => openInterpreterEngine({ schedule: 'vector', hasFeatures: true, level1Bytes: 1024, computeUnits: 3 }),
+  open: () =>
+    openInterpreterEngine({
+      schedule: 'vector',
+      hasFeatures: true,
+      level1Bytes: 1024,
+      level2Bytes: 2 ** 16,
+      computeUnits: 3,
+    }),
 };
 
 function inBfloats(shape: number[]) {
@@ -146,6 +153,18 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
         dst: { dtype: 's32' },
         zeroPoints: { src: {} },
       }));
+
+    test.each(['axb', 'abx'])('sums the gradient of a first layer in bands, from %s', (tag) =>
+      checkAgainst(engine, primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
+        src: { shape: [2, 2, 48, name === 'interpreter' ? 50 : 400], tag },
+        diffDst: { tag: 'axb' },
+        diffWeights: { shape: [6, 2, 3, 2] },
+        diffBias: {},
+        strides: [2, 1],
+        padding: [1, 1],
+        paddingEnd: [0, 1],
+      }),
+    );
 
     test.each<DataType>(['f32', 'bf16'])('multiplies one row by transposed %s weights', (dtype) =>
       checkTyped(engine, primitives.describeMatmul, reference.matmul, {

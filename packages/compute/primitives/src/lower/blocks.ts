@@ -12,6 +12,16 @@ const CHECKS_SHARE = 0.02;
 /** Blocks may be this many times smaller than wanted, if threads then finish together. */
 const MOST_SHRINKING = 2;
 
+/** Enough for threads to finish together. */
+const BANDS_PER_THREAD = 4;
+
+/** The rows in a band of `batch` images: a divisor of `height`, and at most `most`, or else one. */
+export function bandRows(batch: number, height: number, most: number, threads: number): number {
+  let rows = Math.max(1, Math.floor(Math.min(height, most, (batch * height) / (threads * BANDS_PER_THREAD))));
+  while (height % rows !== 0) rows--;
+  return rows;
+}
+
 /** The size of a block along each axis: at most `wanted` points, or else one, and the threads get equal shares. */
 export function chooseBlock(sizes: readonly number[], wanted: number, threads: number): number[] {
   let axis = sizes.length - 1;

@@ -1,7 +1,7 @@
 // A convolution of bytes or bf16 whose channels fill no whole words, such as a picture's, on a CPU's dot products.
 // With the channels last, a row of taps is one run of elements, but it starts anywhere in a word. So a pipeline copies
 // a band of rows to a word for each element, with those that follow it, and convolves these words.
-import { bitsOf, type Capabilities } from '@tsdnn/core';
+import { bitsOf, type Capabilities, type VectorCapabilities } from '@tsdnn/core';
 import { WORD_BYTES } from '../families/products.js';
 import { scheduleFor } from '../families/schedule.js';
 import { locate, perWordOf } from '../problem/access.js';
@@ -12,6 +12,7 @@ import { identityIndices, type Linear, linear } from '../problem/linear.js';
 import { Rewriter } from '../problem/rewriter.js';
 import { slice, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
+import { bandRows } from './blocks.js';
 import { type Convolution, convolutionWeightsLayout, lowerConvolution } from './convolution.js';
 import { axesOf } from './elementwise.js';
 import { scalesOnlyResults } from './quantization.js';
@@ -24,9 +25,6 @@ const MOST_CHANNELS = 7;
 
 /** On a shorter row, the ends of the copy cost more than it saves. */
 const SHORTEST_ROW = 64;
-
-/** Enough for threads to finish together. */
-const BANDS_PER_THREAD = 4;
 
 /**
  * The last word of a run may end in an element beyond the window, times zero. That changes no integer, but it passes
@@ -76,7 +74,8 @@ export function lowerInRuns(program: ProgramBuilder, convolution: Convolution): 
   const words = Math.ceil((channels * window.kernel[1]) / perWord);
   const [stride, step] = [window.strides[0], window.strides[1] * channels];
   const length = (width - 1) * step + (words - 1) * perWord + 1;
-  const rows = bandRows(program.engine.capabilities, batch, height, stride * length * WORD_BYTES);
+  const { level1Bytes, computeUnits } = program.engine.capabilities as VectorCapabilities;
+  const rows = bandRows(batch, height, level1Bytes / (stride * length * WORD_BYTES), computeUnits);
   const reach = (rows - 1) * stride + windowReach(window, 0);
   const inWords: Window = {
     kernel: [window.kernel[0], words],
@@ -102,14 +101,6 @@ export function lowerInRuns(program: ProgramBuilder, convolution: Convolution): 
       value: Rewriter.into(4, moved).expression(value),
     });
   });
-}
-
-/** A divisor of `height`, whose words stay in the level 1 cache. */
-function bandRows(capabilities: Capabilities, batch: number, height: number, rowBytes: number): number {
-  const room = capabilities.schedule === 'vector' ? capabilities.level1Bytes / rowBytes : 1;
-  let rows = Math.max(1, Math.floor(Math.min(room, (batch * height) / (capabilities.computeUnits * BANDS_PER_THREAD))));
-  while (height % rows !== 0) rows--;
-  return rows;
 }
 
 function wordOf(fields: readonly Expression[]): Expression {

@@ -26,7 +26,7 @@ import { lowerMatmul } from '../lower/matmul.js';
 import { readAsMatrix, writeAsMatrix } from '../lower/matrices.js';
 import { mapQuantization, regroup } from '../lower/quantization.js';
 import { packedLayout, packingOf } from '../lower/weights.js';
-import { lowerBiasGradient } from '../lower/weights-gradient/index.js';
+import { lowerBiasGradient } from '../lower/weights-gradient/bias.js';
 import { apply, RESULT } from '../problem/expression.js';
 import { permute, type View } from '../problem/view.js';
 import type { DataGradient, WeightsGradient } from './convolution/backward.js';

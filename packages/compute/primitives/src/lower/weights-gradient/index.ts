@@ -1,11 +1,10 @@
-import { reduce } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import { permute, type View, withUnitAxes } from '../../problem/view.js';
+import { permute, type View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { exchangedChannels, FEW_CHANNELS, turnedAround } from '../convolution.js';
-import { lowerReduce, read } from '../elementwise.js';
 import type { Window } from '../window.js';
-
+import { addBandSums, chooseBandRows } from './bands.js';
+import { lowerBiasGradient } from './bias.js';
 import { addPatchSums, suitsPatches } from './patches.js';
 import { addWeightSums } from './sums.js';
 
@@ -24,6 +23,11 @@ export function lowerWeightsGradient(
     addPatchSums(program, src, diffDst, window, diffWeights, diffBias);
     return;
   }
+  const rows = isEmpty ? undefined : chooseBandRows(program, src, diffDst, window, shape);
+  if (rows) {
+    addBandSums(program, src, diffDst, window, rows, diffWeights, diffBias);
+    return;
+  }
   const [groups, outputs, inputs] = shape.map(extent.typical);
   const hasFewOutputs = groups === 1 && outputs <= FEW_CHANNELS && inputs > outputs;
   if (!isEmpty && hasFewOutputs && window.strides.every((stride) => stride === 1)) {
@@ -32,11 +36,4 @@ export function lowerWeightsGradient(
     addWeightSums(program, diffDst, src, turned.window, permute(turned.weights, exchangedChannels(shape.length)));
   } else addWeightSums(program, src, diffDst, window, diffWeights);
   if (diffBias) lowerBiasGradient(program, diffDst, diffBias);
-}
-
-/** `diffDst` is [N, O, ...] and `diffBias` [O], without blocks. */
-export function lowerBiasGradient(program: ProgramBuilder, diffDst: View, diffBias: View): void {
-  const { shape } = diffDst;
-  const others = [...shape.keys()].toSpliced(1, 1);
-  lowerReduce(program, shape, others, withUnitAxes(diffBias, 0, shape.length - 2), reduce('sum', read(diffDst, shape)));
 }

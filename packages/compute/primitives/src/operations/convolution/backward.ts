@@ -13,7 +13,8 @@ import {
   plainTag,
 } from '../../api/tensors.js';
 import { exchangedChannels, tapMajorLayout } from '../../lower/convolution.js';
-import { lowerBiasGradient, lowerWeightsGradient } from '../../lower/weights-gradient/index.js';
+import { lowerBiasGradient } from '../../lower/weights-gradient/bias.js';
+import { lowerWeightsGradient } from '../../lower/weights-gradient/index.js';
 import { RESULT } from '../../problem/expression.js';
 import { permute } from '../../problem/view.js';
 import { checkGeometry, GEOMETRY_OPTIONS, type GeometryOptions, type Kind, Sweep, withGroups } from './geometry.js';
