@@ -1,5 +1,4 @@
 // The entry point for importers that lower ops of their own to nodes, for `Graph.custom`.
-export { discard } from './compile/discard.js';
 export type { FileRange, GraphOrigin, GraphOutline } from './compile/outline.js';
 export { planCacheFor } from './compile/stored-plans.js';
 export * from './nodes/create.js';

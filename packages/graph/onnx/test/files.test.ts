@@ -80,7 +80,7 @@ it('loads paths, file URLs and bytes, which the caller may then change', async (
 });
 
 describe.each(['beside the model', 'as raw data', 'as floats'])('large weights %s', (place) => {
-  const large = floats([3, 5000]);
+  const large = floats([3, 11_000]);
   const { rawData, ...header } = tensorProto('w', large);
   const isExternal = place === 'beside the model';
   const tensor = isExternal
@@ -112,6 +112,16 @@ describe.each(['beside the model', 'as raw data', 'as floats'])('large weights %
     const subject = isExternal ? 'the external data "w.bin" of "model.onnx"' : '"model.onnx"';
     await expect(model.run({ x })).rejects.toThrow(`cannot read ${subject}: it changed after it was opened`);
   });
+});
+
+it('narrows large doubles in a file that stays on the disk', async () => {
+  const large = floats([3, 6000]);
+  const rawData = new Uint8Array(Float64Array.from(large.data).buffer);
+  const initializer = [PADDING, { ...tensorProto('w', large), dataType: TensorProto_DataType.DOUBLE, rawData }];
+  const path = save({ 'model.onnx': changed({ initializer, output: [{ name: 'y' }] }) });
+  using model = await loadOnnx(path, { engine, narrowDoubles: true });
+  const { y } = await model.run({ x });
+  expect(relativeL2(y.data as Float32Array, evaluate(matmul({ src: x, weights: large })).data)).toBeLessThan(1e-6);
 });
 
 it('loads from a server', async () => {

@@ -3,7 +3,6 @@
 import type { Binding, Engine, Event, MemoryStorage } from '@tsdnn/core';
 import { yieldThread } from '@tsdnn/primitives/lowering';
 import type { Constant, ConstantSource } from '../nodes/node.js';
-import { discard } from './discard.js';
 import type { Reorder } from './packer.js';
 
 /** About as much is copied between two turns of the event loop: a few milliseconds' worth. */
@@ -95,7 +94,8 @@ class Uploader implements Disposable {
 
   /** Not after a failure, when other reads may still be writing there. */
   discardHost(): void {
-    if (this.host) discard(this.host.buffer);
+    // An old array would wait for a full collection. The next minor one frees the new array that takes its memory over.
+    if (this.host) structuredClone(this.host.buffer, { transfer: [this.host.buffer] });
   }
 
   [Symbol.dispose](): void {

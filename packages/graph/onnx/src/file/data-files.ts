@@ -1,6 +1,6 @@
 // The files that a model's weights lie in. Those with large weights stay open for as long as a plan may read them.
 import { describeValue, InvalidModelError, TsdnnError } from '@tsdnn/core';
-import { type ConstantSource, discard, type FileRange } from '@tsdnn/graph/lowering';
+import type { ConstantSource, FileRange } from '@tsdnn/graph/lowering';
 import { DiskFile } from './disk-file.js';
 import { Interruption } from './progress.js';
 import { type Bytes, type DataFile, fileInMemory, type OpenedSource, reasonOf, viewBytes } from './source.js';
@@ -53,20 +53,9 @@ export class DataFiles {
     }
   }
 
-  /**
-   * Lends the model's bytes to `use`. If they stay on the disk, it gets a way to turn a view of them into a source, and
-   * must keep no view.
-   */
-  async withModel<Result>(
-    use: (bytes: Uint8Array, sourceOf?: (view: Uint8Array) => ConstantSource) => Promise<Result>,
-  ): Promise<Result> {
-    const { contents } = this.model;
-    if (!(contents instanceof DiskFile)) return use(contents);
-    const bytes = new Uint8Array(contents.byteLength);
-    await this.sourceAt(rangeOf(bytes, bytes)).read(bytes, 0);
-    const result = await use(bytes, (view) => this.sourceAt(rangeOf(view, bytes)));
-    discard(bytes.buffer);
-    return result;
+  /** For a model whose own file stays on the disk. */
+  modelSourceAt(offset: number, byteLength: number): ConstantSource {
+    return this.sourceAt({ file: MODEL_FILE, offset, byteLength });
   }
 
   /** The range is in a file that is open. */
@@ -89,7 +78,8 @@ export class DataFiles {
   locate(part: Uint8Array | ConstantSource): FileRange | undefined {
     if ('read' in part) return this.ranges.get(part);
     const { contents } = this.model;
-    return !(contents instanceof DiskFile) && part.buffer === contents.buffer ? rangeOf(part, contents) : undefined;
+    if (contents instanceof DiskFile || part.buffer !== contents.buffer) return undefined;
+    return { file: MODEL_FILE, offset: part.byteOffset - contents.byteOffset, byteLength: part.length };
   }
 
   private describeExternal(location: string): string {
@@ -106,10 +96,6 @@ export class DataFiles {
     if (model.openBeside) return model.openBeside(names);
     throw new InvalidModelError('a model given as bytes has no folder; pass the file in options.externalData');
   }
-}
-
-function rangeOf(view: Uint8Array, model: Uint8Array): FileRange {
-  return { file: MODEL_FILE, offset: view.byteOffset - model.byteOffset, byteLength: view.length };
 }
 
 /** It holds on to nothing but the file. */

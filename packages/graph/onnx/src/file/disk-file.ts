@@ -8,9 +8,6 @@ import { stampOf } from '@tsdnn/primitives/lowering';
 /** The most that one system call reads. */
 const MAX_READ_BYTES = 2 ** 30;
 
-/** A longer read spends most of its time on new pages, so two threads share it. */
-const MAX_UNDIVIDED_BYTES = 4 * 2 ** 20;
-
 export const nodeModule = ((name: string): object => {
   const found = globalThis.process?.getBuiltinModule?.(name);
   if (found) return found;
@@ -56,29 +53,22 @@ export class DiskFile {
 
   /** Fails if the file was written since it was opened. Removing, renaming or replacing it does no harm. */
   async readInto(target: Uint8Array, offset: number): Promise<void> {
-    const half = target.length > MAX_UNDIVIDED_BYTES ? Math.floor(target.length / 2) : 0;
-    const halves = [this.fill(target.subarray(0, half), offset), this.fill(target.subarray(half), offset + half)];
-    const isWhole = !(await Promise.all(halves)).includes(false);
+    const { handle, status } = this;
+    let done = 0;
+    for (let count = -1; done < target.length && count !== 0; done += count) {
+      const wanted = Math.min(target.length - done, MAX_READ_BYTES);
+      count = (await handle.read(target, done, wanted, offset + done)).bytesRead;
+    }
     // This needs no disk, and waiting for it would cost a turn of a busy event loop.
-    const { mtimeNs } = nodeModule('node:fs').fstatSync(this.handle.fd, { bigint: true });
-    if (!isWhole || mtimeNs !== this.status.mtimeNs) throw new InvalidModelError('it changed after it was opened');
+    const { mtimeNs } = nodeModule('node:fs').fstatSync(handle.fd, { bigint: true });
+    if (done < target.length || mtimeNs !== status.mtimeNs)
+      throw new InvalidModelError('it changed after it was opened');
   }
 
   /** Reads under way still finish. */
   close(): Promise<void> {
     DiskFile.finaliser.unregister(this);
     return closeQuietly(this.handle);
-  }
-
-  /** False if the file ends first. */
-  private async fill(target: Uint8Array, offset: number): Promise<boolean> {
-    for (let done = 0; done < target.length; ) {
-      const wanted = Math.min(target.length - done, MAX_READ_BYTES);
-      const { bytesRead } = await this.handle.read(target, done, wanted, offset + done);
-      if (bytesRead === 0) return false;
-      done += bytesRead;
-    }
-    return true;
   }
 }
 

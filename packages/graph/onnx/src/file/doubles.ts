@@ -7,11 +7,12 @@ import { joinBytes } from './source.js';
 /** The attributes whose integers are element types. */
 const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype'];
 
-function narrowTensor(tensor: TensorProto): void {
+async function narrowTensor(tensor: TensorProto): Promise<void> {
   const owner = `tensor ${describeValue(tensor.name)}`;
   if (tensor.isExternal)
     throw new UnimplementedError(`${owner} has doubles in external data, which cannot be narrowed`);
   const bytes = new Uint8Array(tensor.rawData.length > 0 ? tensor.rawData : joinBytes(tensor.doubleData));
+  if (tensor.rawData.length > 0) await tensor.source?.read(bytes, 0);
   if (bytes.length % Float64Array.BYTES_PER_ELEMENT !== 0) {
     throw new InvalidModelError(`${owner} has ${bytes.length} bytes, which is no whole number of doubles`);
   }
@@ -21,8 +22,8 @@ function narrowTensor(tensor: TensorProto): void {
 }
 
 /** Changes the file in place. */
-export function narrowDoubles({ graph, nodes, tensors }: OnnxFile): void {
-  for (const tensor of tensors) if (tensor.dataType === OnnxType.DOUBLE) narrowTensor(tensor);
+export async function narrowDoubles({ graph, nodes, tensors }: OnnxFile): Promise<void> {
+  for (const tensor of tensors) if (tensor.dataType === OnnxType.DOUBLE) await narrowTensor(tensor);
   for (const input of graph.input) if (input.elemType === OnnxType.DOUBLE) input.elemType = OnnxType.FLOAT;
   for (const attribute of nodes.flatMap((node) => node.attribute)) {
     const isDouble = TYPE_ATTRIBUTES.includes(attribute.name) && attribute.i === BigInt(OnnxType.DOUBLE);

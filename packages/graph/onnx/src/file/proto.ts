@@ -63,7 +63,7 @@ export class TensorProto {
   readonly int64Data: bigint[] = [];
   isExternal = false;
   readonly externalData: { key: string; value: string }[] = [];
-  /** For data that is left in its file. */
+  /** For data that is left in its file. A large `rawData` then has only its length, and not the bytes. */
   source: ConstantSource | undefined = undefined;
 }
 

@@ -2,12 +2,12 @@
 // than a small model takes to load.
 import { forEachPaced } from '@tsdnn/primitives/lowering';
 
-const VARINT = 0;
-const FIXED_64 = 1;
-const DELIMITED = 2;
-const FIXED_32 = 5;
+export const VARINT = 0;
+export const FIXED_64 = 1;
+export const DELIMITED = 2;
+export const FIXED_32 = 5;
 
-const MAX_VARINT_BYTES = 10;
+export const MAX_VARINT_BYTES = 10;
 /** The 49 bits of this many fit a JavaScript number. */
 const EXACT_VARINT_BYTES = 7;
 
