@@ -70,12 +70,13 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
       { sizes: [11, 9], kernel: [3, 3], strides: [1, 1], padding: [1, 1] },
       { sizes: [12, 21], kernel: [5, 5], strides: [2, 2], padding: [2, 3] },
       { sizes: [9, 9], kernel: [3, 2], dilations: [2, 3], padding: [9, 0] },
+      { sizes: [6, 5], kernel: [3, 3], padding: [1, 1], channels: 531 },
       { sizes: [45], kernel: [7], padding: [3] },
       { sizes: [4, 5, 6], kernel: [3, 3, 3], padding: [1, 1, 1] },
-    ])('sums the gradient of depthwise weights $kernel in patches', ({ sizes, kernel, ...window }) =>
+    ])('sums the gradient of depthwise weights $kernel in patches', ({ sizes, kernel, channels = 19, ...window }) =>
       checkAgainst(engine, primitives.describeConvolutionBackwardWeights, reference.convolutionBackwardWeights, {
-        src: { shape: [2, 19, ...sizes], tag: 'axb' },
-        diffWeights: { shape: [19, 1, 1, ...kernel] },
+        src: { shape: [2, channels, ...sizes], tag: 'axb' },
+        diffWeights: { shape: [channels, 1, 1, ...kernel] },
         diffBias: {},
         ...window,
       }),

@@ -9,6 +9,7 @@ import {
   forEachRowTile,
   lanesOf,
   placeAxes,
+  type Range,
   type RowTiling,
   rowTileCount,
   share,
@@ -36,8 +37,12 @@ const SPARE_REGISTERS = 3;
 const PATCH_PIXELS = 8;
 const NARROWEST_PATCH = 2;
 
-/** `partials` is [tasks, the taps of each turn and then the bias, channels and some padding]. */
-export type PatchSums = Routine<'src' | 'diffDst', 'partials'> & { readonly window: Window };
+/** `partials` is [parts of the pixels, the taps of each turn and then the bias, channels and some padding]. */
+export type PatchSums = Routine<'src' | 'diffDst', 'partials'> & {
+  readonly window: Window;
+  /** So many tasks share each part of the pixels, by its channels. */
+  readonly channelParts: number;
+};
 
 /** How many of the last axes of the kernel have all their sums in registers. The others get a loop. */
 export function unrolledAxesOf({ kernel }: Window, { vectorRegisters }: VectorCapabilities): number {
@@ -56,6 +61,12 @@ function stepsAlong(axes: readonly number[], sizes: readonly number[]): Shifts[]
     (all, axis, at) => all.flatMap((one) => Array.from({ length: sizes[at] }, (_, step) => ({ ...one, [axis]: step }))),
     [{}],
   );
+}
+
+/** Where a task's sums start in `partials`, and which channels it has. */
+interface TaskSums {
+  readonly start: Value;
+  readonly channels: Range;
 }
 
 /** One vector of channels at some pixels. */
@@ -106,25 +117,28 @@ class PatchKernel {
     const { context, space, patchAxes } = this;
     const { builder } = context;
     const { partials } = this.gradient.targets;
+    const { lanes } = this.vector;
     const [rows, columns] = this.choosePatches();
     const rowTiling: RowTiling = {
       outer: [...space.axes.keys()].slice(0, patchAxes[0]).toSpliced(CHANNEL, 1),
       axis: patchAxes[0],
       segments: rows,
     };
-    const [tasks] = partials.shape;
-    context.forEachGroup(tasks, (task) => {
-      const length = context.extent(partials.strides[0]);
-      const start = builder.mul(task, length);
-      builder.loop(0, length, this.vector.lanes, (at) =>
-        builder.store(context.buffer(partials), builder.add(start, at), 0, { lanes: this.vector.lanes }),
-      );
-      const range = share(context, rowTileCount(space, rowTiling), tasks, task);
+    const counts = [partials.shape[0], this.gradient.channelParts];
+    context.forEachGroup(extent.product(counts), (task) => {
+      const [pixelPart, channelPart] = context.unflatten(task, counts);
+      const vectors = share(context, extent.ceilDivide(space.axes[CHANNEL].size, lanes), counts[1], channelPart);
+      const own: TaskSums = {
+        start: builder.mul(pixelPart, context.extent(partials.strides[0])),
+        channels: [builder.mul(vectors[0], lanes), builder.mul(vectors[1], lanes)],
+      };
+      this.clear(own);
+      const range = share(context, rowTileCount(space, rowTiling), counts[0], pixelPart);
       forEachRowTile(context, space, rowTiling, zeroOrigin(context, space), range, (origin, row) => {
-        if (!columns) this.addPatch(start, origin, [row.size]);
+        if (!columns) this.addPatch(own, origin, [row.size]);
         else {
           forEveryTile(context, columns, (column) =>
-            this.addPatch(start, origin.with(patchAxes[1], column.start), [row.size, column.size]),
+            this.addPatch(own, origin.with(patchAxes[1], column.start), [row.size, column.size]),
           );
         }
       });
@@ -144,13 +158,24 @@ class PatchKernel {
     );
   }
 
-  /** `start` is where the task's sums lie. */
-  private addPatch(start: Value, corner: readonly Value[], sizes: readonly number[]): void {
+  private clear({ start, channels }: TaskSums): void {
+    const { context, vector } = this;
+    const { builder } = context;
+    const { partials } = this.gradient.targets;
+    builder.loop(0, context.extent(partials.shape[1]), 1, (row) => {
+      const first = builder.add(start, builder.mul(row, context.extent(partials.strides[1])));
+      builder.loop(...channels, vector.lanes, (channel) =>
+        builder.store(context.buffer(partials), builder.add(first, channel), 0, { lanes: vector.lanes }),
+      );
+    });
+  }
+
+  private addPatch({ start, channels }: TaskSums, corner: readonly Value[], sizes: readonly number[]): void {
     const { context, space, vector } = this;
     const { builder } = context;
     const pixels = stepsAlong(this.patchAxes, sizes);
     const biasRow = context.extent(extent.subtract(this.gradient.targets.partials.shape[1], 1));
-    builder.loop(0, context.extent(space.axes[CHANNEL].size), vector.lanes, (channel) => {
+    builder.loop(...channels, vector.lanes, (channel) => {
       const origin = corner.with(CHANNEL, channel);
       const [mask] = vectorMasks(context, space, vector, origin, 1);
       const tile = new Tile(context, origin, vector);

@@ -17,6 +17,9 @@ import { generatePatches, type PatchSums, unrolledAxesOf } from './patch-kernel.
 const TASKS_PER_THREAD = 2;
 const MOST_PIXELS_IN_A_TASK = 2 ** 16;
 
+/** Tasks with channels of their own need no joining, but fewer are too short a run of memory. */
+const FEWEST_CHANNELS_IN_A_TASK = 256;
+
 const PRODUCTS_PER_MICROSECOND = 40_000;
 
 /** `shape` is [G, O/G, I/G, ...kernel]. */
@@ -63,24 +66,32 @@ function addPartials(program: ProgramBuilder, src: View, diffDst: View, window: 
   const channels = diffDst.shape[1];
   const pixels = extent.typical(extent.product(diffDst.shape.toSpliced(1, 1)));
   const microseconds = (pixels * extent.typical(channels) * rows) / PRODUCTS_PER_MICROSECOND;
-  const tasks = Math.max(
-    Math.min(tasksWorth(microseconds, capabilities), TASKS_PER_THREAD * capabilities.computeUnits),
-    Math.ceil(pixels / MOST_PIXELS_IN_A_TASK),
-  );
+  const tasks = Math.min(tasksWorth(microseconds, capabilities), TASKS_PER_THREAD * capabilities.computeUnits);
+  const wideParts = Math.max(1, Math.floor(extent.typical(channels) / FEWEST_CHANNELS_IN_A_TASK));
+  const channelParts = extent.greatestCommonDivisor(tasks, wideParts);
+  const pixelParts = Math.max(tasks / channelParts, Math.ceil(pixels / MOST_PIXELS_IN_A_TASK));
   // The padding spares masks, and keeps the rows out of each other's cache sets.
   const lanes = lanesOf(capabilities);
   const length = extent.multiply(extent.add(extent.ceilDivide(channels, lanes), 1), lanes);
-  const partials = program.temporary('f32', [tasks, rows + 1, length]);
+  const partials = program.temporary('f32', [pixelParts, rows + 1, length]);
   const [sources, targets] = [{ src, diffDst }, { partials }];
-  const sums: PatchSums = { family: 'routine', sources, targets, window, microseconds, generate: generatePatches };
+  const sums: PatchSums = {
+    family: 'routine',
+    sources,
+    targets,
+    window,
+    channelParts,
+    microseconds,
+    generate: generatePatches,
+  };
   program.addRoutine(sums);
   return partials;
 }
 
 /** `target` is [C, ...], and its other axes are the first rows of `partials`. */
 function join(program: ProgramBuilder, partials: View, target: View): void {
-  const [tasks, , length] = partials.shape;
-  const shape = [tasks, ...target.shape];
+  const [count, , length] = partials.shape;
+  const shape = [count, ...target.shape];
   const rows = denseLayout('f32', [...target.shape.slice(1), length]).strides.slice(0, -1);
   const parts = { ...partials, shape, strides: [partials.strides[0], 1, ...rows] };
   lowerReduce(program, shape, [0], withUnitAxes(target, 1, 0), reduce('sum', read(parts, shape)));
