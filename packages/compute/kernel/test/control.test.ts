@@ -5,6 +5,8 @@ import { describeOnEngines, poisoned, runKernel, vectorLanes } from './run-kerne
 import { tiledProduct } from './tiled-product.js';
 
 describeOnEngines((engine) => {
+  const isWorkGroup = () => engine().capabilities.schedule === 'work-group';
+
   it('interleaves parts, and keeps what one takes from another in order', async () => {
     const k = new KernelBuilder('interleaved');
     const data = k.buffer('s32', 'write');
@@ -22,8 +24,6 @@ describeOnEngines((engine) => {
     await runKernel(engine(), kernel, [values]);
     expect([...values]).toEqual([2, 256, 17]);
   });
-
-  const isWorkGroup = () => engine().capabilities.schedule === 'work-group';
 
   it('gives each thread its own position along all axes', async () => {
     const size = isWorkGroup() ? ([4, 3, 2] as const) : ([1, 1, 1] as const);

@@ -2,6 +2,7 @@
 import { type Engine, WARPGROUP_UNITS, type WorkGroupCapabilities } from '@tsdnn/core';
 import { describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
+import { withCapabilities } from '../../../../tools/test/suites.js';
 import { MATRIX_ELEMENT_BYTES } from '../src/index.js';
 import { MATRIX_DEVICE_KINDS } from '../src/interpreter/cooperation/devices.js';
 import { openInterpreterEngine } from '../src/interpreter/index.js';
@@ -21,15 +22,11 @@ const imitations = MATRIX_DEVICE_KINDS.map((matrixUnits) => ({
   name: `interpreter, ${matrixUnits} units`,
   open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits }),
 }));
+const [warpgroups, warps] = imitations;
 
-async function enginesWith(suits: (capabilities: WorkGroupCapabilities) => boolean) {
-  const found = [];
-  for (const candidate of testEngines) {
-    await using engine = await candidate.open();
-    if (engine.capabilities.schedule === 'work-group' && suits(engine.capabilities)) found.push(candidate);
-  }
-  return found;
-}
+const real = await withCapabilities(testEngines);
+const enginesWith = (suits: (capabilities: WorkGroupCapabilities) => boolean) =>
+  real.filter(({ capabilities }) => capabilities.schedule === 'work-group' && suits(capabilities));
 
 function* productCases({ capabilities }: Engine): Generator<ProductCase> {
   for (const unit of (capabilities.schedule === 'work-group' && capabilities.matrixUnits) || []) {
@@ -68,10 +65,7 @@ describeOnEngines(
       }
     });
   },
-  [
-    ...imitations,
-    ...(await enginesWith(({ codeFormat, matrixUnits }) => codeFormat !== 'wgsl' && !!matrixUnits?.length)),
-  ],
+  [...imitations, ...enginesWith(({ codeFormat, matrixUnits }) => codeFormat !== 'wgsl' && !!matrixUnits?.length)],
 );
 
 describeOnEngines(
@@ -85,7 +79,7 @@ describeOnEngines(
       }
     });
   },
-  [imitations[1], ...(await enginesWith(({ features }) => features.includes('async-copies')))],
+  [warps, ...enginesWith(({ features }) => features.includes('async-copies'))],
 );
 
 describeOnEngines(
@@ -135,7 +129,7 @@ describeOnEngines(
       }
     });
   },
-  [imitations[0], ...(await enginesWith(({ features }) => features.includes('bulk-copies')))],
+  [warpgroups, ...enginesWith(({ features }) => features.includes('bulk-copies'))],
 );
 
 describe('the interpreter', () => {
@@ -146,7 +140,7 @@ describe('the interpreter', () => {
     ['release', 'divergent-barrier', /wait for ever/],
     ['announcement', 'race', /race with a write by a box|more than its 1 arrivals/],
   ])('finds a pipeline without its step "%s"', async (omitted, check, message) => {
-    await using engine = await imitations[0].open();
+    await using engine = await warpgroups.open();
     await expect(runPipeline(engine, 64, 256, omitted)).rejects.toMatchObject({
       check,
       message: expect.stringMatching(message),
@@ -157,7 +151,7 @@ describe('the interpreter', () => {
     ['await', /race with a write by the copies of thread/],
     ['barrier', /never wrote it|race with a write by the copies of thread/],
   ] as const)('finds copies that are read without their %s', async (omitted, message) => {
-    await using engine = await imitations[1].open();
+    await using engine = await warps.open();
     const run = runKernel(engine, maskedCopies(16, 20, omitted), [new Int32Array(80), new Int32Array(128)]);
     await expect(run).rejects.toThrow(message);
   });
@@ -166,7 +160,7 @@ describe('the interpreter', () => {
     ['publish', /not published/],
     ['await', /box still reads/],
   ] as const)('finds a box that is stored without its %s', async (omitted, message) => {
-    await using engine = await imitations[0].open();
+    await using engine = await warpgroups.open();
     const run = runKernel(engine, blockTranspose(WARPGROUP_UNITS[0], 16, omitted), [
       new Uint16Array(1024),
       new Uint16Array(1024),
@@ -181,7 +175,7 @@ describe('the interpreter', () => {
     [{ box: [0, 8] }, /tensorMaps/],
     [{ elementBytes: 8 }, /elementBytes/],
   ])('refuses a tensor map with %j', async (change, message) => {
-    await using engine = await imitations[0].open();
+    await using engine = await warpgroups.open();
     const kernel = blockTranspose(WARPGROUP_UNITS[0], 16);
     const tensorMaps = kernel.signature.tensorMaps?.map((map) => ({ ...map, ...change }) as typeof map);
     await expect(runKernel(engine, { ...kernel, signature: { ...kernel.signature, tensorMaps } }, [])).rejects.toThrow(
@@ -190,7 +184,7 @@ describe('the interpreter', () => {
   });
 
   it('refuses what the device lacks', async () => {
-    await using engine = await imitations[1].open();
+    await using engine = await warps.open();
     await expect(runPipeline(engine, 64, 64)).rejects.toThrow(/bulk-copies/);
     const product = {
       unit: WARPGROUP_UNITS[0],

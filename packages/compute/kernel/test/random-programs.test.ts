@@ -2,17 +2,14 @@
 import type { Engine, TypedArray } from '@tsdnn/core';
 import { expect, it } from 'vitest';
 import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
+import { SCALE, SEED } from '../../../../tools/test/suites.js';
 import { PASSES } from '../src/index.js';
 import { openInterpreterEngine } from '../src/interpreter/index.js';
 import { randomKernel } from './random-kernel.js';
 import { describeOnEngines, vectorLanes } from './run-kernel.js';
 import { describeOnInstructionSets } from './x64-engines.js';
 
-/** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
-const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
-const FIRST_SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
-
-const seeds = (count: number) => Array.from({ length: count * SCALE }, (_, at) => FIRST_SEED + at);
+const seeds = (count: number) => Array.from({ length: count * SCALE }, (_, at) => SEED + at);
 
 function optionsFor(engine: Engine, seed: number, isPortable: boolean) {
   const lanes = vectorLanes(engine);

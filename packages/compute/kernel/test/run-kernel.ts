@@ -1,8 +1,7 @@
 // Runs one kernel on host arrays.
-
 import type { Engine, TypedArray } from '@tsdnn/core';
-import { afterAll, beforeAll, describe } from 'vitest';
 import { interpreterEngines, testEngines } from '../../../../tools/test/engines.js';
+import { onEngines } from '../../../../tools/test/suites.js';
 import { emit, type KernelFunction } from '../src/index.js';
 
 export interface RunOptions {
@@ -48,16 +47,7 @@ export function describeOnEngines(
   suite: (engine: () => Engine) => void,
   engines = [...interpreterEngines, ...testEngines],
 ) {
-  for (const { name, open } of engines) {
-    describe(name, () => {
-      let engine: Engine;
-      beforeAll(async () => {
-        engine = await open();
-      });
-      afterAll(() => engine?.dispose());
-      suite(() => engine);
-    });
-  }
+  onEngines(engines, suite);
 }
 
 function bytesOf(array: TypedArray): Uint8Array {
