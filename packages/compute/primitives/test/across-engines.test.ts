@@ -1,3 +1,4 @@
+// A reorder is the one primitive whose source may lie on another engine.
 import { type Engine, Memory } from '@tsdnn/core';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { randomTensor } from '@tsdnn/reference';

@@ -1,3 +1,4 @@
+// The primitive cache: what it shares, what it tells apart, and when it lets go.
 import { DisposedError, InvalidArgumentError, MemoryDescriptor } from '@tsdnn/core';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { expect, it, vi } from 'vitest';

@@ -12,8 +12,9 @@ import {
   withPostOps,
 } from '@tsdnn/reference';
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect } from 'vitest';
+import { expect } from 'vitest';
 import { compilesQuickly, interpreterEngines, type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import { onEngines, SCALE, SEED } from '../../../../tools/test/suites.js';
 import type { PostOp, PrimitiveDescriptor } from '../src/index.js';
 
 /** Tiny caches and many threads bring the blocking of large problems down to sizes that the interpreter can check. */
@@ -29,10 +30,6 @@ const cramped: TestEngine = {
     }),
 };
 
-/** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
-const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
-const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
-
 export interface Suite {
   engine(): Engine;
   /** Whether the engine is quick enough, or checks enough, to be worth many cases. */
@@ -41,16 +38,12 @@ export interface Suite {
   forAll<Case>(runs: number, cases: fc.Arbitrary<Case>, check: (one: Case) => Promise<void>): Promise<void>;
 }
 
-export function onEveryEngine(define: (suite: Suite) => void) {
-  describe.each([...testEngines, ...interpreterEngines, cramped])('$name', ({ name, open }) => {
-    let engine: Engine;
-    beforeAll(async () => {
-      process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
-      engine = await open();
-    });
-    afterAll(() => engine.dispose());
+export const everyEngine = [...testEngines, ...interpreterEngines, cramped];
+
+export function onEveryEngine(define: (suite: Suite) => void, engines: readonly TestEngine[] = everyEngine) {
+  onEngines(engines, (engine, name) => {
     define({
-      engine: () => engine,
+      engine,
       isBroad: /^(cpu|interpreter\/(gpu|cramped))/.test(name),
       forAll: (runs, cases, check) => {
         const numRuns = Math.ceil(SCALE * runs * (name.startsWith('cpu') ? 1 : compilesQuickly({ name }) ? 0.3 : 0.1));

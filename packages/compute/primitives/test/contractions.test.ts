@@ -1,8 +1,9 @@
+// Matmul and the forward convolution, on random shapes and layouts.
 import * as reference from '@tsdnn/reference';
 import { test } from 'vitest';
 import { describeConvolution, describeMatmul } from '../src/index.js';
 import { cases } from './arbitraries.js';
-import { checkPrimitive, onEveryEngine } from './check.js';
+import { checkAgainst, onEveryEngine } from './check.js';
 import { checkTyped } from './check-typed.js';
 
 const matmuls = cases((draw) => {
@@ -131,22 +132,10 @@ onEveryEngine(({ engine, forAll }) => {
     }));
 
   test('matmul agrees with the reference', () =>
-    forAll(80, matmuls, (options) =>
-      checkPrimitive(
-        describeMatmul(engine(), options),
-        ({ src, weights, bias }) => reference.matmul({ src, weights, bias }),
-        options,
-      ),
-    ));
+    forAll(80, matmuls, (options) => checkAgainst(engine(), describeMatmul, reference.matmul, options)));
 
   test('convolution agrees with the reference', () =>
-    forAll(80, convolutions, (options) =>
-      checkPrimitive(
-        describeConvolution(engine(), options),
-        ({ src, weights, bias }) => reference.convolution({ ...options, src, weights, bias }),
-        options,
-      ),
-    ));
+    forAll(80, convolutions, (options) => checkAgainst(engine(), describeConvolution, reference.convolution, options)));
 
   test.each([
     { batch: [], rows: 131, columns: 45 },
@@ -158,7 +147,7 @@ onEveryEngine(({ engine, forAll }) => {
       bias: { shape: [columns] },
       postOps: [{ kind: 'sum' }, { kind: 'eltwise', algorithm: 'tanh' }] as const,
     };
-    return checkPrimitive(describeMatmul(engine(), options), (inputs) => reference.matmul(inputs as never), options);
+    return checkAgainst(engine(), describeMatmul, reference.matmul, options);
   });
 
   test.each([
@@ -166,8 +155,6 @@ onEveryEngine(({ engine, forAll }) => {
     { src: [30, 1333], weights: [1333, 130], tag: 'ab' },
     { src: [9, 1500], weights: [1500, 65], tag: 'ba' },
   ])('a sum deeper than the cache, with weights as $tag', ({ src, weights, tag }) =>
-    checkPrimitive(describeMatmul(engine(), { src: { shape: src }, weights: { shape: weights, tag } }), (inputs) =>
-      reference.matmul({ src: inputs.src, weights: inputs.weights }),
-    ),
+    checkAgainst(engine(), describeMatmul, reference.matmul, { src: { shape: src }, weights: { shape: weights, tag } }),
   );
 });

@@ -1,4 +1,4 @@
-// The gradients of pooling, eltwise and softmax; and prelu, resampling, shuffle, select and sum.
+// Pooling, eltwise, softmax, prelu, resampling and shuffle with their gradients; and select and sum.
 import * as reference from '@tsdnn/reference';
 import { test } from 'vitest';
 import * as primitives from '../src/index.js';
@@ -6,7 +6,8 @@ import { cases, type Draw } from './arbitraries.js';
 import { checkAgainst, checkPrimitive, onEveryEngine } from './check.js';
 
 const USUAL = ['x', 'axb', 'any'];
-const TWINS = ['relu', 'elu', 'tanh', 'sqrt', 'logistic', 'exp', 'clip_v2'] as const;
+/** Their gradients may take `dst` in place of `src`. */
+const FROM_RESULT = ['relu', 'elu', 'tanh', 'sqrt', 'logistic', 'exp', 'clip_v2'] as const;
 
 /** Few different values, so that there are ties and zeros. */
 function coarse(shape: readonly number[]) {
@@ -70,7 +71,7 @@ onEveryEngine(({ engine, forAll, isBroad }) => {
     const shape = [values.length];
     const functions = [
       ...primitives.eltwiseAlgorithms.filter((name) => name !== 'round').map((name) => [name, 'src'] as const),
-      ...TWINS.map((name) => [name, 'dst'] as const),
+      ...FROM_RESULT.map((name) => [name, 'dst'] as const),
     ];
     for (const [algorithm, name] of functions.filter((_, at) => isBroad || at % 9 === 5)) {
       const options = { algorithm, alpha: 0.25, beta: 0.75, [name]: { shape } };

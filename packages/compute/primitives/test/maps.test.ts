@@ -1,3 +1,4 @@
+// Eltwise, binary, reorder and concat, on random layouts and over the whole range of f32.
 import * as reference from '@tsdnn/reference';
 import { test } from 'vitest';
 import {
@@ -10,7 +11,7 @@ import {
   eltwiseAlgorithms,
 } from '../src/index.js';
 import { cases } from './arbitraries.js';
-import { checkPrimitive, onEveryEngine } from './check.js';
+import { checkAgainst, checkPrimitive, onEveryEngine } from './check.js';
 
 const SUBNORMAL = 1e-40;
 const EDGES = [
@@ -103,13 +104,7 @@ onEveryEngine(({ engine, forAll }) => {
   });
 
   test('binary broadcasts in any layout', () =>
-    forAll(50, binaries, (options) =>
-      checkPrimitive(
-        describeBinary(engine(), options),
-        ({ src0, src1 }) => reference.binary({ ...options, src0, src1 }),
-        options,
-      ),
-    ));
+    forAll(50, binaries, (options) => checkAgainst(engine(), describeBinary, reference.binary, options)));
 
   test('reorder keeps every element', () =>
     forAll(80, reorders, (options) =>

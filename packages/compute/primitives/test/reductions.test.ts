@@ -1,3 +1,4 @@
+// Pooling, softmax, layer norm and reduction, on random shapes and layouts.
 import { UnimplementedError } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { expect, test } from 'vitest';
@@ -10,7 +11,7 @@ import {
   reductionAlgorithms,
 } from '../src/index.js';
 import { cases } from './arbitraries.js';
-import { checkPrimitive, onEveryEngine } from './check.js';
+import { checkAgainst, onEveryEngine } from './check.js';
 
 const poolings = cases((draw) => {
   const rank = draw.pick([1, 2, 2, 3]);
@@ -47,27 +48,17 @@ const reductions = cases((draw) => {
 
 onEveryEngine(({ engine, forAll }) => {
   test('pooling agrees with the reference', () =>
-    forAll(50, poolings, (options) =>
-      checkPrimitive(describePooling(engine(), options), ({ src }) => reference.pooling({ ...options, src }), options),
-    ));
+    forAll(50, poolings, (options) => checkAgainst(engine(), describePooling, reference.pooling, options)));
 
   test('softmax agrees with the reference', () =>
     forAll(40, tensors, ({ common, axis, algorithm }) => {
       const src = reference.randomTensor(common.src.shape, { seed: axis, min: 70, max: 110 });
-      return checkPrimitive(
-        describeSoftmax(engine(), { ...common, axis, algorithm }),
-        () => reference.softmax({ src, axis, algorithm }),
-        { ...common, inputs: { src } },
-      );
+      return checkAgainst(engine(), describeSoftmax, reference.softmax, { ...common, axis, algorithm }, { src });
     }));
 
   test('layer norm agrees with the reference', () =>
     forAll(40, tensors, ({ common, scale, shift }) =>
-      checkPrimitive(
-        describeLayerNorm(engine(), { ...common, scale, shift, epsilon: 1e-3 }),
-        (inputs) => reference.layerNorm({ src: inputs.src, scale: inputs.scale, shift: inputs.shift, epsilon: 1e-3 }),
-        common,
-      ),
+      checkAgainst(engine(), describeLayerNorm, reference.layerNorm, { ...common, scale, shift, epsilon: 1e-3 }),
     ));
 
   test('pooling refuses a vast kernel that is nearly all padding, but not one that a source fills', () => {
@@ -79,13 +70,7 @@ onEveryEngine(({ engine, forAll }) => {
   });
 
   test('reduction agrees with the reference', () =>
-    forAll(60, reductions, (options) =>
-      checkPrimitive(
-        describeReduction(engine(), options),
-        ({ src }) => reference.reduction({ ...options, src }),
-        options,
-      ),
-    ));
+    forAll(60, reductions, (options) => checkAgainst(engine(), describeReduction, reference.reduction, options)));
 
   test.each([
     { shape: [150_001], reduced: [1] },
@@ -94,7 +79,7 @@ onEveryEngine(({ engine, forAll }) => {
   ])('a long reduction of $shape, which is cut into parts', async ({ shape, reduced }) => {
     for (const algorithm of ['mean', 'max'] as const) {
       const options = { algorithm, src: { shape }, dst: { shape: reduced } };
-      await checkPrimitive(describeReduction(engine(), options), ({ src }) => reference.reduction({ ...options, src }));
+      await checkAgainst(engine(), describeReduction, reference.reduction, options);
     }
   });
 });

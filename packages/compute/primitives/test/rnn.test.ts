@@ -1,3 +1,4 @@
+// Recurrent networks of every cell, direction and type, and their gradients.
 import { type DataType, type Engine, InvalidArgumentError, type Memory, type MemoryDescriptor } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';

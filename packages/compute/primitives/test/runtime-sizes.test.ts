@@ -1,3 +1,4 @@
+// Matmul and reorder with `runtimeAxes`.
 import { InvalidArgumentError, Memory } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import { compare, dequantize, exactly, matmul, randomTensor, withPostOps } from '@tsdnn/reference';

@@ -1,3 +1,4 @@
+// When runs may share an arena of scratch memory.
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { expect, test } from 'vitest';
 import { ScratchPool } from '../src/program/scratch-pool.js';

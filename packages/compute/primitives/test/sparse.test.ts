@@ -1,3 +1,4 @@
+// Products with a sparse factor, and what its corrupt indices do.
 import { InvalidArgumentError } from '@tsdnn/core';
 import { matmul, randomSparse, randomValues } from '@tsdnn/reference';
 import { expect, it } from 'vitest';

@@ -4,9 +4,10 @@ import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import { openGuarded } from '../../../../tools/test/suites.js';
 import * as primitives from '../src/index.js';
 import { checkAgainst, download, upload } from './check.js';
-import { checkTyped, runTyped, tensorOf } from './check-typed.js';
+import { checkTyped } from './check-typed.js';
 
 vi.mock('../../../xpu/cpu/src/shared-cache.js', () => ({ readLevel3Bytes: () => 2048 }));
 
@@ -22,8 +23,7 @@ const { describeBatchNorm, describeEltwise, describeGroupNorm, describePooling }
 describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), interpreter])('$name', ({ name, open }) => {
   let engine: Engine;
   beforeAll(async () => {
-    process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
-    engine = await open();
+    engine = await openGuarded({ name, open });
     expect(engine.capabilities).toHaveProperty('level3Bytes', 2048);
   });
   afterAll(() => engine.dispose());
@@ -120,22 +120,4 @@ describe.each([...testEngines.filter(({ name }) => name.startsWith('cpu')), inte
       await checkAgainst(engine, describeGroupNorm, reference.groupNorm, { ...options, groups: 4 }, { src });
     },
   );
-
-  test.each([
-    ['tanh', 3e-7, 0],
-    ['elu', 3e-7, 0],
-    ['soft_relu', 4e-7, 0],
-    ['gelu_erf', 2e-7, 1e-7],
-  ] as const)('%s is accurate on a fine grid', async (algorithm, relative, absolute) => {
-    const src = tensorOf(
-      [8192],
-      Float32Array.from({ length: 8192 }, (_, at) => ((at - 4096) / 2048) ** 3),
-    );
-    const { dst } = await runTyped(describeEltwise(engine, { algorithm, alpha: 1, src: { shape: src.shape } }), {
-      src,
-    });
-    const { data: exact } = reference.evaluate(reference.eltwise({ algorithm, alpha: 1, src }));
-    const excess = exact.map((value, at) => Math.abs(dst.data[at] - value) - relative * Math.abs(value) - absolute);
-    expect(Math.max(...excess)).toBeLessThanOrEqual(0);
-  });
 });

@@ -44,7 +44,7 @@ function hardCases(dtype: DataType) {
   return all.map(Math.fround).filter((x) => x === 0 || !(Math.abs(x) < LEAST_NORMAL));
 }
 
-const copy = ({ src }) => ({ shape: src.shape, at: (index) => ({ value: src.data[index], tolerance: 0 }) });
+const copy = ({ src }) => reference.exactly(src);
 const scaledCopy = ({ src }) => reference.withScaledSources(copy({ src }), [src]);
 
 const reorders = cases((draw) => {
@@ -89,7 +89,7 @@ const others = cases((draw) => {
     [describeLayerNorm, reference.layerNorm, { epsilon: 0.1, src, dst }],
     [
       describeReduction,
-      (options) => reference.reduction({ ...options, shape: options.dst.shape }),
+      reference.reduction,
       { algorithm: draw.pick(['sum', 'max']), src, dst: typed(shape.with(draw.integer(1, 3), 1)) },
     ],
   ]);

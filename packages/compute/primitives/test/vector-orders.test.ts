@@ -4,6 +4,7 @@ import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { type TestEngine, testEngines } from '../../../../tools/test/engines.js';
+import { openGuarded } from '../../../../tools/test/suites.js';
 import * as primitives from '../src/index.js';
 import { checkAgainst } from './check.js';
 import { checkTyped } from './check-typed.js';
@@ -30,8 +31,7 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
   ({ name, open }) => {
     let engine: Engine;
     beforeAll(async () => {
-      process.env.TSDNN_GUARD_PAGES = name.endsWith('avx2') ? 'before' : 'after';
-      engine = await open();
+      engine = await openGuarded({ name, open });
     });
     afterAll(() => engine.dispose());
 
