@@ -2,7 +2,7 @@
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { expect, it } from 'vitest';
 import { Graph, type Value } from '../src/index.js';
-import { expectClose, interpreterEngines, onEngines, random, testEngines } from './support.js';
+import { expectClose, familiesOf, interpreterEngines, onEngines, random, testEngines } from './support.js';
 
 interface Case {
   /** Key heads, query heads for each, queries, keys, depth, and the width of a value. */
@@ -100,8 +100,7 @@ onEngines([...testEngines, ...interpreterEngines], (engine) => {
     const inputs = inputsOf(one);
     using model = await graphOf(one).compile(engine());
     expectClose((await model.run(inputs)).y, attend(one, inputs));
-    const families = (await model.kernels(inputs)).map(({ name }) => name.split('_')[0]);
-    expect(families.filter((family) => family === 'contract' || family === 'reduce')).toEqual([]);
+    expect(await familiesOf(model, inputs)).not.toMatch(/contract|reduce/);
   });
 
   it('takes products of transposed factors, as one kernel on a GPU', async () => {
@@ -146,7 +145,7 @@ onEngines(testEngines.slice(0, 1), (engine) => {
     const inputs = inputsOf(long);
     using model = await graphOf(long).compile(engine(), { varyingSizes: true });
     expectClose((await model.run(inputs)).y, attend(long, inputs));
-    expect((await model.kernels(inputs)).filter(({ name }) => name.startsWith('reduce'))).toEqual([]);
+    expect(await familiesOf(model, inputs)).not.toContain('reduce');
   });
 });
 
@@ -162,7 +161,7 @@ onEngines([roomyInterpreter, ...testEngines.slice(0, 1)], (engine) => {
     for (const one of cases) {
       const inputs = inputsOf(one);
       expectClose((await model.run(inputs)).y, attend(one, inputs));
-      expect((await model.kernels(inputs)).filter(({ name }) => name.startsWith('reduce'))).toEqual([]);
+      expect(await familiesOf(model, inputs)).not.toContain('reduce');
     }
   });
 });

@@ -1,4 +1,4 @@
-// Bad graphs and bad inputs get typed errors that name the cause.
+// Bad graphs and bad inputs get typed errors that name the cause. Odd ones that are valid get none.
 import { Memory, TsdnnError } from '@tsdnn/core';
 import { expect, it } from 'vitest';
 import { Graph, type Value } from '../src/index.js';
@@ -108,16 +108,6 @@ it('treats any string as a name', async () => {
     ['then', given],
   ]);
   expect(await failureOf(() => executable.run({}))).toContain('input "__proto__": is missing');
-});
-
-it('reads shared memory, Buffers and views with an offset', async () => {
-  const graph = graphOf([2], (graph, x) =>
-    graph.op('add', [x, graph.op('cast', [graph.input('bytes', [2], 'u8')], { dtype: 'f32' })]),
-  );
-  using executable = await graph.compile(engine());
-  const data = new Float32Array(new SharedArrayBuffer(16), 4, 2).fill(0.5);
-  const { y } = await executable.run({ x: { shape: [2], data }, bytes: { shape: [2], data: Buffer.from([3, 200]) } });
-  expect([...y.data]).toEqual([3.5, 200.5]);
 });
 
 it('finds the open size of a reshape in an empty batch too', async () => {

@@ -1,7 +1,7 @@
 // Convolutions and deconvolutions to a picture or a mask, whose taps count as channels on a CPU.
 import * as reference from '@tsdnn/reference';
 import { expect, it } from 'vitest';
-import { expectClose, graphOf, onEngines, random, testEngines, vectorInterpreter } from './support.js';
+import { expectClose, familiesOf, graphOf, onEngines, random, testEngines, vectorInterpreter } from './support.js';
 
 const logistic = ({ shape, data }: reference.Tensor<Float64Array>) => ({
   shape,
@@ -29,8 +29,7 @@ onEngines([vectorInterpreter, ...testEngines], (engine, name) => {
       ),
     );
     expectClose((await compiled.run({ x: src })).y, expected);
-    if (name !== vectorInterpreter.name) return;
-    const families = (await compiled.kernels({ x: src })).map((kernel) => kernel.name.split('_')[0]);
-    expect(families.join(' ')).toContain('contract reduce map');
+    if (name === vectorInterpreter.name)
+      expect(await familiesOf(compiled, { x: src })).toContain('contract reduce map');
   });
 });

@@ -1,7 +1,17 @@
 // Each rule of fusion, layout and algebra: how many kernels are left, and that the result is the unfused one.
 import { expect, it } from 'vitest';
-import { Graph, type Inputs, type Value } from '../src/index.js';
-import { expectClose, gpuInterpreter, graphOf, integers, random, useEngine, vectorInterpreter } from './support.js';
+import { Graph, type Value } from '../src/index.js';
+import {
+  checkFusion,
+  expectClose,
+  gpuInterpreter,
+  graphOf,
+  integers,
+  random,
+  useEngine,
+  vectorInterpreter,
+  randomConstant as weights,
+} from './support.js';
 
 const engine = useEngine(vectorInterpreter);
 const gpu = useEngine(gpuInterpreter);
@@ -12,7 +22,6 @@ type Build = (graph: Graph, x: Value) => Value;
 const IMAGE = [2, 5, 4, 6];
 const TOKENS = [2, 5, 12];
 
-const weights = (graph: Graph, ...shape: number[]) => graph.constant(random(shape));
 const convolve = (graph: Graph, x: Value, outputs = 6, inputs = 6) =>
   graph.op('convolution', [x, weights(graph, outputs, inputs, 3, 3), weights(graph, outputs)], { padding: [1, 1] });
 const pointwise = (graph: Graph, x: Value, outputs: number) =>
@@ -34,14 +43,6 @@ function attention(graph: Graph, x: Value): Value {
   const scaled = [heads([0, 2, 1, 3]), heads([0, 2, 3, 1])].map((factor) => graph.op('mul', [factor, 0.7]));
   const mixed = graph.op('matmul', [graph.op('softmax', [graph.op('matmul', scaled)]), heads([0, 2, 1, 3])]);
   return dense(graph, graph.op('reshape', [graph.op('transpose', [mixed], { order: [0, 2, 1, 3] }), TOKENS]));
-}
-
-/** The families of the kernels, after checking the result against the unfused graph's. */
-async function familiesOf(graph: Graph, inputs: Inputs) {
-  using fused = await graph.compile(engine());
-  using plain = await graph.compile(engine(), { fuse: false });
-  expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
-  return (await fused.kernels(inputs)).map(({ name }) => name.split('_')[0]).join(' ');
 }
 
 const CASES: [string, number[], string, Build][] = [
@@ -251,7 +252,7 @@ it.each(CASES)('%s', async (_, shape, families, build) => {
   const graph = graphOf(shape, (graph, x) =>
     build(graph, shape === IMAGE ? graph.op('transpose', [x], { order: [0, 3, 1, 2] }) : x),
   );
-  expect(await familiesOf(graph, { x: random(shape) })).toBe(families);
+  expect(await checkFusion(engine(), graph, { x: random(shape) })).toBe(families);
 });
 
 it('looks up embeddings inside the norm that follows', async () => {
@@ -260,7 +261,7 @@ it('looks up embeddings inside the norm that follows', async () => {
   const positions = graph.op('range', [graph.constant(integers([], [0])), 3, 1]);
   const rows = [ids, positions].map((index) => graph.op('gather', [weights(graph, 700, 12), index]));
   graph.output('y', graph.op('layerNorm', [graph.op('add', rows)]));
-  expect(await familiesOf(graph, { ids: integers([2, 3], [5, 699, 0, -1, 7, 7]) })).toBe('reduce');
+  expect(await checkFusion(engine(), graph, { ids: integers([2, 3], [5, 699, 0, -1, 7, 7]) })).toBe('reduce');
 });
 
 it('keeps 64-bit work out of an epilogue', async () => {
@@ -268,7 +269,7 @@ it('keeps 64-bit work out of an epilogue', async () => {
   const mask = graph.op('gt', [graph.input('mask', [12], 's64'), 0]);
   graph.output('y', graph.op('select', [mask, dense(graph, graph.input('x', TOKENS)), 0]));
   const inputs = { x: random(TOKENS), mask: integers([12], [1, 0, 2 ** 40, -(2 ** 40), 0, 1, 1, 1, 0, 0, 1, 0]) };
-  expect(await familiesOf(graph, inputs)).toBe('map contract');
+  expect(await checkFusion(engine(), graph, inputs)).toBe('map contract');
 });
 
 it('wraps 8-bit results where they are made', async () => {

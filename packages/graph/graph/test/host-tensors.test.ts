@@ -1,8 +1,9 @@
 // The way of a run's tensors to the device and back.
 import { OutOfMemoryError } from '@tsdnn/core';
 import { afterEach, expect, it, vi } from 'vitest';
+import { Graph } from '../src/index.js';
 import { RUNS_BEFORE_SHRINKING } from '../src/run/staging.js';
-import { graphOf, onEngines, random, testEngines } from './support.js';
+import { graphOf, onEngines, random, testEngines, vectorInterpreter } from './support.js';
 
 afterEach(() => {
   vi.restoreAllMocks();
@@ -35,5 +36,32 @@ onEngines(testEngines.slice(0, 1), (engine) => {
     const runBound = vi.spyOn(engine().stream, 'runBound');
     await expect(executable.run({ x: random([1]) })).rejects.toThrow(OutOfMemoryError);
     expect(runBound).not.toHaveBeenCalled();
+  });
+});
+
+const codes = Uint16Array.of(0x3e00, 0xc000, 0x3400);
+// Node has it from version 24 on.
+const { Float16Array } = globalThis as { Float16Array?: Uint16ArrayConstructor };
+
+onEngines([vectorInterpreter], (engine) => {
+  it.each([Uint16Array, Float16Array ?? []].flat())(
+    'takes constants and inputs of f16 in a $name',
+    async (ArrayType) => {
+      const tensor = { shape: [2], dtype: 'f16', data: new ArrayType(codes.buffer, 2) } as const;
+      const graph = new Graph();
+      graph.output('y', graph.op('mul', [graph.input('x', [2], 'f16'), graph.constant(tensor)]));
+      using executable = await graph.compile(engine());
+      expect((await executable.run({ x: tensor })).y.data).toEqual(Uint16Array.of(0x4400, 0x2c00));
+    },
+  );
+
+  it('reads shared memory, Buffers and views with an offset', async () => {
+    const graph = graphOf([2], (graph, x) =>
+      graph.op('add', [x, graph.op('cast', [graph.input('bytes', [2], 'u8')], { dtype: 'f32' })]),
+    );
+    using executable = await graph.compile(engine());
+    const data = new Float32Array(new SharedArrayBuffer(16), 4, 2).fill(0.5);
+    const { y } = await executable.run({ x: { shape: [2], data }, bytes: { shape: [2], data: Buffer.from([3, 200]) } });
+    expect([...y.data]).toEqual([3.5, 200.5]);
   });
 });

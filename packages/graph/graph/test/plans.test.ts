@@ -13,6 +13,7 @@ import {
   onEngines,
   random,
   testEngines,
+  transposed,
   useEngine,
   vectorInterpreter,
 } from './support.js';
@@ -32,15 +33,19 @@ function layer(): Graph {
 }
 
 function expectedOfLayer(x: Tensor<Float32Array>): Tensor {
-  const [length] = x.shape;
   const src1 = { shape: x.shape, data: POSITIONS.data.subarray(0, x.data.length) };
-  const transposed = {
-    shape: [8, length],
-    data: x.data.map((_, at) => x.data[(at % length) * 8 + Math.floor(at / length)]),
-  };
-  const scores = evaluate(matmul({ src: evaluate(binary({ algorithm: 'add', src0: x, src1 })), weights: transposed }));
+  const scores = evaluate(
+    matmul({ src: evaluate(binary({ algorithm: 'add', src0: x, src1 })), weights: transposed(x) }),
+  );
   const mixed = evaluate(matmul({ src: evaluate(softmax({ src: scores, axis: 1 })), weights: x }));
   return evaluate(matmul({ src: mixed, weights: PROJECTION }));
+}
+
+/** Multiplies by as many rows of `weights` as `x` has columns. */
+function slicedProduct(weights: Tensor<Float32Array>): Graph {
+  return graphOf(['rows', 'depth'], (graph, x) =>
+    graph.op('matmul', [x, graph.op('slice', [graph.constant(weights), [0], graph.op('shape', [x], { start: 1 })])]),
+  );
 }
 
 function watchAllocations(engine: Engine): () => MemoryStorage[] {
@@ -199,11 +204,8 @@ describe('plain sizes', () => {
 
   it('pack weights once, and get another form back from the packed one', async () => {
     const weights = random([130, 70]);
-    const graph = graphOf(['rows', 'depth'], (graph, x) =>
-      graph.op('matmul', [x, graph.op('slice', [graph.constant(weights), [0], graph.op('shape', [x], { start: 1 })])]),
-    );
     const alive = watchAllocations(engine());
-    using executable = await graph.compile(engine());
+    using executable = await slicedProduct(weights).compile(engine());
     const copies = [];
     for (const [rows, depth] of [
       [2, 130],
@@ -240,11 +242,8 @@ describe('plain sizes', () => {
 
   it('free the forms of weights that no cached plan reads', async () => {
     const weights = random([130, 70]);
-    const graph = graphOf(['rows', 'depth'], (graph, x) =>
-      graph.op('matmul', [x, graph.op('slice', [graph.constant(weights), [0], graph.op('shape', [x], { start: 1 })])]),
-    );
     const alive = watchAllocations(engine());
-    using executable = await graph.compile(engine());
+    using executable = await slicedProduct(weights).compile(engine());
     const forms = () => alive().filter(({ byteLength }) => byteLength >= weights.data.byteLength).length;
     const x = random([2, 130]);
     await executable.run({ x });

@@ -2,11 +2,7 @@
 import { elementCount } from '@tsdnn/core';
 import * as reference from '@tsdnn/reference';
 import { Graph, type Value } from '../src/index.js';
-
-interface Item {
-  readonly value: Value;
-  readonly expected: reference.Tensor;
-}
+import type { Item } from './typed-graph.js';
 
 /** Keeps the interpreter quick, and values where f32 stays close to f64. */
 const MAX_ELEMENTS = 1500;

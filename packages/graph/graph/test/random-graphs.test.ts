@@ -1,11 +1,8 @@
 // Seeded random graphs, fused and unfused, against the f64 references.
 import { expect, it } from 'vitest';
+import { SCALE, SEED } from '../../../../tools/test/suites.js';
 import { RandomGraph } from './random-graph.js';
 import { gpuInterpreter, onEngines, testEngines } from './support.js';
-
-/** Set TSDNN_TEST_SCALE and TSDNN_TEST_SEED for a longer search. */
-const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
-const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
 
 const GRAPHS: Record<string, number> = { cpu: 60, interpreter: 30 };
 const GRAPHS_WHERE_COMPILING_IS_SLOW = 3;

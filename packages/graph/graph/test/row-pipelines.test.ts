@@ -2,13 +2,12 @@
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { expect, it } from 'vitest';
 import type { Graph, Value } from '../src/index.js';
-import { expectClose, graphOf, onEngines, random, testEngines } from './support.js';
+import { checkFusion, graphOf, onEngines, random, testEngines, randomConstant as weights } from './support.js';
 
 const pairing = { name: 'interpreter', open: () => openInterpreterEngine({ separateAdders: true }) };
 
 type Step = (graph: Graph, x: Value, channels: number) => Value;
 
-const weights = (graph: Graph, ...shape: number[]) => graph.constant(random(shape));
 const depthwise =
   (taps: number, stride = 1): Step =>
   (graph, x, channels) =>
@@ -35,12 +34,8 @@ onEngines([pairing, ...testEngines], (engine, name) => {
       const mixed = own.op('convolution', [rows, weights(own, outputs, shape[3], taps, taps)]);
       return own.op('transpose', [mixed], { order: [0, 2, 3, 1] });
     });
-    const inputs = { x: random(shape) };
-    using fused = await graph.compile(engine());
-    using plain = await graph.compile(engine(), { fuse: false });
-    expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
-    if (name !== pairing.name) return;
-    expect((await fused.kernels(inputs)).map((kernel) => kernel.name.split('_')[0]).join(' ')).toBe(families);
+    const found = await checkFusion(engine(), graph, { x: random(shape) });
+    if (name === pairing.name) expect(found).toBe(families);
   });
 
   it.each([1, 2])('takes all groups of a convolution line by line, with stride %i', async (stride) => {
@@ -51,10 +46,7 @@ onEngines([pairing, ...testEngines], (engine, name) => {
       const mixed = own.op('convolution', [picture, weights(own, 48, 16, 3, 3), weights(own, 48)], options);
       return own.op('transpose', [mixed], { order: [0, 2, 3, 1] });
     });
-    const inputs = { x: random(shape) };
-    using fused = await graph.compile(engine());
-    using plain = await graph.compile(engine(), { fuse: false });
-    expectClose((await fused.run(inputs)).y, (await plain.run(inputs)).y);
-    if (name === pairing.name) expect((await fused.kernels(inputs))[0].name).toMatch(/^pipeline/);
+    const found = await checkFusion(engine(), graph, { x: random(shape) });
+    if (name === pairing.name) expect(found).toMatch(/^pipeline/);
   });
 });

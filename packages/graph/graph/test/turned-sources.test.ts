@@ -2,7 +2,7 @@
 import * as reference from '@tsdnn/reference';
 import { expect, it } from 'vitest';
 import { Graph } from '../src/index.js';
-import { expectClose, onEngines, random, testEngines, vectorInterpreter } from './support.js';
+import { expectClose, familiesOf, onEngines, random, testEngines, transposed, vectorInterpreter } from './support.js';
 
 onEngines([vectorInterpreter, ...testEngines], (engine, name) => {
   it('adds a transposed bias to two products', async () => {
@@ -13,13 +13,12 @@ onEngines([vectorInterpreter, ...testEngines], (engine, name) => {
     graph.output('y', layer(layer(graph.input('x', x.shape))));
     using compiled = await graph.compile(engine());
 
+    const added = transposed(bias).data;
     const exactLayer = (src) => {
       const { shape, data } = reference.evaluate(reference.matmul({ src, weights }));
-      return { shape, data: data.map((sum, at) => sum + bias.data[(at % 70) * 67 + Math.floor(at / 70)]) };
+      return { shape, data: data.map((sum, at) => sum + added[at]) };
     };
     expectClose((await compiled.run({ x, bias })).y, exactLayer(exactLayer(x)));
-    if (name !== vectorInterpreter.name) return;
-    const kernels = await compiled.kernels({ x, bias });
-    expect(kernels.map((kernel) => kernel.name.split('_')[0])).toEqual(['map', 'contract', 'contract']);
+    if (name === vectorInterpreter.name) expect(await familiesOf(compiled, { x, bias })).toBe('map contract contract');
   });
 });

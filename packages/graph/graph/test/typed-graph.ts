@@ -3,6 +3,7 @@ import { type DataType, type Engine, elementCount, type HostTensor } from '@tsdn
 import * as reference from '@tsdnn/reference';
 import { expect } from 'vitest';
 import { type CompileOptions, Graph, type Value } from '../src/index.js';
+import { familiesOf, transposed } from './support.js';
 
 export interface Item {
   readonly value: Value;
@@ -87,10 +88,8 @@ export class TypedGraph {
     };
   }
 
-  transposed({ value, expected: { shape, data } }: Item): Item {
-    const [rows, columns] = shape;
-    const moved = Float64Array.from(data, (_, at) => data[(at % rows) * columns + Math.floor(at / rows)]);
-    return { value: this.graph.op('transpose', [value]), expected: { shape: [columns, rows], data: moved } };
+  transposed({ value, expected }: Item): Item {
+    return { value: this.graph.op('transpose', [value]), expected: transposed(expected) };
   }
 }
 
@@ -115,5 +114,5 @@ export async function check(
   const { y } = await executable.run(typed.inputs);
   expect(y.shape).toEqual(expected.shape);
   expect(reference.relativeL2(reference.decode(y.dtype, y.data), expected.data)).toBeLessThanOrEqual(limit);
-  return (await executable.kernels(typed.inputs)).map(({ name }) => name.split('_')[0]).join(' ');
+  return await familiesOf(executable, typed.inputs);
 }
