@@ -6,6 +6,9 @@ import type { Dialect, ValueType } from './dialect.js';
 
 const LANE_NAMES = 'xyzw';
 
+/** Nine decimal digits tell any two `f32` apart. */
+const F32_DIGITS = 9;
+
 const OPERATORS: Partial<Record<Operation, string>> = {
   add: '+',
   sub: '-',
@@ -24,6 +27,10 @@ const OPERATORS: Partial<Record<Operation, string>> = {
 export function printConstant(dialect: Dialect, type: ValueType, value: number): string {
   const scalar = dialect.literal(type.type, value);
   return type.lanes === 1 ? scalar : dialect.vector(type, [scalar]);
+}
+
+export function printFloatDigits(value: number): string {
+  return String(Number(value.toPrecision(F32_DIGITS)));
 }
 
 export function printLane(vector: string, lane: number): string {

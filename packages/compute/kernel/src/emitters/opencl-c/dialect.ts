@@ -1,4 +1,5 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
+
 import { bufferName, type KernelBuffer, laneList, type Value } from '../../ir/kernel-function.js';
 import {
   ELEMENT_BYTES,
@@ -9,7 +10,8 @@ import {
   type SpecialFloatOperation,
 } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
-import { printLane } from '../c-like/expressions.js';
+import { printFloatDigits, printLane } from '../c-like/expressions.js';
+import { scalarName } from '../gpu/signature.js';
 import { printCooperative } from './fragments.js';
 import { Helpers, withLanes } from './helpers.js';
 
@@ -24,17 +26,10 @@ export const ELEMENT_NAMES: Readonly<Record<ElementType, string>> = {
   f16: 'half',
 };
 
-/** Nine decimal digits tell any two `f32` apart. */
-const F32_DIGITS = 9;
-
 /** The pointer type of `buffer`, for accesses of `lanes` elements. */
 export function pointerType(buffer: KernelBuffer, lanes = 1, element: string = ELEMENT_NAMES[buffer.element]): string {
   const isReadOnly = buffer.space === 'global' && !buffer.writable;
   return `${buffer.space} ${isReadOnly ? 'const ' : ''}${withLanes(element, lanes)}*`;
-}
-
-export function scalarName(position: number): string {
-  return `scalar${position}`;
 }
 
 export class OpenClDialect implements Dialect {
@@ -172,7 +167,7 @@ function floatLiteral(value: number, isDouble: boolean): string {
     const float = Number.isNaN(value) ? 'as_float(0x7fc00000)' : 'as_float(0x7f800000)';
     return isDouble ? `((double)${float})` : float;
   }
-  const digits = String(isDouble ? value : Number(value.toPrecision(F32_DIGITS)));
+  const digits = isDouble ? String(value) : printFloatDigits(value);
   return `${digits}${/[.e]/.test(digits) ? '' : '.0'}${isDouble ? '' : 'f'}`;
 }
 

@@ -2,9 +2,9 @@
 import { fragmentOf, registersOf } from '../../ir/fragments.js';
 import { laneList, type Value } from '../../ir/kernel-function.js';
 import { printLane } from '../c-like/expressions.js';
+import { intelProductOf, PRODUCT_LANES } from '../gpu/intel-products.js';
 import type { Helpers } from './helpers.js';
 import { printInlinePtx } from './inline-ptx.js';
-import { intelProductOf, PRODUCT_LANES } from './intel-products.js';
 
 export function printCooperative(
   helpers: Helpers,

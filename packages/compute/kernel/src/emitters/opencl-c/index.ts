@@ -1,21 +1,14 @@
 // The OpenCL C emitter: a kernel's signature and memory, around the statements of the C-like printer.
-import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+
+import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { bufferName, type GlobalBuffer, type KernelFunction, type LocalBuffer } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';
-import { ELEMENT_NAMES, OpenClDialect, pointerType, scalarName } from './dialect.js';
-import { requiredSubgroupSize } from './intel-products.js';
-
-/** Keeps a kernel named `select` or `dot` clear of the built-in functions. */
-export const NAME_PREFIX = 'tsdnn_';
-
-/** The widest access: sixteen lanes of four bytes. */
-export const VECTOR_ALIGNMENT = 64;
+import { requiredSubgroupSize } from '../gpu/intel-products.js';
+import { scalarName, signatureOf, VECTOR_ALIGNMENT } from '../gpu/signature.js';
+import { ELEMENT_NAMES, OpenClDialect, pointerType } from './dialect.js';
 
 export function emitOpenClC(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
-  if (capabilities.schedule !== 'work-group') {
-    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
-  }
-  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const signature = signatureOf(kernel, capabilities);
   const parameters = [
     ...kernel.buffers.map(printBufferParameters),
     ...Array.from({ length: signature.scalars }, (_, position) => `long ${scalarName(position)}`),

@@ -1,7 +1,9 @@
 // The operations of the IR that touch neither memory nor control flow, one lane at a time.
+
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
 import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';
+import { scalarName } from '../gpu/signature.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
 import { divideIndex } from './division.js';
 import { lowHalfOf, maskBits, rejoined, shiftLeft } from './fields.js';
@@ -64,10 +66,6 @@ const AXIS_NAMES = 'xyz';
 const LAST_WARP_LANE = 31;
 /** The mask may name threads that a small group lacks. */
 export const WHOLE_WARP = '0xffffffff';
-
-export function scalarName(position: number): string {
-  return `scalar${position}`;
-}
 
 export function emitArithmetic(assembly: Assembly, instruction: Value): void {
   const operands = instruction.operands.map((operand) => assembly.lanesOf(operand));

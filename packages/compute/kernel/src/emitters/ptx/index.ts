@@ -1,11 +1,12 @@
 // The PTX emitter: a kernel's header, parameters and memory, around its instructions.
-import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+
+import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES } from '../../ir/cooperative-operations.js';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
 import { SWIZZLE_ALIGNMENT } from '../../ir/local-tiles.js';
 import { isPure, OPTIONAL_FEATURES } from '../../ir/operations.js';
+import { scalarName, signatureOf } from '../gpu/signature.js';
 import { baseRegister } from './accesses.js';
-import { scalarName } from './arithmetic.js';
 import { Assembly } from './assembly.js';
 import { emitBlock } from './blocks.js';
 import { emitEarlyStart, tensorMapName } from './copies.js';
@@ -20,26 +21,16 @@ const OLDEST_TARGET = { version: '6.0', target: 'sm_60' };
 
 const TENSOR_MAP_BYTES = 128;
 
-/** Keeps a kernel's name clear of its parameters' names. */
-const NAME_PREFIX = 'tsdnn_';
-
 /** All local buffers lie in this one array. Under CUDA the launch gives its size, since a declared one ends at 48 KiB. */
 const LOCAL_MEMORY = 'local_memory';
 
 /** For an OpenCL engine, the kernel has that format's parameters: each buffer is followed by its offset in bytes. */
 export function emitPtx(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
-  if (capabilities.schedule !== 'work-group') {
-    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
-  }
   const { features } = capabilities;
   const isOpenCl = capabilities.codeFormat === 'opencl-c';
   const { version, target } = TARGETS.find(({ feature }) => features.includes(feature)) ?? OLDEST_TARGET;
   const startsEarly = features.includes(COOPERATIVE_FEATURES.earlyStarts);
-  const signature = {
-    ...kernel.signature,
-    name: NAME_PREFIX + kernel.signature.name,
-    ...(startsEarly && { startsEarly }),
-  };
+  const signature = { ...signatureOf(kernel, capabilities), ...(startsEarly && { startsEarly }) };
   const parameters = [
     ...kernel.buffers
       .map(bufferName)

@@ -1,8 +1,8 @@
 // What surrounds a kernel's statements: the module's preamble, the function and its parameters, and local memory.
 import type { KernelSignature } from '@tsdnn/core';
 import type { GlobalBuffer, KernelBuffer, KernelFunction, LocalBuffer } from '../../ir/kernel-function.js';
-import { VECTOR_ALIGNMENT } from '../opencl-c/index.js';
-import { requiredSubgroupSize } from '../opencl-c/intel-products.js';
+import { requiredSubgroupSize } from '../gpu/intel-products.js';
+import { VECTOR_ALIGNMENT } from '../gpu/signature.js';
 import { bufferPointerType } from './accesses.js';
 import {
   AddressingModel,

@@ -3,7 +3,7 @@
 import { UnimplementedError } from '@tsdnn/core';
 import { fragmentOf, registersOf } from '../../ir/fragments.js';
 import { laneList, type Value } from '../../ir/kernel-function.js';
-import { type IntelProduct, intelProductOf, PRODUCT_LANES, type ProductElement } from '../opencl-c/intel-products.js';
+import { type IntelProduct, intelProductOf, PRODUCT_LANES, type ProductElement } from '../gpu/intel-products.js';
 import { Decoration, FunctionControl, LinkageType, Op } from './enumerants.js';
 import { type FunctionWriter, scalarOf, type ValueType } from './function-writer.js';
 import { type Id, stringWords } from './module-writer.js';

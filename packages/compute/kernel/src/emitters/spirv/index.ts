@@ -1,8 +1,9 @@
 // The SPIR-V emitter, for the kernel flavour with physical addresses that Level Zero takes: statements and control flow.
-import { type Capabilities, InvalidArgumentError, type KernelCode } from '@tsdnn/core';
+
+import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { isCooperative } from '../../ir/cooperative-operations.js';
 import type { Block, KernelBuffer, KernelFunction, Value } from '../../ir/kernel-function.js';
-import { NAME_PREFIX } from '../opencl-c/index.js';
+import { signatureOf } from '../gpu/signature.js';
 import { Access } from './accesses.js';
 import { type KernelInputs, POSITION, writeEntryPoint } from './entry-point.js';
 import { MemorySemantics, Op, Scope } from './enumerants.js';
@@ -14,10 +15,7 @@ import type { Id } from './module-writer.js';
 const BARRIER_SEMANTICS = MemorySemantics.SequentiallyConsistent | MemorySemantics.WorkgroupMemory;
 
 export function emitSpirv(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
-  if (capabilities.schedule !== 'work-group') {
-    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
-  }
-  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const signature = signatureOf(kernel, capabilities);
   const writer = new FunctionWriter(kernel);
   new StatementWriter(writer, writeEntryPoint(writer, kernel, signature.name)).block(kernel.body);
   writer.perform(Op.Return);

@@ -1,7 +1,9 @@
 // WGSL as a dialect of the C-like printer.
+
 import type { Value } from '../../ir/kernel-function.js';
 import type { ScalarType } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';
+import { scalarName } from '../gpu/signature.js';
 import { printMatrixOperation } from './matrices.js';
 import type { KernelMemory } from './memory.js';
 import { ARGUMENTS, type Prelude } from './prelude.js';
@@ -32,7 +34,7 @@ export class WgslDialect implements Dialect {
   }
 
   parameter(kind: Parameter, position: number): string {
-    const scalar = `${ARGUMENTS}.scalar${position}`;
+    const scalar = `${ARGUMENTS}.${scalarName(position)}`;
     const [low, high] = kind === 'scalar' ? [`${scalar}_low`, `${scalar}_high`] : [`${kind}.${'xyz'[position]}`, '0u'];
     return this.indexType === 's32' ? `i32(${low})` : `vec2(${low}, ${high})`;
   }

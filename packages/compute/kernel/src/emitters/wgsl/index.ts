@@ -1,17 +1,15 @@
 // The WGSL emitter: a kernel's arguments, memory and entry point, around the statements of the C-like printer.
-import { type Capabilities, InvalidArgumentError, type KernelCode, wgslBindingsOf } from '@tsdnn/core';
+
+import { type Capabilities, type KernelCode, wgslBindingsOf } from '@tsdnn/core';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';
-import { NAME_PREFIX } from '../opencl-c/index.js';
+import { scalarName, signatureOf } from '../gpu/signature.js';
 import { WgslDialect } from './dialect.js';
 import { KernelMemory } from './memory.js';
 import { ARGUMENTS, Prelude } from './prelude.js';
 
 export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): KernelCode {
-  if (capabilities.schedule !== 'work-group') {
-    throw new InvalidArgumentError('capabilities', `expected the work-group schedule, got ${capabilities.schedule}`);
-  }
-  const signature = { ...kernel.signature, name: NAME_PREFIX + kernel.signature.name };
+  const signature = signatureOf(kernel, capabilities);
   const prelude = new Prelude();
   const bindings = wgslBindingsOf(signature, capabilities.maxKernelBuffers);
   const memory = new KernelMemory(kernel, bindings, prelude, capabilities.features);
@@ -19,7 +17,7 @@ export function emitWgsl(kernel: KernelFunction, capabilities: Capabilities): Ke
   const words = [
     'zero',
     ...kernel.buffers.map((buffer) => `${bufferName(buffer)}_offset`),
-    ...Array.from({ length: signature.scalars }, (_, at) => [`scalar${at}_low`, `scalar${at}_high`]).flat(),
+    ...Array.from({ length: signature.scalars }, (_, at) => [`${scalarName(at)}_low`, `${scalarName(at)}_high`]).flat(),
   ];
   const lines = [
     ...prelude.printDirectives(),

@@ -1,8 +1,7 @@
 // The extensions, functions and constants that a kernel's statements name. Each is printed once, and only if it is used.
-import type { ScalarType } from '../../ir/operations.js';
 
-/** Nine decimal digits tell any two `f32` apart. */
-const F32_DIGITS = 9;
+import type { ScalarType } from '../../ir/operations.js';
+import { printFloatDigits } from '../c-like/expressions.js';
 
 const SMALLEST_NORMAL = 2 ** -126;
 
@@ -57,7 +56,7 @@ export class Prelude {
 }
 
 function floatDigits(value: number): string {
-  return Object.is(value, -0) ? '-0' : String(Number(value.toPrecision(F32_DIGITS)));
+  return Object.is(value, -0) ? '-0' : printFloatDigits(value);
 }
 
 function floatLiteral(value: number): string {
