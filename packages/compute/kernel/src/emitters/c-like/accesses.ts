@@ -1,10 +1,12 @@
 // Loads, gathers and stores in a C-like language, which has neither masks nor gathers of its own.
-import { type KernelBuffer, laneList, maskOf, patternHasLane, type Value } from '../../ir/kernel-function.js';
+
+import type { KernelBuffer, Value } from '../../ir/kernel-function.js';
+import { piecesOf } from '../gpu/pieces.js';
 import type { Dialect, Place } from './dialect.js';
 import { printConstant, printLane } from './expressions.js';
 
-/** A part of an access that is one access of the language. `condition` is a boolean where it is known already. */
-interface Piece extends Place {
+/** `condition` is a boolean where it is known already. */
+interface PrintedPiece extends Place {
   readonly condition: string | boolean;
 }
 
@@ -30,29 +32,17 @@ export function printStore(dialect: Dialect, access: Value, operands: readonly s
   });
 }
 
-/** One piece for a whole access, or one for each lane if lanes differ in their address or their mask. */
-function split(access: Value, operands: readonly string[]): Piece[] {
-  const mask = maskOf(access);
-  const maskText = operands[operands.length - 1];
-  const condition = (lane: number): string | boolean => {
-    if (!mask) return true;
-    if (mask.operation === 'lanePattern') return patternHasLane(mask, lane);
-    return mask.lanes === 1 ? maskText : printLane(maskText, lane);
-  };
-  const buffer = access.buffer as KernelBuffer;
+function split(access: Value, operands: readonly string[]): PrintedPiece[] {
+  const mask = operands[operands.length - 1];
   const fixed = access.operands[0].constant;
-  const index = fixed === undefined ? operands[0] : undefined;
   const offset = access.immediate + (fixed ?? 0);
-
-  const isGather = access.operation === 'gather';
-  if (!isGather && (mask?.lanes ?? 1) === 1) {
-    return [{ buffer, lanes: access.lanes, index, offset, condition: condition(0) }];
-  }
-  return laneList(access.lanes).map((lane) => ({
-    buffer,
-    lanes: 1,
-    index,
-    ...(isGather ? { offset, laneOffset: printLane(operands[1], lane) } : { offset: offset + lane }),
-    condition: condition(lane),
+  return piecesOf(access).map(({ lane, lanes, condition }) => ({
+    buffer: access.buffer as KernelBuffer,
+    lanes,
+    index: fixed === undefined ? operands[0] : undefined,
+    ...(access.operation === 'gather'
+      ? { offset, laneOffset: printLane(operands[1], lane) }
+      : { offset: offset + lane }),
+    condition: typeof condition === 'boolean' ? condition : condition.lanes === 1 ? mask : printLane(mask, lane),
   }));
 }

@@ -1,6 +1,8 @@
 // Loads, gathers and stores in SPIR-V, which has neither masks nor gathers of its own.
-import { type KernelBuffer, laneList, maskOf, patternHasLane, type Value } from '../../ir/kernel-function.js';
+
+import type { KernelBuffer, Value } from '../../ir/kernel-function.js';
 import { ELEMENT_BYTES } from '../../ir/operations.js';
+import { type Piece, piecesOf } from '../gpu/pieces.js';
 import { MemoryAccess, Op, StorageClass } from './enumerants.js';
 import { type FunctionWriter, scalarOf } from './function-writer.js';
 import type { Id } from './module-writer.js';
@@ -13,12 +15,9 @@ export function bufferPointerType(writer: FunctionWriter, buffer: KernelBuffer, 
   return writer.pointerType(storageClass, writer.type({ type: buffer.element, lanes }));
 }
 
-/** One `load`, `gather` or `store`. It goes lane by lane if lanes differ in their address or their mask. */
+/** One `load`, `gather` or `store`. */
 export class Access {
   private readonly buffer: KernelBuffer;
-  /** The lanes of each access that SPIR-V sees, and the first lane of each. */
-  private readonly width: number;
-  private readonly pieces: number[];
 
   /** `base` points to the buffer's first element. */
   constructor(
@@ -27,41 +26,40 @@ export class Access {
     private readonly base: Id,
   ) {
     this.buffer = access.buffer as KernelBuffer;
-    const isWhole = access.operation !== 'gather' && (maskOf(access)?.lanes ?? 1) === 1;
-    this.width = isWhole ? access.lanes : 1;
-    this.pieces = isWhole ? [0] : laneList(access.lanes);
   }
 
   load(): Id {
-    const parts = this.pieces.map((lane) => this.loadPiece(lane));
+    const parts = piecesOf(this.access).map((piece) => this.loadPiece(piece));
     return parts.length === 1 ? parts[0] : this.writer.compute(Op.CompositeConstruct, this.access, ...parts);
   }
 
   store(): void {
-    const { writer, buffer, width } = this;
+    const { writer, buffer } = this;
     const source = this.access.operands[1];
-    for (const lane of this.pieces) {
+    for (const piece of piecesOf(this.access)) {
+      const { lane, lanes } = piece;
       const store = (): void => {
-        const value = width === source.lanes ? writer.idOf(source) : writer.extract(source, lane);
-        const stored = writer.resize(value, source.type, { type: buffer.element, lanes: width });
-        writer.perform(Op.Store, this.pointer(lane), stored, ...this.alignment());
+        const value = lanes === source.lanes ? writer.idOf(source) : writer.extract(source, lane);
+        const stored = writer.resize(value, source.type, { type: buffer.element, lanes });
+        writer.perform(Op.Store, this.pointer(piece), stored, ...this.alignment(piece));
       };
-      const condition = this.condition(lane);
+      const condition = this.condition(piece);
       if (condition === true) store();
       else if (condition !== false) writer.branch(condition, store);
     }
   }
 
-  private loadPiece(lane: number): Id {
-    const { writer, buffer, width } = this;
-    const type = { type: this.access.type, lanes: width };
+  private loadPiece(piece: Piece): Id {
+    const { writer, buffer } = this;
+    const { lanes } = piece;
+    const type = { type: this.access.type, lanes };
     let result = writer.constant(type, 0);
     const load = (): void => {
-      const stored = { type: buffer.element, lanes: width };
-      const loaded = writer.compute(Op.Load, stored, this.pointer(lane), ...this.alignment());
+      const stored = { type: buffer.element, lanes };
+      const loaded = writer.compute(Op.Load, stored, this.pointer(piece), ...this.alignment(piece));
       result = writer.resize(loaded, buffer.element, type);
     };
-    const condition = this.condition(lane);
+    const condition = this.condition(piece);
     if (typeof condition === 'boolean') {
       if (condition) load();
       return result;
@@ -72,16 +70,14 @@ export class Access {
   }
 
   /** A boolean where it is known already. */
-  private condition(lane: number): Id | boolean {
-    const mask = maskOf(this.access);
-    if (!mask) return true;
-    if (mask.operation === 'lanePattern') return patternHasLane(mask, lane);
-    return mask.lanes === 1 ? this.writer.idOf(mask) : this.writer.extract(mask, lane);
+  private condition({ lane, condition }: Piece): Id | boolean {
+    if (typeof condition === 'boolean') return condition;
+    return condition.lanes === 1 ? this.writer.idOf(condition) : this.writer.extract(condition, lane);
   }
 
   /** Terms are added in 64 bits: range analysis does not see a gather's offsets, and a constant joins the address. */
-  private pointer(lane: number): Id {
-    const { writer, access, buffer, width } = this;
+  private pointer({ lane, lanes }: Piece): Id {
+    const { writer, access, buffer } = this;
     const [index, offsets] = access.operands;
     const isGather = access.operation === 'gather';
     const fixed = access.immediate + (isGather ? 0 : lane);
@@ -91,11 +87,11 @@ export class Access {
     const position = terms.reduce((sum, term) => writer.compute(Op.IAdd, ADDRESS, sum, term));
     const elementType = bufferPointerType(writer, buffer);
     const element = writer.module.define('body', Op.InBoundsPtrAccessChain, elementType, this.base, position);
-    if (width === 1) return element;
-    return writer.module.define('body', Op.Bitcast, bufferPointerType(writer, buffer, width), element);
+    if (lanes === 1) return element;
+    return writer.module.define('body', Op.Bitcast, bufferPointerType(writer, buffer, lanes), element);
   }
 
-  private alignment(): number[] {
-    return [MemoryAccess.Aligned, ELEMENT_BYTES[this.buffer.element] * this.width];
+  private alignment({ lanes }: Piece): number[] {
+    return [MemoryAccess.Aligned, ELEMENT_BYTES[this.buffer.element] * lanes];
   }
 }

@@ -1,15 +1,10 @@
 // How buffers are declared. WGSL has no pointer casts, so a buffer is an array of one type, its cell, and an access
 // of another width is made of several cells or of a part of one.
-import {
-  bufferName,
-  type KernelBuffer,
-  type KernelFunction,
-  laneList,
-  maskOf,
-  walk,
-} from '../../ir/kernel-function.js';
+
+import { bufferName, type KernelBuffer, type KernelFunction, laneList, walk } from '../../ir/kernel-function.js';
 import { ELEMENT_BYTES, loadedType } from '../../ir/operations.js';
 import { printLane } from '../c-like/expressions.js';
+import { piecesOf } from '../gpu/pieces.js';
 import { typeName, WORD_BYTES, withLanes } from './types.js';
 
 /** The array of words that holds the buffers for which a device has no bindings left. */
@@ -149,7 +144,7 @@ export function chooseLayouts(
       access.operation !== 'address' &&
       narrowest.get(access.buffer);
     if (!found) return;
-    const lanes = access.operation === 'gather' || (maskOf(access)?.lanes ?? 1) > 1 ? 1 : access.lanes;
+    const [{ lanes }] = piecesOf(access);
     found.access = Math.min(found.access, lanes);
     if (access.operation === 'store') found.store = Math.min(found.store, lanes);
   });
