@@ -219,6 +219,9 @@ export const ELEMENT_BYTES: Readonly<Record<ElementType, number>> = {
   f16: 2,
 };
 
+/** Narrow elements are packed into words of this size, which is also that of a register's lane. */
+export const WORD_BYTES = 4;
+
 export function isFloat(type: ScalarType | ElementType): boolean {
   return type === 'f32' || type === 'f64';
 }

@@ -1,9 +1,9 @@
 // Loads, gathers and stores. A mask becomes the predicate of an instruction.
 import { bufferName, type KernelBuffer, laneList, maskOf, type Value } from '../../ir/kernel-function.js';
-import { ELEMENT_BYTES, LIMIT_32 } from '../../ir/operations.js';
+import { ELEMENT_BYTES, LIMIT_32, WORD_BYTES } from '../../ir/operations.js';
 import { convert } from './arithmetic.js';
 import { type Assembly, FALSE, literal, TRUE } from './assembly.js';
-import { joinWord, splitWord, WORD_BYTES } from './fields.js';
+import { joinWord, splitWord } from './fields.js';
 
 /** The most that one instruction moves. */
 const WIDEST_BYTES = 16;

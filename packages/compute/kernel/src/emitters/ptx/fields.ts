@@ -1,9 +1,7 @@
 // Narrow elements as the fields of 32-bit registers. Vectors of them move as words, and come apart and together here.
 import { laneList } from '../../ir/kernel-function.js';
-import { ELEMENT_BYTES, type ElementType } from '../../ir/operations.js';
+import { ELEMENT_BYTES, type ElementType, WORD_BYTES } from '../../ir/operations.js';
 import type { Assembly } from './assembly.js';
-
-export const WORD_BYTES = 4;
 
 /** The bytes that `prmt` takes from its two operands: the low one of each, and the low two of each. */
 const [LOW_BYTES, LOW_HALVES] = ['0x0040', '0x5410'];

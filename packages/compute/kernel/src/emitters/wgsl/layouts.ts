@@ -2,10 +2,10 @@
 // of another width is made of several cells or of a part of one.
 
 import { bufferName, type KernelBuffer, type KernelFunction, laneList, walk } from '../../ir/kernel-function.js';
-import { ELEMENT_BYTES, loadedType } from '../../ir/operations.js';
+import { ELEMENT_BYTES, loadedType, WORD_BYTES } from '../../ir/operations.js';
 import { printLane } from '../c-like/expressions.js';
 import { piecesOf } from '../gpu/pieces.js';
-import { typeName, WORD_BYTES, withLanes } from './types.js';
+import { typeName, withLanes } from './types.js';
 
 /** The array of words that holds the buffers for which a device has no bindings left. */
 export const GATHERED = 'gathered';

@@ -1,8 +1,5 @@
-// WGSL's names for the types of the IR. An `s64` is a pair of words, the low one first.
 import { UnimplementedError } from '@tsdnn/core';
 import type { ScalarType } from '../../ir/operations.js';
-
-export const WORD_BYTES = 4;
 
 const SCALAR_NAMES: Partial<Record<ScalarType, string>> = { bool: 'bool', s32: 'i32', s64: 'vec2<u32>', f32: 'f32' };
 

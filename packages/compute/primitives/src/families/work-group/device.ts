@@ -1,5 +1,7 @@
 // What the schedules assume of a GPU beyond its capabilities, and the group sizes that follow.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
+import { WORD_BYTES } from '@tsdnn/kernel/lean';
 
 /** Sixteen bytes of f32: the widest access that a thread makes in one instruction. */
 export const WIDEST_LANES = 4;
@@ -12,8 +14,6 @@ export const SECTOR_BYTES = 32;
 
 /** With this many in flight for each thread, memory runs at full speed, and groups start as fast as they end. */
 export const BYTES_PER_THREAD = 16;
-
-export const WORD_BYTES = 4;
 
 /** A compute unit hides the latency of memory once it has about this many subgroups to switch between. */
 const BUSY_SUBGROUPS = 32;

@@ -1,7 +1,7 @@
 // A model of the time that a contraction takes under a tiling, in cycles of a compute unit. Its constants are a
 // least-squares fit to timings of convolutions and matrix products on an H100, over the whole range of tilings.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { COOPERATIVE_FEATURES } from '@tsdnn/kernel/lean';
+import { COOPERATIVE_FEATURES, GROUP_REGISTERS } from '@tsdnn/kernel/lean';
 import { axesWith, type ContractProblem, type Problem, sourcesOf } from '../../../problem/problem.js';
 import { footprintOf, typicalSize } from '../../analysis.js';
 import { type Factor, factorsOf } from './factors.js';
@@ -39,7 +39,6 @@ const MEMORY_BYTES_PER_CYCLE = 13;
 const CYCLES_PER_WRITTEN_PRODUCT = 2;
 
 export const SUBGROUPS_PER_CYCLE = 4;
-const UNIT_REGISTERS = 65_536;
 
 /** For addresses and counters. */
 const SPARE_REGISTERS = 24;
@@ -71,7 +70,7 @@ export function unitGroupsOf(
 
 /** The groups for which a compute unit has registers, if each thread needs so many. */
 export function residentGroups(threads: number, registers: number): number {
-  return Math.max(1, Math.floor(UNIT_REGISTERS / (threads * registers)));
+  return Math.max(1, Math.floor(GROUP_REGISTERS / (threads * registers)));
 }
 
 export function estimateCycles(workload: Workload, tiling: Tiling, capabilities: WorkGroupCapabilities): number {

@@ -1,11 +1,13 @@
 // The ways to cut a contraction's sum into parts that run side by side, ranked by the cost models.
+
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
+import { WORD_BYTES } from '@tsdnn/kernel/lean';
 import { axesWith, type Choice, type ContractProblem, sizeOf, usesDoubles } from '../../../problem/problem.js';
 import { simplify } from '../../../problem/simplify.js';
 import { typicalSize } from '../../analysis.js';
 import { imaginedTemporary, splitReduction } from '../../split.js';
 import { longestReducedAxis } from '../contiguity.js';
-import { LINE_WORDS, WIDEST_LANES, WORD_BYTES } from '../device.js';
+import { LINE_WORDS, WIDEST_LANES } from '../device.js';
 import { LONGEST_WHOLE_REPEAT } from '../reduce/repeat.js';
 import { combiningCycles, overlapped, streamingCycles, workloadOf } from './cost.js';
 import { type ContractPlan, plansFor } from './plans.js';

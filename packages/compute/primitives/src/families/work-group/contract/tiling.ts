@@ -1,6 +1,8 @@
 // The shapes that a contraction's tiles can have.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { WIDEST_LANES, WORD_BYTES } from '../device.js';
+import { WORD_BYTES } from '@tsdnn/kernel/lean';
+import { WIDEST_LANES } from '../device.js';
 import type { Factor } from './factors.js';
 import { stagedWords } from './stage.js';
 

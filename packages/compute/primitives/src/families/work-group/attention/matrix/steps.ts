@@ -1,7 +1,6 @@
 // How many units a group of attention has, and how many keys it takes in a step.
 import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { GROUP_REGISTERS } from '@tsdnn/kernel/lean';
-import { WORD_BYTES } from '../../device.js';
+import { GROUP_REGISTERS, WORD_BYTES } from '@tsdnn/kernel/lean';
 
 /** Typical sizes. */
 export interface Workload {

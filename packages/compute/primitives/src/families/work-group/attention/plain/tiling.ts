@@ -1,11 +1,11 @@
 // How a group's threads and local memory are laid over a block of attention.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
+import { OPTIONAL_FEATURES, WORD_BYTES } from '@tsdnn/kernel/lean';
 import { type Attention, sizeAlong } from '../../../../problem/attention.js';
 import type { Extent } from '../../../../problem/extent.js';
 import * as extent from '../../../../problem/extent.js';
 import { axesWith, sizeOf } from '../../../../problem/problem.js';
-import { WIDEST_LANES, WORD_BYTES } from '../../device.js';
+import { WIDEST_LANES } from '../../device.js';
 import { arrangeRows, cutRows, type RowPlan } from '../row-block.js';
 
 /** The threads that share some rows. It is also the length of a staged run of a sum. */

@@ -8,10 +8,10 @@ import {
   type LocalTile,
   laneList,
   SWIZZLE_ALIGNMENT,
+  WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import type { ContractProblem } from '../../../../problem/problem.js';
 import type { LaunchDetails } from '../../../context.js';
-import { WORD_BYTES } from '../../device.js';
 import { GroupContext } from '../../group-context.js';
 import { forEachTile, stepsOf } from '../grid.js';
 import { Stager } from './stager.js';

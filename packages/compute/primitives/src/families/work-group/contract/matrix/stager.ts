@@ -8,11 +8,11 @@ import {
   MATRIX_ELEMENT_BYTES,
   tileIndex,
   type Value,
+  WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
 import { factorAt } from '../../../products.js';
 import type { Point } from '../../../tile.js';
-import { WORD_BYTES } from '../../device.js';
 import type { GroupContext, Workers } from '../../group-context.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
 import { isStoredAs, type Transfer } from './transfer.js';

@@ -7,8 +7,9 @@ import {
   MatrixBuilder,
   sumTypeFor,
   type Value,
+  WORD_BYTES,
 } from '@tsdnn/kernel/lean';
-import { WIDEST_LANES, WORD_BYTES } from '../../device.js';
+import { WIDEST_LANES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
 import { epilogueVector, storeSums, type TilePosition } from '../epilogue.js';
 import { shareSums } from '../exchange.js';

@@ -1,8 +1,8 @@
 // The shapes that a contraction's tiles can have on the matrix units of subgroups.
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
+import { MATRIX_ELEMENT_BYTES, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { ContractProblem } from '../../../../problem/problem.js';
-import { ceilPowerOfTwo, floorPowerOfTwo, WIDEST_LANES, WORD_BYTES } from '../../device.js';
+import { ceilPowerOfTwo, floorPowerOfTwo, WIDEST_LANES } from '../../device.js';
 import type { Factor } from '../factors.js';
 import { factorTypesFor } from './factor-types.js';
 import { planTransfer, type Transfer, tileLayoutOf } from './transfer.js';

@@ -7,13 +7,13 @@ import {
   PIECE_BYTES,
   SWIZZLE_ALIGNMENT,
   type TileLayout,
+  WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js';
 import { startsVectors } from '../../../lanes.js';
 import { SCALAR, type Vectorization } from '../../../tile.js';
 import { vectorAlong } from '../../contiguity.js';
-import { WORD_BYTES } from '../../device.js';
 import { type Factor, withoutEpilogue } from '../factors.js';
 
 export interface Transfer {

@@ -6,11 +6,11 @@ import {
   type LocalTile,
   SWIZZLE_ALIGNMENT,
   type Value,
+  WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';
 import { BoxMover, type BoxPosition, boxLayoutOf } from '../../boxes/box-mover.js';
 import type { BoxView } from '../../boxes/view.js';
-import { WORD_BYTES } from '../../device.js';
 import { FlatAxes } from '../../flat-axes.js';
 import type { GroupContext } from '../../group-context.js';
 import type { TilePosition } from '../epilogue.js';

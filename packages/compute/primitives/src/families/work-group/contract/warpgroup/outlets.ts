@@ -1,12 +1,11 @@
 // How the tensors of a warpgroup's epilogue move. Each subgroup takes its own rows through it, chunk by chunk.
 import { bitsOf, type DataType, MAX_TENSOR_MAPS, type WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS } from '@tsdnn/kernel/lean';
+import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
 import { type Expression, linearsOfAccess } from '../../../../problem/expression.js';
 import { type ContractProblem, expressionsOf, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
-import { WORD_BYTES } from '../../device.js';
 import type { Factor } from '../factors.js';
 import type { WarpgroupShape } from './tiling.js';
 
