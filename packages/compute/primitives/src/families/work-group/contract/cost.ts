@@ -1,11 +1,9 @@
-// A model of the time that a contraction takes under a tiling, in cycles of a compute unit. Its constants are a
-// least-squares fit to timings of convolutions and matrix products on an H100, over the whole range of tilings.
+// What the cost models of all contraction kernels share. Times are in cycles of a compute unit.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES, GROUP_REGISTERS } from '@tsdnn/kernel/lean';
 import { axesWith, type ContractProblem, type Problem, sourcesOf } from '../../../problem/problem.js';
 import { footprintOf, typicalSize } from '../../analysis.js';
 import { type Factor, factorsOf } from './factors.js';
-import { type Tiling, threadsOf } from './tiling.js';
 
 /** A contraction's typical sizes. */
 export interface Workload {
@@ -17,14 +15,8 @@ export interface Workload {
   readonly terms: number;
 }
 
-/** What each part of the kernel costs a thread, as so many products. Reads and exchanges count by the word. */
-const INSTRUCTIONS = { group: 160, step: 22, load: 9.3, bound: 7.8, localWrite: 3.2, localRead: 0.5, exchange: 6 };
-
-/** The cycles that a group waits for each of these. Other groups can fill them, except at the results. */
-const LATENCY = { step: 730, instruction: 0.54, result: 47 };
-
-/** The words that a unit moves in a cycle: of the factors, of the results, and of the parts that it combines. */
-const BANDWIDTH = { read: 7.2, write: 13.7, combine: 4 };
+/** The sums of parts that a unit adds up in a cycle. */
+const COMBINED_PER_CYCLE = 4;
 
 /** One more launch. It is the host's time, since a run of short kernels waits for the host. */
 const LAUNCH_CYCLES = 5000;
@@ -35,13 +27,7 @@ const EARLY_LAUNCH_CYCLES = 2000;
 /** A unit's share of the bytes that memory moves in a cycle. */
 const MEMORY_BYTES_PER_CYCLE = 13;
 
-/** Each product that is written out takes longer to compile. At this price, short kernels give up 2% to save 17%. */
-const CYCLES_PER_WRITTEN_PRODUCT = 2;
-
 export const SUBGROUPS_PER_CYCLE = 4;
-
-/** For addresses and counters. */
-const SPARE_REGISTERS = 24;
 
 /** Limits combine as a norm of this order: 1 would add them up, and infinity take the largest. */
 const OVERLAP = 5.7;
@@ -61,7 +47,7 @@ export function overlapped(cycles: readonly number[]): number {
 /** The tiles that the busiest compute unit gets. */
 export function unitGroupsOf(
   workload: Workload,
-  { height, width }: Pick<Tiling, 'height' | 'width'>,
+  { height, width }: Readonly<Record<'height' | 'width', number>>,
   { computeUnits }: WorkGroupCapabilities,
 ): number {
   const groups = workload.batches * Math.ceil(workload.height / height) * Math.ceil(workload.width / width);
@@ -71,33 +57,6 @@ export function unitGroupsOf(
 /** The groups for which a compute unit has registers, if each thread needs so many. */
 export function residentGroups(threads: number, registers: number): number {
   return Math.max(1, Math.floor(GROUP_REGISTERS / (threads * registers)));
-}
-
-export function estimateCycles(workload: Workload, tiling: Tiling, capabilities: WorkGroupCapabilities): number {
-  const { height, width, depth, threadHeight, threadWidth, slices } = tiling;
-  const threads = threadsOf(tiling);
-  const sums = threadHeight * threadWidth;
-  const steps = Math.ceil(workload.terms / depth);
-  const unitGroups = unitGroupsOf(workload, tiling, capabilities);
-
-  let step = INSTRUCTIONS.step + (depth / slices) * (sums + INSTRUCTIONS.localRead * (threadHeight + threadWidth));
-  let registers = SPARE_REGISTERS + sums + 2 * (threadHeight + threadWidth);
-  workload.factors.forEach(({ access, runsAlongSum, vector }, at) => {
-    const loads = Math.ceil(((at === 0 ? height : width) * depth) / vector.lanes / threads);
-    const writes = runsAlongSum ? vector.lanes : 1;
-    step += loads * (INSTRUCTIONS.load + INSTRUCTIONS.bound * access.bounds.length + INSTRUCTIONS.localWrite * writes);
-    registers += loads * vector.lanes;
-  });
-  const instructions = INSTRUCTIONS.group + steps * step + (slices > 1 ? INSTRUCTIONS.exchange * sums : 0);
-  const waves = Math.ceil(unitGroups / residentGroups(threads, registers));
-
-  const issuing = (unitGroups * threads * instructions) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize);
-  const moving =
-    unitGroups * ((steps * (height + width) * depth) / BANDWIDTH.read + (height * width) / BANDWIDTH.write);
-  const waiting = waves * steps * (LATENCY.step + LATENCY.instruction * step);
-  const storing = (waves * LATENCY.result * sums) / slices;
-  const compiling = CYCLES_PER_WRITTEN_PRODUCT * (depth / slices) * sums;
-  return overlapped([issuing, moving, waiting]) + storing + compiling;
 }
 
 export function launchCycles({ features }: WorkGroupCapabilities): number {
@@ -115,5 +74,5 @@ export function streamingCycles(problem: Problem, { computeUnits }: WorkGroupCap
 /** The second launch, which adds up the sums of a contraction that was cut into `parts`. */
 export function combiningCycles(workload: Workload, parts: number, capabilities: WorkGroupCapabilities): number {
   const sums = parts * workload.batches * workload.height * workload.width;
-  return launchCycles(capabilities) + sums / capabilities.computeUnits / BANDWIDTH.combine;
+  return launchCycles(capabilities) + sums / capabilities.computeUnits / COMBINED_PER_CYCLE;
 }

@@ -1,6 +1,7 @@
 // Copies of the factors that a matrix unit cannot read as they lie: in its own type, with aligned lines along the sum.
+
 import { bitsOf, type FactorType, type WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES, PIECE_BYTES } from '@tsdnn/kernel/lean';
+import { PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { type Access, locate } from '../../../problem/access.js';
 import { convert, type Expression, linearsOf, load, nodesOf, resultOf } from '../../../problem/expression.js';
 import type { Extent } from '../../../problem/extent.js';
@@ -12,11 +13,12 @@ import { simplify } from '../../../problem/simplify.js';
 import { startsVectors } from '../../lanes.js';
 import { imaginedTemporary, type TemporaryFactory } from '../../split.js';
 import { dimensionsOf, originOf } from '../boxes/dimensions.js';
+import { canTurn, perPieceOf, storageOf } from '../unit-types.js';
 import { launchCycles, streamingCycles } from './cost.js';
 import { cutsOf } from './cuts.js';
+import { isStoredAs } from './factor-types.js';
 import { type Factor, factorsOf, lastOf } from './factors.js';
 import { supplyFor } from './matrix/tiling.js';
-import { isStoredAs } from './matrix/transfer.js';
 
 export interface Repacking {
   readonly copies: readonly MapProblem[];
@@ -41,8 +43,7 @@ export function repack(
   const copies: MapProblem[] = [];
   let contraction = problem;
   for (const { factor, type } of transfers) {
-    // Units turn only 16-bit elements as they read them.
-    const staysAcross = !factor.runsAlongSum && MATRIX_ELEMENT_BYTES[type] === 2;
+    const staysAcross = !factor.runsAlongSum && canTurn(type);
     const axis = lastOf(staysAcross ? factor.side : axesWith(problem, 'reduced'));
     if (isStoredAs(factor, type) && hasAlignedLines(factor.access, axis)) continue;
     const source = sourceOf(problem, factor);
@@ -112,9 +113,9 @@ function copyOf(
   if (innermost < 0) return undefined;
   const outer = [...space.keys()].filter((at) => at !== innermost).sort((a, b) => steps[b] - steps[a]);
   const order = [...outer, innermost];
-  const perPiece = PIECE_BYTES / MATRIX_ELEMENT_BYTES[type];
+  const perPiece = perPieceOf(type);
   const pitch = extent.multiply(extent.ceilDivide(space[innermost], perPiece), perPiece);
-  const padded = temporary(type === 'tf32' ? 'f32' : type, [...outer.map((at) => space[at]), pitch]);
+  const padded = temporary(storageOf(type), [...outer.map((at) => space[at]), pitch]);
   const view = { ...padded, shape: order.map((at) => space[at]) };
   const own = identityIndices(space.length);
   const target = locate(

@@ -1,6 +1,7 @@
 // Which attention a matrix unit may take, and the copies that bring its keys and values into the form that it reads.
-import { bitsOf, type DataType, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
-import { MATRIX_ELEMENT_BYTES, OPTIONAL_FEATURES, PIECE_BYTES, QUAD } from '@tsdnn/kernel/lean';
+
+import { bitsOf, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
+import { OPTIONAL_FEATURES, QUAD } from '@tsdnn/kernel/lean';
 import { ATTENTION_AXES, type Attention, type FloatFactor, sizeAlong } from '../../../../problem/attention.js';
 import { apply, type Expression, inside, load } from '../../../../problem/expression.js';
 import * as extent from '../../../../problem/extent.js';
@@ -9,21 +10,13 @@ import { type Axis, type MapProblem, spaceOf } from '../../../../problem/problem
 import { Rewriter } from '../../../../problem/rewriter.js';
 import { isAligned } from '../../../lanes.js';
 import { type TemporaryFactory, temporaryOver } from '../../../split.js';
+import { perPieceOf, storageOf } from '../../unit-types.js';
 import { variesAlong } from '../scores.js';
 
 /** A thread has its part of a query and of a row's sums in registers, which wider heads would overflow. */
 const WIDEST_HEAD = 256;
 
 const HALF_TYPES: readonly FloatFactor[] = ['bf16', 'f16'];
-
-function storageOf(type: FloatFactor): DataType {
-  return type === 'tf32' ? 'f32' : type;
-}
-
-/** Keys and values move in runs of this many elements. */
-export function perPieceOf(type: FloatFactor): number {
-  return PIECE_BYTES / MATRIX_ELEMENT_BYTES[type];
-}
 
 /** The softmax needs to know which thread has which score. */
 export function unitFor(

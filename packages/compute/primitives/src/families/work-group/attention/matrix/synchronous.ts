@@ -1,12 +1,13 @@
 // Attention on synchronous units. All threads copy: the values arrive during the product with the keys, and the next
 // keys during the product with the values.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { CopyBuilder, type Generated, laneList, PIECE_BYTES, tileIndex, type Value } from '@tsdnn/kernel/lean';
 import { type Attention, axisOf } from '../../../../problem/attention.js';
 import type { LaunchDetails } from '../../../context.js';
 import { GroupContext } from '../../group-context.js';
+import { perPieceOf } from '../../unit-types.js';
 import { type AttentionContext, placeAlong, RowBlock } from '../row-block.js';
-import { perPieceOf } from './operands.js';
 import type { MatrixPlan } from './plan.js';
 import { keyOfLine, Products } from './products.js';
 import { RunningSoftmax } from './softmax.js';

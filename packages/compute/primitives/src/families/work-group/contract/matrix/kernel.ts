@@ -16,7 +16,7 @@ import { GroupContext } from '../../group-context.js';
 import { forEachTile, stepsOf } from '../grid.js';
 import { Stager } from './stager.js';
 import { SubgroupSums } from './sums.js';
-import { localBytes, type MatrixTiling, matrixThreadsOf, type Supply, stagesOf } from './tiling.js';
+import { localBytes, type MatrixTiling, matrixThreadsOf, ringLengthOf, type Supply } from './tiling.js';
 import { tileLayoutOf, withTransferredTypes } from './transfer.js';
 
 export function generateMatrixContract(
@@ -38,9 +38,9 @@ export function generateMatrixContract(
   const layouts = transfers.map((transfer, at) => tileLayoutOf(transfer, unit, lengths[at], depth));
   // A swizzled ring comes first, where it is aligned.
   const last = layouts[1].isSwizzled ? 0 : 1;
-  const lastStart = stagesOf(transfers[1 - last], tiling) * layouts[1 - last].byteLength;
+  const lastStart = ringLengthOf(transfers[1 - last], tiling) * layouts[1 - last].byteLength;
   const tileOf = (at: number, step: Input): LocalTile => {
-    const stage = builder.rem(step, stagesOf(transfers[at], tiling));
+    const stage = builder.rem(step, ringLengthOf(transfers[at], tiling));
     const offset = builder.mul(stage, layouts[at].byteLength / WORD_BYTES);
     return { ...layouts[at], buffer: local, start: builder.add(offset, at === last ? lastStart / WORD_BYTES : 0) };
   };

@@ -1,4 +1,5 @@
 // Carries out a transfer: brings a factor's tile for one step of the sum into local memory, whose elements are words.
+
 import {
   CopyBuilder,
   ELEMENT_BYTES,
@@ -15,7 +16,8 @@ import { factorAt } from '../../../products.js';
 import type { Point } from '../../../tile.js';
 import type { GroupContext, Workers } from '../../group-context.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
-import { isStoredAs, type Transfer } from './transfer.js';
+import { isStoredAs } from '../factor-types.js';
+import type { Transfer } from './transfer.js';
 
 /** The vectors that one thread turns into whole words. */
 interface Cell {

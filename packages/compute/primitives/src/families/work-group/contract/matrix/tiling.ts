@@ -3,8 +3,8 @@ import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core'
 import { MATRIX_ELEMENT_BYTES, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { ContractProblem } from '../../../../problem/problem.js';
 import { ceilPowerOfTwo, floorPowerOfTwo, WIDEST_LANES } from '../../device.js';
+import { factorTypesFor } from '../factor-types.js';
 import type { Factor } from '../factors.js';
-import { factorTypesFor } from './factor-types.js';
 import { planTransfer, type Transfer, tileLayoutOf } from './transfer.js';
 
 /** A unit, and how it gets the factors for a tile's height and for its width. */
@@ -80,14 +80,13 @@ export function supplyFor(
 ): Supply | undefined {
   const [choice] = (capabilities.matrixUnits ?? [])
     .flatMap((unit) => {
-      const types = !unit.isAsynchronous && factorTypesFor(problem, unit);
+      const types = !unit.isAsynchronous && factorTypesFor(problem, factors, unit);
       return types ? { unit, types } : [];
     })
     .sort((a, b) => PREFERRED_TYPES.indexOf(a.types[0]) - PREFERRED_TYPES.indexOf(b.types[0]));
   // A CPU that imitates a GPU takes seconds to compile its imitation of a unit.
   if (!choice || capabilities.compactKernels) return undefined;
-  const { unit } = choice;
-  const types = problem.axes[factors[0].side[0]].role === 'row' ? choice.types : choice.types.toReversed();
+  const { unit, types } = choice;
   return { unit, transfers: factors.map((factor, at) => planTransfer(problem, factor, types[at], unit, capabilities)) };
 }
 
@@ -106,8 +105,8 @@ export function matrixThreadsOf(
   return (height / ownHeight) * (width / ownWidth) * slices * unit.threads;
 }
 
-export function stagesOf({ method }: Transfer, { stages }: MatrixTiling): number {
-  return method === 'copy' ? stages : Math.min(stages, ...HELD_STAGES.slice(-1));
+export function ringLengthOf({ method }: Transfer, { stages }: MatrixTiling): number {
+  return method === 'copy' ? stages : Math.min(stages, Math.max(...HELD_STAGES));
 }
 
 /** The registers of a thread that hold factors between `fetch` and `put`. */
@@ -137,7 +136,7 @@ export function localBytes(tiling: MatrixTiling, supply: Supply): number {
 function stagedBytes(tiling: MatrixTiling, { unit, transfers }: Supply): number {
   const [first, second] = transfers.map((transfer, at) => {
     const { byteLength } = tileLayoutOf(transfer, unit, [tiling.height, tiling.width][at], tiling.depth);
-    return stagesOf(transfer, tiling) * byteLength;
+    return ringLengthOf(transfer, tiling) * byteLength;
   });
   return first + second;
 }

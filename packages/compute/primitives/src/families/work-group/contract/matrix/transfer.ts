@@ -1,4 +1,5 @@
 // How a factor gets from global memory into a local tile that a matrix unit can read, and how that tile lies.
+
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import {
   BANK_ROW_BYTES,
@@ -14,6 +15,8 @@ import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js'
 import { startsVectors } from '../../../lanes.js';
 import { SCALAR, type Vectorization } from '../../../tile.js';
 import { vectorAlong } from '../../contiguity.js';
+import { canTurn, perPieceOf } from '../../unit-types.js';
+import { isStoredAs } from '../factor-types.js';
 import { type Factor, withoutEpilogue } from '../factors.js';
 
 export interface Transfer {
@@ -49,11 +52,6 @@ export function planTransfer(
   return fillsWords && isAlone ? { ...whole, method: 'words' } : { factor, type, isTurned, method: 'elements' };
 }
 
-/** Whether the factor's bits are those that the unit takes. */
-export function isStoredAs({ access, value }: Factor, type: FactorType): boolean {
-  return !value && access.dtype === (type === 'tf32' ? 'f32' : type);
-}
-
 /** The problem from which a kernel with these transfers declares its buffers. Nothing is loaded through its factors. */
 export function withTransferredTypes(problem: ContractProblem, transfers: readonly Transfer[]): ContractProblem {
   const declared = (access: Access): Access => {
@@ -86,16 +84,15 @@ export function tileLayoutOf(
   return { element, runsAlongSum, lineBytes, panelBytes, isSwizzled: true, byteLength };
 }
 
-function readsAlongSide({ layout, isAsynchronous }: MatrixUnit, type: FactorType): boolean {
-  const bytes = MATRIX_ELEMENT_BYTES[type];
-  return layout === 'opaque' || (layout === 'quads' && bytes === 2) || (bytes === WORD_BYTES && !isAsynchronous);
+function readsAlongSide({ layout }: MatrixUnit, type: FactorType): boolean {
+  return layout === 'opaque' || (layout === 'quads' && canTurn(type)) || MATRIX_ELEMENT_BYTES[type] === WORD_BYTES;
 }
 
 /** The widest vectors of at most one piece that are aligned, and lie either inside or outside of every bound. */
 function wholeVector(problem: ContractProblem, { access, panels, vector }: Factor, type: FactorType): Vectorization {
   if (vector.lanes === 1) return SCALAR;
   const { axis } = vector;
-  const widest = PIECE_BYTES / MATRIX_ELEMENT_BYTES[type];
+  const widest = perPieceOf(type);
   const isWhole = (lanes: number): boolean =>
     access.bounds.every(({ position, limit }) => {
       const step = position.coefficients[axis];

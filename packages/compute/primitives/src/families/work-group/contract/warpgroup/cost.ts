@@ -68,6 +68,12 @@ export function estimateWarpgroupCycles(
   return (startsEarly ? LAUNCH.early : LAUNCH.late) + Math.floor(unitTiles / 2) * two + (unitTiles % 2) * one;
 }
 
+/** The copy engine is at its best with lines of half a cache line or more. */
+export function hasLongLines({ terms }: Workload, { views, types }: WarpgroupPlan): boolean {
+  const lengths = [terms * MATRIX_ELEMENT_BYTES[types[0]], ...views.map((view) => boxLayoutOf(view).lineBytes)];
+  return 2 * Math.min(...lengths) >= BANK_ROW_BYTES;
+}
+
 /** What one step takes of a compute unit and the cache, while the share `load` of all units is at work. */
 function stepCycles(workload: Workload, { unit, types, tiling, views }: WarpgroupPlan, load: number): number {
   const { height, width, depth } = tiling;

@@ -1,14 +1,16 @@
 // The shapes that a contraction's tiles can have on a warpgroup's matrix unit, and what each needs of the device.
+
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
-import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
+import { BANK_ROW_BYTES, COOPERATIVE_FEATURES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import type { Extent } from '../../../../problem/extent.js';
 import * as extent from '../../../../problem/extent.js';
 import { axesWith, type ContractProblem, sizeOf, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
+import { canTurn } from '../../unit-types.js';
 import type { Workload } from '../cost.js';
+import { factorTypesFor, isStoredAs } from '../factor-types.js';
 import type { Factor } from '../factors.js';
-import { isStoredAs } from '../matrix/transfer.js';
 import { type Outlets, outletBytes, outletsFor } from './outlets.js';
 
 export interface WarpgroupShape {
@@ -77,7 +79,20 @@ export function tileCount({ batches, height, width }: Workload, shape: Warpgroup
 }
 
 /** The kernels whose factors are boxes. The sizes of the sum and of the batch have no say in it. */
-export function* warpgroupKernelsFor(
+export function warpgroupKernelsFor(
+  problem: ContractProblem,
+  factors: readonly Factor[],
+  capabilities: WorkGroupCapabilities,
+): WarpgroupKernel[] {
+  const { features, matrixUnits = [] } = capabilities;
+  if (!features.includes(COOPERATIVE_FEATURES.bulkCopies)) return [];
+  return matrixUnits.flatMap((unit) => {
+    const types = unit.isAsynchronous && factorTypesFor(problem, factors, unit);
+    return types ? [...kernelsOn(problem, factors, unit, types, capabilities)] : [];
+  });
+}
+
+function* kernelsOn(
   problem: ContractProblem,
   factors: readonly Factor[],
   unit: MatrixUnit,
@@ -85,9 +100,8 @@ export function* warpgroupKernelsFor(
   capabilities: WorkGroupCapabilities,
 ): Generator<WarpgroupKernel> {
   const elementBytes = MATRIX_ELEMENT_BYTES[types[0]];
-  // The unit reads only 16-bit tiles across the sum.
   const isReadable = (factor: Factor, at: number): boolean =>
-    isStoredAs(factor, types[at]) && !factor.panels && (factor.runsAlongSum || elementBytes === 2);
+    isStoredAs(factor, types[at]) && !factor.panels && (factor.runsAlongSum || canTurn(types[at]));
   if (!factors.every(isReadable)) return;
   const known = new Map<string, BoxView | undefined>();
   const viewOf = (at: number, length: number, depth: number): BoxView | undefined => {

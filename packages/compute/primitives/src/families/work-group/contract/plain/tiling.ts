@@ -1,9 +1,9 @@
-// The shapes that a contraction's tiles can have.
+// The shapes that a contraction's tiles can have without a matrix unit.
 
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { WORD_BYTES } from '@tsdnn/kernel/lean';
-import { WIDEST_LANES } from '../device.js';
-import type { Factor } from './factors.js';
+import { WIDEST_LANES } from '../../device.js';
+import type { Factor } from '../factors.js';
 import { stagedWords } from './stage.js';
 
 /** Every field is a power of two. */

@@ -1,10 +1,10 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
 import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel/lean';
-import { factorAt } from '../../products.js';
-import { LINE_WORDS, WIDEST_LANES } from '../device.js';
-import type { GroupContext } from '../group-context.js';
-import { FactorTile, type TileSpan } from './factor-tile.js';
-import type { Factor } from './factors.js';
+import { factorAt } from '../../../products.js';
+import { LINE_WORDS, WIDEST_LANES } from '../../device.js';
+import type { GroupContext } from '../../group-context.js';
+import { FactorTile, type TileSpan } from '../factor-tile.js';
+import type { Factor } from '../factors.js';
 
 /** Where a thread's vector starts in the tile, counted in vectors along the way that the factor runs. */
 interface Cell {

@@ -1,12 +1,12 @@
-// Contractions: a group multiplies tiles of both factors out of local memory, while the next ones are on their way.
+// Contractions without a matrix unit: a group multiplies tiles out of local memory, while the next are on their way.
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
-import { type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
-import type { LaunchDetails } from '../../context.js';
-import { GroupContext } from '../group-context.js';
-import { storeSums } from './epilogue.js';
-import { factorsOf } from './factors.js';
-import { forEachTile, stepsOf } from './grid.js';
+import { type ContractProblem, sumTypeOf } from '../../../../problem/problem.js';
+import type { LaunchDetails } from '../../../context.js';
+import { GroupContext } from '../../group-context.js';
+import { storeSums } from '../epilogue.js';
+import { factorsOf } from '../factors.js';
+import { forEachTile, stepsOf } from '../grid.js';
 import { Stage, stagedWords } from './stage.js';
 import { ThreadSums } from './sums.js';
 import { localWords, type Tiling, threadsOf } from './tiling.js';

@@ -1,10 +1,10 @@
 // The sums that a thread keeps in registers, on a device or for types without a matrix unit.
 import type { Input, LocalBuffer, Value } from '@tsdnn/kernel';
-import { type ContractProblem, sumTypeOf } from '../../../problem/problem.js';
-import { multiplyAdd } from '../../products.js';
-import { WIDEST_LANES } from '../device.js';
-import type { GroupContext } from '../group-context.js';
-import { type Share, shareSums } from './exchange.js';
+import { type ContractProblem, sumTypeOf } from '../../../../problem/problem.js';
+import { multiplyAdd } from '../../../products.js';
+import { WIDEST_LANES } from '../../device.js';
+import type { GroupContext } from '../../group-context.js';
+import { type Share, shareSums } from '../exchange.js';
 import type { Stage } from './stage.js';
 import type { Tiling } from './tiling.js';
 
