@@ -20,6 +20,7 @@ export interface Workers {
 }
 
 export class GroupContext<Own extends Problem | Attention = Problem> extends KernelContext {
+  declare readonly capabilities: WorkGroupCapabilities;
   readonly thread: Value;
 
   constructor(
@@ -56,6 +57,13 @@ export class GroupContext<Own extends Problem | Attention = Problem> extends Ker
       builder.add(builder.div(thread, width), Math.floor(first / width)),
       builder.add(builder.rem(thread, width), first % width),
     ];
+  }
+
+  /** Gives each run of `count` threads the combination of their values, without local memory. They must be able to swap. */
+  acrossThreads(count: number, own: Value, combine: (other: Value, own: Value) => Value): Value {
+    let total = own;
+    for (let apart = 1; apart < count; apart *= 2) total = combine(this.builder.swapThreads(total, apart), total);
+    return total;
   }
 }
 

@@ -1,5 +1,3 @@
-// Takes a thread's finished sums through what is fused behind them, and stores the results.
-import type { WorkGroupCapabilities } from '@tsdnn/core';
 import type { Value } from '@tsdnn/kernel';
 import { resultOf } from '../../../problem/expression.js';
 import { costOf } from '../../analysis.js';
@@ -34,7 +32,7 @@ export function epilogueVector(
   most: number,
 ): Vectorization {
   const axis = lastOf(factors[1].side);
-  return wideVectorAlong(problem, axis, problem.stores[0].target, capabilities as WorkGroupCapabilities, most);
+  return wideVectorAlong(problem, axis, problem.stores[0].target, capabilities, most);
 }
 
 export function storeSums(
@@ -65,8 +63,9 @@ export function storeSums(
 
   const cost = costOf(problem.stores.map((store) => store.value)) + POINT_COST / lanes;
   const lineCost = cost * share.starts.length * held;
-  const isCompact = context.capabilities.schedule === 'work-group' && context.capabilities.compactKernels;
-  const round = isCompact ? 1 : Math.min(share.vectors.length, floorPowerOfTwo(UNROLLED_COST / lineCost));
+  const round = context.capabilities.compactKernels
+    ? 1
+    : Math.min(share.vectors.length, floorPowerOfTwo(UNROLLED_COST / lineCost));
   builder.if(share.isUsed, () => {
     const queue = share.vectors.map((sums) => sums.map((sum) => builder.variable(sum)));
     builder.loop(0, queue.length, round, (first) => {

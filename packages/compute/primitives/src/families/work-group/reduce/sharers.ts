@@ -43,8 +43,7 @@ export class Sharers {
     [this.output, this.rank] = isRows ? [line, position] : [position, line];
     this.count = sharers;
     this.distance = isRows ? 1 : threads / sharers;
-    const { capabilities } = context;
-    const swappingThreads = (capabilities.schedule === 'work-group' && capabilities.swappingThreads) || 1;
+    const { swappingThreads = 1 } = context.capabilities;
     this.swapping = isRows && context.float === 'f32' ? Math.min(sharers, swappingThreads) : 1;
     this.leads = context.builder.eq(context.builder.rem(context.thread, this.swapping), 0);
     this.slots = (threads / this.swapping) * (isRows ? 1 : vector.lanes);
@@ -55,13 +54,14 @@ export class Sharers {
   /** Gives every sharer the same numbers, as all combine in one tree. All threads of the group must call it. */
   combine(totals: readonly Total[]): Value[] {
     const { builder } = this.context;
-    const swapped = totals.map(({ reduction, value }): Total => {
-      let total = value;
-      for (let apart = 1; apart < this.swapping; apart *= 2) {
-        total = combine(builder, reduction, builder.swapThreads(total, apart), total);
-      }
-      return { reduction, value: total };
-    });
+    const swapped = totals.map(
+      ({ reduction, value }): Total => ({
+        reduction,
+        value: this.context.acrossThreads(this.swapping, value, (other, own) =>
+          combine(builder, reduction, other, own),
+        ),
+      }),
+    );
     const results: Value[] = [];
     for (let first = 0; first < swapped.length; first += this.batch) {
       let batch = swapped.slice(first, first + this.batch);

@@ -75,7 +75,7 @@ export class RunningSoftmax {
     const greatest = (a: Value, b: Value): Value => builder.special('greatest', a, b);
     const bases = before.map((most, row) => {
       const own = cells.filter((cell) => cell.row === row).map((cell) => this.read(cell));
-      const after = this.acrossQuad(inPairs([most, ...own], greatest), greatest);
+      const after = this.context.acrossThreads(QUAD, inPairs([most, ...own], greatest), greatest);
       builder.write(this.largest[row], after);
       // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
       return builder.select(builder.eq(after, -Infinity), 0, after);
@@ -103,7 +103,9 @@ export class RunningSoftmax {
   store(): void {
     const { builder, context, block } = this;
     const { problem } = context;
-    const totals = this.totals.map((total) => this.acrossQuad(builder.read(total), (a, b) => builder.add(a, b)));
+    const totals = this.totals.map((total) =>
+      this.context.acrossThreads(QUAD, builder.read(total), (a, b) => builder.add(a, b)),
+    );
     const scales = totals.map((total) => builder.special('reciprocal', total));
     const [results, statistics] = splitStatistics(problem);
     const normalized = (cell: Cell): Value => {
@@ -210,10 +212,6 @@ export class RunningSoftmax {
     for (const [at, cell] of cells.entries()) {
       this.products.matrices.write(cell.fragment, cell.register, change(this.read(cell), cell, at));
     }
-  }
-
-  private acrossQuad(own: Value, combine: (a: Value, b: Value) => Value): Value {
-    return [1, 2].reduce((value, distance) => combine(value, this.builder.swapThreads(value, distance)), own);
   }
 }
 

@@ -244,10 +244,7 @@ class AttentionBlock {
   private share(own: Value, combine: (a: Value, b: Value) => Value): Value {
     const { meeting } = this;
     const { builder } = this.context;
-    if (!meeting) {
-      const distances = times(Math.log2(SHARERS), (bit) => 2 ** bit);
-      return distances.reduce((value, distance) => combine(builder.swapThreads(value, distance), value), own);
-    }
+    if (!meeting) return this.context.acrossThreads(SHARERS, own, combine);
     this.storeRows(meeting, this.sharer, own);
     builder.barrier();
     return times(SHARERS, (sharer) => this.loadRows(meeting, sharer)).reduce(combine);
