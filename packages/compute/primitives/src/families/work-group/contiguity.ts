@@ -2,7 +2,7 @@
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../problem/access.js';
-import { linearsOf, nodesOf } from '../../problem/expression.js';
+import { type Expression, linearsOf, nodesOf } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type Problem, sourcesOf } from '../../problem/problem.js';
 import { canVectorize, typicalSize } from '../analysis.js';
@@ -12,6 +12,18 @@ import { floorPowerOfTwo, WIDEST_LANES } from './device.js';
 
 /** Sixteen bytes of int8. */
 const MOST_WIDE_LANES = 16;
+
+export type Load = Extract<Expression, { kind: 'load' }>;
+
+export function lastOf(axes: readonly number[]): number {
+  return axes[axes.length - 1];
+}
+
+/** Whether an address, a bound or a position anywhere in `expression` changes along one of `axes`. */
+export function movesAlong(expression: Expression, ...axes: number[]): boolean {
+  const linears = nodesOf([expression]).flatMap(linearsOf);
+  return linears.some(({ coefficients }) => axes.some((axis) => coefficients[axis] !== 0));
+}
 
 /** The typical distance between neighbours along `axis`. It is infinite where the access does not move. */
 export function stepAlong({ address }: Access, axis: number): number {

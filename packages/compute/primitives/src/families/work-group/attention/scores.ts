@@ -1,8 +1,10 @@
 // Takes a score apart: into the masks that leave each row one run of keys, a constant scale, and the rest.
+
 import { ATTENTION_AXES, type Attention } from '../../../problem/attention.js';
-import { apply, convert, type Expression, linearsOf, nodesOf } from '../../../problem/expression.js';
+import { apply, convert, type Expression, nodesOf } from '../../../problem/expression.js';
 import { axesWith } from '../../../problem/problem.js';
 import { Rewriter } from '../../../problem/rewriter.js';
+import { movesAlong } from '../contiguity.js';
 
 /** A key is seen only where `gap`, an `s64`, is at least 0. From one key to the next it changes by `step`. */
 export interface Limit {
@@ -31,9 +33,9 @@ const COMPARISONS: Readonly<Record<string, readonly [isRising: boolean, margin: 
 /** Beyond this factor either way, a scale stays in the value, so that no product with it overflows too early. */
 const LARGEST_SCALE = 2 ** 20;
 
+/** The product of a query and a key varies along every axis. */
 export function variesAlong(expression: Expression, axis: number): boolean {
-  const moves = (node: Expression): boolean => linearsOf(node).some(({ coefficients }) => coefficients[axis] !== 0);
-  return nodesOf([expression]).some((node) => node.kind === 'result' || moves(node));
+  return nodesOf([expression]).some(({ kind }) => kind === 'result') || movesAlong(expression, axis);
 }
 
 /** No limit varies along the `fixed` axes, and each is affine along the other rows. */

@@ -1,10 +1,12 @@
 // Finds out whether a copy engine can move the tiles of an access as boxes, and how it must see the tensor for that.
+
 import { bitsOf, MAX_TENSOR_AXES, type WindowAxis, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, LIMIT_32, PIECE_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../problem/access.js';
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';
 import { extremes, linear } from '../../../problem/linear.js';
+import { lastOf } from '../contiguity.js';
 import { type Dimension, dimensionsOf, endsWith, flattened, merged, movesWith, originOf } from './dimensions.js';
 
 /** A tile takes `length` points of some axes, which are counted through as one. */
@@ -42,7 +44,7 @@ export function boxViewOf(
   lines: Run,
   capabilities: WorkGroupCapabilities,
 ): BoxView | undefined {
-  const innermost = inner.axes[inner.axes.length - 1];
+  const innermost = lastOf(inner.axes);
   const all = access.lookups.length === 0 ? dimensionsOf(access, space, [innermost, ...lines.axes]) : undefined;
   if (!all) return undefined;
   const ownOf = (axes: readonly number[]): Dimension[] =>

@@ -2,12 +2,12 @@ import type { Value } from '@tsdnn/kernel';
 import { resultOf } from '../../../problem/expression.js';
 import { costOf } from '../../analysis.js';
 import type { Point, Vectorization } from '../../tile.js';
-import { wideVectorAlong } from '../contiguity.js';
+import { lastOf, wideVectorAlong } from '../contiguity.js';
 import { floorPowerOfTwo } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { type GroupContext, type Place, storeAll } from '../group-context.js';
 import type { Share } from './exchange.js';
-import { type Factor, lastOf } from './factors.js';
+import type { Factor } from './factors.js';
 
 /** The scalar instructions that may be written out. A longer epilogue loops over the lines, and compiles sooner. */
 const UNROLLED_COST = 512;

@@ -6,6 +6,7 @@ import { axesWith, type ContractProblem, type Panels } from '../../../problem/pr
 import { isAligned } from '../../lanes.js';
 import { SCALAR, type Vectorization } from '../../tile.js';
 import { stepAlong, vectorAlong } from '../contiguity.js';
+import { lastOf } from '../contiguity.js';
 import { WIDEST_LANES } from '../device.js';
 
 export interface Factor {
@@ -30,10 +31,6 @@ export function factorsOf(problem: ContractProblem): [Factor, Factor] {
   const columns = { ...right, value: problem.rightValue };
   const [rowStep, columnStep] = [rows, columns].map(({ side }) => stepAlong(problem.stores[0].target, lastOf(side)));
   return columnStep <= rowStep ? [rows, columns] : [columns, rows];
-}
-
-export function lastOf(axes: readonly number[]): number {
-  return axes[axes.length - 1];
 }
 
 function plainFactor(problem: ContractProblem, access: Access, side: readonly number[]): Factor {

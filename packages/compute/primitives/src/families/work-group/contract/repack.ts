@@ -3,7 +3,7 @@
 import { bitsOf, type FactorType, type WorkGroupCapabilities } from '@tsdnn/core';
 import { PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { type Access, locate } from '../../../problem/access.js';
-import { convert, type Expression, linearsOf, load, nodesOf, resultOf } from '../../../problem/expression.js';
+import { convert, type Expression, load, resultOf } from '../../../problem/expression.js';
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../../problem/linear.js';
@@ -13,11 +13,12 @@ import { simplify } from '../../../problem/simplify.js';
 import { startsVectors } from '../../lanes.js';
 import { imaginedTemporary, type TemporaryFactory } from '../../split.js';
 import { dimensionsOf, originOf } from '../boxes/dimensions.js';
+import { lastOf, movesAlong } from '../contiguity.js';
 import { canTurn, perPieceOf, storageOf } from '../unit-types.js';
 import { launchCycles, streamingCycles } from './cost.js';
 import { cutsOf } from './cuts.js';
 import { isStoredAs } from './factor-types.js';
-import { type Factor, factorsOf, lastOf } from './factors.js';
+import { type Factor, factorsOf } from './factors.js';
 import { supplyFor } from './matrix/tiling.js';
 
 export interface Repacking {
@@ -80,8 +81,7 @@ function sourceOf(problem: ContractProblem, { access, value }: Factor): Source |
     // Scales have axes of their own, so the copy has the contraction's.
     const loaded = load(access);
     const decoded = new Rewriter((same) => same, [[resultOf(loaded.type), loaded]]).expression(value);
-    const linears = nodesOf([decoded]).flatMap(linearsOf);
-    const moves = (axis: number): boolean => linears.some(({ coefficients }) => coefficients[axis] !== 0);
+    const moves = (axis: number): boolean => movesAlong(decoded, axis);
     return {
       space: space.map((size, axis) => (moves(axis) ? size : 1)),
       value: decoded,

@@ -2,17 +2,15 @@
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { ELEMENT_BYTES, type ElementType, type Generated, type Value } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../problem/access.js';
-import { type Expression, scalarTypeOf } from '../../../problem/expression.js';
+import { scalarTypeOf } from '../../../problem/expression.js';
 import { expressionsOf, type MapProblem } from '../../../problem/problem.js';
 import { typicalSize } from '../../analysis.js';
 import type { LaunchDetails } from '../../context.js';
 import type { Point } from '../../tile.js';
-import { fastestLast, stepAlong } from '../contiguity.js';
+import { fastestLast, type Load, stepAlong } from '../contiguity.js';
 import { busyThreads, ceilPowerOfTwo, floorPowerOfTwo, largestGroup, usualGroup } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { GroupContext, storeAll } from '../group-context.js';
-
-type Load = Extract<Expression, { kind: 'load' }>;
 
 export interface Transpose {
   /** The axis that `loads` run along. The target runs along the last. */

@@ -1,7 +1,8 @@
 // Reductions: rows, columns and windows are one kernel, in which some threads share the terms of each output.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { type Generated, laneList, type Value } from '@tsdnn/kernel/lean';
-import { linearsOf, nodesOf, type Reduction } from '../../../problem/expression.js';
+import type { Reduction } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { isPerPoint, type ReduceProblem, type Store } from '../../../problem/problem.js';
 import type { LaunchDetails } from '../../context.js';
@@ -9,6 +10,7 @@ import type { Moments } from '../../moments.js';
 import type { Shifts } from '../../place.js';
 import { accumulate, combineLanes, identityOf, stagesOf } from '../../reductions.js';
 import { type Point, SCALAR } from '../../tile.js';
+import { movesAlong } from '../contiguity.js';
 import { GroupContext, type Place, storeAll } from '../group-context.js';
 import { addProducts, isSumOfProducts } from './dot.js';
 import type { ReducePlan } from './plan.js';
@@ -202,9 +204,7 @@ class ReducingThread {
   private lanesOf(reduction: Reduction): number {
     const { direction, vector } = this.plan;
     if (this.isDot(reduction)) return 1;
-    const linears = nodesOf([reduction]).flatMap(linearsOf);
-    const varies = linears.some(({ coefficients }) => coefficients[vector.axis] !== 0);
-    return direction === 'rows' || varies ? vector.lanes : 1;
+    return direction === 'rows' || movesAlong(reduction, vector.axis) ? vector.lanes : 1;
   }
 }
 

@@ -6,7 +6,7 @@ import { axesWith, type ReduceProblem } from '../../../problem/problem.js';
 import { typicalSize } from '../../analysis.js';
 import { stagesOf } from '../../reductions.js';
 import type { Vectorization } from '../../tile.js';
-import { fastestLast, reachOf, stepAlong, wideVectorAlong } from '../contiguity.js';
+import { fastestLast, lastOf, reachOf, stepAlong, wideVectorAlong } from '../contiguity.js';
 import { busyThreads, WIDEST_LANES } from '../device.js';
 
 export interface Reading {
@@ -47,7 +47,7 @@ export function readingOf(problem: ReduceProblem, capabilities: WorkGroupCapabil
   const [kept, reduced] = [axesWith(problem, 'kept'), axesWith(problem, 'reduced')].map((axes) =>
     fastestLast(guide, axes),
   );
-  const [keptAxis, reducedAxis] = [kept[kept.length - 1], reduced[reduced.length - 1]];
+  const [keptAxis, reducedAxis] = [kept, reduced].map(lastOf);
   const [run, terms] = [typicalSize(problem, [reducedAxis]), typicalSize(problem, reduced)];
   const isRows = run > 1 && stepAlong(guide, reducedAxis) * run <= stepAlong(guide, keptAxis);
   const isWindow = !isRows && terms <= LARGEST_WINDOW;

@@ -10,6 +10,7 @@ import { type Axis, type MapProblem, spaceOf } from '../../../../problem/problem
 import { Rewriter } from '../../../../problem/rewriter.js';
 import { isAligned } from '../../../lanes.js';
 import { type TemporaryFactory, temporaryOver } from '../../../split.js';
+import type { Load } from '../../contiguity.js';
 import { perPieceOf, storageOf } from '../../unit-types.js';
 import { variesAlong } from '../scores.js';
 
@@ -30,7 +31,7 @@ export function unitFor(
   );
 }
 
-export function isStoredAs(element: Expression, type: FloatFactor): element is Extract<Expression, { kind: 'load' }> {
+export function isStoredAs(element: Expression, type: FloatFactor): element is Load {
   return element.kind === 'load' && element.access.dtype === storageOf(type);
 }
 

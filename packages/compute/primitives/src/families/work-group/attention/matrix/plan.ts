@@ -69,7 +69,7 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
     const operands = [operandOf(attention, 'depth', type), operandOf(attention, 'column', type)] as const;
     const [widths, bytes] = [operands.map(({ width }) => width), operands.map(bytesPerKey)];
     const [batches, rows] = [batchAxes, rowAxes].map(typical);
-    const workload = {
+    const sizes = {
       batches,
       rows,
       keys,
@@ -79,7 +79,7 @@ export function planMatrices(attention: Attention, capabilities: WorkGroupCapabi
       isCausal,
       factorBytes: MATRIX_ELEMENT_BYTES[type],
     };
-    const stepping = chooseStepping(unit, workload, capabilities);
+    const stepping = chooseStepping(unit, sizes, capabilities);
     if (!stepping) return undefined;
     const cut = cutRows(attention, arrangement, stepping.units * unit.rows, stepping.keysPerStep);
     return { ...stepping, ...cut, unit, type, operands, earlyLoads };

@@ -3,7 +3,7 @@ import type { MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { GROUP_REGISTERS, WORD_BYTES } from '@tsdnn/kernel/lean';
 
 /** Typical sizes. */
-export interface Workload {
+export interface AttentionSizes {
   readonly batches: number;
   readonly rows: number;
   readonly keys: number;
@@ -68,62 +68,62 @@ export function registersOf({ threads }: MatrixUnit, units: number): [fetching: 
 
 export function chooseStepping(
   unit: MatrixUnit,
-  workload: Workload,
+  sizes: AttentionSizes,
   capabilities: WorkGroupCapabilities,
 ): Stepping | undefined {
-  return (unit.isAsynchronous ? chooseAsynchronous : chooseSynchronous)(unit, workload, capabilities);
+  return (unit.isAsynchronous ? chooseAsynchronous : chooseSynchronous)(unit, sizes, capabilities);
 }
 
 function chooseSynchronous(
   unit: MatrixUnit,
-  workload: Workload,
+  sizes: AttentionSizes,
   capabilities: WorkGroupCapabilities,
 ): Stepping | undefined {
   const { computeUnits, maxGroupSize } = capabilities;
   const choices = SYNCHRONOUS_UNITS.filter(
-    (count) => count * unit.rows < 2 * workload.rows && count * unit.threads <= maxGroupSize,
+    (count) => count * unit.rows < 2 * sizes.rows && count * unit.threads <= maxGroupSize,
   );
-  const units = choices.find((count) => 2 * blocksOf(unit, workload, count) > computeUnits) ?? choices.at(-1) ?? 1;
-  const isFull = units === 1 || blocksOf(unit, workload, units) > computeUnits;
-  const steps = ({ keysPerStep }: Stepping): number => Math.ceil(workload.keys / keysPerStep);
+  const units = choices.find((count) => 2 * blocksOf(unit, sizes, count) > computeUnits) ?? choices.at(-1) ?? 1;
+  const isFull = units === 1 || blocksOf(unit, sizes, units) > computeUnits;
+  const steps = ({ keysPerStep }: Stepping): number => Math.ceil(sizes.keys / keysPerStep);
   return KEY_CHOICES.filter((count) => !isFull || count <= KEYS_ON_A_FULL_DEVICE)
     .map((keysPerStep) => ({ units, keysPerStep, stages: 1, stagesQueries: false }))
-    .filter((stepping) => fits(unit, workload, stepping, MOST_REGISTERS, capabilities))
+    .filter((stepping) => fits(unit, sizes, stepping, MOST_REGISTERS, capabilities))
     .sort((a, b) => steps(a) - steps(b) || a.keysPerStep - b.keysPerStep)[0];
 }
 
 function chooseAsynchronous(
   unit: MatrixUnit,
-  workload: Workload,
+  sizes: AttentionSizes,
   capabilities: WorkGroupCapabilities,
 ): Stepping | undefined {
-  const width = workload.widths[0] + workload.widths[1];
+  const width = sizes.widths[0] + sizes.widths[1];
   const timeOf = ({ units, keysPerStep, stagesQueries }: Stepping): number => {
     const rows = units * unit.rows;
     const products = rows * width * NANOSECONDS.product;
     const perKey = Math.max(products, NANOSECONDS.softmaxOfKey + EXPOSED_SHARE * products);
-    const whole = Math.ceil(workload.keys / keysPerStep);
-    const steps = workload.isCausal ? Math.min(whole, (whole + rows / keysPerStep) / 2) : whole;
+    const whole = Math.ceil(sizes.keys / keysPerStep);
+    const steps = sizes.isCausal ? Math.min(whole, (whole + rows / keysPerStep) / 2) : whole;
     const start = BLOCK_NANOSECONDS[units - 1] + (stagesQueries ? NANOSECONDS.stagedQueries : 0);
     const block = start + steps * (NANOSECONDS.step + keysPerStep * perKey);
-    return Math.ceil(blocksOf(unit, workload, units) / capabilities.computeUnits) * block;
+    return Math.ceil(blocksOf(unit, sizes, units) / capabilities.computeUnits) * block;
   };
-  const most = Math.min(capabilities.maxGroupSize / unit.threads - 1, workload.isCausal ? MOST_CAUSAL_UNITS : Infinity);
+  const most = Math.min(capabilities.maxGroupSize / unit.threads - 1, sizes.isCausal ? MOST_CAUSAL_UNITS : Infinity);
   return ASYNCHRONOUS_UNITS.filter((units) => units <= most)
     .flatMap((units) => KEY_CHOICES.map((keysPerStep) => ({ units, keysPerStep })))
-    .flatMap((sizes) => [MOST_STAGES, FEWEST_STAGES].map((stages) => ({ ...sizes, stages })))
-    .flatMap((sizes) => [false, true].map((stagesQueries) => ({ ...sizes, stagesQueries })))
-    .filter((stepping) => fits(unit, workload, stepping, registersOf(unit, stepping.units)[1], capabilities))
+    .flatMap((choice) => [MOST_STAGES, FEWEST_STAGES].map((stages) => ({ ...choice, stages })))
+    .flatMap((choice) => [false, true].map((stagesQueries) => ({ ...choice, stagesQueries })))
+    .filter((stepping) => fits(unit, sizes, stepping, registersOf(unit, stepping.units)[1], capabilities))
     .sort((a, b) => timeOf(a) - timeOf(b))[0];
 }
 
-function blocksOf(unit: MatrixUnit, { batches, rows }: Workload, units: number): number {
+function blocksOf(unit: MatrixUnit, { batches, rows }: AttentionSizes, units: number): number {
   return batches * Math.ceil(rows / (units * unit.rows));
 }
 
 function fits(
   unit: MatrixUnit,
-  { widths, bytes, scoreLoads, factorBytes }: Workload,
+  { widths, bytes, scoreLoads, factorBytes }: AttentionSizes,
   { units, keysPerStep, stages, stagesQueries }: Stepping,
   registers: number,
   { localMemoryBytes }: WorkGroupCapabilities,

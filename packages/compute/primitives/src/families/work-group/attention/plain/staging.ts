@@ -11,7 +11,7 @@ import type { AttentionContext } from '../row-block.js';
 import { SHARERS } from './tiling.js';
 
 /** One factor of a product. In local memory it has a line of `width` elements for each step of the run. */
-export interface Factor {
+export interface StagedFactor {
   readonly element: Expression;
   readonly summed: InnerAxis;
   readonly width: number;
@@ -22,7 +22,12 @@ export interface Factor {
 }
 
 /** Outside the tensors are zeros. All loads come before the first store. */
-export function stage(context: AttentionContext, batch: Place, local: LocalBuffer, factors: readonly Factor[]): void {
+export function stage(
+  context: AttentionContext,
+  batch: Place,
+  local: LocalBuffer,
+  factors: readonly StagedFactor[],
+): void {
   const { builder, problem, threads } = context;
   const stores = factors.flatMap(({ element, summed, width, pitch, start, stepAt, placeAt }) => {
     const access = accessOf(element);

@@ -1,15 +1,14 @@
 // How the tensors of a warpgroup's epilogue move. Each subgroup takes its own rows through it, chunk by chunk.
+
 import { bitsOf, type DataType, MAX_TENSOR_MAPS, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
-import { type Expression, linearsOfAccess } from '../../../../problem/expression.js';
 import { type ContractProblem, expressionsOf, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import { type BoxView, boxViewOf } from '../../boxes/view.js';
+import { type Load, movesAlong } from '../../contiguity.js';
 import type { Factor } from '../factors.js';
 import type { WarpgroupShape } from './tiling.js';
-
-export type Load = Extract<Expression, { kind: 'load' }>;
 
 /** What is not listed here goes straight between registers and global memory. */
 export interface Outlets {
@@ -59,10 +58,8 @@ function outletsWith(
   const isMovable = ({ dtype, isRaw, lookups }: Access): boolean =>
     MOVABLE_TYPES.includes(dtype) && !isRaw && lookups.length === 0;
   const loads = expressionsOf(problem).filter((node): node is Load => node.kind === 'load');
-  const movesAlong = (access: Access, axes: readonly number[]): boolean =>
-    linearsOfAccess(access).some(({ coefficients }) => axes.some((axis) => coefficients[axis] !== 0));
-  const movable = loads.filter(({ access }) => isMovable(access) && movesAlong(access, side));
-  const tiled = movable.filter(({ access }) => movesAlong(access, rows));
+  const movable = loads.filter((node) => isMovable(node.access) && movesAlong(node, ...side));
+  const tiled = movable.filter((node) => movesAlong(node, ...rows));
   const viewOf = (access: Access, isExact: boolean): BoxView | undefined =>
     boxViewOf(
       access,
