@@ -1,17 +1,19 @@
 // Attention on asynchronous units. One thread has the copy engine fill a ring of stages. The units take turns to start
 // their products, and each does the softmax of one step while it multiplies the values of the step before.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import {
+  BLOCK_THREADS,
   CopyBuilder,
   type Generated,
   type KernelBuilder,
-  type LocalBuffer,
   type LocalTile,
   type Value,
 } from '@tsdnn/kernel/lean';
 import type { Attention } from '../../../../problem/attention.js';
 import type { LaunchDetails } from '../../../context.js';
 import { BoxMover } from '../../boxes/box-mover.js';
+import { Ring } from '../../boxes/ring.js';
 import type { BoxView } from '../../boxes/view.js';
 import { GroupContext } from '../../group-context.js';
 import type { AttentionContext, RowBlock } from '../row-block.js';
@@ -37,9 +39,7 @@ export function generatePipelined(
   );
   const { builder, thread } = context;
   const copies = new CopyBuilder(builder);
-  const rings = plan.operands.map(
-    (operand, at) => new Ring(context, plan, operand, views[at], (units * unit.threads) / capabilities.subgroupSize),
-  );
+  const feeds = plan.operands.map((operand, at) => new OperandFeed(context, plan, operand, views[at]));
   builder.barrier();
   const deal = dealOf(plan, capabilities);
   const [fetching, computing] = registersOf(unit, units);
@@ -51,11 +51,11 @@ export function generatePipelined(
       builder.eq(role, 0),
       () => {
         if (units > 1) copies.setRegisters(fetching);
-        builder.if(builder.eq(thread, 0), () => fetch(builder, walk, rings));
+        builder.if(builder.eq(thread, 0), () => fetch(builder, walk, feeds));
       },
       () => {
         if (units > 1) copies.setRegisters(computing);
-        compute(context, plan, walk, rings, builder.max(builder.sub(role, 1), 0));
+        compute(context, plan, walk, feeds, builder.max(builder.sub(role, 1), 0));
       },
     );
   });
@@ -63,7 +63,7 @@ export function generatePipelined(
 }
 
 /** In the order of their use, in which the keys are one step ahead. */
-function fetch(builder: KernelBuilder, walk: Walk, [keys, values]: readonly Ring[]): void {
+function fetch(builder: KernelBuilder, walk: Walk, [keys, values]: readonly OperandFeed[]): void {
   walk.forEachBlock((block, slotOf) => {
     const [first, end] = block.steps;
     keys.fill(slotOf(first), block, first);
@@ -79,7 +79,7 @@ function compute(
   context: AttentionContext,
   plan: MatrixPlan,
   walk: Walk,
-  [keys, values]: readonly Ring[],
+  [keys, values]: readonly OperandFeed[],
   number: Value,
 ): void {
   const { builder } = context;
@@ -141,55 +141,39 @@ function compute(
   if (takesTurns) builder.if(builder.eq(number, 0), awaitTurn);
 }
 
-/** The stages of the keys or of the values, with a barrier that says when each is full, and one when it is free. */
-class Ring {
-  private readonly builder: KernelBuilder;
-  private readonly copies: CopyBuilder;
+/** The stages of the keys or of the values, and the boxes that fill them. A slot is a turn of their ring. */
+class OperandFeed {
   private readonly stages: OperandStages;
-  private readonly barriers: LocalBuffer;
+  private readonly ring: Ring;
   private readonly mover: BoxMover;
 
-  /** One thread in each of the `readers`, which are subgroups, frees a stage. */
   constructor(
     private readonly context: AttentionContext,
-    private readonly plan: MatrixPlan,
+    plan: MatrixPlan,
     operand: Operand,
     view: BoxView,
-    private readonly readers: number,
   ) {
-    this.builder = context.builder;
-    this.copies = new CopyBuilder(context.builder);
     this.stages = new OperandStages(context, plan, operand, plan.stages);
-    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(plan.stages).fill(arrivals)));
+    this.ring = new Ring(context.builder, plan.stages, (plan.units * plan.unit.threads) / BLOCK_THREADS);
     this.mover = new BoxMover(context, view);
   }
 
   fill(slot: Value, { batch }: RowBlock, step: Value): void {
-    const { builder, copies } = this;
-    const [full, free] = this.barriersOf(slot);
-    copies.awaitPhase(free, builder.sub(1, builder.div(slot, this.plan.stages)));
-    copies.arrive(full, this.stages.bytes);
-    this.mover.load({ batch, inner: 0, lines: step }, this.tile(slot), full);
+    this.ring.awaitFree(slot);
+    this.ring.announce(slot, this.stages.bytes);
+    this.mover.load({ batch, inner: 0, lines: step }, this.tile(slot), this.ring.destinationOf(slot));
   }
 
   await(slot: Value): void {
-    this.copies.awaitPhase(this.barriersOf(slot)[0], this.builder.div(slot, this.plan.stages));
+    this.ring.awaitFull(slot);
   }
 
   tile(slot: Value): LocalTile {
-    return this.stages.tile(this.builder.rem(slot, this.plan.stages));
+    return this.stages.tile(this.ring.stageOf(slot));
   }
 
   release(slot: Value): void {
-    const { builder, plan } = this;
-    const leads = builder.eq(builder.rem(this.context.thread, (plan.units * plan.unit.threads) / this.readers), 0);
-    builder.if(leads, () => this.copies.arrive(this.barriersOf(slot)[1]));
-  }
-
-  private barriersOf(slot: Value): Value[] {
-    const { builder } = this;
-    return [0, this.plan.stages].map((first) =>
-      builder.address(this.barriers, builder.add(builder.rem(slot, this.plan.stages), first)),
-    );
+    const { builder, thread } = this.context;
+    builder.if(builder.eq(builder.rem(thread, BLOCK_THREADS), 0), () => this.ring.release(slot));
   }
 }

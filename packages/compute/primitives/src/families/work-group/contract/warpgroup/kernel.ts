@@ -1,17 +1,11 @@
 // Contractions on warpgroups. One thread keeps a ring of stages filled with boxes of both factors, while teams of
 // threads multiply them. A group takes many tiles in turn, so the next one's factors come while the sums are stored.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import {
-  BLOCK_THREADS,
-  CopyBuilder,
-  type Generated,
-  type LocalBuffer,
-  laneList,
-  MatrixBuilder,
-  type Value,
-} from '@tsdnn/kernel/lean';
+import { BLOCK_THREADS, CopyBuilder, type Generated, laneList, MatrixBuilder, type Value } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';
 import type { LaunchDetails } from '../../../context.js';
+import { Ring } from '../../boxes/ring.js';
 import { GroupContext } from '../../group-context.js';
 import type { Workload } from '../cost.js';
 import type { TilePosition } from '../epilogue.js';
@@ -36,9 +30,7 @@ class KernelWriter {
   private readonly early: Feed | undefined;
   private readonly subgroup: Value;
   private readonly epilogue: Epilogue;
-  /** For each stage: whether its boxes have come, and whether all subgroups have done with them. */
-  private readonly full: LocalBuffer;
-  private readonly empty: LocalBuffer;
+  private readonly ring: Ring;
   private readonly steps: Value;
   private readonly grid: TileGrid;
   /** The subgroups that multiply. The next one loads. */
@@ -67,7 +59,7 @@ class KernelWriter {
     this.early = this.feeds.find((_, at) => workload.factors[at].access.buffer.kind === 'constant');
     // The clamp tells range analysis what the branch on the roles sees to.
     this.epilogue = new Epilogue(this.context, workload.factors, plan, builder.min(this.subgroup, this.workers - 1));
-    [this.full, this.empty] = [1, this.workers].map((arrivals) => this.copies.barriers(Array(stages).fill(arrivals)));
+    this.ring = new Ring(builder, stages, this.workers);
     this.steps = stepsOf(this.context, depth);
     this.grid = tileGrid(this.context, workload.factors, [height, width]);
   }
@@ -120,31 +112,31 @@ class KernelWriter {
   }
 
   private load(tile: TilePosition, round: Value): void {
-    const { copies, feeds, early } = this;
+    const { ring, feeds, early } = this;
     const { builder } = this.context;
     const first = early ?? feeds[0];
     const second = feeds[1 - feeds.indexOf(first)];
     builder.loop(0, this.steps, 1, (step) => {
-      const { stage, parity } = this.turnOf(round, step);
+      const turn = this.turnOf(round, step);
       const hasBegun = builder.and(builder.eq(round, 0), builder.lt(step, early ? this.plan.tiling.stages : 0));
       builder.if(builder.not(hasBegun), () => {
-        copies.awaitPhase(builder.address(this.empty, stage), builder.xor(parity, 1));
-        this.beginStage(first, tile, step, stage);
+        ring.awaitFree(turn);
+        this.beginStage(first, tile, step, turn);
       });
-      second.load(tile, step, stage, builder.address(this.full, stage));
+      second.load(tile, step, ring.stageOf(turn), ring.destinationOf(turn));
     });
   }
 
   /** Announces the bytes of both factors, and loads one. */
-  private beginStage(feed: Feed, tile: TilePosition, step: Value, stage: Value): void {
+  private beginStage(feed: Feed, tile: TilePosition, step: Value, turn: Value): void {
     const { builder } = this.context;
-    const full = builder.address(this.full, stage);
-    this.copies.arrive(full, builder.add(this.feeds[0].bytesOf(tile), this.feeds[1].bytesOf(tile)));
-    feed.load(tile, step, stage, full);
+    const { ring, feeds } = this;
+    ring.announce(turn, builder.add(feeds[0].bytesOf(tile), feeds[1].bytesOf(tile)));
+    feed.load(tile, step, ring.stageOf(turn), ring.destinationOf(turn));
   }
 
   private multiply(tile: TilePosition, round: Value): void {
-    const { copies, steps } = this;
+    const { copies, ring, steps } = this;
     const { builder } = this.context;
     const { unit, tiling } = this.plan;
     const matrices = new MatrixBuilder(builder, unit);
@@ -153,14 +145,13 @@ class KernelWriter {
     const store = this.epilogue.start(tile, round);
     const sums = laneList(ownHeight / unit.rows).map(() => matrices.sums(tiling.width));
     const releaseBefore = (step: Value): void =>
-      builder.if(builder.and(copies.isLeader(), builder.lt(0, step)), () => {
-        const empty = builder.address(this.empty, this.turnOf(round, builder.max(builder.sub(step, 1), 0)).stage);
-        copies.arrive(empty);
-      });
+      builder.if(builder.and(copies.isLeader(), builder.lt(0, step)), () =>
+        ring.release(this.turnOf(round, builder.max(builder.sub(step, 1), 0))),
+      );
     builder.loop(0, steps, 1, (step) => {
-      const { stage, parity } = this.turnOf(round, step);
-      const [rows, columns] = this.feeds.map((feed) => feed.tileOf(stage));
-      copies.awaitPhase(builder.address(this.full, stage), parity);
+      const turn = this.turnOf(round, step);
+      const [rows, columns] = this.feeds.map((feed) => feed.tileOf(ring.stageOf(turn)));
+      ring.awaitFull(turn);
       matrices.batch(() => {
         for (let term = 0; term < tiling.depth; term += unit.terms) {
           for (const [block, fragment] of sums.entries()) {
@@ -177,11 +168,9 @@ class KernelWriter {
     store(sums);
   }
 
-  /** The stage of a step in the group's tile number `round`, and how often the ring was gone round before, modulo 2. */
-  private turnOf(round: Value, step: Value): { stage: Value; parity: Value } {
+  /** That of a step in the group's tile number `round`. */
+  private turnOf(round: Value, step: Value): Value {
     const { builder } = this.context;
-    const { stages } = this.plan.tiling;
-    const turn = builder.add(builder.mul(round, this.steps), step);
-    return { stage: builder.rem(turn, stages), parity: builder.rem(builder.div(turn, stages), 2) };
+    return builder.add(builder.mul(round, this.steps), step);
   }
 }
