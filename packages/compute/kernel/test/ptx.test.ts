@@ -27,6 +27,16 @@ function sample(greatestLength = 4096) {
   return k.finish();
 }
 
+it('divides floats by a moderate constant without a division', () => {
+  const divides = (divisor: number) => {
+    const k = new KernelBuilder('quotient');
+    const values = k.buffer('f32', 'write');
+    k.store(values, 0, k.div(k.load(values, 0), divisor));
+    return sourceOf(k.finish()).includes('div.rn');
+  };
+  expect([0.3, -7, 3e-30, 3e30].map(divides)).toEqual([false, false, true, true]);
+});
+
 it('emits vector accesses, predicates, only the lanes of a pattern, and no division by a constant', () => {
   expect(sourceOf(sample())).toMatchInlineSnapshot(`
     ".version 6.0

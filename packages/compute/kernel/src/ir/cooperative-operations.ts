@@ -50,7 +50,7 @@ const MATRIX_EFFECTS = [
 const COPY_EFFECTS = [
   /**
    * `(target, source, mask)`: starts to copy `immediate` bytes, 4, 8 or 16, from global to local memory. Both addresses
-   * are multiples of that. Where the mask is false, it writes zeros and reads nothing.
+   * are multiples of that. Where the mask is false, it writes zeros and reads nothing. `detail` has its `CopyHints`.
    */
   'copy',
   /** Makes one batch of the thread's copies since the last. */
@@ -123,6 +123,11 @@ export type CooperativeOperation =
   | 'isLeader'
   | (typeof COOPERATIVE_EFFECTS)[number];
 
+export interface CopyHints {
+  /** Whether the group will read the same lines again, so that they are worth a place in the first cache. */
+  readonly isRepeated?: boolean;
+}
+
 export interface BlockMove {
   /** 1, 2 or 4. */
   readonly count: number;
@@ -135,7 +140,7 @@ export interface FactorLayouts {
   readonly right?: TileLayout;
 }
 
-export type Detail = Fragment | TileLayout | BlockMove | FactorLayouts;
+export type Detail = Fragment | TileLayout | BlockMove | CopyHints | FactorLayouts;
 
 const ALL: ReadonlySet<string> = new Set(['address', ...COOPERATIVE_STATE, ...COOPERATIVE_EFFECTS]);
 

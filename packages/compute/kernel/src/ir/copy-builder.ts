@@ -1,5 +1,7 @@
 // Builds the copies that run beside a kernel's threads, and the barriers that tell when they have ended.
+
 import { InvalidArgumentError, type TensorMap } from '@tsdnn/core';
+import type { CopyHints } from './cooperative-operations.js';
 import { BLOCK_THREADS } from './fragments.js';
 import type { KernelBuilder } from './kernel-builder.js';
 import type { GlobalBuffer, LocalBuffer, Value } from './kernel-function.js';
@@ -13,8 +15,14 @@ export type TensorDescription = Omit<TensorMap<Input>, 'buffer' | 'elementBytes'
 export class CopyBuilder {
   constructor(private readonly builder: KernelBuilder) {}
 
-  copy(target: Value, source: Value, bytes: number, mask: Value = this.builder.constant('bool', 1)): void {
-    this.builder.cooperate('copy', [target, source, mask], bytes);
+  copy(
+    target: Value,
+    source: Value,
+    bytes: number,
+    mask: Value = this.builder.constant('bool', 1),
+    hints: CopyHints = {},
+  ): void {
+    this.builder.cooperate('copy', [target, source, mask], bytes, hints);
   }
 
   commitCopies(): void {

@@ -21,7 +21,7 @@ export function printInlinePtx(instruction: Value, texts: readonly string[]): st
       return printProduct(instruction, texts);
     case 'copy': {
       const size = operands[2].constant === 1 ? [] : [`"r"(${texts[2]} ? ${immediate} : 0)`];
-      const text = `${spellCopy(immediate)} [%0], [%1], ${immediate}${size.length > 0 ? ', %2' : ''}`;
+      const text = `${spellCopy(instruction)} [%0], [%1], ${immediate}${size.length > 0 ? ', %2' : ''}`;
       return ordered(text, [], [address(0), address(1), ...size]);
     }
     case 'commitCopies':

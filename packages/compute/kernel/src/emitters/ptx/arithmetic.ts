@@ -5,7 +5,7 @@ import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.j
 import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';
 import { scalarName } from '../gpu/signature.js';
 import { type Assembly, literal, type PtxType } from './assembly.js';
-import { divideIndex } from './division.js';
+import { divideFloat, divideIndex } from './division.js';
 import { lowHalfOf, maskBits, rejoined, shiftLeft } from './fields.js';
 import { SPECIAL_INSTRUCTIONS, type SpecialInstruction } from './special-floats.js';
 
@@ -163,9 +163,12 @@ function computeLane(assembly: Assembly, instruction: Value, operands: readonly 
     case 'firstLanes':
       return assembly.compute(type, `setp.gt.${assembly.indexType}`, a, lane);
     case 'div':
-    case 'rem':
-      if (from !== 'index') break;
-      return divideIndex(assembly, instruction);
+    case 'rem': {
+      const quick =
+        from === 'index' ? divideIndex(assembly, instruction) : divideFloat(assembly, a, instruction.operands[1]);
+      if (quick) return quick;
+      break;
+    }
     case 'min':
     case 'max': {
       if (!isFloat(instruction.type)) break;

@@ -22,7 +22,7 @@ export function emitCopyInstruction(assembly: Assembly, instruction: Value): voi
       const size = isMasked
         ? [assembly.compute('s32', 'selp.s32', immediate, 0, assembly.lanesOf(operands[2])[0])]
         : [];
-      assembly.append(spellCopy(immediate), address(0), address(1), immediate, ...size);
+      assembly.append(spellCopy(instruction), address(0), address(1), immediate, ...size);
       break;
     }
     case 'commitCopies':

@@ -1,6 +1,8 @@
 // The opcodes of a warp's cooperative instructions, which NVIDIA's OpenCL also takes, as inline assembly.
-import type { BlockMove } from '../../ir/cooperative-operations.js';
+
+import type { BlockMove, CopyHints } from '../../ir/cooperative-operations.js';
 import type { Fragment } from '../../ir/fragments.js';
+import type { Value } from '../../ir/kernel-function.js';
 import { PIECE_BYTES } from '../../ir/local-tiles.js';
 
 /** One `mma.sync` has this many columns, in so many registers of the sums and of the right factor. */
@@ -15,7 +17,7 @@ export function spellBlockMove(opcode: 'ldmatrix' | 'stmatrix', { count, transpo
   return `${opcode}.sync.aligned.m8n8.x${count}${transposes ? '.trans' : ''}.shared.b16`;
 }
 
-/** Only whole pieces can pass by the first cache. */
-export function spellCopy(bytes: number): string {
-  return `cp.async.${bytes === PIECE_BYTES ? 'cg' : 'ca'}.shared.global`;
+/** Takes a `copy`. Only whole pieces can pass by the first cache. */
+export function spellCopy({ immediate: bytes, detail }: Value): string {
+  return `cp.async.${bytes === PIECE_BYTES && !(detail as CopyHints).isRepeated ? 'cg' : 'ca'}.shared.global`;
 }
