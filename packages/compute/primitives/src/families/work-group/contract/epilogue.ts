@@ -6,6 +6,7 @@ import { lastOf, wideVectorAlong } from '../contiguity.js';
 import { floorPowerOfTwo } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { type GroupContext, type Place, storeAll } from '../group-context.js';
+import { partOf } from '../lanes.js';
 import type { Share } from './exchange.js';
 import type { Factor } from './factors.js';
 
@@ -47,8 +48,6 @@ export function storeSums(
   const { lanes } = vector;
   const [lines, columns] = factors.map(({ side }) => new FlatAxes(problem, side, { [vector.axis]: lanes }));
   const firstLanes = Array.from({ length: held / lanes }, (_, part) => part * lanes);
-  const partOf = (sum: Value, first: number): Value =>
-    lanes === held ? sum : builder.pack(Array.from({ length: lanes }, (_, lane) => builder.extract(sum, first + lane)));
 
   const pointsOf = (line: Value, sums: readonly Value[]): Point[] => {
     const place = lines.locate(context, blocks[0], lengths[0], share.lineAt(line));
@@ -56,7 +55,9 @@ export function storeSums(
       firstLanes.map((first) => {
         const offset = builder.add(builder.div(share.starts[at], lanes), first / lanes);
         const column = columns.locate(context, blocks[1], lengths[1] / lanes, offset);
-        return context.pointAt([batch, place, column], vector).define(resultOf(sum.type), partOf(sum, first));
+        return context
+          .pointAt([batch, place, column], vector)
+          .define(resultOf(sum.type), partOf(builder, sum, first, lanes));
       }),
     );
   };

@@ -1,7 +1,8 @@
 // Attention in f32. A group takes a block of rows through the keys, step by step. It keeps each row's largest score
 // so far, and scales its sums down whenever that grows. The lanes of every vector here are a thread's rows.
+
 import type { WorkGroupCapabilities } from '@tsdnn/core';
-import type { Generated, Input, LocalBuffer, Value } from '@tsdnn/kernel/lean';
+import { type Generated, laneList, type Value } from '@tsdnn/kernel/lean';
 import { FUNCTIONS } from '../../../../math/functions.js';
 import { exp } from '../../../../math/transcendental.js';
 import { type Attention, sizeAlong, splitStatistics } from '../../../../problem/attention.js';
@@ -13,11 +14,9 @@ import { WIDEST_LANES as LANES } from '../../device.js';
 import { GroupContext, type Place, storeAll } from '../../group-context.js';
 import { placeAlong, RowBlock } from '../row-block.js';
 import { withStatistics } from '../statistics.js';
+import { RowLines } from './row-lines.js';
 import { stage } from './staging.js';
 import { type AttentionTiling, chooseTiling, KEYS_PER_STEP, SHARERS } from './tiling.js';
-
-const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
-  Array.from({ length: count }, (_, at) => make(at));
 
 export function generatePlain(attention: Attention, capabilities: WorkGroupCapabilities): Generated<LaunchDetails> {
   const tiling = chooseTiling(attention, capabilities) as AttentionTiling;
@@ -35,11 +34,12 @@ export function generatePlain(attention: Attention, capabilities: WorkGroupCapab
 }
 
 class AttentionBlock {
-  private readonly staged: LocalBuffer;
+  /** A run of the queries and then one of the keys, or later a run of the values. */
+  private readonly staged: RowLines;
   /** The softmax's terms, by key. */
-  private readonly weights: LocalBuffer;
+  private readonly weights: RowLines;
   /** Where the threads that share some rows meet, unless they can swap. */
-  private readonly meeting: LocalBuffer | undefined;
+  private readonly meeting: RowLines | undefined;
   private readonly firstRow: Value;
   private readonly sharer: Value;
   /** A thread's columns come in runs of this many. */
@@ -53,93 +53,111 @@ class AttentionBlock {
     private readonly columnBlock: Value,
   ) {
     const { builder } = context;
-    this.staged = builder.local('f32', tiling.stagedWords);
-    this.weights = builder.local('f32', KEYS_PER_STEP * tiling.rowPitch);
-    this.meeting = tiling.swaps ? undefined : builder.local('f32', SHARERS * tiling.rowPitch);
     const [line, sharer] = context.cell(0, SHARERS);
     this.firstRow = builder.mul(line, tiling.lanes);
+    const linesOf = (words: number): RowLines =>
+      new RowLines(builder, tiling, this.firstRow, builder.local('f32', words));
+    this.staged = linesOf(tiling.stagedWords);
+    this.weights = linesOf(KEYS_PER_STEP * tiling.rowPitch);
+    this.meeting = tiling.swaps ? undefined : linesOf(SHARERS * tiling.rowPitch);
     this.sharer = sharer;
     this.columnRun = Math.min(LANES, tiling.columns / SHARERS);
   }
 
   build(): void {
-    const { context, tiling } = this;
+    const { attention, context, tiling } = this;
     const { builder } = context;
     const filled = (value: number): Value => builder.variable(builder.constant('f32', value, tiling.lanes));
     const [largest, total] = [filled(-Infinity), filled(0)];
-    const sums = times(tiling.columns / SHARERS, () => filled(0));
-
-    const { factor, weight, zeroWhenUndefined } = this.attention;
-    const forEachStep = (body: (firstKey: Value) => void): void =>
-      builder.loop(...this.block.steps, 1, (step) => body(builder.mul(step, KEYS_PER_STEP)));
-    // While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity.
-    const shiftOf = (most: Value): Value => builder.select(builder.eq(most, -Infinity), 0, most);
-
-    // Sharers that swap take their operands in either order, and must agree even where one is NaN.
-    const greater = (a: Value, b: Value): Value => FUNCTIONS.max.build(builder, [a, b], 0, 0);
-
-    forEachStep((firstKey) => {
-      const scores = this.computeScores(firstKey);
-      const before = builder.read(largest);
-      const own = scores.reduce(greater, before);
-      const after = this.share(own, greater);
-      builder.write(largest, after);
-      const shift = shiftOf(after);
-      const shrink = exp(builder, builder.sub(before, shift));
-      const terms = scores.map((score) => exp(builder, builder.sub(score, shift)));
-      builder.write(
-        total,
-        terms.reduce((sum, term) => builder.add(sum, term), builder.mul(builder.read(total), shrink)),
-      );
-      if (weight) {
-        builder.barrier();
-        return;
-      }
-      for (const sum of sums) builder.write(sum, builder.mul(builder.read(sum), shrink));
-      const weights = terms.map((term, at) =>
-        factor ? builder.mul(term, this.atKey(factor, this.ownKey(firstKey, at), term)) : term,
-      );
-      this.addWeighted(firstKey, weights, sums);
-    });
+    const sums = laneList(tiling.columns / SHARERS).map(() => filled(0));
+    this.forEachStep((firstKey) => this.advance(firstKey, largest, total, sums));
 
     const divisor = this.share(builder.read(total), (a, b) => builder.add(a, b));
     const scale = builder.div(1, divisor);
     const normalized = (value: Value): Value =>
-      zeroWhenUndefined
+      attention.zeroWhenUndefined
         ? builder.select(builder.lt(0, divisor), builder.mul(value, scale), 0)
         : builder.mul(value, scale);
+    const { weight } = attention;
     if (weight) {
-      const shift = shiftOf(builder.read(largest));
-      forEachStep((firstKey) => {
-        const weights = this.computeScores(firstKey).map((score, at) => {
-          const key = this.ownKey(firstKey, at);
-          return builder.select(
-            key.inside,
-            this.atKey(weight, key, normalized(exp(builder, builder.sub(score, shift)))),
-            0,
-          );
-        });
-        this.addWeighted(firstKey, weights, sums);
-      });
+      const shift = this.shiftOf(builder.read(largest));
+      this.addSecondPass(weight, (score) => normalized(exp(builder, builder.sub(score, shift))), sums);
     }
 
-    const [stores, statistics] = splitStatistics(this.attention);
+    const [stores, statistics] = splitStatistics(attention);
     this.storeStatistics(statistics, builder.read(largest), divisor);
-    sums.forEach((sum, at) => {
-      const result = weight ? builder.read(sum) : normalized(builder.read(sum));
-      const column = this.column(builder.add(this.ownColumn(at - (at % this.columnRun)), at % this.columnRun));
-      const points = times(tiling.lanes, (lane) =>
-        context.pointAt([this.block.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
-      );
-      storeAll(points, stores);
+    for (const [at, sum] of sums.entries()) {
+      this.storeColumn(stores, at, weight ? builder.read(sum) : normalized(builder.read(sum)));
+    }
+  }
+
+  private forEachStep(body: (firstKey: Value) => void): void {
+    const { builder } = this.context;
+    builder.loop(...this.block.steps, 1, (step) => body(builder.mul(step, KEYS_PER_STEP)));
+  }
+
+  /** While all its keys are masked, a row's terms must be 0, and not the NaN of infinity minus infinity. */
+  private shiftOf(largest: Value): Value {
+    const { builder } = this.context;
+    return builder.select(builder.eq(largest, -Infinity), 0, largest);
+  }
+
+  /** One step of the running softmax. With a `weight`, the sums wait for the second pass. */
+  private advance(firstKey: Value, largest: Value, total: Value, sums: readonly Value[]): void {
+    const { builder } = this.context;
+    const { factor, weight } = this.attention;
+    // Sharers that swap take their operands in either order, and must agree even where one is NaN.
+    const greater = (a: Value, b: Value): Value => FUNCTIONS.max.build(builder, [a, b], 0, 0);
+    const scores = this.computeScores(firstKey);
+    const before = builder.read(largest);
+    const after = this.share(scores.reduce(greater, before), greater);
+    builder.write(largest, after);
+    const shift = this.shiftOf(after);
+    const shrink = exp(builder, builder.sub(before, shift));
+    const terms = scores.map((score) => exp(builder, builder.sub(score, shift)));
+    const earlier = builder.mul(builder.read(total), shrink);
+    builder.write(
+      total,
+      terms.reduce((sum, term) => builder.add(sum, term), earlier),
+    );
+    if (weight) {
+      builder.barrier();
+      return;
+    }
+    for (const sum of sums) builder.write(sum, builder.mul(builder.read(sum), shrink));
+    const weights = terms.map((term, at) =>
+      factor ? builder.mul(term, this.atKey(factor, this.ownKey(firstKey, at), term)) : term,
+    );
+    this.addWeighted(firstKey, weights, sums);
+  }
+
+  /** Works the scores out again, now that their softmax is known, and sums the values by a function of that. */
+  private addSecondPass(weight: Expression, softmaxOf: (score: Value) => Value, sums: readonly Value[]): void {
+    this.forEachStep((firstKey) => {
+      const weights = this.computeScores(firstKey).map((score, at) => {
+        const key = this.ownKey(firstKey, at);
+        return this.context.builder.select(key.inside, this.atKey(weight, key, softmaxOf(score)), 0);
+      });
+      this.addWeighted(firstKey, weights, sums);
     });
+  }
+
+  /** `result` is the thread's sum number `at`. */
+  private storeColumn(stores: readonly Store[], at: number, result: Value): void {
+    const { context, columnRun } = this;
+    const { builder } = context;
+    const column = this.column(builder.add(this.ownColumn(at - (at % columnRun)), at % columnRun));
+    const points = laneList(result.lanes).map((lane) =>
+      context.pointAt([this.block.batch, this.ownRow(lane), column]).define(RESULT, builder.extract(result, lane)),
+    );
+    storeAll(points, stores);
   }
 
   /** Of all the threads that have a row, the first one with its first column stores them. */
   private storeStatistics(stores: readonly Store[], largest: Value, total: Value): void {
     const { builder } = this.context;
     const first = { coordinates: {}, inside: builder.eq(builder.add(this.sharer, this.columnBlock), 0) };
-    const points = times(this.tiling.lanes, (lane) => {
+    const points = laneList(this.tiling.lanes).map((lane) => {
       const point = this.context.pointAt([this.block.batch, this.ownRow(lane), first]);
       return withStatistics(point, stores, builder.extract(largest, lane), builder.extract(total, lane));
     });
@@ -149,7 +167,7 @@ class AttentionBlock {
   /** An expression at one key of the thread's rows, for which `RESULT` is a lane of `results`. */
   private atKey(expression: Expression, key: Place, results: Value): Value {
     const { builder } = this.context;
-    const lanes = times(this.tiling.lanes, (lane) =>
+    const lanes = laneList(this.tiling.lanes).map((lane) =>
       this.context
         .pointAt([this.block.batch, this.ownRow(lane), key])
         .define(RESULT, builder.extract(results, lane))
@@ -161,7 +179,7 @@ class AttentionBlock {
   private addWeighted(firstKey: Value, weights: readonly Value[], sums: readonly Value[]): void {
     const { builder } = this.context;
     for (const [run, weight] of weights.entries()) {
-      this.storeRows(this.weights, builder.add(this.sharer, run * SHARERS), weight);
+      this.weights.store(builder.add(this.sharer, run * SHARERS), weight);
     }
     builder.loop(0, LANES, 1, (run) => this.addValues(firstKey, run, sums));
   }
@@ -177,7 +195,7 @@ class AttentionBlock {
     const { builder } = context;
     const keysStart = SHARERS * tiling.rowPitch;
     const ownKey = builder.mul(this.sharer, LANES);
-    const products = times(LANES, () => builder.variable(builder.constant('f32', 0, tiling.lanes)));
+    const products = laneList(LANES).map(() => builder.variable(builder.constant('f32', 0, tiling.lanes)));
     builder.loop(0, context.extent(sizeAlong(attention, 'depth')), SHARERS, (firstDepth) => {
       const common = {
         summed: 'depth',
@@ -185,7 +203,7 @@ class AttentionBlock {
       } as const;
       const row = (at: Value): Place => this.block.row(at);
       const key = (at: Value): Place => placeAlong(context, 'key', builder.add(firstKey, at));
-      stage(context, this.block.batch, this.staged, [
+      stage(context, this.block.batch, this.staged.local, [
         { ...common, element: attention.query, placeAt: row, width: tiling.rows, pitch: tiling.rowPitch, start: 0 },
         {
           ...common,
@@ -198,8 +216,11 @@ class AttentionBlock {
       ]);
       builder.barrier();
       for (let step = 0; step < SHARERS; step++) {
-        const queries = this.loadRows(this.staged, step);
-        const keys = builder.load(this.staged, ownKey, { lanes: LANES, offset: keysStart + step * tiling.keyPitch });
+        const queries = this.staged.load(step);
+        const keys = builder.load(this.staged.local, ownKey, {
+          lanes: LANES,
+          offset: keysStart + step * tiling.keyPitch,
+        });
         this.multiplyAdd(products, queries, keys);
       }
       builder.barrier();
@@ -217,14 +238,14 @@ class AttentionBlock {
     const key = (sharer: Value): Place =>
       placeAlong(this.context, 'key', builder.add(builder.add(firstKey, run), builder.mul(sharer, LANES)));
     const layout = { width: tiling.columns, pitch: tiling.columns, start: 0 };
-    stage(context, this.block.batch, this.staged, [
+    stage(context, this.block.batch, this.staged.local, [
       { element: this.attention.value, summed: 'key', stepAt: key, placeAt: (at) => this.column(at), ...layout },
     ]);
     builder.barrier();
     for (let step = 0; step < SHARERS; step++) {
-      const weights = this.loadRows(this.weights, builder.add(builder.mul(run, SHARERS), step));
+      const weights = this.weights.load(builder.add(builder.mul(run, SHARERS), step));
       for (let at = 0; at < sums.length; at += columnRun) {
-        const values = builder.load(this.staged, this.ownColumn(at), {
+        const values = builder.load(this.staged.local, this.ownColumn(at), {
           lanes: columnRun,
           offset: step * tiling.columns,
         });
@@ -245,33 +266,11 @@ class AttentionBlock {
     const { meeting } = this;
     const { builder } = this.context;
     if (!meeting) return this.context.acrossThreads(SHARERS, own, combine);
-    this.storeRows(meeting, this.sharer, own);
+    meeting.store(this.sharer, own);
     builder.barrier();
-    return times(SHARERS, (sharer) => this.loadRows(meeting, sharer)).reduce(combine);
-  }
-
-  /** The thread's rows in a line of local memory, which is aligned only for the usual vectors. */
-  private loadRows(local: LocalBuffer, line: Input): Value {
-    const { builder } = this.context;
-    const parts = times(this.tiling.lanes / LANES, (part) =>
-      builder.load(local, this.rowsAt(line), { lanes: LANES, offset: part * LANES }),
-    );
-    if (parts.length === 1) return parts[0];
-    return builder.pack(parts.flatMap((part) => times(LANES, (lane) => builder.extract(part, lane))));
-  }
-
-  private storeRows(local: LocalBuffer, line: Input, rows: Value): void {
-    const { builder } = this.context;
-    for (let offset = 0; offset < rows.lanes; offset += LANES) {
-      const part =
-        rows.lanes === LANES ? rows : builder.pack(times(LANES, (lane) => builder.extract(rows, offset + lane)));
-      builder.store(local, this.rowsAt(line), part, { offset });
-    }
-  }
-
-  private rowsAt(line: Input): Value {
-    const { builder } = this.context;
-    return builder.add(builder.mul(line, this.tiling.rowPitch), this.firstRow);
+    return laneList(SHARERS)
+      .map((sharer) => meeting.load(sharer))
+      .reduce(combine);
   }
 
   /** In the block, the first column of the run that starts with the thread's sum number `at`. */

@@ -1,8 +1,10 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
+
 import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel/lean';
 import { factorAt } from '../../../products.js';
 import { LINE_WORDS, WIDEST_LANES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
+import { scalarsOf } from '../../lanes.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
 import type { Factor } from '../factors.js';
 
@@ -72,9 +74,7 @@ export class Stage {
     this.cells.forEach(({ along, term, isUsed: mask }, at) => {
       const value = builder.read(this.registers[at]);
       const index = builder.add(this.startOf(term), builder.mul(along, this.source.sideLanes));
-      const parts = Array.from({ length: this.source.termLanes }, (_, lane) =>
-        this.source.termLanes === 1 ? value : builder.extract(value, lane),
-      );
+      const parts = this.source.termLanes === 1 ? [value] : scalarsOf(builder, value);
       for (const [lane, part] of parts.entries()) {
         builder.store(this.local, index, part, { mask, offset: lane * this.tile.length });
       }
