@@ -1,11 +1,22 @@
 // Takes contractions through the matrix units of subgroups: each layout, type, way of staging and tiling.
+
 import type { Engine, WorkGroupCapabilities } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
-import { type Case, type CheckOptions, check, convolution, matmul, symbol, withPlan } from './work-group-cases.js';
+import { matmulWeightsLayout, packingOf } from '../src/lowering.js';
+import {
+  type Case,
+  type CheckOptions,
+  check,
+  convolution,
+  matmul,
+  quantizedProduct,
+  symbol,
+  withPlan,
+} from './work-group-cases.js';
 
 const imitate = (matrixUnits: 'warp' | 'opaque' | 'columns' | 'eight-columns') => ({
   name: `interpreter/${matrixUnits}`,
@@ -27,6 +38,10 @@ const CASES: Record<string, [Case, CheckOptions]> = {
   bf16: [matmul(20, 24, 40), { types: ['bf16', 'bf16'] }],
   'f16 by weights of s8': [matmul(20, 24, 40), { types: ['f16', 's8'] }],
   'f16 by weights of f8': [matmul(20, 24, 40, { transposed: ['weights'] }), { types: ['f16', 'f8_e4m3'] }],
+  'f16 by scaled u4 in runs': [
+    quantizedProduct(10, 24, 96, [1, 0]),
+    { types: ['f16', 'u4', 'e8m0', 'u4'], fpmath: 'f16' },
+  ],
   'f32 rounded to f16': [matmul(20, 44, 36, { packs: true }), { fpmath: 'f16' }],
   tf32: [matmul(20, 44, 36, { packs: true }), { fpmath: 'tf32' }],
   'tf32 by weights of s8': [matmul(20, 24, 12), { types: ['f32', 's8'], fpmath: 'tf32' }],
@@ -93,6 +108,13 @@ describe.each(testEngines.filter(({ name }) => name === 'webgpu'))('subgroup mat
 it('rounds factors to the nearest tf32', async () => {
   await using engine = await warp.open();
   await check(engine, matmul(20, 24, 40), { fpmath: 'tf32', disturb: (value) => value * (1 - 2 ** -13) });
+});
+
+it('starts each long column of packed weights on a cache line', async () => {
+  await using engine = await warp.open();
+  const packing = packingOf(engine, 'f16', 'f16');
+  expect([300, 21].map((terms) => matmulWeightsLayout(engine, [terms, 9], packing).strides[1])).toEqual([320, 24]);
+  await check(engine, matmul(12, 9, 300, { packs: true }), HALVES);
 });
 
 describe('the choice of units', () => {

@@ -1,6 +1,9 @@
 // Matrix products on the contract family.
-import type { Engine, MemoryDescriptor, Shape } from '@tsdnn/core';
+
+import { bitsOf, type Engine, MemoryDescriptor, type Shape } from '@tsdnn/core';
+import { pitchOf } from '../families/work-group/unit-types.js';
 import { type Expression, RESULT } from '../problem/expression.js';
+import * as extent from '../problem/extent.js';
 import { identityIndices, linear } from '../problem/linear.js';
 import type { Axis } from '../problem/problem.js';
 import type { View } from '../problem/view.js';
@@ -13,7 +16,11 @@ import { type Packing, packedLayout } from './weights.js';
 
 export function matmulWeightsLayout(engine: Engine, shape: Shape, packing?: Packing): MemoryDescriptor {
   const column = shape.length - 1;
-  return packedLayout(engine, shape, [...shape.slice(2).keys(), column, column - 1], column, packing);
+  const order = [...shape.slice(2).keys(), column, column - 1];
+  if (!packing?.isInRuns || bitsOf(packing.dtype) < 8) return packedLayout(engine, shape, order, column, packing);
+  const { dtype } = packing;
+  const padded = shape.with(column - 1, extent.concrete(pitchOf(shape[column - 1], dtype)));
+  return MemoryDescriptor.from({ shape, dtype, strides: packedLayout(engine, padded, order, column, packing).strides });
 }
 
 /**

@@ -1,4 +1,5 @@
 // The layout in which contractions read their weights fastest: panels of columns, each contiguous along the sum.
+
 import {
   bitsOf,
   type Capabilities,
@@ -10,6 +11,7 @@ import {
 } from '@tsdnn/core';
 import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import { scheduleFor } from '../families/schedule.js';
+import { WIDEST_LANES } from '../families/work-group/device.js';
 import { perWordOf } from '../problem/access.js';
 import * as extent from '../problem/extent.js';
 import type { FpmathMode, Panels } from '../problem/problem.js';
@@ -68,10 +70,12 @@ export function packedLayout(
   column: number,
   { dtype, interleaved, isInRuns }: Packing = FLOATS,
 ): MemoryDescriptor {
+  // A GPU takes so few columns as vectors, and reads each along the sum.
+  const isThin = shape[column] < (engine.capabilities.schedule === 'vector' ? 2 : WIDEST_LANES) && shape[column] > 0;
   const blocks = [
     { axis: column, size: scheduleFor(engine.capabilities).panelWidth },
     { axis: order[order.length - 1], size: interleaved },
-  ].filter(({ size }) => size > 1 && shape[column] !== 1 && dtype !== 'f64' && !isInRuns);
+  ].filter(({ size }) => size > 1 && !isThin && dtype !== 'f64' && !isInRuns);
   return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order, blocks }) });
 }
 

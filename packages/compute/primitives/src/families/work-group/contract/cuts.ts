@@ -9,10 +9,13 @@ import { imaginedTemporary, splitReduction } from '../../split.js';
 import { longestReducedAxis } from '../contiguity.js';
 import { LINE_WORDS, WIDEST_LANES } from '../device.js';
 import { LONGEST_WHOLE_REPEAT } from '../reduce/repeat.js';
-import { combiningCycles, overlapped, streamingCycles, workloadOf } from './cost.js';
+import { combiningCycles, overlapped, streamingCycles, type Workload, workloadOf } from './cost.js';
 import { type ContractPlan, plansFor } from './plans.js';
 
 const PART_COUNTS = [2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
+
+/** A matrix of a batch with so few products would leave most of the smallest tile empty. */
+const TINY_PRODUCTS = 1024;
 
 /** Tuning times this many candidates. They include the best kernel of the whole sum, and of each of the first few cuts. */
 const [MOST_CHOICES, SURE_CUTS] = [8, 3];
@@ -32,7 +35,7 @@ export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabili
   const workload = workloadOf(problem);
   // A side that does not fill a vector leaves nothing for local memory to share.
   const isThin = Math.min(workload.height, workload.width) < WIDEST_LANES;
-  const whole = isThin ? [] : plansFor(workload, capabilities);
+  const whole = isThin || isTiny(workload) ? [] : plansFor(workload, capabilities);
   if (whole.length === 0 || (multipliesFewVectors(problem, workload.height) && !whole[0].isUnrivalled)) return [];
 
   const streaming = streamingCycles(problem, capabilities);
@@ -59,6 +62,11 @@ export function cutsOf(problem: ContractProblem, capabilities: WorkGroupCapabili
     }
   }
   return cuts.sort(byTime);
+}
+
+/** No part of a cut sum is that short. */
+function isTiny({ batches, height, width, terms }: Workload): boolean {
+  return batches > 1 && terms < LINE_WORDS && height * width * terms <= TINY_PRODUCTS;
 }
 
 function byTime(first: Cut, second: Cut): number {

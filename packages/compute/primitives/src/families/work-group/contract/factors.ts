@@ -1,12 +1,14 @@
 // The two factors of a contraction, described alike. The kernel tells them apart only by how the target runs.
+
 import type { Access } from '../../../problem/access.js';
-import type { Expression } from '../../../problem/expression.js';
+import { type Expression, load, resultOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type ContractProblem, type Panels } from '../../../problem/problem.js';
 import { isAligned } from '../../lanes.js';
 import { SCALAR, type Vectorization } from '../../tile.js';
 import { stepAlong, vectorAlong } from '../contiguity.js';
 import { lastOf } from '../contiguity.js';
+import { Rewriter } from '../../../problem/rewriter.js';
 import { WIDEST_LANES } from '../device.js';
 
 export interface Factor {
@@ -31,6 +33,12 @@ export function factorsOf(problem: ContractProblem): [Factor, Factor] {
   const columns = { ...right, value: problem.rightValue };
   const [rowStep, columnStep] = [rows, columns].map(({ side }) => stepAlong(problem.stores[0].target, lastOf(side)));
   return columnStep <= rowStep ? [rows, columns] : [columns, rows];
+}
+
+/** What the factor's elements stand for. */
+export function decodedOf({ access, value }: Factor): Expression {
+  const loaded = load(access);
+  return value ? new Rewriter((same) => same, [[resultOf(loaded.type), loaded]]).expression(value) : loaded;
 }
 
 function plainFactor(problem: ContractProblem, access: Access, side: readonly number[]): Factor {

@@ -9,9 +9,9 @@ import { matrixTilingsFor, supplyFor } from './matrix/tiling.js';
 import { estimateCycles } from './plain/cost.js';
 import { generateContract } from './plain/kernel.js';
 import { tilingsFor } from './plain/tiling.js';
-import { estimateWarpgroupCycles, hasLongLines } from './warpgroup/cost.js';
+import { estimateWarpgroupCycles } from './warpgroup/cost.js';
 import { generateWarpgroupContract } from './warpgroup/kernel.js';
-import { fitted, warpgroupKernelsFor } from './warpgroup/tiling.js';
+import { fitted, hasLongLines, warpgroupKernelsFor } from './warpgroup/tiling.js';
 
 export interface ContractPlan {
   /** What tells it from the others. */

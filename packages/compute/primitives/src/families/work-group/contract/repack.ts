@@ -1,27 +1,35 @@
-// Copies of the factors that a matrix unit cannot read as they lie: in its own type, with aligned lines along the sum.
+// Copies of the factors that a matrix unit reads slowly or not at all: in its own type, with aligned lines along the sum.
 
 import { bitsOf, type FactorType, type WorkGroupCapabilities } from '@tsdnn/core';
 import { PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { type Access, locate } from '../../../problem/access.js';
-import { convert, type Expression, load, resultOf } from '../../../problem/expression.js';
+import { convert, type Expression, load } from '../../../problem/expression.js';
 import type { Extent } from '../../../problem/extent.js';
 import * as extent from '../../../problem/extent.js';
 import { identityIndices, type Linear, linear } from '../../../problem/linear.js';
-import { axesWith, type ContractProblem, type MapProblem, spaceOf, sumTypeOf } from '../../../problem/problem.js';
-import { Rewriter } from '../../../problem/rewriter.js';
+import {
+  axesWith,
+  type ContractProblem,
+  type MapProblem,
+  type Problem,
+  spaceOf,
+  sumTypeOf,
+} from '../../../problem/problem.js';
 import { simplify } from '../../../problem/simplify.js';
 import { startsVectors } from '../../lanes.js';
 import { imaginedTemporary, type TemporaryFactory } from '../../split.js';
 import { dimensionsOf, originOf } from '../boxes/dimensions.js';
 import { lastOf, movesAlong } from '../contiguity.js';
-import { canTurn, perPieceOf, storageOf } from '../unit-types.js';
+import { SECTOR_BYTES } from '../device.js';
+import { canTurn, pitchOf, storageOf } from '../unit-types.js';
 import { launchCycles, streamingCycles } from './cost.js';
 import { cutsOf } from './cuts.js';
 import { isStoredAs } from './factor-types.js';
-import { type Factor, factorsOf } from './factors.js';
+import { decodedOf, type Factor, factorsOf } from './factors.js';
 import { supplyFor } from './matrix/tiling.js';
+import type { Transfer } from './matrix/transfer.js';
 
-export interface Repacking {
+interface Repacking {
   readonly copies: readonly MapProblem[];
   readonly contraction: ContractProblem;
 }
@@ -34,19 +42,51 @@ interface Source {
   readonly steps: readonly number[];
 }
 
-/** Gives nothing if no factor needs a copy, or if one that does would gain nothing from it. */
+/** The fastest way with copies, if it is expected to take less than `cycles`. */
 export function repack(
   problem: ContractProblem,
   capabilities: WorkGroupCapabilities,
+  cycles: number,
+  temporary: TemporaryFactory,
+): Problem[] | undefined {
+  const transfers = problem.panels ? [] : (supplyFor(problem, factorsOf(problem), capabilities)?.transfers ?? []);
+  const unreadable = transfers.filter((transfer) => !isReadable(problem, transfer));
+  // Many groups ask for the same lines of the width's factor at once, so only there do cut sectors cost much.
+  const slow = transfers.slice(1).filter((transfer) => isReadable(problem, transfer) && cutsSectors(problem, transfer));
+  const [best] = [unreadable, ...slow.map((transfer) => [...unreadable, transfer])]
+    .filter((copied) => copied.length > 0)
+    .map((copied) => ({ copied, cycles: cyclesOf(withCopies(problem, copied, imaginedTemporary), capabilities) }))
+    .sort((a, b) => a.cycles - b.cycles);
+  const repacked = best && best.cycles < cycles && withCopies(problem, best.copied, temporary);
+  return repacked ? [...repacked.copies, repacked.contraction] : undefined;
+}
+
+/** The axis along which a unit wants the factor's lines. */
+function lineAxisOf(problem: ContractProblem, { factor, type }: Transfer): number {
+  return lastOf(!factor.runsAlongSum && canTurn(type) ? factor.side : axesWith(problem, 'reduced'));
+}
+
+function isReadable(problem: ContractProblem, transfer: Transfer): boolean {
+  const { factor, type } = transfer;
+  return isStoredAs(factor, type) && hasAlignedLines(factor.access, lineAxisOf(problem, transfer));
+}
+
+function cutsSectors(problem: ContractProblem, transfer: Transfer): boolean {
+  const { address, dtype } = transfer.factor.access;
+  return !startsVectors(address, { axis: lineAxisOf(problem, transfer), lanes: (8 * SECTOR_BYTES) / bitsOf(dtype) });
+}
+
+/** Gives nothing if a factor would gain nothing from its copy. */
+function withCopies(
+  problem: ContractProblem,
+  copied: readonly Transfer[],
   temporary: TemporaryFactory,
 ): Repacking | undefined {
-  const transfers = problem.panels ? [] : (supplyFor(problem, factorsOf(problem), capabilities)?.transfers ?? []);
   const copies: MapProblem[] = [];
   let contraction = problem;
-  for (const { factor, type } of transfers) {
-    const staysAcross = !factor.runsAlongSum && canTurn(type);
-    const axis = lastOf(staysAcross ? factor.side : axesWith(problem, 'reduced'));
-    if (isStoredAs(factor, type) && hasAlignedLines(factor.access, axis)) continue;
+  for (const transfer of copied) {
+    const { factor, type } = transfer;
+    const axis = lineAxisOf(problem, transfer);
     const source = sourceOf(problem, factor);
     const made = source && copyOf(problem, source, axis, type, temporary);
     if (!made || !hasAlignedLines(made.access, axis)) return undefined;
@@ -55,12 +95,10 @@ export function repack(
     const isLeft = problem.axes[factor.side[0]].role === 'row';
     contraction = isLeft ? { ...contraction, left: made.access } : { ...decoded, right: made.access };
   }
-  return copies.length > 0 ? { copies, contraction } : undefined;
+  return { copies, contraction };
 }
 
-/** The time of the copies and the contraction, or infinity where there are no copies. */
-export function repackedCycles(problem: ContractProblem, capabilities: WorkGroupCapabilities): number {
-  const repacked = repack(problem, capabilities, imaginedTemporary);
+function cyclesOf(repacked: Repacking | undefined, capabilities: WorkGroupCapabilities): number {
   const [cut] = repacked ? cutsOf(simplify(repacked.contraction), capabilities) : [];
   if (!repacked || !cut) return Infinity;
   return repacked.copies.reduce(
@@ -73,14 +111,14 @@ function hasAlignedLines({ address, dtype }: Access, axis: number): boolean {
   return address.coefficients[axis] === 1 && startsVectors(address, { axis, lanes: (8 * PIECE_BYTES) / bitsOf(dtype) });
 }
 
-function sourceOf(problem: ContractProblem, { access, value }: Factor): Source | undefined {
+function sourceOf(problem: ContractProblem, factor: Factor): Source | undefined {
+  const { access, value } = factor;
   const space = spaceOf(problem);
   if (access.lookups.length > 0 || space.includes(0)) return undefined;
   const stepOf = (stride: Extent): number => Math.abs(extent.typical(stride));
   if (value) {
     // Scales have axes of their own, so the copy has the contraction's.
-    const loaded = load(access);
-    const decoded = new Rewriter((same) => same, [[resultOf(loaded.type), loaded]]).expression(value);
+    const decoded = decodedOf(factor);
     const moves = (axis: number): boolean => movesAlong(decoded, axis);
     return {
       space: space.map((size, axis) => (moves(axis) ? size : 1)),
@@ -113,8 +151,7 @@ function copyOf(
   if (innermost < 0) return undefined;
   const outer = [...space.keys()].filter((at) => at !== innermost).sort((a, b) => steps[b] - steps[a]);
   const order = [...outer, innermost];
-  const perPiece = perPieceOf(type);
-  const pitch = extent.multiply(extent.ceilDivide(space[innermost], perPiece), perPiece);
+  const pitch = pitchOf(space[innermost], storageOf(type));
   const padded = temporary(storageOf(type), [...outer.map((at) => space[at]), pitch]);
   const view = { ...padded, shape: order.map((at) => space[at]) };
   const own = identityIndices(space.length);

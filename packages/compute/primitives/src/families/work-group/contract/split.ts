@@ -17,7 +17,7 @@ import { Rewriter } from '../../../problem/rewriter.js';
 import { termOf } from '../../products.js';
 import { splitReduction, type TemporaryFactory } from '../../split.js';
 import { cutsOf } from './cuts.js';
-import { repack, repackedCycles } from './repack.js';
+import { repack } from './repack.js';
 
 export function splitContract(
   problem: ContractProblem,
@@ -26,9 +26,8 @@ export function splitContract(
 ): Problem[] | undefined {
   const cuts = cutsOf(problem, capabilities);
   if (cuts.length === 0) return [asReduction(problem)];
-  const repacked =
-    repackedCycles(problem, capabilities) < cuts[0].cycles[0] && repack(problem, capabilities, temporary);
-  if (repacked) return [...repacked.copies, repacked.contraction];
+  const repacked = repack(problem, capabilities, cuts[0].cycles[0], temporary);
+  if (repacked) return repacked;
   const { choice } = problem;
   const { axis, chunk } = cuts[choice?.cut ?? 0] ?? cuts[0];
   const inParts = choice ? { ...problem, choice: { ...choice, cut: 0 } } : problem;

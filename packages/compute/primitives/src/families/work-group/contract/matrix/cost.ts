@@ -11,8 +11,8 @@ const RATE = { products: 2210, localBytes: 134, globalBytes: 66, results: 35, ex
 /** What each part of a step costs a thread. A factor that passes through registers pays for each piece. */
 const INSTRUCTIONS = { step: 67, load: 20, bound: 3.3, heldPiece: 50 };
 
-/** The cycles that a group waits for each of these. Other groups can fill them. */
-const LATENCY = { launch: 1500, group: 830, load: 286, secondBarrier: 131 };
+/** The cycles that a group waits for each of these. Other groups can fill them. No products hide a load that is decoded. */
+const LATENCY = { launch: 1500, group: 830, load: 286, decodedLoad: 1000, secondBarrier: 131 };
 
 /** For each step past the first fill, by the stages of copies. These are timed in models, whose factors are not in cache. */
 const COPY_LATENCY: Readonly<Record<number, number>> = { 2: 1200, 3: 300, 4: 34 };
@@ -25,6 +25,9 @@ const FILLING_STEPS = 0.54;
 
 /** With only one copy in flight, even groups that take turns stall now and then. */
 const TWO_STAGE_SLOWDOWN = 1.06;
+
+/** The lines of a window's tile are short, and lie apart. */
+const WINDOW_SLOWDOWN = 1.25;
 
 /** How much longer a driver's own loads and stores of opaque matrices take. */
 const OPAQUE_SLOWDOWN = { factors: 1.7, sums: 2.4 };
@@ -62,6 +65,7 @@ export function matrixCostOf(
   const isCopied = transfers.every(({ method }) => method === 'copy');
   const busy =
     (isCopied && stages === 2 ? TWO_STAGE_SLOWDOWN : 1) *
+    (transfers.some(({ isRepeated }) => isRepeated) ? WINDOW_SLOWDOWN : 1) *
     overlapped([
       multiplying,
       (localLines * depth * elementBytes * slowdown.factors) / RATE.localBytes,
@@ -69,7 +73,8 @@ export function matrixCostOf(
       (instructions * threads) / (SUBGROUPS_PER_CYCLE * capabilities.subgroupSize),
     ]);
   const serial = SERIAL_SHARE * (multiplying + instructions);
-  const waiting = isCopied ? COPY_LATENCY[stages] : LATENCY.load + (stages === 1 ? LATENCY.secondBarrier : 0);
+  const loading = transfers.some(({ method }) => method === 'decoded') ? LATENCY.decodedLoad : LATENCY.load;
+  const waiting = isCopied ? COPY_LATENCY[stages] : loading + (stages === 1 ? LATENCY.secondBarrier : 0);
   const storing = sums * (1 / RATE.results + slices / RATE.exchangedSums) * slowdown.sums;
 
   const fragments = (ownHeight * ownWidth) / unit.threads + (ownHeight + ownWidth) / 2;

@@ -12,11 +12,14 @@ import {
   WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
+import { convert } from '../../../../problem/expression.js';
 import { factorAt } from '../../../products.js';
 import type { Point } from '../../../tile.js';
 import type { GroupContext, Workers } from '../../group-context.js';
+import { scalarsOf } from '../../lanes.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
 import { isStoredAs } from '../factor-types.js';
+import { decodedOf } from '../factors.js';
 import type { Transfer } from './transfer.js';
 
 /** The vectors that one thread turns into whole words. */
@@ -56,10 +59,11 @@ export class Stager {
     const [lines, elements] = factor.runsAlongSum ? [span.length, span.depth] : [span.depth, span.length];
     const [cellLines, cellVectors] = cellShapeOf(transfer);
     const [down, across] = [lines / cellLines, elements / lanes / cellVectors];
+    const holdsWords = method === 'words' || method === 'decoded';
     const zero = builder.constant(
-      isStoredAs(factor, type) ? 's32' : 'f32',
+      holdsWords || isStoredAs(factor, type) ? 's32' : 'f32',
       0,
-      method === 'words' ? lanes / this.perWord : lanes,
+      holdsWords ? lanes / this.perWord : lanes,
     );
     this.cells = laneList(Math.ceil((down * across) / workers.threads)).map((turn) => {
       const [line, position] = context.cell(turn, across, workers);
@@ -87,7 +91,9 @@ export class Stager {
       const buffer = context.buffer(access);
       const [target, source] = [builder.address(tile.buffer, place), builder.address(buffer, index)];
       const bytes = vector.lanes * ELEMENT_BYTES[buffer.element];
-      builder.if(cell.isUsed, () => new CopyBuilder(builder).copy(target, source, bytes, mask));
+      builder.if(cell.isUsed, () =>
+        new CopyBuilder(builder).copy(target, source, bytes, mask, { isRepeated: transfer.isRepeated }),
+      );
     }
   }
 
@@ -101,9 +107,8 @@ export class Stager {
       const first = builder.mul(position, factor.vector.lanes);
       const store = (words: Value, ...place: [line: Value, position: Value]): void =>
         builder.store(tile.buffer, tileIndex(builder, tile, ...place), words, { mask });
-      const lanesOf = (vector: Value): Value[] => laneList(vector.lanes).map((lane) => builder.extract(vector, lane));
-      if (method === 'words') store(vectors[0], line, first);
-      else if (!isTurned) store(this.pack(vectors.flatMap(lanesOf)), line, first);
+      if (method !== 'elements') store(vectors[0], line, first);
+      else if (!isTurned) store(this.pack(vectors.flatMap((vector) => scalarsOf(builder, vector))), line, first);
       else {
         for (const lane of laneList(factor.vector.lanes)) {
           store(this.pack(vectors.map((vector) => builder.extract(vector, lane))), builder.add(first, lane), line);
@@ -131,7 +136,8 @@ export class Stager {
       return builder.load(context.buffer(access), word, { lanes, mask });
     }
     if (isStoredAs(factor, type)) return builder.bitcast(point.load({ ...access, isRaw: true }), 's32');
-    return factorAt(builder, point, point.load(access), value, 'f32');
+    if (method === 'elements') return factorAt(builder, point, point.load(access), value, 'f32');
+    return this.pack(scalarsOf(builder, point.evaluate(convert(decodedOf(factor), 'f32'))));
   }
 
   /** Takes bits as `s32`, or values as `f32`. */

@@ -112,7 +112,7 @@ export function ringLengthOf({ method }: Transfer, { stages }: MatrixTiling): nu
 /** The registers of a thread that hold factors between `fetch` and `put`. */
 export function stagedRegisters(tiling: MatrixTiling, { unit, transfers }: Supply): number {
   const words = transfers.map(({ method, type }, at) => {
-    const perElement = { copy: 0, words: MATRIX_ELEMENT_BYTES[type] / WORD_BYTES, elements: 1 }[method];
+    const perElement = method === 'copy' ? 0 : method === 'elements' ? 1 : MATRIX_ELEMENT_BYTES[type] / WORD_BYTES;
     return [tiling.height, tiling.width][at] * tiling.depth * perElement;
   });
   return (words[0] + words[1]) / matrixThreadsOf(tiling, unit);

@@ -1,10 +1,11 @@
 // How a factor gets from global memory into a local tile that a matrix unit can read, and how that tile lies.
 
-import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
+import { bitsOf, type FactorType, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
 import {
   BANK_ROW_BYTES,
   COOPERATIVE_FEATURES,
   MATRIX_ELEMENT_BYTES,
+  OPTIONAL_FEATURES,
   PIECE_BYTES,
   SWIZZLE_ALIGNMENT,
   type TileLayout,
@@ -15,6 +16,9 @@ import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js'
 import { startsVectors } from '../../../lanes.js';
 import { SCALAR, type Vectorization } from '../../../tile.js';
 import { vectorAlong } from '../../contiguity.js';
+import { axesWith } from '../../../../problem/problem.js';
+import { footprintOf } from '../../../analysis.js';
+import { reachOf } from '../../contiguity.js';
 import { canTurn, perPieceOf } from '../../unit-types.js';
 import { isStoredAs } from '../factor-types.js';
 import { type Factor, withoutEpilogue } from '../factors.js';
@@ -26,11 +30,14 @@ export interface Transfer {
   /**
    * - `copy`: its bytes go straight to local memory, while the thread goes on.
    * - `words`: they pass through registers, from a buffer that the kernel sees as words.
+   * - `decoded`: a piece's worth of narrow elements is converted as it is loaded, and waits as words.
    * - `elements`: each one is loaded, converted if need be, and packed into a word.
    */
-  readonly method: 'copy' | 'words' | 'elements';
+  readonly method: 'copy' | 'words' | 'decoded' | 'elements';
   /** Whether it runs along its side in global memory, but must run along the sum in local memory. */
   readonly isTurned: boolean;
+  /** For a copy: whether its lines are soon read again, by a window's next taps or by the unit's other groups. */
+  readonly isRepeated?: boolean;
 }
 
 export function planTransfer(
@@ -41,11 +48,14 @@ export function planTransfer(
   { features }: WorkGroupCapabilities,
 ): Transfer {
   const isTurned = !factor.runsAlongSum && !readsAlongSide(unit, type);
+  const run = isStoredAs(factor, type) ? undefined : decodedRun(problem, factor, type, features);
+  if (run) return { factor: { ...factor, vector: run }, type, isTurned, method: 'decoded' };
   const isUnchanged = isStoredAs(factor, type) && !isTurned;
   const vector = isUnchanged ? wholeVector(problem, factor, type) : SCALAR;
   const fillsWords = isUnchanged && vector.lanes * MATRIX_ELEMENT_BYTES[type] >= WORD_BYTES;
   const whole = { factor: { ...factor, vector }, type, isTurned };
-  if (fillsWords && features.includes(COOPERATIVE_FEATURES.asyncCopies)) return { ...whole, method: 'copy' };
+  if (fillsWords && features.includes(COOPERATIVE_FEATURES.asyncCopies))
+    return { ...whole, method: 'copy', isRepeated: slidesWindow(problem) };
   // A kernel sees each buffer as one type.
   const users = [...sourcesOf(problem), ...problem.stores.map(({ target }) => target)];
   const isAlone = users.filter(({ buffer }) => buffer === factor.access.buffer).length === 1;
@@ -82,6 +92,31 @@ export function tileLayoutOf(
   const byteLength = Math.ceil((lines * bytes) / SWIZZLE_ALIGNMENT) * SWIZZLE_ALIGNMENT;
   const panelBytes = bytes > lineBytes ? lines * lineBytes : undefined;
   return { element, runsAlongSum, lineBytes, panelBytes, isSwizzled: true, byteLength };
+}
+
+/** Bytes or 4-bit elements along the sum that fill a piece. They share their address, scale and zero point. */
+function decodedRun(
+  problem: ContractProblem,
+  { access, runsAlongSum, vector }: Factor,
+  type: FactorType,
+  features: readonly string[],
+): Vectorization | undefined {
+  if (
+    !runsAlongSum ||
+    vector.lanes === 1 ||
+    bitsOf(access.dtype) > 8 ||
+    !features.includes(OPTIONAL_FEATURES.wideVectors)
+  )
+    return undefined;
+  const run = vectorAlong(withoutEpilogue(problem), vector.axis, access, perPieceOf(type));
+  return run.lanes === perPieceOf(type) ? run : undefined;
+}
+
+/** Groups of channels do not count: each takes a small part of many lines, which would not stay in the cache. */
+function slidesWindow(problem: ContractProblem): boolean {
+  const { left } = problem;
+  const overlaps = (reachOf(problem, left) * bitsOf(left.dtype)) / 8 > footprintOf(problem, left);
+  return overlaps && axesWith(problem, 'kept').length === 0;
 }
 
 function readsAlongSide({ layout }: MatrixUnit, type: FactorType): boolean {

@@ -1,11 +1,13 @@
 // A model of the time that a contraction takes on warpgroups, in cycles of a compute unit. Its constants are a
 // least-squares fit to timings of products and convolutions on an H100, over the whole range of tilings.
+
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';
 import { costOf } from '../../../analysis.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
 import type { BoxView } from '../../boxes/view.js';
+import { SECTOR_BYTES } from '../../device.js';
 import { overlapped, unitGroupsOf, type Workload } from '../cost.js';
 import { tileCount, type WarpgroupPlan } from './tiling.js';
 
@@ -20,9 +22,10 @@ const LINE = { leastBytes: 87, straddlingBytes: 80 };
 
 /**
  * What a line costs the cache, beside one of the height's factor. Neighbouring groups ask for the same lines of the
- * width's together. Traffic also takes power from the units, which then slow down.
+ * width's together, which saves nothing if those start within sectors. Traffic also takes power from the units, which
+ * then slow down.
  */
-const TRAFFIC = { window: 1.2, width: 0.44, slowdown: 0.13 };
+const TRAFFIC = { window: 1.2, width: 0.44, cutWidth: 1, slowdown: 0.13 };
 
 /**
  * To issue a step and each of its boxes; for a stage to arrive, plus a share of its step; and to end a line with zeros
@@ -68,12 +71,6 @@ export function estimateWarpgroupCycles(
   return (startsEarly ? LAUNCH.early : LAUNCH.late) + Math.floor(unitTiles / 2) * two + (unitTiles % 2) * one;
 }
 
-/** The copy engine is at its best with lines of half a cache line or more. */
-export function hasLongLines({ terms }: Workload, { views, types }: WarpgroupPlan): boolean {
-  const lengths = [terms * MATRIX_ELEMENT_BYTES[types[0]], ...views.map((view) => boxLayoutOf(view).lineBytes)];
-  return 2 * Math.min(...lengths) >= BANK_ROW_BYTES;
-}
-
 /** What one step takes of a compute unit and the cache, while the share `load` of all units is at work. */
 function stepCycles(workload: Workload, { unit, types, tiling, views }: WarpgroupPlan, load: number): number {
   const { height, width, depth } = tiling;
@@ -82,16 +79,24 @@ function stepCycles(workload: Workload, { unit, types, tiling, views }: Warpgrou
   const product = Math.max(PRODUCT.column * width, PRODUCT.line * (unit.rows + width));
   const multiplying = (depth / unit.terms) * (height / unit.rows) * product;
   const [down, across] = [rows, columns].map((lines, at) => lines * chargedBytes(views[at], termBytes));
-  const fetching = (load * (down * (views[0].window ? TRAFFIC.window : 1) + across * TRAFFIC.width)) / RATE.cache;
+  const fetching =
+    (load *
+      (down * (views[0].window ? TRAFFIC.window : 1) +
+        across * (pitchBytesOf(views[1]) % SECTOR_BYTES === 0 ? TRAFFIC.width : TRAFFIC.cutWidth))) /
+    RATE.cache;
   return overlapped([multiplying + TRAFFIC.slowdown * fetching, (down + across) / RATE.unit, fetching]);
 }
 
 /** What `bytes` of a factor count as, by the length of its lines and the cache lines that they straddle. */
 function chargedBytes(view: BoxView, bytes: number): number {
   const { lineBytes } = boxLayoutOf(view);
-  const pitch = (extent.typical(view.dimensions[1].stride) * bitsOf(view.access.dtype)) / 8;
-  const straddling = Math.max(0, lineBytes - extent.greatestCommonDivisor(pitch, BANK_ROW_BYTES)) / BANK_ROW_BYTES;
+  const straddling =
+    Math.max(0, lineBytes - extent.greatestCommonDivisor(pitchBytesOf(view), BANK_ROW_BYTES)) / BANK_ROW_BYTES;
   return (bytes / lineBytes) * (Math.max(lineBytes, LINE.leastBytes) + LINE.straddlingBytes * straddling);
+}
+
+function pitchBytesOf({ dimensions, access }: BoxView): number {
+  return (extent.typical(dimensions[1].stride) * bitsOf(access.dtype)) / 8;
 }
 
 function storingCycles({ problem }: Workload, { unit, tiling, outlets }: WarpgroupPlan): number {

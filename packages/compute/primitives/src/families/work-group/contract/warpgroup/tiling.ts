@@ -141,6 +141,12 @@ function* shapesOf(unit: MatrixUnit, depths: readonly number[]): Generator<Warpg
   }
 }
 
+/** The copy engine is at its best with half a cache line or more, and a whole one where threads would find it cached. */
+export function hasLongLines({ terms }: Workload, { views, types }: WarpgroupPlan): boolean {
+  const lengths = [terms * MATRIX_ELEMENT_BYTES[types[0]], ...views.map((view) => boxLayoutOf(view).lineBytes)];
+  return (views[0].window ? 1 : 2) * Math.min(...lengths) >= BANK_ROW_BYTES;
+}
+
 /** Gives the stages all the room that the results leave. There is no plan if that is too little. */
 export function fitted(
   workload: Workload,
