@@ -41,6 +41,12 @@ const CASES: Record<string, [Case, CheckOptions, copies: number]> = {
   'many tiles in each group': [matmul(300, 72, 136, { transposed: ['weights'], activation: 'gelu_erf' }), HALVES, 0],
   'factors that run along their sides': [matmul(72, 40, 70, { transposed: ['src', 'dst'], batch: 2 }), HALVES, 0],
   'a result of odd width': [matmul(20, 37, 64, { transposed: ['weights'] }), { types: ['bf16', 'bf16'] }, 0],
+  'halves of odd width': [matmul(20, 37, 64, { transposed: ['weights'] }), { types: ['f16', 'f16', 'f32', 'f16'] }, 0],
+  'bytes whose rows are no boxes': [
+    matmul(20, 20, 64, { transposed: ['weights'] }),
+    { types: ['f16', 'f16', 'f32', 's8'] },
+    0,
+  ],
   tf32: [matmul(20, 44, 36, { transposed: ['weights'] }), { fpmath: 'tf32' }, 0],
   'bytes of both signs': [matmul(20, 24, 144, { transposed: ['weights'] }), { types: ['u8', 's8'] }, 0],
   'bytes that are turned first': [matmul(20, 24, 144), { types: ['s8', 's8'] }, 1],

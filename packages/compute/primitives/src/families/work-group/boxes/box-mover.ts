@@ -14,7 +14,7 @@ import type { Attention } from '../../../problem/attention.js';
 import type { Problem } from '../../../problem/problem.js';
 import { FlatAxes } from '../flat-axes.js';
 import type { GroupContext, Place } from '../group-context.js';
-import type { BoxView } from './view.js';
+import type { BoxShape, BoxView } from './view.js';
 
 /** Which tile: its number along the inner axes and along the lines, and its place on all other axes. */
 export interface BoxPosition {
@@ -33,7 +33,7 @@ interface Box {
 }
 
 /** How the boxes of one tile lie in local memory. */
-export function boxLayoutOf({ access, inner, lines, lineLength }: BoxView): {
+export function boxLayoutOf({ access, inner, lines, lineLength }: BoxShape): {
   lineBytes: number;
   panelBytes: number;
   isSwizzled: true;

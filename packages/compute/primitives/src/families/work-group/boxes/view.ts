@@ -32,6 +32,9 @@ export interface BoxView {
   readonly window?: readonly WindowAxis[];
 }
 
+/** All that tells how a tile lies in local memory. */
+export type BoxShape = Pick<BoxView, 'access' | 'inner' | 'lines' | 'lineLength'>;
+
 /** The bits of a window's corners and shifts, by the number of its axes. */
 const WINDOW_BITS = [0, 16, 8, 5];
 const LARGEST_WINDOW_STEP = 8;
@@ -83,7 +86,7 @@ export function boxViewOf(
   return undefined;
 }
 
-type Shape = Pick<BoxView, 'dimensions' | 'window'>;
+type Geometry = Pick<BoxView, 'dimensions' | 'window'>;
 
 /** Whether a box may simply go on along `dimension`, which the first of the lines' axes moves. */
 function runsOn(space: readonly Extent[], { axes, length, isExact }: Run, dimension: Dimension): boolean {
@@ -97,7 +100,7 @@ function asTiles(
   lines: Run,
   [inner, ...along]: Dimension[],
   others: Dimension[],
-): Shape | undefined {
+): Geometry | undefined {
   const isSingle = along.length === 1 && runsOn(space, lines, along[0]);
   const second = flattened(along.toReversed(), lines.axes, space) ?? (isSingle ? along[0] : undefined);
   const rest = others.toSorted((a, b) => extent.typical(a.stride) - extent.typical(b.stride));
@@ -107,7 +110,12 @@ function asTiles(
 }
 
 /** A window has no dimensions but those of its lines, so taps and batches become shifts, or part of the innermost. */
-function asWindow(space: readonly Extent[], lines: Run, leading: Dimension[], others: Dimension[]): Shape | undefined {
+function asWindow(
+  space: readonly Extent[],
+  lines: Run,
+  leading: Dimension[],
+  others: Dimension[],
+): Geometry | undefined {
   const axes = lines.axes.toReversed();
   const hasBatch = axes.length > 1 && runsOn(space, lines, leading[axes.length]);
   const spatial = leading.slice(1, hasBatch ? -1 : undefined);

@@ -8,6 +8,7 @@ import {
   type KernelBuilder,
   type LocalBuffer,
   type LocalTile,
+  laneList,
   loadedType,
   type MatrixBuilder,
   SWIZZLE_ALIGNMENT,
@@ -16,7 +17,7 @@ import {
 } from '@tsdnn/kernel/lean';
 import { decode, encode, encodePair } from '../../../../math/formats.js';
 import { BoxMover, boxLayoutOf } from '../../boxes/box-mover.js';
-import type { BoxView } from '../../boxes/view.js';
+import type { BoxShape, BoxView } from '../../boxes/view.js';
 import type { GroupContext } from '../../group-context.js';
 
 /** Two neighbouring columns of a chunk's row. */
@@ -32,7 +33,8 @@ const PAIRS_PER_STORE = 4;
 const ELEMENTS = { 8: 'u8', 16: 'f16', 32: 'f32' } as const;
 
 export class Chunks {
-  readonly mover: BoxMover;
+  /** Absent where the tensor is no box. */
+  readonly mover: BoxMover | undefined;
   readonly chunkBytes: number;
   private readonly builder: KernelBuilder;
   private readonly buffer: LocalBuffer;
@@ -41,11 +43,11 @@ export class Chunks {
   /** Makes room for `count` chunks. */
   constructor(
     context: GroupContext,
-    private readonly view: BoxView,
+    private readonly view: BoxView | BoxShape,
     count: number,
   ) {
     this.builder = context.builder;
-    this.mover = new BoxMover(context, view);
+    this.mover = 'dimensions' in view ? new BoxMover(context, view) : undefined;
     this.chunkBytes = boxLayoutOf(view).byteLength;
     this.bits = bitsOf(view.access.dtype) as keyof typeof ELEMENTS;
     const element = this.bits === 16 ? 's32' : context.buffer(view.access).element;
@@ -58,12 +60,17 @@ export class Chunks {
     return { ...boxLayoutOf(this.view), buffer, start, element: ELEMENTS[this.bits], runsAlongSum: true };
   }
 
-  read(tile: LocalTile, { row, column }: Pair): Value {
+  /** The values from `column` on, which is a multiple of `lanes`. They lie within one piece. */
+  read(tile: LocalTile, { row, column }: Pair, lanes = 2): Value {
     const { builder, bits } = this;
-    const index = tileIndex(builder, tile, row, column);
-    if (bits !== 16) return builder.load(tile.buffer, index, { lanes: 2 });
-    const word = builder.load(tile.buffer, index);
-    return builder.pack([0, bits].map((position) => decode(builder, this.view.access.dtype, word, position)));
+    if (bits !== 16) return builder.load(tile.buffer, tileIndex(builder, tile, row, column), { lanes });
+    const parity = lanes === 1 ? builder.rem(column, 2) : 0;
+    const index = tileIndex(builder, tile, row, builder.sub(column, parity));
+    const words = builder.load(tile.buffer, index, { lanes: Math.ceil(lanes / 2) });
+    const values = laneList(words.lanes).flatMap((word) =>
+      [0, bits].map((position) => decode(builder, this.view.access.dtype, builder.extract(words, word), position)),
+    );
+    return lanes === 1 ? builder.select(builder.eq(parity, 0), values[0], values[1]) : builder.pack(values);
   }
 
   /** `values` has a vector for each of a subgroup's `pairs`, which are those of its sums from number `firstPair` on. */

@@ -1,5 +1,6 @@
 // Takes a warpgroup's sums through what is fused behind them. Each subgroup does so for its own rows, at its own pace.
-import type { MatrixUnit } from '@tsdnn/core';
+
+import { bitsOf, type MatrixUnit } from '@tsdnn/core';
 import {
   BLOCK_THREADS,
   CopyBuilder,
@@ -7,11 +8,13 @@ import {
   type LocalBuffer,
   laneList,
   MatrixBuilder,
+  PIECE_BYTES,
   type Value,
 } from '@tsdnn/kernel/lean';
 import { decode } from '../../../../math/formats.js';
+import type { Access } from '../../../../problem/access.js';
 import { type Expression, resultOf } from '../../../../problem/expression.js';
-import type { Point } from '../../../tile.js';
+import type { Point, Vectorization } from '../../../tile.js';
 import type { BoxPosition } from '../../boxes/box-mover.js';
 import { lastOf, vectorAlong } from '../../contiguity.js';
 import { FlatAxes } from '../../flat-axes.js';
@@ -65,7 +68,7 @@ export class Epilogue {
   }
 
   get tensorMaps(): number[] {
-    return [...this.sources, ...this.targets].flatMap((chunks) => chunks?.mover.map ?? []);
+    return [...this.sources, ...this.targets].flatMap((chunks) => chunks?.mover?.map ?? []);
   }
 
   /** Starts the loads of a group's tile number `round`. Returns what stores its sums, one fragment for each block. */
@@ -78,7 +81,7 @@ export class Epilogue {
         copies.arrive(barrier, chunks * this.sources.reduce((sum, { chunkBytes }) => sum + chunkBytes, 0));
         builder.loop(0, chunks, 1, (chunk) => {
           for (const source of this.sources)
-            source.mover.load(this.boxAt(tile, chunk), source.tile(this.ownChunk(chunk)), barrier);
+            source.mover?.load(this.boxAt(tile, chunk), source.tile(this.ownChunk(chunk)), barrier);
         });
       });
     }
@@ -109,7 +112,11 @@ export class Epilogue {
 
   /** Local memory must outlast the boxes that read it. */
   finish(): void {
-    if (this.targets.some(Boolean)) this.context.builder.if(this.copies.isLeader(), () => this.copies.awaitBoxes());
+    if (this.hasBoxes) this.context.builder.if(this.copies.isLeader(), () => this.copies.awaitBoxes());
+  }
+
+  private get hasBoxes(): boolean {
+    return this.targets.some((target) => target?.mover);
   }
 
   private ownChunk(chunk: Input): Value {
@@ -168,7 +175,7 @@ export class Epilogue {
         offset: at * BLOCK_THREADS,
       });
     }
-    const hasBoxes = targets.some(Boolean);
+    const { hasBoxes } = this;
     if (hasBoxes) builder.if(copies.isLeader(), () => copies.awaitBoxes(tiling.slots - 1));
     matrices.subgroupBarrier();
 
@@ -200,11 +207,28 @@ export class Epilogue {
     }
     if (hasBoxes) copies.publish();
     matrices.subgroupBarrier();
+    for (const [at, chunks] of targets.entries()) {
+      if (chunks && !chunks.mover) this.copyOut(box, chunks, own, problem.stores[at].target);
+    }
     if (!hasBoxes) return;
     builder.if(copies.isLeader(), () => {
-      for (const target of targets) target?.mover.store(box, target.tile(own));
+      for (const target of targets) target?.mover?.store(box, target.tile(own));
       copies.commitBoxes();
     });
+  }
+
+  /** Stores chunk number `own`, with neighbouring threads along its rows. */
+  private copyOut(box: BoxPosition, chunks: Chunks, own: Value, target: Access): void {
+    const { context } = this;
+    const { builder, problem } = context;
+    const vector = vectorAlong(problem, lastOf(this.factors[1].side), target, (8 * PIECE_BYTES) / bitsOf(target.dtype));
+    const width = this.plan.outlets.columns / vector.lanes;
+    const workers = { thread: this.matrices.thread, threads: BLOCK_THREADS };
+    for (const turn of laneList((CHUNK_ROWS * width) / BLOCK_THREADS)) {
+      const [row, offset] = context.cell(turn, width, workers);
+      const values = chunks.read(chunks.tile(own), { row, column: builder.mul(offset, vector.lanes) }, vector.lanes);
+      this.pointAt(box, row, offset, vector).write(target, values);
+    }
   }
 
   /** The loads that have come to local memory, each with its value at `pair`. */
@@ -234,17 +258,22 @@ export class Epilogue {
   }
 
   /** One point with two lanes, or one for each column. */
-  private pointsAt({ batch, lines, inner }: BoxPosition, { row, column }: Pair): Point[] {
-    const { context, factors } = this;
-    const { builder, problem } = context;
-    const vector = vectorAlong(problem, lastOf(factors[1].side), problem.stores[0].target, 2);
-    const { lanes } = vector;
-    const [rows, columns] = factors.map(({ side }) => new FlatAxes(problem, side, { [vector.axis]: lanes }));
+  private pointsAt(box: BoxPosition, { row, column }: Pair): Point[] {
+    const { builder, problem } = this.context;
+    const vector = vectorAlong(problem, lastOf(this.factors[1].side), problem.stores[0].target, 2);
+    return laneList(2 / vector.lanes).map((lane) =>
+      this.pointAt(box, row, builder.add(builder.div(column, vector.lanes), lane), vector),
+    );
+  }
+
+  /** `offset` counts vectors along the chunk's row. */
+  private pointAt({ batch, lines, inner }: BoxPosition, row: Value, offset: Value, vector: Vectorization): Point {
+    const { context } = this;
+    const [rows, columns] = this.factors.map(
+      ({ side }) => new FlatAxes(context.problem, side, { [vector.axis]: vector.lanes }),
+    );
     const line = rows.locate(context, lines, CHUNK_ROWS, row);
-    return laneList(2 / lanes).map((lane) => {
-      const offset = builder.add(builder.div(column, lanes), lane);
-      const place = columns.locate(context, inner, this.plan.outlets.columns / lanes, offset);
-      return context.pointAt([batch, line, place], vector);
-    });
+    const place = columns.locate(context, inner, this.plan.outlets.columns / vector.lanes, offset);
+    return context.pointAt([batch, line, place], vector);
   }
 }

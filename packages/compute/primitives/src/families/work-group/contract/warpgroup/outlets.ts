@@ -5,8 +5,8 @@ import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS, WORD_BYTES } from '@tsdnn/k
 import type { Access } from '../../../../problem/access.js';
 import { type ContractProblem, expressionsOf, spaceOf } from '../../../../problem/problem.js';
 import { boxLayoutOf } from '../../boxes/box-mover.js';
-import { type BoxView, boxViewOf } from '../../boxes/view.js';
-import { type Load, movesAlong } from '../../contiguity.js';
+import { type BoxShape, type BoxView, boxViewOf, type Run } from '../../boxes/view.js';
+import { type Load, lastOf, movesAlong, stepAlong, vectorAlong } from '../../contiguity.js';
 import type { Factor } from '../factors.js';
 import type { WarpgroupShape } from './tiling.js';
 
@@ -14,8 +14,8 @@ import type { WarpgroupShape } from './tiling.js';
 export interface Outlets {
   /** Of a chunk. */
   readonly columns: number;
-  /** For each store, if its chunks leave as boxes. */
-  readonly targets: readonly (BoxView | undefined)[];
+  /** For each store, if its chunks pass through local memory. With a view they leave as boxes, and otherwise in vectors. */
+  readonly targets: readonly (BoxView | BoxShape | undefined)[];
   /** Loads whose chunks come as boxes while the tile is multiplied, such as a residual. */
   readonly sources: readonly { readonly node: Load; readonly view: BoxView }[];
   /** Loads that are the same in all rows, such as a bias. They too start before the products. */
@@ -60,14 +60,19 @@ function outletsWith(
   const loads = expressionsOf(problem).filter((node): node is Load => node.kind === 'load');
   const movable = loads.filter((node) => isMovable(node.access) && movesAlong(node, ...side));
   const tiled = movable.filter((node) => movesAlong(node, ...rows));
+  const runsOf = (isExact: boolean): [inner: Run, lines: Run] => [
+    { axes: side, length: columns, isExact },
+    { axes: rows, length: CHUNK_ROWS, isExact },
+  ];
   const viewOf = (access: Access, isExact: boolean): BoxView | undefined =>
-    boxViewOf(
-      access,
-      spaceOf(problem),
-      { axes: side, length: columns, isExact },
-      { axes: rows, length: CHUNK_ROWS, isExact },
-      capabilities,
-    );
+    boxViewOf(access, spaceOf(problem), ...runsOf(isExact), capabilities);
+  // Straight from the registers, four threads store a pair of elements each to a row.
+  const fillsSectors = (target: Access): boolean =>
+    bitsOf(target.dtype) === 32 && vectorAlong(problem, lastOf(side), target, 2).lanes === 2;
+  const shapeOf = (access: Access): BoxShape => {
+    const [inner, lines] = runsOf(true);
+    return { access, inner, lines, lineLength: Math.min(columns, (8 * BANK_ROW_BYTES) / bitsOf(access.dtype)) };
+  };
 
   const sources = tiled
     .flatMap((node) => {
@@ -82,11 +87,10 @@ function outletsWith(
       (node) => node.access.buffer === target.buffer && !sources.some((source) => source.node === node),
     );
     const takesValue = bitsOf(target.dtype) !== 16 || value.type === 'f32';
-    const view =
-      hasMap && !isLoaded && takesValue && isMovable(target) && target.bounds.length === 0
-        ? viewOf(target, true)
-        : undefined;
-    return view?.window ? undefined : view;
+    if (isLoaded || !takesValue || !isMovable(target)) return undefined;
+    const view = hasMap && target.bounds.length === 0 ? viewOf(target, true) : undefined;
+    if (view && !view.window) return view;
+    return stepAlong(target, lastOf(side)) === 1 && !fillsSectors(target) ? shapeOf(target) : undefined;
   });
   return { columns, targets, sources, vectors: movable.filter((node) => !tiled.includes(node)).slice(0, MOST_VECTORS) };
 }
@@ -97,7 +101,7 @@ export function outletBytes(
   { height, width, teams }: WarpgroupShape,
   slots: number,
 ): number {
-  const bytesOf = (views: readonly (BoxView | undefined)[]): number =>
+  const bytesOf = (views: readonly (BoxShape | undefined)[]): number =>
     views.reduce((sum, view) => sum + (view ? boxLayoutOf(view).byteLength : 0), 0);
   const subgroups = TEAM_SUBGROUPS * teams;
   const chunks = (height / CHUNK_ROWS) * (width / columns);
