@@ -42,13 +42,16 @@ function attention(heads: number, queries: number, keys: number, depth: number):
 /** No size is a multiple of a tile. */
 export const LAYERS: readonly Problem[] = [
   product('f16', 1500, 328, 1544),
+  product('f16', 700, 136, 1543),
   product('bf16', 13, 4104, 264),
   product('f16', 1, 1032, 1000),
   product('s8', 300, 336, 272),
   convolution('f16', 64, 19, 1),
+  convolution('f16', 24, 19, 1),
   convolution('bf16', 136, 9, 2),
   convolution('s8', 64, 11, 1),
   attention(3, 300, 333, 64),
   attention(2, 150, 200, 128),
+  attention(1, 150, 200, 512),
   attention(4, 1, 700, 64),
 ];

@@ -77,6 +77,8 @@ const CASES: Record<string, Case> = {
   'a window and lengths': { sizes: [2, 1, 66, 270, 8, 16], scoring: 'windowed' },
   'odd, transposed heads': { sizes: [1, 1, 19, 33, 7, 5], scoring: 'capped', isTransposed: true },
   'wide heads': { sizes: [1, 1, 33, 256, 144, 72], scoring: 'plain' },
+  'values whose columns are cut': { sizes: [1, 1, 17, 20, 8, 264], scoring: 'causal' },
+  'keys too wide for the registers': { sizes: [1, 1, 33, 160, 288, 8], scoring: 'plain' },
   'f32 under fpmath': { sizes: [1, 1, 20, 48, 16, 16], scoring: 'huge', dtype: 'f32', fpmath: 'f16' },
   'f32 as tf32': { sizes: [2, 1, 37, 75, 20, 38], scoring: 'biased', dtype: 'f32', fpmath: 'tf32' },
   'one query as tf32': { sizes: [1, 1, 1, 600, 16, 64], scoring: 'plain', dtype: 'f32', fpmath: 'tf32' },
@@ -203,4 +205,24 @@ describe.each(engines)('attention on $name', ({ name, open }) => {
     const kernels = await check(engine, { sizes: [2, 1, 70, 270, 8, 32], scoring: 'windowed', dtype: 'f32' });
     expect(kernels.join()).toMatch(/^attention_\d+x\d+$/);
   });
+});
+
+it.each([
+  ['multiplies short rows of scores apart, where only contractions have a unit', 64, /contract_matrix/],
+  ['keeps long ones out of memory', 160, /^attention_\d+x\d+$/],
+])('%s', async (_, keys, kernels) => {
+  await using engine = await openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'opaque', computeUnits: 1 });
+  expect((await check(engine, { sizes: [2, 1, 40, keys, 16, 16], scoring: 'biased' })).join()).toMatch(kernels);
+});
+
+it('leaves the keys whole where no unit could take their parts', async () => {
+  await using engine = await openInterpreterEngine({
+    schedule: 'work-group',
+    matrixUnits: 'warpgroup',
+    computeUnits: 64,
+  });
+  const builder = new lower.ProgramBuilder(engine);
+  lowerCase(builder, { sizes: [1, 1, 150, 200, 512, 512], scoring: 'plain' });
+  using program = await builder.compile();
+  expect(program.launches.map(({ kernel }) => kernel).join()).toMatch(/^attention_ring_\w+$/);
 });

@@ -14,9 +14,6 @@ import type { Load } from '../../contiguity.js';
 import { perPieceOf, storageOf } from '../../unit-types.js';
 import { variesAlong } from '../scores.js';
 
-/** A thread has its part of a query and of a row's sums in registers, which wider heads would overflow. */
-const WIDEST_HEAD = 256;
-
 const HALF_TYPES: readonly FloatFactor[] = ['bf16', 'f16'];
 
 /** The softmax needs to know which thread has which score. */
@@ -39,7 +36,7 @@ export function isStoredAs(element: Expression, type: FloatFactor): element is L
 export function factorTypeOf(attention: Attention, capabilities: WorkGroupCapabilities): FloatFactor | undefined {
   const { query, key, value, weight, stores, fpmath } = attention;
   const heads = [sizeAlong(attention, 'depth'), sizeAlong(attention, 'column')];
-  if (weight || !heads.every((size) => typeof size === 'number' && size > 0 && size <= WIDEST_HEAD)) return undefined;
+  if (weight || !heads.every((size) => typeof size === 'number' && size > 0)) return undefined;
   const isNarrow = bitsOf(stores[0].target.dtype) <= bitsOf('f16');
   const storedAs = (type: FloatFactor): number => [query, key, value].filter((one) => isStoredAs(one, type)).length;
   const halves = HALF_TYPES.filter(

@@ -133,6 +133,7 @@ function fits(
   const words = (factors * factorBytes) / WORD_BYTES + widths[1] + keysPerStep * (1 + scoreLoads);
   const localBytes = stages * keysPerStep * (bytes[0] + bytes[1]) + (stagesQueries ? units * unit.rows * bytes[0] : 0);
   return (
+    widths[1] <= unit.maxColumns &&
     (words * unit.rows) / unit.threads + SPARE_REGISTERS <= registers &&
     localBytes + SPARE_LOCAL_BYTES <= localMemoryBytes
   );
