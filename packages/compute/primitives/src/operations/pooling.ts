@@ -84,11 +84,16 @@ interface Geometry {
  * Along a row of a plane, vectors must gather what is a stride apart. That pays only if they need each element once,
  * or if the device is quick at it and the row is long enough.
  */
-function planesAreSlow(window: Window, outputSizes: Shape, direction: Direction, { features }: Capabilities): boolean {
+function planesAreSlow(
+  window: Window,
+  outputSizes: Shape,
+  direction: Direction,
+  { features, schedule }: Capabilities,
+): boolean {
   const [stride, width, row] = [window.strides, window.kernel, outputSizes].map((sizes) => sizes[sizes.length - 1]);
   const gathersQuickly =
     features.includes(OPTIONAL_FEATURES.permutes) && stride <= SHORT_STRIDE && row >= SHORTEST_GATHERED_ROW;
-  const gathersSlowly = stride > 1 && width > stride && !gathersQuickly;
+  const gathersSlowly = schedule === 'vector' && stride > 1 && width > stride && !gathersQuickly;
   return row !== 1 && (direction === 'backward' || gathersSlowly);
 }
 

@@ -33,7 +33,7 @@ export class TurnedSources {
   forResizes(group: KernelGroup, destination: View): StoredNodes {
     const axis = innermostAxis(destination);
     const turned = new Map<Node, View>();
-    for (const resize of this.hasVectors ? resizesOf(group) : []) {
+    for (const resize of resizesOf(group)) {
       const [source] = resize.inputs;
       const grows = typicalCount(source.shape) < typicalCount(resize.shape);
       if (!grows || looksUpAlong(resize, axis) || source.shape.at(axis) === 1) continue;

@@ -1,8 +1,9 @@
 // Maps: neighbouring threads take neighbouring vectors of the target.
+
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import * as extent from '../../../problem/extent.js';
-import type { MapProblem } from '../../../problem/problem.js';
+import { type MapProblem, sourcesOf } from '../../../problem/problem.js';
 import { costOf, typicalSize } from '../../analysis.js';
 import type { LaunchDetails } from '../../context.js';
 import { wideVectorAlong } from '../contiguity.js';
@@ -18,9 +19,11 @@ export function generateMap(problem: MapProblem, capabilities: WorkGroupCapabili
   const perThread = typicalSize(problem, [...axes.keys()]) / busyThreads(capabilities);
   const vector = wideVectorAlong(problem, axes.length - 1, stores[0].target, capabilities, perThread);
   const places = new FlatAxes(problem, [...axes.keys()], { [vector.axis]: vector.lanes });
+  // A load that waits for its index is in flight only half of the time.
+  const bytes = BYTES_PER_THREAD * (sourcesOf(problem).some(({ lookups }) => lookups.length > 0) ? 2 : 1);
   const turns = floorPowerOfTwo(
     Math.min(
-      (8 * BYTES_PER_THREAD) / (vector.lanes * bitsOf(stores[0].target.dtype)),
+      (8 * bytes) / (vector.lanes * bitsOf(stores[0].target.dtype)),
       REPEATED_COST / (vector.lanes * costOf(stores.map((store) => store.value))),
       extent.typical(places.count) / busyThreads(capabilities),
     ),

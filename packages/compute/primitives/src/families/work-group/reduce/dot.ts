@@ -7,8 +7,9 @@ function factorsOf(node: Expression): Expression[] {
   return node.kind === 'apply' && node.name === 'mul' ? node.operands.flatMap(factorsOf) : [node];
 }
 
-export function isSumOfProducts({ combiner, type, operand, bounds }: Reduction): boolean {
-  return combiner === 'sum' && type === 'f32' && bounds.length === 0 && factorsOf(operand).length > 1;
+export function isSumOfProducts({ combiner, type, operand, bounds }: Reduction, laneAxis: number): boolean {
+  const isCut = bounds.some(({ position }) => position.coefficients[laneAxis]);
+  return combiner === 'sum' && type === 'f32' && !isCut && factorsOf(operand).length > 1;
 }
 
 /** Adds all lanes of a point to the scalar `total`. A factor that they share, as a scale, multiplies only their sum. */

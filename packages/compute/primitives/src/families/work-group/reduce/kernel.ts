@@ -163,11 +163,12 @@ class ReducingThread {
   private accumulate(reduction: Reduction, total: Value, { point, counts }: Visit): Value {
     const { builder } = this.context;
     if (!this.isDot(reduction)) return accumulate(builder, reduction, total, point, counts);
-    return builder.select(counts, addProducts(builder, reduction, total, point, this.plan.vector.lanes), total);
+    const isTerm = builder.and(counts, point.inside(reduction.bounds));
+    return builder.select(isTerm, addProducts(builder, reduction, total, point, this.plan.vector.lanes), total);
   }
 
   private isDot(reduction: Reduction): boolean {
-    return this.plan.direction === 'rows' && isSumOfProducts(reduction);
+    return this.plan.direction === 'rows' && isSumOfProducts(reduction, this.plan.vector.axis);
   }
 
   /**

@@ -20,7 +20,7 @@ import {
 } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { LARGEST_WINDOW, type Reading, readingOf } from './reading.js';
-import { chooseRepeat, type Repeat, shiftsOf } from './repeat.js';
+import { chooseRepeat, type Repeat, shiftsOf, slidesAlong } from './repeat.js';
 
 export interface ReducePlan {
   /** Neighbouring threads and lanes take terms of one output in `rows`, and different outputs in `columns`. */
@@ -61,6 +61,13 @@ const MOST_HELD_ELEMENTS = 104;
 const HELD_ROWS = 2;
 const FULL_SHARE = 3 / 4;
 
+/** The taps of a 3x3 window, and the most windows with weights that one thread has registers for. */
+const SMALL_WINDOW = 9;
+const MOST_WINDOWS = 14;
+
+/** A compiler would start the loads of all terms at once, which leaves registers for few threads. */
+const LONGEST_WRITTEN_SUM = 32;
+
 const MOST_BATCHES = 4;
 
 /** A running softmax keeps a round's terms from their maximum to their sum, in the few registers of a large group. */
@@ -92,7 +99,10 @@ export function planReduce(problem: ReduceProblem, capabilities: WorkGroupCapabi
   const affordable = capabilities.compactKernels ? 1 : Math.max(1, Math.floor(UNROLLED_COST / turnCost));
   const turns = Math.ceil(termCount / sharers);
   const elements = sharers > largestGroup(capabilities) ? 0 : MOST_HELD_ELEMENTS / (isOnePass ? 1 : repeats);
-  const holdable = Math.min(affordable, sharers === 1 ? LARGEST_WINDOW : elements / vector.lanes);
+  const holdable = Math.min(
+    affordable,
+    sharers === 1 ? (isOnePass ? LONGEST_WRITTEN_SUM : LARGEST_WINDOW) : elements / vector.lanes,
+  );
   const heldTurns = turns <= holdable ? turns : 0;
   const inFlight = Math.max(TURNS_IN_FLIGHT, ELEMENTS_IN_FLIGHT / vector.lanes) / repeats;
   // A round that is one line of a window has constant coordinates along it, so neighbouring outputs share its loads.
@@ -121,6 +131,11 @@ function repeatFor(problem: ReduceProblem, reading: Reading, capabilities: WorkG
   const { isRows, isWindow, isOnePass, loads, kept, reduced, vector, perThread, held } = reading;
   const axes = isRows ? kept : kept.slice(0, -1);
   const most = perThread / vector.lanes / (isWindow ? 1 : TURNS_IN_FLIGHT / 2);
+  if (isOnePass && isWindow && loads.length > 1 && axes.some((axis) => slidesAlong(problem, loads, axis))) {
+    // A larger window leaves each thread more loads in flight, so fewer threads keep the device busy.
+    const slack = Math.max(1, typicalSize(problem, reduced) / SMALL_WINDOW);
+    return chooseRepeat(problem, loads, axes, Math.min(most * slack, MOST_WINDOWS), 2);
+  }
   if (isOnePass) return chooseRepeat(problem, loads, axes, most, isRows ? 2 : 1);
   if (!isRows || vector.lanes === 1) return {};
   // Held rows share their scales and shifts. Two groups that are full and half as large as the largest may not both

@@ -1,4 +1,4 @@
-// How a reduction reads its largest source: along rows or across columns, and in which vectors.
+// How a reduction moves its largest tensor: along rows or across columns, and in which vectors.
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Access } from '../../../problem/access.js';
 import { nodesOf } from '../../../problem/expression.js';
@@ -31,9 +31,6 @@ export interface Reading {
 
 export const LARGEST_WINDOW = 64;
 
-/** A thread holds all the weights of such a window, so wide vectors would leave room for few threads. */
-const SMALL_WINDOW = 9;
-
 /** The sums of wider vectors would take too much local memory to combine. */
 const MOST_COLUMN_LANES = 8;
 
@@ -43,7 +40,7 @@ const HELD_BYTES = 128;
 export function readingOf(problem: ReduceProblem, capabilities: WorkGroupCapabilities): Reading {
   const stages = stagesOf(problem);
   const loads = nodesOf(stages.flat()).flatMap((node) => (node.kind === 'load' ? [node.access] : []));
-  const guide = loads.toSorted((a, b) => reachOf(problem, b) - reachOf(problem, a))[0] ?? problem.stores[0].target;
+  const [guide] = [...loads, problem.stores[0].target].sort((a, b) => reachOf(problem, b) - reachOf(problem, a));
   const [kept, reduced] = [axesWith(problem, 'kept'), axesWith(problem, 'reduced')].map((axes) =>
     fastestLast(guide, axes),
   );
@@ -52,7 +49,8 @@ export function readingOf(problem: ReduceProblem, capabilities: WorkGroupCapabil
   const isRows = run > 1 && stepAlong(guide, reducedAxis) * run <= stepAlong(guide, keptAxis);
   const isWindow = !isRows && terms <= LARGEST_WINDOW;
   const perThread = (typicalSize(problem, kept) * (isWindow ? 1 : terms)) / busyThreads(capabilities);
-  const columnLanes = isWindow && loads.length > 1 && terms <= SMALL_WINDOW ? WIDEST_LANES : MOST_COLUMN_LANES;
+  // Where there are weights, registers are better spent on more outputs than on wider vectors.
+  const columnLanes = isWindow && loads.length > 1 ? WIDEST_LANES : MOST_COLUMN_LANES;
   const mostLanes = isRows ? perThread : Math.min(perThread, columnLanes);
   const vector = wideVectorAlong(problem, isRows ? reducedAxis : keptAxis, guide, capabilities, mostLanes);
   const vectorBytes = (vector.lanes * bitsOf(guide.dtype)) / 8;

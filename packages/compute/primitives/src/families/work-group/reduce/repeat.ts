@@ -10,7 +10,8 @@ import { reachOf, stepAlong } from '../contiguity.js';
 /** The neighbours along each of some axes. */
 export type Repeat = Readonly<Record<number, number>>;
 
-const COUNTS = [4, 3, 2];
+/** The first that suits an axis is taken. Four is best, and otherwise the more the better. */
+const COUNTS = [4, 7, 5, 3, 2];
 
 /** An axis up to this long is taken whole, as the vectors that one matrix multiplies are. */
 export const LONGEST_WHOLE_REPEAT = 8;
@@ -45,8 +46,7 @@ export function chooseRepeat(
   const choices = axes.flatMap((axis) => {
     const { size } = problem.axes[axis];
     const whole = depth > 1 && typeof size === 'number' && size <= LONGEST_WHOLE_REPEAT ? [size] : [];
-    const slides = loads.some((access) => freshShare(problem, access, axis) % 1 !== 0);
-    const mayOverhang = !slides && extent.typical(size) >= LONG_AXIS;
+    const mayOverhang = !slidesAlong(problem, loads, axis) && extent.typical(size) >= LONG_AXIS;
     const count = [...whole, ...COUNTS].find(
       (each) => each > 1 && each <= most && (mayOverhang || extent.isMultiple(size, each)),
     );
@@ -61,6 +61,11 @@ export function chooseRepeat(
     [best.axis]: best.count,
     ...(depth > 1 && chooseRepeat(problem, loads, others, most / best.count, depth - 1)),
   };
+}
+
+/** Whether the windows of neighbours along `axis` overlap. */
+export function slidesAlong(problem: Problem, loads: readonly Access[], axis: number): boolean {
+  return loads.some((access) => freshShare(problem, access, axis) % 1 !== 0);
 }
 
 /** The share of an output's loads that its neighbour along `axis` does not make too. */
