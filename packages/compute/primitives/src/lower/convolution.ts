@@ -25,6 +25,9 @@ const WALK_ROLES = ['row', 'reduced', 'kept'] as const;
 /** Up to this many input channels, as in a picture, are read quickly enough from separate planes. */
 export const FEW_CHANNELS = 4;
 
+/** With more in a group, tiles are faster. */
+const THREAD_CHANNELS = 8;
+
 /** What every method of convolution and deconvolution is given. */
 export interface Convolution {
   /** [N, I, ...]. Like `dst`, it has no blocks, and is fastest with its channels last. */
@@ -44,11 +47,17 @@ export function isDepthwise(shape: readonly Extent[]): boolean {
   return shape[0] !== 1 && shape[1] === 1 && shape[2] === 1;
 }
 
+/** Whether a GPU gives each group's window to one thread, since a tile would read only a few bytes of each pixel. */
+function fitsThreads({ capabilities }: Engine, [groups, outputs, inputs]: readonly Extent[]): boolean {
+  const isSmall = [outputs, inputs].every((channels) => extent.typical(channels) <= THREAD_CHANNELS);
+  return capabilities.schedule === 'work-group' && groups !== 1 && isSmall;
+}
+
 /** `shape` is [G, O/G, I/G, ...kernel]. */
 export function convolutionWeightsLayout(engine: Engine, shape: Shape, packing?: Packing): MemoryDescriptor {
   const taps = [...shape.keys()].slice(3);
   const dtype = packing?.dtype ?? 'f32';
-  if (smallGroupOf(engine.capabilities, shape, dtype)) {
+  if (smallGroupOf(engine.capabilities, shape, dtype) || (fitsThreads(engine, shape) && !isDepthwise(shape))) {
     return MemoryDescriptor.from({ shape, dtype, tag: formatTag({ order: smallGroupOrder(shape), blocks: [] }) });
   }
   if (!isDepthwise(shape)) return packedLayout(engine, shape, [0, 1, ...taps, 2], 1, packing);
@@ -192,6 +201,6 @@ function addProducts(
     weights: { ...attributes.weights, view: weights, indices: weightIndices },
     stores: [storeAt(dst, value, space, dstIndices)],
   };
-  if (isDepthwise(weights.shape)) addWindowSums(program, contraction);
+  if (isDepthwise(weights.shape) || fitsThreads(program.engine, weights.shape)) addWindowSums(program, contraction);
   else addContraction(program, contraction);
 }

@@ -4,11 +4,11 @@ import { constant, type Expression, load, RESULT } from '../problem/expression.j
 import type { Extent } from '../problem/extent.js';
 import * as extent from '../problem/extent.js';
 import { compose, identityIndices, linear } from '../problem/linear.js';
-import { channelsLast, denseByteLength, type View } from '../problem/view.js';
+import { denseByteLength, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
 import { type Convolution, FEW_CHANNELS, lowerConvolution, prepareWalks, type SpatialWalk } from './convolution.js';
 import { axesOf, storeAt } from './elementwise.js';
-import { LARGEST_PRODUCTS_RATIO, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
+import { LARGEST_PRODUCTS_RATIO, temporaryForProducts, withOwnEpilogue, withTapsAsOutputs } from './few-outputs.js';
 import { forEachPhaseGroup, lowerCoverSums } from './phases.js';
 import { isByte } from './weights.js';
 import { pointwiseWindow, type Window, windowReach } from './window.js';
@@ -64,7 +64,7 @@ function hasFewOutputs(program: ProgramBuilder, src: View, weights: View): boole
 function lowerByProducts(program: ProgramBuilder, { src, weights, window, dst, value }: Convolution): void {
   const [, outputs, , ...kernel] = weights.shape;
   const matrix = withTapsAsOutputs(program, weights, kernel.length);
-  const products = program.temporary('f32', src.shape.with(1, matrix.shape[1]), channelsLast(src.shape.length));
+  const products = temporaryForProducts(program, src.shape.with(1, matrix.shape[1]));
   lowerConvolution(program, {
     src,
     weights: matrix,

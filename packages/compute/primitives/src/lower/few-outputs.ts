@@ -1,8 +1,10 @@
-// Convolutions whose output channels, as in a picture or a mask, are too few for the lanes of a CPU's vector. Taps
+// Convolutions whose output channels, as in a picture or a mask, are too few for a vector or a tile. Taps
 // along the last axes count as more channels, and a second pass sums those products where their windows meet.
+
 import { type Capabilities, elementCount } from '@tsdnn/core';
 import { costOf } from '../families/analysis.js';
 import { lanesOf } from '../families/vector/grid.js';
+import { pitchOf } from '../families/work-group/unit-types.js';
 import { locate } from '../problem/access.js';
 import { type Expression, load, RESULT, reduce } from '../problem/expression.js';
 import type { Extent } from '../problem/extent.js';
@@ -10,9 +12,10 @@ import * as extent from '../problem/extent.js';
 import { compose, identityIndices } from '../problem/linear.js';
 import { channelsLast, denseLayout, type View } from '../problem/view.js';
 import type { ProgramBuilder } from '../program/program-builder.js';
-import { type Convolution, lowerConvolution } from './convolution.js';
+import { type Convolution, FEW_CHANNELS, lowerConvolution } from './convolution.js';
 import { axesOf, read, storeAt } from './elementwise.js';
 import { lowerReorder } from './reorder.js';
+import { packingOf } from './weights.js';
 import { type Window, windowIndices } from './window.js';
 
 /** In cycles: a vector of multiply-adds in a narrow tile, and a product's way through memory into its sum. */
@@ -25,6 +28,9 @@ const LARGEST_TIME_RATIO = 0.5;
 /** The products may take this many times the source's memory. */
 export const LARGEST_PRODUCTS_RATIO = 4;
 
+/** On a GPU. */
+const NARROWEST_TILE = 8;
+
 /** An epilogue of up to this many instructions costs less in idle lanes than in a pass of its own. */
 const CHEAP_EPILOGUE = 6;
 
@@ -35,7 +41,13 @@ export function planFewOutputs(
   { kernel, strides }: Window,
 ): number {
   const [groups, outputs, inputs] = weights.map(extent.typical);
-  if (capabilities.schedule !== 'vector' || groups !== 1) return 0;
+  if (groups !== 1) return 0;
+  if (capabilities.schedule !== 'vector') {
+    // More axes would move more products through memory than they save loads of the source.
+    const products = outputs * kernel[kernel.length - 1];
+    const fillsTiles = Math.min(products, inputs) >= NARROWEST_TILE && products <= LARGEST_PRODUCTS_RATIO * inputs;
+    return Number(outputs <= FEW_CHANNELS && strides.at(-1) === 1 && fillsTiles);
+  }
   const cyclesOf = (spread: number): number => {
     const kept = kernel.length - spread;
     const products = outputs * elementCount(kernel.slice(kept));
@@ -54,12 +66,24 @@ export function withTapsAsOutputs(program: ProgramBuilder, weights: View, spread
   const [, outputs, inputs, ...kernel] = weights.shape;
   const kept = kernel.length - spread;
   const taps = kernel.map((_, axis) => 3 + axis);
-  const order = [0, ...taps.slice(0, kept), 2, ...taps.slice(kept), 1];
+  const [summed, columns] = [
+    [...taps.slice(0, kept), 2],
+    [...taps.slice(kept), 1],
+  ];
+  // A matrix unit reads each column as a run along the sum.
+  const { isInRuns } = packingOf(program.engine, weights.dtype, weights.dtype, program.fpmath);
+  const order = isInRuns ? [0, ...columns, ...summed] : [0, ...summed, ...columns];
   const copy = program.temporary(weights.dtype, weights.shape, order);
   lowerReorder(program, weights, copy);
   const count = extent.product([outputs, ...kernel.slice(kept)]);
   const shape = [1, count, inputs, ...kernel.map((size, axis) => (axis < kept ? size : 1))];
   return { ...denseLayout(weights.dtype, shape, order), buffer: copy.buffer };
+}
+
+/** [N, products, ...]. On a GPU each pixel starts a whole vector, so that its products are not stored one by one. */
+export function temporaryForProducts(program: ProgramBuilder, shape: readonly Extent[]): View {
+  const pitch = program.engine.capabilities.schedule === 'vector' ? shape[1] : pitchOf(shape[1], 'f32');
+  return { ...program.temporary('f32', shape.with(1, pitch), channelsLast(shape.length)), shape };
 }
 
 /** `lower` writes sums with few channels. A costly `value` of them gets a pass of its own, in which all lanes work. */
@@ -81,7 +105,7 @@ export function withOwnEpilogue(
   program.add({ family: 'map', axes: axesOf(shape), stores });
 }
 
-/** `spread` is what `planFewOutputs` gave. The factors are f32, without attributes. */
+/** `spread` is what `planFewOutputs` gave. The factors are floats, without attributes. */
 export function lowerFewOutputs(
   program: ProgramBuilder,
   spread: number,
@@ -100,7 +124,7 @@ export function lowerFewOutputs(
   const sizes = dst.shape.map((size, axis) =>
     axis === 1 ? wide.shape[1] : isSpread(axis - 2) ? src.shape[axis] : size,
   );
-  const products = program.temporary('f32', sizes, channelsLast(rank));
+  const products = temporaryForProducts(program, sizes);
   lowerConvolution(program, { src, weights: wide, window: part(false), dst: products, value: RESULT });
 
   const summing = part(true);

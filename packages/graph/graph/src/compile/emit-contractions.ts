@@ -21,6 +21,7 @@ import {
   planFewOutputs,
   planFolding,
   planWinograd,
+  scalarTypeOf,
   type View,
   type WinogradTile,
   winogradWeightsLayout,
@@ -80,9 +81,14 @@ export class ContractionEmitter {
     const [, weights] = node.inputs;
     const isFloat = src.dtype === 'f32' && weights.dtype === 'f32' && !attributes.weights?.scales;
     const isPlain = !attributes.src && !attributes.weights;
-    const spread = isFloat && isPlain && planFewOutputs(capabilities, weights.shape, window);
+    const isOnGpu = capabilities.schedule !== 'vector';
+    const spread =
+      (isFloat || (isOnGpu && scalarTypeOf(src.dtype) === 'f32')) &&
+      isPlain &&
+      planFewOutputs(capabilities, weights.shape, window);
     if (spread) {
-      lowerFewOutputs(program, spread, { ...operands, weights: places.viewOf(weights) });
+      const given = isOnGpu ? this.weightsOf(weights, src, convolutionWeightsLayout) : places.viewOf(weights);
+      lowerFewOutputs(program, spread, { ...operands, weights: given });
       return;
     }
     const isHalf = weights.dtype === 'f16' && isPlain && (src.dtype === 'f32' || src.dtype === 'f16');

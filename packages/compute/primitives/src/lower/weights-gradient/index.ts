@@ -5,6 +5,7 @@ import { exchangedChannels, FEW_CHANNELS, turnedAround } from '../convolution.js
 import type { Window } from '../window.js';
 import { addBandSums, chooseBandRows } from './bands.js';
 import { lowerBiasGradient } from './bias.js';
+import { groupsToMerge, withMergedGroups } from './merged-groups.js';
 import { addPatchSums, suitsPatches } from './patches.js';
 import { addWeightSums } from './sums.js';
 
@@ -30,10 +31,13 @@ export function lowerWeightsGradient(
   }
   const [groups, outputs, inputs] = shape.map(extent.typical);
   const hasFewOutputs = groups === 1 && outputs <= FEW_CHANNELS && inputs > outputs;
+  const count = groupsToMerge(program, shape, src.dtype);
   if (!isEmpty && hasFewOutputs && window.strides.every((stride) => stride === 1)) {
     // They would fill no vector. The window may as well slide over them, with its kernel turned around.
     const turned = turnedAround(window, diffWeights);
     addWeightSums(program, diffDst, src, turned.window, permute(turned.weights, exchangedChannels(shape.length)));
+  } else if (count > 1) {
+    withMergedGroups(program, count, diffWeights, (merged) => addWeightSums(program, src, diffDst, window, merged));
   } else addWeightSums(program, src, diffDst, window, diffWeights);
   if (diffBias) lowerBiasGradient(program, diffDst, diffBias);
 }

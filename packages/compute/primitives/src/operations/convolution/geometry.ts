@@ -1,4 +1,5 @@
 // What every direction of convolution and deconvolution checks, and the one sweep that each of them comes down to.
+
 import {
   checkChoice,
   type DataType,
@@ -13,6 +14,7 @@ import { type Convolution, convolutionWeightsLayout, lowerConvolution, turnedAro
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
 import { withUnsignedSource } from '../../lower/padded-source.js';
+import { lowerFewOutputs, planFewOutputs } from '../../lower/few-outputs.js';
 import { scalesOnlyResults } from '../../lower/quantization.js';
 import { withoutBlocks } from '../../lower/reorder.js';
 import { isByte, packingOf } from '../../lower/weights.js';
@@ -105,7 +107,13 @@ export class Sweep {
       isAllowed &&
       scalesOnlyResults(attributes) &&
       planWinograd(this.engine.capabilities, weights.shape, window, dst.shape, request);
-    if (plan) {
+    const isPlain =
+      !isByte(src.dtype) && [attributes.src, attributes.weights].every((of) => !of?.scales && !of?.zeroPoints);
+    const maySpread = kind === 'convolution' && isPlain && this.engine.capabilities.schedule === 'work-group';
+    const spread = maySpread && planFewOutputs(this.engine.capabilities, weights.shape, window);
+    if (spread) {
+      lowerFewOutputs(program, spread, convolution);
+    } else if (plan) {
       lowerWinograd(program, plan, kind === 'convolution' ? convolution : asConvolution(program, convolution));
     } else if (kind === 'deconvolution') lowerDeconvolution(program, convolution);
     else {
