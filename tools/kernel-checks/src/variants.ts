@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
 
-const SCHEDULE = '../../../packages/compute/primitives/src/families/work-group/schedule.ts';
+const SCHEDULE = '../../../packages/compute/primitives/src/families/work-group/generators.ts';
 
 /** Every kernel of the schedule starts as one of these, whose argument at this position is its name. */
 const CONTEXT_CLASS = 'GroupContext';

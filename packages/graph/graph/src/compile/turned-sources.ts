@@ -1,4 +1,4 @@
-// On a CPU, a kernel that would have to gather every vector of a source reads a copy of it in another order of axes.
+// A kernel that would have to gather every vector of a source reads a copy of it in another order of axes.
 import {
   type Expression,
   type Linear,

@@ -1,12 +1,12 @@
 import type { Value } from '@tsdnn/kernel';
 import { resultOf } from '../../../problem/expression.js';
 import { costOf } from '../../analysis.js';
+import { partOf } from '../../lanes.js';
 import type { Point, Vectorization } from '../../tile.js';
 import { lastOf, wideVectorAlong } from '../contiguity.js';
 import { floorPowerOfTwo } from '../device.js';
 import { FlatAxes } from '../flat-axes.js';
 import { type GroupContext, type Place, storeAll } from '../group-context.js';
-import { partOf } from '../lanes.js';
 import type { Share } from './exchange.js';
 import type { Factor } from './factors.js';
 

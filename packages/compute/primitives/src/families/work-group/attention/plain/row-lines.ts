@@ -1,8 +1,8 @@
 // Local memory with a line for each key, depth or sharer, in which every thread has the places of its own rows.
 
 import { type Input, type KernelBuilder, type LocalBuffer, laneList, type Value } from '@tsdnn/kernel/lean';
+import { partOf, scalarsOf } from '../../../lanes.js';
 import { WIDEST_LANES } from '../../device.js';
-import { partOf, scalarsOf } from '../../lanes.js';
 import type { AttentionTiling } from './tiling.js';
 
 /** Lines are aligned only for the usual vectors, so a thread's rows may move in several. */

@@ -13,10 +13,10 @@ import {
 } from '@tsdnn/kernel/lean';
 import { encodePair } from '../../../../math/formats.js';
 import { convert } from '../../../../problem/expression.js';
+import { scalarsOf } from '../../../lanes.js';
 import { factorAt } from '../../../products.js';
 import type { Point } from '../../../tile.js';
 import type { GroupContext, Workers } from '../../group-context.js';
-import { scalarsOf } from '../../lanes.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
 import { isStoredAs } from '../factor-types.js';
 import { decodedOf } from '../factors.js';

@@ -1,10 +1,10 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
 
 import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel/lean';
+import { scalarsOf } from '../../../lanes.js';
 import { factorAt } from '../../../products.js';
 import { LINE_WORDS, WIDEST_LANES } from '../../device.js';
 import type { GroupContext } from '../../group-context.js';
-import { scalarsOf } from '../../lanes.js';
 import { FactorTile, type TileSpan } from '../factor-tile.js';
 import type { Factor } from '../factors.js';
 
