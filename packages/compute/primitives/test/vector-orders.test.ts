@@ -53,7 +53,8 @@ describe.each([...testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)), in
     });
 
     test.each([1, 2])('stacks the windows of long rows, with a stride of %i', async (stride) => {
-      const channels = name === 'interpreter' ? 21 : 613;
+      // Pixels that lie a page apart get the largest stacks.
+      const channels = name === 'interpreter' ? 21 : stride === 1 ? 613 : 1024;
       const src = { shape: [1, channels, 9, 8], tag: 'axb' };
       const window = { strides: [stride, stride], padding: [1, 1] };
       const data = reference.randomTensor(src.shape, { seed: 1, min: -2, max: 2 });

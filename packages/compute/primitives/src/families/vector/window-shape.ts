@@ -8,14 +8,16 @@ import { stagesOf } from '../reductions.js';
 import { isWeighted } from './sliding-window.js';
 import { MOST_UNROLLED_TAPS } from './taps.js';
 import { ACCUMULATORS, MOST_VECTORS, SPARE_REGISTERS, type TileShape } from './tile-shape.js';
-import { sourcesInMemory } from './traffic.js';
+import { setsReached, sourcesInMemory } from './traffic.js';
 
 /** The sums of a depthwise convolution's tile, where they take no more than half the registers. */
 const WEIGHTED_SUMS = 16;
 
 /** So many reductions in one pass are the rows of a kernel's gradient or the turns of a group, which share each input. */
 const SUMS_THAT_SHARE_INPUTS = 3;
-const SHARE_OF_SUCH_SUMS = 3 / 4;
+
+/** Of the registers, where each input is used as it comes. */
+const LARGEST_SHARE_OF_SUMS = 3 / 4;
 
 /** Two neighbours already share most of what windows with a stride can. */
 const FEWEST_ROWS = 2;
@@ -83,8 +85,15 @@ function stackOf(
   const pays = isFar || stages.length > 1 || sourcesInMemory(problem, capabilities).includes(source);
   if (!overlaps || !pays) return undefined;
 
+  const isConvolution = isWeighted(stages[0][0].operand);
+  if (isConvolution && setsReached(source, innerAxis) === 1) {
+    // All pixels and weights of a channel share one set of the cache, so only registers can keep any of them.
+    const rows = 2 * STACKED_WINDOWS;
+    const vectors = Math.floor((capabilities.vectorRegisters * LARGEST_SHARE_OF_SUMS) / rows);
+    return { kind: 'stack', rowAxis, innerAxis, rows, vectors };
+  }
   const isStrided = down > row;
-  const rows = isStrided || isWeighted(stages[0][0].operand) ? STACKED_WINDOWS : 2 * STACKED_WINDOWS;
+  const rows = isStrided || isConvolution ? STACKED_WINDOWS : 2 * STACKED_WINDOWS;
   const outputs = capabilities.vectorRegisters / STACKED_REGISTERS / (isStrided || stages.length > 1 ? 2 : 1);
   const vectors = Math.max(1, Math.min(columns, Math.floor(outputs / rows)));
   return { kind: 'stack', rowAxis, innerAxis, rows, vectors };
@@ -110,7 +119,7 @@ function rowOf(
   // Beside its sums, a window's tile holds about as many inputs, and a weight. Sums that share theirs need fewer.
   const sharesInputs = stages[0].length >= SUMS_THAT_SHARE_INPUTS;
   const room = sharesInputs
-    ? vectorRegisters * SHARE_OF_SUCH_SUMS
+    ? vectorRegisters * LARGEST_SHARE_OF_SUMS
     : Math.min(ACCUMULATORS, Math.floor((vectorRegisters - SPARE_REGISTERS) / 2));
   const outputs = Math.max(1, Math.floor(room / reductions.length));
   // Windows with a stride or with few taps share few inputs, so it gains more to read each pixel's vectors in sequence.
