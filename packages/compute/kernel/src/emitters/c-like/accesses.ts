@@ -1,5 +1,4 @@
 // Loads, gathers and stores in a C-like language, which has neither masks nor gathers of its own.
-
 import type { KernelBuffer, Value } from '../../ir/kernel-function.js';
 import { piecesOf } from '../gpu/pieces.js';
 import type { Dialect, Place } from './dialect.js';

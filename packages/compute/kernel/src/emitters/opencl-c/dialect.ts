@@ -1,5 +1,4 @@
 // OpenCL C 1.2 as a dialect of the C-like printer.
-
 import { bufferName, type KernelBuffer, laneList, type Value } from '../../ir/kernel-function.js';
 import {
   ELEMENT_BYTES,

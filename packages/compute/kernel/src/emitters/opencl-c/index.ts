@@ -1,5 +1,4 @@
 // The OpenCL C emitter: a kernel's signature and memory, around the statements of the C-like printer.
-
 import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { bufferName, type GlobalBuffer, type KernelFunction, type LocalBuffer } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';

@@ -1,5 +1,4 @@
 // The operations of the IR that touch neither memory nor control flow, one lane at a time.
-
 import { UnimplementedError } from '@tsdnn/core';
 import { laneList, patternHasLane, type Value } from '../../ir/kernel-function.js';
 import { isFloat, isSpecialFloat, type Operation } from '../../ir/operations.js';

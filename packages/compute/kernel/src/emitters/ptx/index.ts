@@ -1,5 +1,4 @@
 // The PTX emitter: a kernel's header, parameters and memory, around its instructions.
-
 import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { COOPERATIVE_FEATURES } from '../../ir/cooperative-operations.js';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';

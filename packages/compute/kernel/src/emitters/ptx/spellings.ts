@@ -1,5 +1,4 @@
 // The opcodes of a warp's cooperative instructions, which NVIDIA's OpenCL also takes, as inline assembly.
-
 import type { BlockMove, CopyHints } from '../../ir/cooperative-operations.js';
 import type { Fragment } from '../../ir/fragments.js';
 import type { Value } from '../../ir/kernel-function.js';

@@ -1,5 +1,4 @@
 // Loads, gathers and stores in SPIR-V, which has neither masks nor gathers of its own.
-
 import type { KernelBuffer, Value } from '../../ir/kernel-function.js';
 import { ELEMENT_BYTES } from '../../ir/operations.js';
 import { type Piece, piecesOf } from '../gpu/pieces.js';

@@ -1,5 +1,4 @@
 // The SPIR-V emitter, for the kernel flavour with physical addresses that Level Zero takes: statements and control flow.
-
 import type { Capabilities, KernelCode } from '@tsdnn/core';
 import { isCooperative } from '../../ir/cooperative-operations.js';
 import type { Block, KernelBuffer, KernelFunction, Value } from '../../ir/kernel-function.js';

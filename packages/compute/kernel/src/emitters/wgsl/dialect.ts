@@ -1,5 +1,4 @@
 // WGSL as a dialect of the C-like printer.
-
 import type { Value } from '../../ir/kernel-function.js';
 import type { ScalarType } from '../../ir/operations.js';
 import type { Dialect, Guard, Parameter, Place, ValueType } from '../c-like/dialect.js';

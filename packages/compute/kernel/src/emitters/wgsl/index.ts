@@ -1,5 +1,4 @@
 // The WGSL emitter: a kernel's arguments, memory and entry point, around the statements of the C-like printer.
-
 import { type Capabilities, type KernelCode, wgslBindingsOf } from '@tsdnn/core';
 import { bufferName, type KernelFunction } from '../../ir/kernel-function.js';
 import { printStatements } from '../c-like/statements.js';

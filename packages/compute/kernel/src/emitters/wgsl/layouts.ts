@@ -1,6 +1,5 @@
 // How buffers are declared. WGSL has no pointer casts, so a buffer is an array of one type, its cell, and an access
 // of another width is made of several cells or of a part of one.
-
 import { bufferName, type KernelBuffer, type KernelFunction, laneList, walk } from '../../ir/kernel-function.js';
 import { ELEMENT_BYTES, loadedType, WORD_BYTES } from '../../ir/operations.js';
 import { printLane } from '../c-like/expressions.js';

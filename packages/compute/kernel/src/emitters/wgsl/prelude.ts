@@ -1,5 +1,4 @@
 // The extensions, functions and constants that a kernel's statements name. Each is printed once, and only if it is used.
-
 import type { ScalarType } from '../../ir/operations.js';
 import { printFloatDigits } from '../c-like/expressions.js';
 

@@ -1,5 +1,4 @@
 // What the schedules assume of a GPU beyond its capabilities, and the group sizes that follow.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { WORD_BYTES } from '@tsdnn/kernel/lean';
 

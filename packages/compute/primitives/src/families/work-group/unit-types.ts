@@ -1,5 +1,4 @@
 // What matrix units may take as their factors, and how those lie in memory.
-
 import { bitsOf, type DataType, type FactorType } from '@tsdnn/core';
 import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES, PIECE_BYTES, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { Extent } from '../../problem/extent.js';

@@ -1,5 +1,4 @@
 // What every direction of convolution and deconvolution checks, and the one sweep that each of them comes down to.
-
 import {
   checkChoice,
   type DataType,
@@ -13,8 +12,8 @@ import { checkRank } from '../../api/tensors.js';
 import { type Convolution, convolutionWeightsLayout, lowerConvolution, turnedAround } from '../../lower/convolution.js';
 import { lowerDeconvolution } from '../../lower/deconvolution.js';
 import { lowerInRuns, suitsRuns } from '../../lower/few-channels.js';
-import { withUnsignedSource } from '../../lower/padded-source.js';
 import { lowerFewOutputs, planFewOutputs } from '../../lower/few-outputs.js';
+import { withUnsignedSource } from '../../lower/padded-source.js';
 import { scalesOnlyResults } from '../../lower/quantization.js';
 import { withoutBlocks } from '../../lower/reorder.js';
 import { isByte, packingOf } from '../../lower/weights.js';

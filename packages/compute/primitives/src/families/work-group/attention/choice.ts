@@ -1,5 +1,4 @@
 // Chooses how a GPU runs attention: on matrix units, on plain arithmetic, or not as one kernel at all.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import {
   type Attention,

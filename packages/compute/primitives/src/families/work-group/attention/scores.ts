@@ -1,5 +1,4 @@
 // Takes a score apart: into the masks that leave each row one run of keys, a constant scale, and the rest.
-
 import { ATTENTION_AXES, type Attention } from '../../../problem/attention.js';
 import { apply, convert, type Expression, nodesOf } from '../../../problem/expression.js';
 import { axesWith } from '../../../problem/problem.js';

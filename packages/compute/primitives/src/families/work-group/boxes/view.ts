@@ -1,5 +1,4 @@
 // Finds out whether a copy engine can move the tiles of an access as boxes, and how it must see the tensor for that.
-
 import { bitsOf, MAX_TENSOR_AXES, type WindowAxis, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, LIMIT_32, PIECE_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../problem/access.js';

@@ -1,5 +1,4 @@
 // The ways to cut a contraction's sum into parts that run side by side, ranked by the cost models.
-
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { WORD_BYTES } from '@tsdnn/kernel/lean';
 import { axesWith, type Choice, type ContractProblem, sizeOf, usesDoubles } from '../../../problem/problem.js';

@@ -1,5 +1,4 @@
 // Which contractions a matrix unit may take, and as what it takes their factors.
-
 import { bitsOf, type DataType, type FactorType, type MatrixUnit } from '@tsdnn/core';
 import type { ContractProblem } from '../../../problem/problem.js';
 import { storageOf, takesAs } from '../unit-types.js';

@@ -1,14 +1,12 @@
 // The two factors of a contraction, described alike. The kernel tells them apart only by how the target runs.
-
 import type { Access } from '../../../problem/access.js';
 import { type Expression, load, resultOf } from '../../../problem/expression.js';
 import * as extent from '../../../problem/extent.js';
 import { axesWith, type ContractProblem, type Panels } from '../../../problem/problem.js';
+import { Rewriter } from '../../../problem/rewriter.js';
 import { isAligned } from '../../lanes.js';
 import { SCALAR, type Vectorization } from '../../tile.js';
-import { stepAlong, vectorAlong } from '../contiguity.js';
-import { lastOf } from '../contiguity.js';
-import { Rewriter } from '../../../problem/rewriter.js';
+import { lastOf, stepAlong, vectorAlong } from '../contiguity.js';
 import { WIDEST_LANES } from '../device.js';
 
 export interface Factor {

@@ -1,5 +1,4 @@
 // Copies of the factors that a matrix unit reads slowly or not at all: in its own type, with aligned lines along the sum.
-
 import { bitsOf, type FactorType, type WorkGroupCapabilities } from '@tsdnn/core';
 import { PIECE_BYTES } from '@tsdnn/kernel/lean';
 import { type Access, locate } from '../../../problem/access.js';

@@ -1,5 +1,4 @@
 // Maps: neighbouring threads take neighbouring vectors of the target.
-
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import type { Generated } from '@tsdnn/kernel';
 import * as extent from '../../../problem/extent.js';

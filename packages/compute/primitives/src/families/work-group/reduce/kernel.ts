@@ -1,5 +1,4 @@
 // Reductions: rows, columns and windows are one kernel, in which some threads share the terms of each output.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { type Generated, laneList, type Value } from '@tsdnn/kernel/lean';
 import type { Reduction } from '../../../problem/expression.js';

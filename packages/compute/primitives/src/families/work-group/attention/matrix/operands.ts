@@ -1,5 +1,4 @@
 // Which attention a matrix unit may take, and the copies that bring its keys and values into the form that it reads.
-
 import { bitsOf, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
 import { OPTIONAL_FEATURES, QUAD } from '@tsdnn/kernel/lean';
 import { ATTENTION_AXES, type Attention, type FloatFactor, sizeAlong } from '../../../../problem/attention.js';

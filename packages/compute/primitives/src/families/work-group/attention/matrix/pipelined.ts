@@ -1,6 +1,5 @@
 // Attention on asynchronous units. One thread has the copy engine fill a ring of stages. The units take turns to start
 // their products, and each does the softmax of one step while it multiplies the values of the step before.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import {
   BLOCK_THREADS,

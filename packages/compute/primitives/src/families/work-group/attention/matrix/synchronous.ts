@@ -1,6 +1,5 @@
 // Attention on synchronous units. All threads copy: the values arrive during the product with the keys, and the next
 // keys during the product with the values.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { CopyBuilder, type Generated, laneList, PIECE_BYTES, tileIndex, type Value } from '@tsdnn/kernel/lean';
 import { type Attention, axisOf } from '../../../../problem/attention.js';

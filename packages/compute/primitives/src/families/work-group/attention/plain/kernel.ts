@@ -1,6 +1,5 @@
 // Attention in f32. A group takes a block of rows through the keys, step by step. It keeps each row's largest score
 // so far, and scales its sums down whenever that grows. The lanes of every vector here are a thread's rows.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { type Generated, laneList, type Value } from '@tsdnn/kernel/lean';
 import { FUNCTIONS } from '../../../../math/functions.js';

@@ -1,5 +1,4 @@
 // Local memory with a line for each key, depth or sharer, in which every thread has the places of its own rows.
-
 import { type Input, type KernelBuilder, type LocalBuffer, laneList, type Value } from '@tsdnn/kernel/lean';
 import { partOf, scalarsOf } from '../../../lanes.js';
 import { WIDEST_LANES } from '../../device.js';

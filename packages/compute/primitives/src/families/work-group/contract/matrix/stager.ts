@@ -1,5 +1,4 @@
 // Carries out a transfer: brings a factor's tile for one step of the sum into local memory, whose elements are words.
-
 import {
   CopyBuilder,
   ELEMENT_BYTES,

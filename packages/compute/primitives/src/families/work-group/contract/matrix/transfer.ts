@@ -1,5 +1,4 @@
 // How a factor gets from global memory into a local tile that a matrix unit can read, and how that tile lies.
-
 import { bitsOf, type FactorType, type MatrixUnit, type WorkGroupCapabilities } from '@tsdnn/core';
 import {
   BANK_ROW_BYTES,
@@ -12,13 +11,11 @@ import {
   WORD_BYTES,
 } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';
-import { type ContractProblem, sourcesOf } from '../../../../problem/problem.js';
+import { axesWith, type ContractProblem, sourcesOf } from '../../../../problem/problem.js';
+import { footprintOf } from '../../../analysis.js';
 import { startsVectors } from '../../../lanes.js';
 import { SCALAR, type Vectorization } from '../../../tile.js';
-import { vectorAlong } from '../../contiguity.js';
-import { axesWith } from '../../../../problem/problem.js';
-import { footprintOf } from '../../../analysis.js';
-import { reachOf } from '../../contiguity.js';
+import { reachOf, vectorAlong } from '../../contiguity.js';
 import { canTurn, perPieceOf } from '../../unit-types.js';
 import { isStoredAs } from '../factor-types.js';
 import { type Factor, withoutEpilogue } from '../factors.js';

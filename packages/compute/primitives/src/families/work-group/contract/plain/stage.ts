@@ -1,5 +1,4 @@
 // Carries a factor's tiles from global memory through registers to local memory, where its side is contiguous.
-
 import { type Input, type LocalBuffer, loadedType, type Value } from '@tsdnn/kernel/lean';
 import { scalarsOf } from '../../../lanes.js';
 import { factorAt } from '../../../products.js';

@@ -1,5 +1,4 @@
 // The shapes that a contraction's tiles can have without a matrix unit.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { WORD_BYTES } from '@tsdnn/kernel/lean';
 import { WIDEST_LANES } from '../../device.js';

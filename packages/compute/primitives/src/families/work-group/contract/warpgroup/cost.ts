@@ -1,6 +1,5 @@
 // A model of the time that a contraction takes on warpgroups, in cycles of a compute unit. Its constants are a
 // least-squares fit to timings of products and convolutions on an H100, over the whole range of tilings.
-
 import { bitsOf, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';

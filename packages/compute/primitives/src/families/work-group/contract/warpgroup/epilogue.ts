@@ -1,5 +1,4 @@
 // Takes a warpgroup's sums through what is fused behind them. Each subgroup does so for its own rows, at its own pace.
-
 import { bitsOf, type MatrixUnit } from '@tsdnn/core';
 import {
   BLOCK_THREADS,

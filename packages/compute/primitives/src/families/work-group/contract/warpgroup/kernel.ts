@@ -1,6 +1,5 @@
 // Contractions on warpgroups. One thread keeps a ring of stages filled with boxes of both factors, while teams of
 // threads multiply them. A group takes many tiles in turn, so the next one's factors come while the sums are stored.
-
 import type { WorkGroupCapabilities } from '@tsdnn/core';
 import { BLOCK_THREADS, CopyBuilder, type Generated, laneList, MatrixBuilder, type Value } from '@tsdnn/kernel/lean';
 import * as extent from '../../../../problem/extent.js';

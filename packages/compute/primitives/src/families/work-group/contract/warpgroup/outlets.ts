@@ -1,5 +1,4 @@
 // How the tensors of a warpgroup's epilogue move. Each subgroup takes its own rows through it, chunk by chunk.
-
 import { bitsOf, type DataType, MAX_TENSOR_MAPS, type WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, BLOCK_LINES, BLOCK_THREADS, WORD_BYTES } from '@tsdnn/kernel/lean';
 import type { Access } from '../../../../problem/access.js';

@@ -1,5 +1,4 @@
 // The shapes that a contraction's tiles can have on a warpgroup's matrix unit, and what each needs of the device.
-
 import type { FactorType, MatrixUnit, WorkGroupCapabilities } from '@tsdnn/core';
 import { BANK_ROW_BYTES, COOPERATIVE_FEATURES, MATRIX_ELEMENT_BYTES } from '@tsdnn/kernel/lean';
 import type { Extent } from '../../../../problem/extent.js';
