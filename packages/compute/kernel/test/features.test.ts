@@ -22,8 +22,8 @@ const HALVES = [
   [0x0400, 2 ** -14, 2 ** -14 - 2 ** -25],
 ];
 
-function dotKernel(operation, lanes) {
-  const k = new KernelBuilder('dot');
+function dotKernel(operation, lanes, features: string[] = []) {
+  const k = new KernelBuilder('dot', undefined, features);
   const [a, b] = [k.buffer('s32', 'read'), k.buffer('s32', 'read')];
   const sums = k.buffer(operation === 'dotBfloats' ? 'f32' : 's32', 'write');
   k.loop(0, COUNT, lanes, (at) => {
@@ -54,15 +54,27 @@ itWith('dot-bytes', 'sums products of bytes without saturating', async (engine, 
   }
 });
 
-itWith('dot-bytes', 'sums products of 16-bit integers, and wraps around', async (engine, widths) => {
+async function checkShorts(engine: Engine, widths: number[], features: string[]) {
   for (const lanes of widths) {
     const [a, b, sums] = [words(1).fill(0x80008000, 0, 1), words(100).fill(0x80008000, 0, 1), words(7)];
     const [left, right] = [new Int16Array(a.buffer), new Int16Array(b.buffer)];
     const expected = sums.map((sum, at) => sum + left[2 * at] * right[2 * at] + left[2 * at + 1] * right[2 * at + 1]);
-    await runKernel(engine, dotKernel('dotShorts', lanes), [a, b, sums]);
+    await runKernel(engine, dotKernel('dotShorts', lanes, features), [a, b, sums]);
     expect(sums).toEqual(expected);
   }
-});
+}
+
+itWith('dot-bytes', 'sums products of 16-bit integers, and wraps around', (engine, widths) =>
+  checkShorts(engine, widths, ['dot-bytes']),
+);
+
+it.each(engines.filter(({ capabilities }) => capabilities.schedule === 'vector'))(
+  '$name sums products of 16-bit integers without any feature',
+  async (one) => {
+    await using engine = await openGuarded(one);
+    await checkShorts(engine, vectorLanes(engine), []);
+  },
+);
 
 itWith('dot-bfloats', 'rounds to bf16, into words and under a mask into halves', async (engine, widths) => {
   const values = [1 + 2 ** -8, 1 + 3 * 2 ** -8, -3.4e38, -(2 ** -130), Number.NaN];

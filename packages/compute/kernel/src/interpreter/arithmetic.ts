@@ -61,7 +61,8 @@ const EVALUATORS: { readonly [Type in ScalarType]: Evaluators<Type extends 's64'
     mulShorts: inHalves(Math.imul),
     widenBytes: (a) => (a & 0xff) | ((a & 0xff00) << 8),
     dotBytes,
-    dotShorts: (a, b, c) => c + (a >> 16) * (b >> 16) + ((a << 16) >> 16) * ((b << 16) >> 16),
+    dotHalves,
+    dotShorts: (a, b, c) => c + dotHalves(a, b),
     dotBfloats,
     widenHalf: (a) => floatOfBits(widenHalf(a & 0xffff)),
   },
@@ -117,6 +118,10 @@ export function fusedMultiplyAdd(a: number, b: number, c: number): number {
 
 function inHalves(combine: (a: number, b: number) => number): Evaluator<number> {
   return (a, b) => (combine(a >> 16, b >> 16) << 16) | (combine(a, b) & 0xffff);
+}
+
+function dotHalves(a: number, b: number): number {
+  return (a >> 16) * (b >> 16) + ((a << 16) >> 16) * ((b << 16) >> 16);
 }
 
 function dotBytes(a: number, b: number, c: number): number {

@@ -66,7 +66,8 @@ function usesVariablesRightly({ operation, operands }: Value): boolean {
   return operands.every((operand, at) => (operand.operation === 'variable') === (takesVariable && at === 0));
 }
 
-function fitsSchedule({ operation, immediate }: Value, isVectorSchedule: boolean): boolean {
+function fitsSchedule({ operation, immediate, lanes }: Value, isVectorSchedule: boolean): boolean {
+  if (operation === 'dotHalves') return isVectorSchedule && lanes > 1;
   return !isVectorSchedule || !(operation === 'pack' || (operation === 'extract' && immediate !== 0));
 }
 

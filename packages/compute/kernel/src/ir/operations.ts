@@ -83,6 +83,8 @@ export type Operation =
   | 'dotBytes'
   /** Optional, with `dotBytes`. `(a, b, c)` on `s32`: `c` plus the products of the two signed halves of `a` and of `b`. */
   | 'dotShorts'
+  /** For vectors under the vector schedule. The same sum of products for `(a, b)` alone. */
+  | 'dotHalves'
   /** Optional, with `dotBytes`. On each half of two `s32` by itself, wrapping around. */
   | 'addShorts'
   | 'subShorts'

@@ -162,10 +162,13 @@ export class ValueBuilder implements Folder {
     return isReady ? this.append('fma', 'f32', c.lanes, [a, b, c]) : this.apply('fma', [a, b, c]);
   }
 
-  /** A dot product within each lane, with the lanes of `sum`. */
+  /** A dot product within each lane, with the lanes of `sum`. Any CPU takes `dotShorts` on vectors, if need be in two steps. */
   dot(operation: 'dotBytes' | 'dotShorts' | 'dotBfloats', a: Input, b: Input, sum: Value): Value {
     const type = operation === 'dotBfloats' ? 'f32' : 's32';
     const words = [a, b].map((word) => this.coerce(word, 's32', sum.lanes));
+    if (operation === 'dotShorts' && !this.features.includes(OPTIONAL_FEATURES.dotBytes)) {
+      return this.add(this.instruction('dotHalves', type, sum.lanes, words), sum);
+    }
     return this.instruction(operation, type, sum.lanes, [...words, this.coerce(sum, type, sum.lanes)]);
   }
 

@@ -81,7 +81,7 @@ export interface Panels {
 /**
  * `integers` multiplies and adds in s32. The others are dot products of the words that both factors load as: of bytes,
  * with the left ones unsigned or signed and the right ones the opposite, of 16-bit integers, or of bf16.
- * They need a device's features.
+ * All but that of 16-bit integers, which any CPU has, need a device's features.
  */
 export type Arithmetic = 'integers' | 'unsignedBytes' | 'signedBytes' | 'shorts' | 'bfloats';
 

@@ -27,6 +27,7 @@ function isVectorArithmetic({ operation, type }: Value): boolean {
     case 'fma':
     case 'dotBytes':
     case 'dotShorts':
+    case 'dotHalves':
     case 'dotBfloats':
     case 'add':
     case 'sub':

@@ -41,7 +41,7 @@ export const DIRECT: Readonly<Record<Shape, Partial<Record<Operation, number>>>>
   i32x4: {
     ...{ eq: 0xfd037, ne: 0xfd038, lt: 0xfd039, le: 0xfd03d },
     ...{ not: 0xfd04d, and: 0xfd04e, or: 0xfd050, xor: 0xfd051, shiftLeft: 0xfd0ab, shiftRight: 0xfd0ac },
-    ...{ add: 0xfd0ae, sub: 0xfd0b1, mul: 0xfd0b5, min: 0xfd0b6, max: 0xfd0b8 },
+    ...{ add: 0xfd0ae, sub: 0xfd0b1, mul: 0xfd0b5, min: 0xfd0b6, max: 0xfd0b8, dotHalves: 0xfd0ba },
   },
   f32x4: {
     ...{ eq: 0xfd041, ne: 0xfd042, lt: 0xfd043, le: 0xfd045, floor: 0xfd068, round: 0xfd06a },

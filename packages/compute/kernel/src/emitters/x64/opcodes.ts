@@ -89,6 +89,7 @@ export const LANES = {
   subShorts: vector('66.0F F9: RVm'),
   mulShorts: vector('66.0F D5: RVm'),
   bytesToShorts: vector('66.0F38.N32 30: Rm'),
+  dotHalves: vector('66.0F F5: RVm RmV'),
   dotShorts: vector('66.0F38 52: RVMT RMVT'),
   sqrt: vector('0F 51: RM'),
   round: vector('66.0F3A 08 ib: RM'),

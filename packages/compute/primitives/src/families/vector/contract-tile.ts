@@ -1,5 +1,6 @@
 // The cost model of a contraction's register tile on a CPU.
 import { bitsOf, type VectorCapabilities } from '@tsdnn/core';
+import { OPTIONAL_FEATURES } from '@tsdnn/kernel/lean';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
 import { axesWith, type ContractProblem, spaceOf } from '../../problem/problem.js';
@@ -126,11 +127,14 @@ function paysToDefer(problem: ContractProblem, vectors: number, { vectorRegister
 
 /** Beside the sums, registers hold a step's vectors of the right factor, and one value of the left, or all of them. */
 function rowsThatFit(
+  { arithmetic }: ContractProblem,
   vectors: number,
   decoding: number,
-  { vectorRegisters, loadsComeFirst }: VectorCapabilities,
+  { vectorRegisters, loadsComeFirst, features }: VectorCapabilities,
 ): number {
-  const room = vectorRegisters - vectors * (1 + decoding);
+  // Without dot products, a product of integers waits in a register of its own to be added.
+  const products = arithmetic && arithmetic !== 'bfloats' && !features.includes(OPTIONAL_FEATURES.dotBytes) ? 1 : 0;
+  const room = vectorRegisters - vectors * (1 + decoding) - products;
   return Math.floor(loadsComeFirst ? room / (vectors + 1) : (room - 1) / vectors);
 }
 
@@ -191,7 +195,7 @@ export function chooseRegisterTile(problem: ContractProblem, capabilities: Vecto
   for (let vectors = 1; vectors <= mostVectors; vectors++) {
     const fitting = problem.isPaired
       ? pairedRowsThatFit(vectors, capabilities)
-      : rowsThatFit(vectors, decoding.registers, capabilities);
+      : rowsThatFit(problem, vectors, decoding.registers, capabilities);
     const largest = Math.min(MOST_ROWS, decoding.mostRows, fitting);
     if (largest < 1) break;
     const smaller = closing > 0 ? SMALLER_TILE_SUMS.map((sums) => Math.floor(sums / vectors)) : [];

@@ -7,13 +7,12 @@ import { locate } from '../../problem/access.js';
 import { loadFloat } from '../../problem/expression.js';
 import type { Extent } from '../../problem/extent.js';
 import * as extent from '../../problem/extent.js';
-import { alwaysHolds, identityIndices, linear } from '../../problem/linear.js';
-import { axesWith, type ContractProblem, spaceOf } from '../../problem/problem.js';
-import { Rewriter } from '../../problem/rewriter.js';
+import { identityIndices } from '../../problem/linear.js';
+import { axesWith, type ContractProblem } from '../../problem/problem.js';
 import type { ProgramBuffer, View } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
 import { inBlock, type LocalAccess } from '../blocks.js';
-import { axesOf } from '../elementwise.js';
+import { packRight } from '../contraction/packed-right.js';
 import { type Chain, type Link, linksOf } from './chains.js';
 
 /** A block reads all the keys and values, which takes about as long as the arithmetic of a quarter as many rows. */
@@ -114,35 +113,5 @@ function addStages(program: ProgramBuilder, chain: Chain, origin: readonly Exten
 /** Packs the right factor once, where each block would otherwise copy it again. */
 function withPackedRight(program: ProgramBuilder, problem: ContractProblem): ContractProblem {
   if (problem.panels || problem.arithmetic || problem.rightValue) return problem;
-  const width = program.schedule.panelWidth;
-  const space = spaceOf(problem);
-  const [column] = axesWith(problem, 'column');
-  const moving = (axes: readonly number[]): number[] =>
-    axes.filter((axis) => problem.right.address.coefficients[axis] !== 0);
-  const order = [...moving(axesWith(problem, 'kept')), column, ...axesWith(problem, 'reduced')];
-
-  // The copy has the problem's axes, with panels in place of the columns, and then the columns of a panel.
-  const lane = space.length;
-  const sizes = space.map((size, axis) => (order.includes(axis) ? size : 1));
-  const copySpace = [...sizes.with(column, extent.ceilDivide(space[column], width)), width];
-  const own = identityIndices(lane + 1);
-  const real = { position: linear(lane + 1, { [column]: width, [lane]: 1 }), limit: space[column] };
-  const coordinates = own.slice(0, lane).with(column, real.position);
-  const source = Rewriter.into(lane + 1, coordinates, [], alwaysHolds(real, copySpace) ? [] : [real]).access(
-    problem.right,
-  );
-  const panels = program.temporary(
-    'f32',
-    [...order, lane].map((axis) => copySpace[axis]),
-  );
-  const target = locate(
-    panels,
-    copySpace,
-    [...order, lane].map((axis) => own[axis]),
-  );
-  program.add({ family: 'map', axes: axesOf(copySpace), stores: [{ value: loadFloat(source), target }] });
-
-  const { coefficients } = target.address;
-  const right = { ...target, address: { offset: 0, coefficients: coefficients.slice(0, lane).with(column, 1) } };
-  return { ...problem, right, panels: { width, stride: coefficients[column] } };
+  return packRight(program, problem, loadFloat(problem.right), axesWith(problem, 'reduced'));
 }

@@ -10,7 +10,15 @@ import type { ProgramBuilder } from '../../program/program-builder.js';
 import { lowerReorder } from '../reorder.js';
 import { dotProductOf, readableWeights, wordsOf } from '../weights.js';
 import { addByteProducts } from './byte-products.js';
-import { axisOf, type Contraction, type Operand, packedCopy, typicalRows, variesAlongSum } from './operands.js';
+import {
+  axisOf,
+  type Contraction,
+  type Operand,
+  packedCopy,
+  typicalRows,
+  variesAlongSum,
+  withOwnDepth,
+} from './operands.js';
 
 /** With fewer rows, packing the weights for one run takes longer than the dot products save. */
 const ROWS_WORTH_PACKING = 6;
@@ -114,25 +122,4 @@ function sourceInWords(program: ProgramBuilder, contraction: Contraction): Opera
     viewOf(words.buffer, { ...view, strides, offset: 0, blocks: [{ axis: along, size: perWord }] }),
   );
   return { view: words, indices };
-}
-
-/** The source with one more axis, which only the depth walks. The groups of a convolution keep the one it shared. */
-function withOwnDepth({ axes, depth, src }: Contraction): Operand {
-  const { view, indices } = src;
-  const along = axisOf(src, depth);
-  const { size } = axes[depth];
-  const others = [...axes.keys()].filter((axis) => axis !== depth && indices[along].coefficients[axis] !== 0);
-  const groups = extent.product(others.map((axis) => axes[axis].size));
-  const stride = view.strides[along];
-  return {
-    view: {
-      ...view,
-      shape: [...view.shape.with(along, groups), size],
-      strides: [...view.strides.with(along, extent.multiply(stride, size)), stride],
-    },
-    indices: [
-      ...indices.with(along, linear(axes.length, Object.fromEntries(others.map((axis) => [axis, 1])))),
-      linear(axes.length, { [depth]: 1 }),
-    ],
-  };
 }

@@ -22,6 +22,7 @@ import {
   typicalRows,
   variesAlongSum,
 } from './operands.js';
+import { addShortProducts, suitsShortProducts } from './short-products.js';
 import { addUnitProducts, suitsByteUnits } from './unit-products.js';
 
 /** With this many rows, weights that are costly to decode are better decoded once, into a copy. */
@@ -41,6 +42,7 @@ export function addContraction(program: ProgramBuilder, given: Contraction): voi
   else if (program.float === 'f64') addFloatSums(program, contraction);
   else if (suitsDotProducts(program.engine.capabilities, contraction)) addDotProducts(program, contraction);
   else if (suitsByteUnits(program.engine.capabilities, contraction)) addUnitProducts(program, contraction);
+  else if (suitsShortProducts(program.engine.capabilities, contraction)) addShortProducts(program, contraction);
   else if (hasIntegerSums(contraction)) {
     const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
     addDecoded(program, { ...contraction, src: centered }, 's32');

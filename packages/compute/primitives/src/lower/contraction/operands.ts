@@ -3,7 +3,7 @@ import type { DataType } from '@tsdnn/core';
 import { perWordOf } from '../../problem/access.js';
 import { convert, type Expression, RESULT } from '../../problem/expression.js';
 import * as extent from '../../problem/extent.js';
-import type { Linear } from '../../problem/linear.js';
+import { type Linear, linear } from '../../problem/linear.js';
 import { type Axis, axesWith, rewriteStores, type Store, sizeOf, spaceOf, varyingAxes } from '../../problem/problem.js';
 import { Rewriter } from '../../problem/rewriter.js';
 import { orderOf, type View } from '../../problem/view.js';
@@ -88,4 +88,25 @@ export function packedCopy(program: ProgramBuilder, contraction: Contraction): V
   const shape = weights.view.shape.map(extent.concrete);
   const layout = packedLayout(program.engine, shape, order, column, { dtype, interleaved: perWordOf(dtype) });
   return copyIn(program, weights.view, layout);
+}
+
+/** The source with one more axis, which only the depth walks. The groups of a convolution keep the one it shared. */
+export function withOwnDepth({ axes, depth, src }: Contraction): Operand {
+  const { view, indices } = src;
+  const along = axisOf(src, depth);
+  const { size } = axes[depth];
+  const others = [...axes.keys()].filter((axis) => axis !== depth && indices[along].coefficients[axis] !== 0);
+  const groups = extent.product(others.map((axis) => axes[axis].size));
+  const stride = view.strides[along];
+  return {
+    view: {
+      ...view,
+      shape: [...view.shape.with(along, groups), size],
+      strides: [...view.strides.with(along, extent.multiply(stride, size)), stride],
+    },
+    indices: [
+      ...indices.with(along, linear(axes.length, Object.fromEntries(others.map((axis) => [axis, 1])))),
+      linear(axes.length, { [depth]: 1 }),
+    ],
+  };
 }

@@ -29,6 +29,7 @@ const INTEGER_OPCODES = new Map<Operation, Opcode>([
   ['addShorts', LANES.addShorts],
   ['subShorts', LANES.subShorts],
   ['mulShorts', LANES.mulShorts],
+  ['dotHalves', LANES.dotHalves],
   ['dotShorts', LANES.dotShorts],
   ['and', LANES.and],
   ['or', LANES.or],
