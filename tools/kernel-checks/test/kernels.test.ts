@@ -86,7 +86,8 @@ function run(program: string, parameters: readonly string[]) {
 
 describe('the sample', () => {
   it('has every variant of every family', () => {
-    expect(variants.map(String)).toContain('/^reduce_columns$/');
+    const families = variants.map(({ source }) => source.match(/[a-z]+/)?.[0]);
+    expect(new Set(families)).toEqual(new Set(['map', 'reduce', 'contract', 'attention']));
     expect(uncovered(namesOf(plain, ...Object.values(NVIDIA_UNITS)))).toEqual([]);
   });
 
