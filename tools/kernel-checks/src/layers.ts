@@ -1,7 +1,7 @@
 // Layers at sizes that fill a real GPU, so that the cost models choose the pipelines and splits that users get.
 import type { DataType } from '@tsdnn/core';
 import * as lower from '@tsdnn/primitives/lowering';
-import type { Problem } from './sample.js';
+import { attention, type Problem } from './sample.js';
 
 const CHANNELS_LAST = lower.channelsLast(4);
 
@@ -27,18 +27,6 @@ function convolution(dtype: DataType, channels: number, size: number, stride: nu
   };
 }
 
-function attention(heads: number, queries: number, keys: number, depth: number): Problem {
-  const shape = [heads, queries, keys];
-  return (program, tensor) => {
-    const [query, dst] = [0, 1].map(() => tensor([heads, queries, depth], undefined, 'f16'));
-    const [scores, weights] = [0, 1].map(() => program.temporary('f32', shape));
-    lower.lowerMatmul(program, query, tensor([heads, depth, keys], [0, 2, 1], 'f16'), scores);
-    lower.lowerReduce(program, shape, [2], weights, lower.softmax(lower.read(scores, shape)));
-    lower.lowerMatmul(program, weights, tensor([heads, keys, depth], undefined, 'f16'), dst);
-    lower.fuseAttention(program);
-  };
-}
-
 /** No size is a multiple of a tile. */
 export const LAYERS: readonly Problem[] = [
   product('f16', 1500, 328, 1544),
@@ -50,8 +38,8 @@ export const LAYERS: readonly Problem[] = [
   convolution('f16', 24, 19, 1),
   convolution('bf16', 136, 9, 2),
   convolution('s8', 64, 11, 1),
-  attention(3, 300, 333, 64),
-  attention(2, 150, 200, 128),
-  attention(1, 150, 200, 512),
-  attention(4, 1, 700, 64),
+  attention([3], [300, 333, 64], { dtype: 'f16' }),
+  attention([2], [150, 200, 128], { dtype: 'f16' }),
+  attention([1], [150, 200, 512], { dtype: 'f16' }),
+  attention([4], [1, 700, 64], { dtype: 'f16' }),
 ];

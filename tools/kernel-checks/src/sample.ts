@@ -44,14 +44,23 @@ function matmul(m: lower.Extent, n: number, k: number): Problem {
   return (program, tensor) => lower.lowerMatmul(program, tensor([m, k]), tensor([k, n]), tensor([m, n]), lower.RESULT);
 }
 
-function attention(queries: number, keys: number, depth: number, fpmath: lower.FpmathMode = 'strict'): Problem {
-  const shape = [queries, keys];
+/** `batch` are the axes in front. */
+export function attention(
+  batch: Shape,
+  [queries, keys, depth]: readonly number[],
+  { dtype, fpmath = 'strict' }: { readonly dtype?: DataType; readonly fpmath?: lower.FpmathMode } = {},
+): Problem {
+  const shape = [...batch, queries, keys];
+  const last = shape.length - 1;
   return (program, tensor) => {
     program.fpmath = fpmath;
+    const [query, key, value, dst] = [queries, keys, keys, queries].map((rows) =>
+      tensor([...batch, rows, depth], undefined, dtype),
+    );
     const [scores, weights] = [program.temporary('f32', shape), program.temporary('f32', shape)];
-    lower.lowerMatmul(program, tensor([queries, depth]), tensor([depth, keys], [1, 0]), scores, lower.RESULT);
-    lower.lowerReduce(program, shape, [1], weights, lower.softmax(lower.read(scores, shape)));
-    lower.lowerMatmul(program, weights, tensor([keys, depth]), tensor([queries, depth]), lower.RESULT);
+    lower.lowerMatmul(program, query, lower.permute(key, [...batch.keys(), last, last - 1]), scores);
+    lower.lowerReduce(program, shape, [last], weights, lower.softmax(lower.read(scores, shape)));
+    lower.lowerMatmul(program, weights, value, dst);
     lower.fuseAttention(program);
   };
 }
@@ -83,7 +92,7 @@ const PROBLEMS: readonly Problem[] = [
       tensor([1, 8, 5, 5], CHANNELS_LAST),
     ),
   matmul(symbolic(1000), 19, 21),
-  attention(37, 21, 16),
+  attention([], [37, 21, 16]),
   (program, tensor) => {
     const [src, dst] = [tensor([1, 4, 9, 9], CHANNELS_LAST), tensor([1, 12, 5, 5], CHANNELS_LAST)];
     const value = lower.apply('relu', [lower.RESULT]);
@@ -110,15 +119,15 @@ export const MATRIX_PROBLEMS: readonly Problem[] = [
   narrowMatmul(['u8', 's8'], [0, 1]),
   narrowMatmul(['s8', 's8'], [1, 0]),
   narrowMatmul(['f32', 'f32'], [0, 1], 'tf32'),
-  attention(37, 21, 16, 'f16'),
-  attention(37, 260, 16, 'bf16'),
+  attention([], [37, 21, 16], { fpmath: 'f16' }),
+  attention([], [37, 260, 16], { fpmath: 'bf16' }),
 ];
 
 /** Compiles each problem for `engine`, and runs it on buffers with no byte to spare. Returns the kernels' names. */
 export async function runSample(engine: Engine, problems?: readonly Problem[]): Promise<string[]> {
+  const usual = engine.capabilities.features.includes('f64') ? [...PROBLEMS, DOUBLES] : PROBLEMS;
   const names: string[] = [];
-  for (const problem of problems ??
-    (engine.capabilities.features.includes('f64') ? [...PROBLEMS, DOUBLES] : PROBLEMS)) {
+  for (const problem of problems ?? usual) {
     const builder = new lower.ProgramBuilder(engine);
     const byteLengths: number[] = [];
     problem(builder, (shape, order, dtype = 'f32') => {
