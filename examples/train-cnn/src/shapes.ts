@@ -1,6 +1,11 @@
 // The data: small, noisy pictures of shapes. A seed makes every run, on every engine, see the same ones.
 export const SIDE = 12;
 
+/** How far a shape reaches from its middle. */
+const RADIUS = 2;
+/** The most that noise adds to a pixel or takes from it. A shape adds 1. */
+const NOISE = 0.5;
+
 /** Whether a point lies on the shape, by its distances from the shape's middle. */
 const SHAPES: readonly ((x: number, y: number) => boolean)[] = [
   (x, y) => x === 0 || y === 0, // A plus
@@ -10,9 +15,6 @@ const SHAPES: readonly ((x: number, y: number) => boolean)[] = [
 ];
 
 export const CLASSES = SHAPES.length;
-
-const RADIUS = 2;
-const NOISE = 0.5;
 
 export interface Batch {
   /** [count, SIDE, SIDE]. */

@@ -1,5 +1,5 @@
 // tsdnn's side of the GPU suite. All tensors stay on the device.
-import { type RunBatch, summarize } from '@tsdnn/bench';
+import type { RunBatch } from '@tsdnn/bench';
 import {
   arrayTypeOf,
   type BoundPlan,
@@ -14,6 +14,7 @@ import { decode } from '@tsdnn/reference';
 import { loadOnnx, openEngine } from 'tsdnn';
 import type { Settings } from '../settings.js';
 import type { Server } from '../side.js';
+import { medianTime } from '../sides/model-server.js';
 import { graphOf } from './graphs.js';
 import { type CheckedAnswer, type CheckedRequest, readSource } from './requests.js';
 
@@ -55,7 +56,8 @@ export async function checkedServer(settings: Settings): Promise<Server> {
       const { length } = await model.kernels(inputs);
       const output = await run();
       held.push(output);
-      runBatch = work.kind === 'network' ? awaiting(run) : replaying(lastRun(), repeats);
+      const runAndDispose = async (): Promise<void> => (await run()).dispose();
+      runBatch = work.kind === 'network' ? (count) => medianTime(runAndDispose, count) : replaying(lastRun(), repeats);
       const implementation = length === 1 ? 'one kernel' : `${length} kernels`;
       return JSON.stringify({ implementation, result: await sampleOf(output, samples) } satisfies CheckedAnswer);
     },
@@ -77,19 +79,6 @@ function watchRuns(engine: Engine): () => Replay {
     return plan;
   };
   return () => latest;
-}
-
-/** The median of whole runs as a user makes them, each with a new output. */
-function awaiting(run: () => Promise<Memory>): RunBatch {
-  return async (count) => {
-    const times: number[] = [];
-    while (times.length < count) {
-      const start = performance.now();
-      (await run()).dispose();
-      times.push(performance.now() - start);
-    }
-    return summarize(times).median;
-  };
 }
 
 async function sampleOf(output: Memory, positions: readonly number[]): Promise<string[]> {

@@ -32,13 +32,15 @@ export function modelServer(open: (path: string) => Promise<OpenModel>): Server 
       if (outputFile) writeFileSync(outputFile, serialize(outputs));
       return String(loadTime + runTime);
     },
-
-    async runBatch(count): Promise<number> {
-      const times: number[] = [];
-      while (times.length < count) times.push((await timed(run))[1]);
-      return summarize(times).median;
-    },
+    runBatch: (count) => medianTime(run, count),
   };
+}
+
+/** The milliseconds of a run, where each is awaited before the next, as a user makes them. */
+export async function medianTime(run: () => Promise<unknown>, count: number): Promise<number> {
+  const times: number[] = [];
+  while (times.length < count) times.push((await timed(run))[1]);
+  return summarize(times).median;
 }
 
 async function timed<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
