@@ -3,6 +3,7 @@
 
 #include <oneapi/dnnl/dnnl_debug.h>
 
+#include <fstream>
 #include <istream>
 #include <map>
 #include <oneapi/dnnl/dnnl.hpp>
@@ -32,6 +33,17 @@ inline dnnl_alg_kind_t ParseAlgorithm(const std::string& name) {
 
 inline void Check(dnnl_status_t status) {
   if (status != dnnl_success) throw std::runtime_error(dnnl_status2str(status));
+}
+
+inline std::string ReadFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+// An empty pattern leaves the bytes as they are.
+inline void Repeat(const std::string& pattern, void* target, size_t size) {
+  for (size_t at = 0; at < size && !pattern.empty(); at += pattern.size())
+    pattern.copy(static_cast<char*>(target) + at, size - at);
 }
 
 class Words {

@@ -1,8 +1,6 @@
 // Builds and runs a GraphProblem. It knows the ops of attention and of MLPs.
 #include "graph.h"
 
-#include <fstream>
-
 namespace {
 
 using dnnl::graph::logical_tensor;
@@ -108,15 +106,12 @@ GraphProblem::GraphProblem(dnnl::stream& stream, Words& description) : stream_(s
 tensor GraphProblem::TensorOf(const logical_tensor& described) {
   const auto id = described.get_id();
   if (tensors_.count(id)) return tensors_.at(id);
-  std::ifstream file(std::to_string(id), std::ios::binary);
-  auto& pattern = patterns_[id] = {std::istreambuf_iterator<char>(file), {}};
+  auto& pattern = patterns_[id] = ReadFile(std::to_string(id));
   if (described.get_property_type() == logical_tensor::property_type::host_scalar) {
     return tensors_[id] = tensor::make_scalar_tensor(described, pattern.data());
   }
   const tensor made(described, stream_.get_engine());
-  const size_t size = described.get_mem_size();
-  for (size_t at = 0; at < size && !pattern.empty(); at += pattern.size())
-    pattern.copy(static_cast<char*>(made.get_data_handle()) + at, size - at);
+  Repeat(pattern, made.get_data_handle(), described.get_mem_size());
   return tensors_[id] = made;
 }
 

@@ -63,12 +63,9 @@ class Problem {
     Memories memories;
     const auto engine = stream_.get_engine();
     for (const auto& [id, buffer, plain, file] : description_.arguments) {
-      std::ifstream stream(file, std::ios::binary);
-      const std::string pattern{std::istreambuf_iterator<char>(stream), {}};
       const memory filled(plain, engine);
       const size_t size = plain.get_size();
-      for (size_t at = 0; at < size && !pattern.empty(); at += pattern.size())
-        pattern.copy(BytesOf(filled) + at, size - at);
+      Repeat(ReadFile(file), BytesOf(filled), size);
       const auto layout = descriptor.query_md(dnnl::query::exec_arg_md, id);
       if (layout.get_format_kind() == memory::format_kind::sparse) {
         const auto& sparse = memories.try_emplace(id, layout, engine).first->second;

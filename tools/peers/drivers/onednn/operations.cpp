@@ -39,131 +39,140 @@ struct Parts {
 
 }  // namespace
 
-dnnl::primitive_desc DescribeForward(const dnnl::engine& engine, const Description& p) {
-  const Maker make{engine.get(), IsBackward(p) ? nullptr : p.attributes.get()};
-  const Parts t{p};
-  const auto kind = IsBackward(p) || p.parameters.count("training") ? dnnl_forward_training : dnnl_forward_inference;
-  const auto src = t("src"), weights = t("weights"), bias = t("bias"), dst = t("dst");
+dnnl::primitive_desc DescribeForward(const dnnl::engine& engine, const Description& problem) {
+  const Maker make{engine.get(), IsBackward(problem) ? nullptr : problem.attributes.get()};
+  const Parts parts{problem};
+  const auto kind =
+      IsBackward(problem) || problem.parameters.count("training") ? dnnl_forward_training : dnnl_forward_inference;
+  const auto src = parts("src"), weights = parts("weights"), bias = parts("bias"), dst = parts("dst");
 
-  if (t.name == "convolution" || t.name == "deconvolution") {
-    const auto create = t.name == "convolution" ? dnnl_convolution_forward_primitive_desc_create
-                                                : dnnl_deconvolution_forward_primitive_desc_create;
-    return make(create, kind, t.algorithm, src, weights, bias, dst, t.strides, t.dilations, t.before, t.after);
+  if (parts.name == "convolution" || parts.name == "deconvolution") {
+    const auto create = parts.name == "convolution" ? dnnl_convolution_forward_primitive_desc_create
+                                                    : dnnl_deconvolution_forward_primitive_desc_create;
+    return make(create, kind, parts.algorithm, src, weights, bias, dst, parts.strides, parts.dilations, parts.before,
+                parts.after);
   }
-  if (t.name == "innerProduct")
+  if (parts.name == "innerProduct")
     return make(dnnl_inner_product_forward_primitive_desc_create, kind, src, weights, bias, dst);
-  if (t.name == "rnn") return DescribeRecurrent(make, p, kind);
-  if (t.name == "matmul") return make(dnnl_matmul_primitive_desc_create, src, weights, bias, dst);
-  if (t.name == "pooling") {
-    return make(dnnl_pooling_forward_primitive_desc_create, kind, t.algorithm, src, dst, t.strides, t.kernel,
-                t.dilations, t.before, t.after);
+  if (parts.name == "rnn") return DescribeRecurrent(make, problem, kind);
+  if (parts.name == "matmul") return make(dnnl_matmul_primitive_desc_create, src, weights, bias, dst);
+  if (parts.name == "pooling") {
+    return make(dnnl_pooling_forward_primitive_desc_create, kind, parts.algorithm, src, dst, parts.strides,
+                parts.kernel, parts.dilations, parts.before, parts.after);
   }
-  if (t.name == "eltwise") {
-    return make(dnnl_eltwise_forward_primitive_desc_create, kind, t.algorithm, src, dst, p.Real("alpha"),
-                p.Real("beta"));
+  if (parts.name == "eltwise") {
+    return make(dnnl_eltwise_forward_primitive_desc_create, kind, parts.algorithm, src, dst, problem.Real("alpha"),
+                problem.Real("beta"));
   }
-  if (t.name == "softmax") {
-    return make(dnnl_softmax_forward_primitive_desc_create, kind, t.algorithm, src, dst, p.Integer("axis"));
+  if (parts.name == "softmax") {
+    return make(dnnl_softmax_forward_primitive_desc_create, kind, parts.algorithm, src, dst, problem.Integer("axis"));
   }
-  if (t.name == "batchNorm") {
-    return make(dnnl_batch_normalization_forward_primitive_desc_create, kind, src, dst, p.Real("epsilon"),
-                p.Integer("flags"));
+  if (parts.name == "batchNorm") {
+    return make(dnnl_batch_normalization_forward_primitive_desc_create, kind, src, dst, problem.Real("epsilon"),
+                problem.Integer("flags"));
   }
-  if (t.name == "groupNorm") {
-    return make(dnnl_group_normalization_forward_primitive_desc_create, kind, src, dst, p.Integer("groups"),
-                p.Real("epsilon"), p.Integer("flags"));
+  if (parts.name == "groupNorm") {
+    return make(dnnl_group_normalization_forward_primitive_desc_create, kind, src, dst, problem.Integer("groups"),
+                problem.Real("epsilon"), problem.Integer("flags"));
   }
-  if (t.name == "layerNorm") {
-    return make(dnnl_layer_normalization_forward_primitive_desc_create_v2, kind, src, dst, t("variance"),
-                t.AffineType(), p.Real("epsilon"), p.Integer("flags"));
+  if (parts.name == "layerNorm") {
+    return make(dnnl_layer_normalization_forward_primitive_desc_create_v2, kind, src, dst, parts("variance"),
+                parts.AffineType(), problem.Real("epsilon"), problem.Integer("flags"));
   }
-  if (t.name == "lrn") {
-    return make(dnnl_lrn_forward_primitive_desc_create, kind, t.algorithm, src, dst, p.Integer("localSize"),
-                p.Real("alpha"), p.Real("beta"), p.Real("k"));
+  if (parts.name == "lrn") {
+    return make(dnnl_lrn_forward_primitive_desc_create, kind, parts.algorithm, src, dst, problem.Integer("localSize"),
+                problem.Real("alpha"), problem.Real("beta"), problem.Real("k"));
   }
-  if (t.name == "prelu") return make(dnnl_prelu_forward_primitive_desc_create, kind, src, weights, dst);
-  if (t.name == "resampling") {
-    return make(dnnl_resampling_forward_primitive_desc_create, kind, t.algorithm, nullptr, src, dst);
+  if (parts.name == "prelu") return make(dnnl_prelu_forward_primitive_desc_create, kind, src, weights, dst);
+  if (parts.name == "resampling") {
+    return make(dnnl_resampling_forward_primitive_desc_create, kind, parts.algorithm, nullptr, src, dst);
   }
-  if (t.name == "shuffle") {
-    return make(dnnl_shuffle_forward_primitive_desc_create, kind, src, dst, p.Integer("axis"), p.Integer("groupSize"));
+  if (parts.name == "shuffle") {
+    return make(dnnl_shuffle_forward_primitive_desc_create, kind, src, dst, problem.Integer("axis"),
+                problem.Integer("groupSize"));
   }
-  if (t.name == "binary") {
-    return make(dnnl_binary_primitive_desc_create_v2, t.algorithm, t("src0"), t("src1"), t("src2"), dst);
+  if (parts.name == "binary") {
+    return make(dnnl_binary_primitive_desc_create_v2, parts.algorithm, parts("src0"), parts("src1"), parts("src2"),
+                dst);
   }
-  if (t.name == "reduction") {
-    return make(dnnl_reduction_primitive_desc_create, t.algorithm, src, dst, p.Real("p"), p.Real("epsilon"));
+  if (parts.name == "reduction") {
+    return make(dnnl_reduction_primitive_desc_create, parts.algorithm, src, dst, problem.Real("p"),
+                problem.Real("epsilon"));
   }
-  const auto sources = t.Sources();
-  if (t.name == "concat") {
-    return make(dnnl_concat_primitive_desc_create, dst, sources.size(), p.Integer("axis"), sources.data());
+  const auto sources = parts.Sources();
+  if (parts.name == "concat") {
+    return make(dnnl_concat_primitive_desc_create, dst, sources.size(), problem.Integer("axis"), sources.data());
   }
-  if (t.name == "sum") {
-    return make(dnnl_sum_primitive_desc_create, dst, sources.size(), p.Reals("factors").data(), sources.data());
+  if (parts.name == "sum") {
+    return make(dnnl_sum_primitive_desc_create, dst, sources.size(), problem.Reals("factors").data(), sources.data());
   }
-  if (t.name != "reorder") throw std::invalid_argument("no operation " + t.name);
+  if (parts.name != "reorder") throw std::invalid_argument("no operation " + parts.name);
   dnnl_primitive_desc_t made;
   Check(dnnl_reorder_primitive_desc_create(&made, src, make.engine, dst, make.engine, make.attributes));
   return Maker::Own(made);
 }
 
-dnnl::primitive_desc DescribeBackward(const dnnl::engine& engine, const Description& p,
+dnnl::primitive_desc DescribeBackward(const dnnl::engine& engine, const Description& problem,
                                       const dnnl::primitive_desc& forward) {
-  const Maker make{engine.get(), p.attributes.get()};
-  const Parts t{p};
+  const Maker make{engine.get(), problem.attributes.get()};
+  const Parts parts{problem};
   const auto hint = forward.get();
-  const auto src = t("src"), weights = t("weights"), bias = t("bias"), dst = t("dst");
-  const bool is_for_weights = p.Word("backward") == "Weights";
-  const auto kind = p.Tensor("diffScale") || p.Tensor("diffShift") ? dnnl_backward : dnnl_backward_data;
+  const auto src = parts("src"), weights = parts("weights"), bias = parts("bias"), dst = parts("dst");
+  const bool is_for_weights = problem.Word("backward") == "Weights";
+  const auto kind = problem.Tensor("diffScale") || problem.Tensor("diffShift") ? dnnl_backward : dnnl_backward_data;
 
-  if (t.name == "convolution" || t.name == "deconvolution") {
-    const bool is_plain = t.name == "convolution";
+  if (parts.name == "convolution" || parts.name == "deconvolution") {
+    const bool is_plain = parts.name == "convolution";
     if (is_for_weights) {
       return make(is_plain ? dnnl_convolution_backward_weights_primitive_desc_create
                            : dnnl_deconvolution_backward_weights_primitive_desc_create,
-                  t.algorithm, src, weights, bias, dst, t.strides, t.dilations, t.before, t.after, hint);
+                  parts.algorithm, src, weights, bias, dst, parts.strides, parts.dilations, parts.before, parts.after,
+                  hint);
     }
     return make(is_plain ? dnnl_convolution_backward_data_primitive_desc_create
                          : dnnl_deconvolution_backward_data_primitive_desc_create,
-                t.algorithm, src, weights, dst, t.strides, t.dilations, t.before, t.after, hint);
+                parts.algorithm, src, weights, dst, parts.strides, parts.dilations, parts.before, parts.after, hint);
   }
-  if (t.name == "innerProduct") {
+  if (parts.name == "innerProduct") {
     return is_for_weights
                ? make(dnnl_inner_product_backward_weights_primitive_desc_create, src, weights, bias, dst, hint)
                : make(dnnl_inner_product_backward_data_primitive_desc_create, src, weights, dst, hint);
   }
-  if (t.name == "rnn") return DescribeRecurrentBackward(make, p, hint);
-  if (t.name == "pooling") {
-    return make(dnnl_pooling_backward_primitive_desc_create, t.algorithm, src, dst, t.strides, t.kernel, t.dilations,
-                t.before, t.after, hint);
+  if (parts.name == "rnn") return DescribeRecurrentBackward(make, problem, hint);
+  if (parts.name == "pooling") {
+    return make(dnnl_pooling_backward_primitive_desc_create, parts.algorithm, src, dst, parts.strides, parts.kernel,
+                parts.dilations, parts.before, parts.after, hint);
   }
-  if (t.name == "eltwise") {
-    return make(dnnl_eltwise_backward_primitive_desc_create, t.algorithm, src, dst, src, p.Real("alpha"),
-                p.Real("beta"), hint);
+  if (parts.name == "eltwise") {
+    return make(dnnl_eltwise_backward_primitive_desc_create, parts.algorithm, src, dst, src, problem.Real("alpha"),
+                problem.Real("beta"), hint);
   }
-  if (t.name == "softmax") {
-    return make(dnnl_softmax_backward_primitive_desc_create, t.algorithm, src, dst, dst, p.Integer("axis"), hint);
+  if (parts.name == "softmax") {
+    return make(dnnl_softmax_backward_primitive_desc_create, parts.algorithm, src, dst, dst, problem.Integer("axis"),
+                hint);
   }
-  if (t.name == "batchNorm") {
-    return make(dnnl_batch_normalization_backward_primitive_desc_create, kind, src, dst, src, p.Real("epsilon"),
-                p.Integer("flags"), hint);
+  if (parts.name == "batchNorm") {
+    return make(dnnl_batch_normalization_backward_primitive_desc_create, kind, src, dst, src, problem.Real("epsilon"),
+                problem.Integer("flags"), hint);
   }
-  if (t.name == "groupNorm") {
-    return make(dnnl_group_normalization_backward_primitive_desc_create, kind, src, dst, src, p.Integer("groups"),
-                p.Real("epsilon"), p.Integer("flags"), hint);
+  if (parts.name == "groupNorm") {
+    return make(dnnl_group_normalization_backward_primitive_desc_create, kind, src, dst, src, problem.Integer("groups"),
+                problem.Real("epsilon"), problem.Integer("flags"), hint);
   }
-  if (t.name == "layerNorm") {
-    return make(dnnl_layer_normalization_backward_primitive_desc_create_v2, kind, src, dst, src, t("variance"),
-                t.AffineType(), t.AffineType(), p.Real("epsilon"), p.Integer("flags"), hint);
+  if (parts.name == "layerNorm") {
+    return make(dnnl_layer_normalization_backward_primitive_desc_create_v2, kind, src, dst, src, parts("variance"),
+                parts.AffineType(), parts.AffineType(), problem.Real("epsilon"), problem.Integer("flags"), hint);
   }
-  if (t.name == "lrn") {
-    return make(dnnl_lrn_backward_primitive_desc_create, t.algorithm, src, dst, src, p.Integer("localSize"),
-                p.Real("alpha"), p.Real("beta"), p.Real("k"), hint);
+  if (parts.name == "lrn") {
+    return make(dnnl_lrn_backward_primitive_desc_create, parts.algorithm, src, dst, src, problem.Integer("localSize"),
+                problem.Real("alpha"), problem.Real("beta"), problem.Real("k"), hint);
   }
-  if (t.name == "prelu") return make(dnnl_prelu_backward_primitive_desc_create, src, weights, src, weights, dst, hint);
-  if (t.name == "resampling") {
-    return make(dnnl_resampling_backward_primitive_desc_create, t.algorithm, nullptr, src, dst, hint);
+  if (parts.name == "prelu")
+    return make(dnnl_prelu_backward_primitive_desc_create, src, weights, src, weights, dst, hint);
+  if (parts.name == "resampling") {
+    return make(dnnl_resampling_backward_primitive_desc_create, parts.algorithm, nullptr, src, dst, hint);
   }
-  if (t.name != "shuffle") throw std::invalid_argument("no backward pass of " + t.name);
-  return make(dnnl_shuffle_backward_primitive_desc_create, src, dst, p.Integer("axis"), p.Integer("groupSize"), hint);
+  if (parts.name != "shuffle") throw std::invalid_argument("no backward pass of " + parts.name);
+  return make(dnnl_shuffle_backward_primitive_desc_create, src, dst, problem.Integer("axis"),
+              problem.Integer("groupSize"), hint);
 }
