@@ -300,9 +300,6 @@ importers:
       '@tsdnn/cpu':
         specifier: workspace:^
         version: link:../../xpu/cpu
-      '@tsdnn/ocl':
-        specifier: workspace:^
-        version: link:../../xpu/ocl
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../reference
@@ -352,9 +349,6 @@ importers:
       '@tsdnn/kernel':
         specifier: workspace:^
         version: link:../../compute/kernel
-      '@tsdnn/ocl':
-        specifier: workspace:^
-        version: link:../../xpu/ocl
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../../compute/reference
@@ -380,9 +374,6 @@ importers:
       '@tsdnn/cpu':
         specifier: workspace:^
         version: link:../../xpu/cpu
-      '@tsdnn/ocl':
-        specifier: workspace:^
-        version: link:../../xpu/ocl
       '@tsdnn/reference':
         specifier: workspace:^
         version: link:../../compute/reference

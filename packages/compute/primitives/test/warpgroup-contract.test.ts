@@ -5,6 +5,7 @@ import * as reference from '@tsdnn/reference';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
+import { SCALE, SEED } from '../../../../tools/test/suites.js';
 import * as primitives from '../src/index.js';
 import { extent } from '../src/lowering.js';
 import { cases, type Draw } from './arbitraries.js';
@@ -21,9 +22,6 @@ vi.mock('../src/families/work-group/contract/warpgroup/cost.js', () => ({
     ) %
       100_000),
 }));
-
-const SCALE = Number(process.env.TSDNN_TEST_SCALE ?? 1);
-const SEED = Number(process.env.TSDNN_TEST_SEED ?? 1);
 
 const imitation = {
   name: 'interpreter',
