@@ -10,7 +10,7 @@ import { axesWith, type ContractProblem, spaceOf } from '../../problem/problem.j
 import { Rewriter } from '../../problem/rewriter.js';
 import { orderOf } from '../../problem/view.js';
 import type { ProgramBuilder } from '../../program/program-builder.js';
-import { lowerMap } from '../elementwise.js';
+import { lowerMap, read } from '../elementwise.js';
 import { dequantize } from '../quantization.js';
 import { isByte, readableWeights } from '../weights.js';
 import {
@@ -70,12 +70,14 @@ export function addShortProducts(program: ProgramBuilder, contraction: Contracti
 
 function sourceInShorts(program: ProgramBuilder, contraction: Contraction, half: number): Access {
   const { axes, depth, src } = contraction;
-  const centered = src.zeroPoints ? denseCopy(program, src, 's32') : src;
-  const { view, indices } = withOwnDepth({ ...contraction, src: centered });
+  const isUniform = src.zeroPoints?.shape.every((count) => count === 1) ?? true;
+  const source = isUniform ? src : denseCopy(program, src, 's32');
+  const { view, indices } = withOwnDepth({ ...contraction, src: source });
   const along = indices.length - 1;
   const order = [...orderOf(view).filter((axis) => axis !== along), along];
   const words = program.temporary('s32', view.shape.with(along, half), order);
-  const element = load(locate(view, view.shape, identityIndices(indices.length)));
+  const zeroPoints = source.zeroPoints && read({ ...source.zeroPoints, shape: [], strides: [] }, view.shape);
+  const element = dequantize(read(view, view.shape), { zeroPoints });
   lowerMap(program, words, wordOf(element, indices.length, along, extent.concrete(axes[depth].size)));
   return locate(words, spaceOf(contraction).with(depth, half), indices);
 }
