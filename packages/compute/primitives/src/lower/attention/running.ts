@@ -72,13 +72,35 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
     [{ value: weight, target }] = stores;
     statistics.push(...stores.slice(1));
   }
+  const softmax = softmaxIn(weight, statistics, axes.length);
+  if (!softmax) return undefined;
+  const { fpmath } = scores.problem;
+  const second = rewriterOf(output, [-1, column]);
+  return {
+    family: 'attention',
+    axes,
+    query: loadFloat(first.access(scores.problem.left)),
+    key: rightOf(scores, depths),
+    value: rightOf(output, [-1, column]),
+    ...softmax,
+    stores: [...rewriteStores(output.problem.stores, second), ...statistics],
+    ...(fpmath && fpmath === output.problem.fpmath && { fpmath }),
+  };
+}
+
+/** The parts of `weight`, if it is a function of one softmax, whose reductions are the only ones in the `statistics` too. */
+function softmaxIn(
+  weight: Expression,
+  statistics: readonly Store[],
+  rank: number,
+): Pick<Attention, 'score' | 'zeroWhenUndefined' | 'factor' | 'weight'> | undefined {
   const [undropped, dropout] = withoutDropout(weight);
   const probability = nodesOf([weight]).findLast((node) => asSoftmax(withoutNanGuard(node) ?? node)) ?? weight;
   const isLinear = probability === undropped;
   const factor = isLinear ? dropout : undefined;
   const other = isLinear
     ? undefined
-    : Rewriter.into(axes.length, identityIndices(axes.length), [[probability, RESULT]]).expression(weight);
+    : Rewriter.into(rank, identityIndices(rank), [[probability, RESULT]]).expression(weight);
   const guarded = withoutNanGuard(probability);
   const softmax = asSoftmax(guarded ?? probability);
   if (!softmax) return undefined;
@@ -91,20 +113,11 @@ export function asAttention({ sizes, sharesKeys, scores, middle, output }: Chain
   const isKnown = ({ value }: Store): boolean => reductionsIn([value]).every((node) => known.includes(node));
   if (!seesOnlyProbability || reductionsIn([score, factor ?? other ?? score]).length > 0 || !statistics.every(isKnown))
     return undefined;
-  const { fpmath } = scores.problem;
-  const second = rewriterOf(output, [-1, column]);
   return {
-    family: 'attention',
-    axes,
-    query: loadFloat(first.access(scores.problem.left)),
-    key: rightOf(scores, depths),
-    value: rightOf(output, [-1, column]),
     score,
     zeroWhenUndefined: guarded !== undefined || softmax.isGuarded,
     ...(factor && { factor }),
     ...(other && { weight: other }),
-    stores: [...rewriteStores(output.problem.stores, second), ...statistics],
-    ...(fpmath && fpmath === output.problem.fpmath && { fpmath }),
   };
 }
 
