@@ -28,63 +28,74 @@ export interface TilePrefetcher {
   beforeTerm?(tile: PlacedTile, pass: number): void;
 }
 
-/** Call it after the choice of the targets that are streamed. */
-export function choosePrefetcher(
-  context: KernelContext,
-  problem: Problem,
-  capabilities: VectorCapabilities,
-  vector: Vectorization,
-  { kind, rows, rowAxis, innerAxis, skew, keepsColumn }: TileShape,
-  tiles: Extent,
-): TilePrefetcher {
-  const { builder } = context;
-  const inMemory = sourcesInMemory(problem, capabilities);
-  const stepped = (origin: readonly Value[], axis: number, steps: number): Value[] =>
-    origin.with(axis, builder.add(origin[axis], steps));
+interface TiledWork {
+  readonly context: KernelContext;
+  readonly problem: Problem;
+  readonly capabilities: VectorCapabilities;
+  readonly vector: Vectorization;
+  readonly shape: TileShape;
+}
 
+/** Call it after the choice of the targets that are streamed. */
+export function choosePrefetcher(work: TiledWork, tiles: Extent): TilePrefetcher {
+  const { kind, rows, innerAxis, keepsColumn } = work.shape;
   // Fetching ahead gains nothing in these orders, which go in sequence or have no room for more lines.
-  if (keepsColumn || innerAxis !== undefined || (kind === 'transpose' && rows < vector.lanes)) return {};
-  if (kind === 'windows') {
-    const sweeps = sourcesOf(problem).flatMap(
-      (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],
-    );
-    return {
-      beforeTile(_, number): void {
-        for (const sweep of sweeps) sweep(number);
-      },
-    };
-  }
-  if (kind === 'transpose') {
-    // The next lines of the same rows, or on a diagonal of the rows that follow.
-    // Narrow elements have several squares in a line, and memory is too far for this.
-    const sources = sourcesOf(problem).filter(
-      (source) =>
-        source.dtype === 'f32' &&
-        inMemory.length === 0 &&
-        isTransposable(source, vector.axis, rowAxis as number) &&
-        comesFromAfar(problem, source, capabilities),
-    );
-    return {
-      beforeTile({ origin }): void {
-        const firstLane = skew === undefined ? 0 : lineElementsOf('f32');
-        for (const source of sources) {
-          for (let lane = firstLane; lane < firstLane + vector.lanes; lane++) {
-            prefetchClosely(context, source, stepped(origin, vector.axis, lane), 1, 1);
-          }
+  if (keepsColumn || innerAxis !== undefined || (kind === 'transpose' && rows < work.vector.lanes)) return {};
+  if (kind === 'windows') return forWindows(work, tiles);
+  if (kind === 'transpose') return forSquares(work);
+  return work.problem.family === 'map' ? forMap(work) : forColumns(work);
+}
+
+function stepped({ builder }: KernelContext, origin: readonly Value[], axis: number, steps: number): Value[] {
+  return origin.with(axis, builder.add(origin[axis], steps));
+}
+
+function forWindows({ context, problem, capabilities }: TiledWork, tiles: Extent): TilePrefetcher {
+  const sweeps = sourcesOf(problem).flatMap(
+    (source) => sweepAhead(context, problem, source, tiles, capabilities) ?? [],
+  );
+  return {
+    beforeTile(_, number): void {
+      for (const sweep of sweeps) sweep(number);
+    },
+  };
+}
+
+/** The next lines of the same rows, or on a diagonal of the rows that follow. */
+function forSquares({ context, problem, capabilities, vector, shape }: TiledWork): TilePrefetcher {
+  // Memory is too far for this, and narrow elements have several squares in a line.
+  if (sourcesInMemory(problem, capabilities).length > 0) return {};
+  const sources = sourcesOf(problem).filter(
+    (source) =>
+      source.dtype === 'f32' &&
+      isTransposable(source, vector.axis, shape.rowAxis as number) &&
+      comesFromAfar(problem, source, capabilities),
+  );
+  const firstLane = shape.skew === undefined ? 0 : lineElementsOf('f32');
+  return {
+    beforeTile({ origin }): void {
+      for (const source of sources) {
+        for (let lane = firstLane; lane < firstLane + vector.lanes; lane++) {
+          prefetchClosely(context, source, stepped(context, origin, vector.axis, lane), 1, 1);
         }
-      },
-    };
-  }
-  if (problem.family === 'map') {
-    const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
-    const runs = distantRuns(context, problem, accesses, capabilities, vector);
-    return {
-      beforeTile(tile): void {
-        for (const run of runs) prefetchClosely(context, run, tile.origin, tile.rows * tile.vectors * vector.lanes);
-      },
-    };
-  }
-  // A sum of columns fetches a few terms ahead. From memory, it also fetches the same terms of the next row of outputs.
+      }
+    },
+  };
+}
+
+function forMap({ context, problem, capabilities, vector }: TiledWork): TilePrefetcher {
+  const accesses = [...sourcesOf(problem), ...problem.stores.map((store) => store.target)];
+  const runs = distantRuns(context, problem, accesses, capabilities, vector);
+  return {
+    beforeTile({ origin, rows, vectors }): void {
+      for (const run of runs) prefetchClosely(context, run, origin, rows * vectors * vector.lanes);
+    },
+  };
+}
+
+/** A few terms ahead. From memory, also the same terms of the next row of outputs. */
+function forColumns({ context, problem, capabilities, vector, shape: { rowAxis } }: TiledWork): TilePrefetcher {
+  const inMemory = sourcesInMemory(problem, capabilities);
   const passes = stagesOf(problem).length;
   const linesAhead = inMemory.length > 0 ? LINES_AHEAD : CLOSE_LINES;
   const runsOf = (accesses: Access[]): Access[] => distantRuns(context, problem, accesses, capabilities, vector);
@@ -95,11 +106,12 @@ export function choosePrefetcher(
       const count = vectors * vector.lanes;
       for (const access of pass === 0 ? sources : pass === passes ? targets : []) {
         const terms = Math.ceil((linesAhead * lineElementsOf(access.dtype)) / count);
-        prefetchClosely(context, access, stepped(origin, origin.length - 1, terms), count, 0);
+        prefetchClosely(context, access, stepped(context, origin, origin.length - 1, terms), count, 0);
       }
       if (rowAxis === undefined || pass !== passes - 1) return;
-      for (const source of nextRows)
-        prefetchRun(context, source, context.linear(source.address, stepped(origin, rowAxis, 1)), count);
+      for (const source of nextRows) {
+        prefetchRun(context, source, context.linear(source.address, stepped(context, origin, rowAxis, 1)), count);
+      }
     },
   };
 }

@@ -68,7 +68,7 @@ export class TiledKernel {
     const columnParts = Math.min(Math.floor(target / rowParts), extent.typical(columnTiles));
 
     const tiles = extent.multiply(rowTiles, columnTiles);
-    const prefetcher = choosePrefetcher(context, problem, capabilities, vector, shape, tiles);
+    const prefetcher = choosePrefetcher({ context, problem, capabilities, vector, shape }, tiles);
 
     context.forEachGroup(rowParts * columnParts, (task) => {
       const [rowPart, columnPart] = context.unflatten(task, [rowParts, columnParts]);
