@@ -165,6 +165,27 @@ const ATTENTION = [
   groupQuery(4, [floats([9, 8]), floats([9, 8])], { do_rotary: 1, local_window_size: 3 }),
   groupQuery(4, [_, _, _, _, floats([4])]),
   groupQuery(0, [], { smooth_softmax: 1 }),
+  microsoft(
+    'LinearAttention',
+    [tokens, small(2, 3, 8), floats([2, 3, 6]), floats([2, 2, 4, 3]), small(2, 3, 8), floats([2, 3, 2], 0, 1)],
+    { q_num_heads: 4, kv_num_heads: 2 },
+    18,
+    2,
+  ),
+  microsoft(
+    'LinearAttention',
+    [tokens, small(2, 3, 16), floats([2, 3, 6]), _, small(2, 3, 2)],
+    { q_num_heads: 2, kv_num_heads: 2, update_rule: 'gated', scale: { float: 0.7 } },
+    18,
+    2,
+  ),
+  microsoft(
+    'CausalConvWithState',
+    [tokens, floats([3, 1, 4]), floats([3]), floats([2, 3, 3])],
+    { activation: 'silu', ndim: 1 },
+    18,
+    2,
+  ),
   microsoft('SkipLayerNormalization', [tokens, floats([2, 3, 16]), floats([16]), floats([16]), floats([16])], {}, 18, [
     true,
     false,

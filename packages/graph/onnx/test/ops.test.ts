@@ -14,8 +14,9 @@ const SAMPLE_STEP = 12;
 
 const OP_CASES = [...BASIC_CASES, ...TENSOR_CASES, ...MODEL_CASES];
 
-/** These have test files of their own. ONNX Runtime has no kernel for the last, which ONNX's node tests cover. */
-const WITHOUT_CASES = /^(If|Loop|Scan|Random.*|Sequence.*|SplitToSequence|ConcatFromSequence|CausalConvWithState)$/;
+/** These have test files of their own. ONNX Runtime has the last two only in its own domain. */
+const WITHOUT_CASES =
+  /^(If|Loop|Scan|Random.*|Sequence.*|SplitToSequence|ConcatFromSequence|CausalConvWithState|LinearAttention)$/;
 
 it('has a case for every supported op', () => {
   const expected = supportedOnnxOps.filter((op) => !WITHOUT_CASES.test(op));

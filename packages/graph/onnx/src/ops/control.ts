@@ -15,7 +15,7 @@ function integer(node: OnnxNode, value: number): Value {
   return node.scope.constant({ shape: [], data: BigInt64Array.of(BigInt(value)) });
 }
 
-function truth(node: OnnxNode): Value {
+export function truth(node: OnnxNode): Value {
   return node.scope.constant({ shape: [], dtype: 'boolean', data: Uint8Array.of(1) });
 }
 

@@ -10,6 +10,7 @@ import { expectRank, positionsAlong } from './nodes.js';
 import { layerNorm } from './norms.js';
 import { QUANTIZATION_IMPORTERS } from './quantization.js';
 import { QUANTIZED_LAYER_IMPORTERS } from './quantized-layers.js';
+import { WINDOW_IMPORTERS } from './windows.js';
 
 const SKIP_NORM_EPSILON = 1e-12;
 const QUICK_GELU_SLOPE = 1.702;
@@ -92,6 +93,7 @@ export const MICROSOFT_IMPORTERS: Importers = {
   ...BLOCK_WEIGHT_IMPORTERS,
   ...QUANTIZED_LAYER_IMPORTERS,
   BiasGelu: (node) => node.op('gelu_erf', [node.op('add', node.inputs)]),
+  CausalConvWithState: WINDOW_IMPORTERS.CausalConvWithState,
   DequantizeLinear: QUANTIZATION_IMPORTERS.DequantizeLinear,
   EmbedLayerNormalization: embedLayerNorm,
   FastGelu: (node) => node.op('gelu_tanh', [biased(node, node.input(0), node.inputs[1])]),

@@ -191,6 +191,7 @@ function columnsToImage(node: OnnxNode): Value[] {
 }
 
 function causalConvolution(node: OnnxNode): Value[] {
+  if (node.size('ndim', 1) !== 1) node.refuse('an ndim other than 1');
   const isGated = node.choice('activation', ['none', 'silu', 'swish']) !== 'none';
   const lower = ([x, weights, bias, past]: readonly Node[]): Node[] => {
     const [batch, channels, length] = expectRank('input', x, 3);

@@ -16,6 +16,7 @@ import {
   rowsAt,
   splitHeads,
 } from './heads.js';
+import { linearAttention } from './linear.js';
 
 /** What ONNX Runtime adds to a hidden key's score, unless the node says otherwise. */
 const MASK_FILTER_VALUE = -10000;
@@ -131,6 +132,7 @@ function rotaryEmbedding(node: OnnxNode): Value[] {
 export const MICROSOFT_ATTENTION_IMPORTERS: Importers = {
   Attention: attention,
   GroupQueryAttention: groupQueryAttention,
+  LinearAttention: linearAttention,
   MultiHeadAttention: multiHeadAttention,
   RotaryEmbedding: rotaryEmbedding,
 };

@@ -16,6 +16,7 @@ import {
   rowsAt,
   splitHeads,
 } from './heads.js';
+import { linearAttention } from './linear.js';
 
 const ATTENTION_SCHEMA = [
   ...['Q', 'K', 'V'].map(floats),
@@ -72,4 +73,8 @@ function rotaryEmbedding(node: OnnxNode): Value[] {
   });
 }
 
-export const ATTENTION_IMPORTERS: Importers = { Attention: attention, RotaryEmbedding: rotaryEmbedding };
+export const ATTENTION_IMPORTERS: Importers = {
+  Attention: attention,
+  LinearAttention: linearAttention,
+  RotaryEmbedding: rotaryEmbedding,
+};
