@@ -3,7 +3,7 @@ import { type HostTensor, Memory } from '@tsdnn/core';
 import { relativeL2 } from '@tsdnn/reference';
 import { Tensor } from 'onnxruntime-node';
 import { expect, it } from 'vitest';
-import { testEngines } from '../../../../tools/test/engines.js';
+import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx } from '../src/index.js';
 import { decoderBytes } from './decoder.js';
 import { floats, longs, openPeer } from './support.js';
@@ -11,7 +11,7 @@ import { floats, longs, openPeer } from './support.js';
 const bytes = decoderBytes({ layers: 1, heads: 4, groups: 2, channels: 16, inner: 96, vocabulary: 50 });
 
 // Drivers would take seconds for its three plans.
-it.each(testEngines.filter(({ name }) => /^(cpu|wasm)/.test(name)))('decodes on $name', async ({ open }) => {
+it.each(testEngines.filter(compilesQuickly))('decodes on $name', async ({ open }) => {
   await using engine = await open();
   using model = await loadOnnx(bytes, { engine });
   const peer = await openPeer(bytes);

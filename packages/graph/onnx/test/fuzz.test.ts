@@ -7,13 +7,14 @@ import { interpreterEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx } from '../src/index.js';
 import { MODEL_CASES } from './model-op-cases.js';
 import { bytesOf, feedsOf, type OpCase } from './op-cases.js';
+import { QUANTIZED_CASES } from './quantized-op-cases.js';
 import { floats, integers, longs } from './support.js';
 import { TENSOR_CASES } from './tensor-op-cases.js';
 
 /** Set it higher for a longer search. */
 const TRIALS = Number(process.env.TSDNN_FUZZ_TRIALS ?? 400);
 
-const CASES = [...TENSOR_CASES, ...MODEL_CASES];
+const CASES = [...TENSOR_CASES, ...MODEL_CASES, ...QUANTIZED_CASES];
 const REFUSALS = ['invalid-model', 'invalid-argument', 'unimplemented', 'out-of-memory'];
 
 function mutated(seed: number): OpCase {

@@ -54,6 +54,12 @@ export const one = (
   outputs?: OpCase['outputs'],
 ): OpCase => ({ op, inputs, attributes, opset, outputs });
 export const each = (ops: string, make: (op: string) => OpCase | OpCase[]) => ops.split(' ').flatMap(make);
+export const ints = (...values: number[]) => ({ shape: [values.length], data: Int32Array.from(values) });
+export const small = (...shape: number[]) => floats(shape, -0.5, 0.5);
+export const scales = (...shape: number[]) => floats(shape, 0.01, 0.03);
+export const microsoft = (op: string, ...rest: Parameters<typeof one> extends [string, ...infer Rest] ? Rest : never) =>
+  one(`com.microsoft.${op}`, ...rest);
+export const long = (value: number) => longs([value], []);
 
 const block = floats([2, 3, 5]);
 const image = floats([2, 4, 7, 6]);
@@ -193,7 +199,7 @@ const LAYERS = [
   one('RMSNormalization', [block, floats([5])], {}, 23),
 ];
 
-const scales = (...values: number[]) => ({ shape: [values.length], data: Float32Array.from(values) });
+const factors = (...values: number[]) => ({ shape: [values.length], data: Float32Array.from(values) });
 
 const UPSAMPLING = [
   ...[
@@ -210,7 +216,7 @@ const UPSAMPLING = [
     each('nearest linear cubic', (mode) =>
       one(
         'Resize',
-        [image, undefined, coordinates === 'align_corners' ? scales(1, 1, 2, 0.5) : scales(1, 1, 2.5, 0.7)],
+        [image, undefined, coordinates === 'align_corners' ? factors(1, 1, 2, 0.5) : factors(1, 1, 2.5, 0.7)],
         { mode, coordinate_transformation_mode: coordinates },
         19,
       ),
@@ -227,31 +233,31 @@ const UPSAMPLING = [
       19,
     ),
   ),
-  one('Resize', [image, undefined, scales(1, 1, 2, 2)], {
+  one('Resize', [image, undefined, factors(1, 1, 2, 2)], {
     mode: 'cubic',
     exclude_outside: 1,
     cubic_coeff_a: { float: -0.5 },
   }),
   ...each('linear cubic', (mode) => [
     one('Resize', [floats([2, 2, 23, 9]), undefined, undefined, longs([2, 2, 4, 6])], { mode, antialias: 1 }),
-    one('Resize', [image, undefined, scales(1, 1, 0.6, 2)], { mode, antialias: 1, exclude_outside: 1 }),
+    one('Resize', [image, undefined, factors(1, 1, 0.6, 2)], { mode, antialias: 1, exclude_outside: 1 }),
   ]),
   ...each('nearest linear', (mode) =>
-    one('Resize', [image, scales(0, 0, 0.1, -0.3, 1, 1, 0.8, 1.23), undefined, longs([2, 4, 5, 7])], {
+    one('Resize', [image, factors(0, 0, 0.1, -0.3, 1, 1, 0.8, 1.23), undefined, longs([2, 4, 5, 7])], {
       mode,
       coordinate_transformation_mode: 'tf_crop_and_resize',
       extrapolation_value: { float: 9 },
     }),
   ),
   {
-    ...one('Resize', [image, undefined, scales(1, 1, 1.5, 0.6)], {
+    ...one('Resize', [image, undefined, factors(1, 1, 1.5, 0.6)], {
       mode: 'linear',
       coordinate_transformation_mode: 'align_corners',
     }),
     producerName: 'pytorch',
   },
-  one('Resize', [image, scales(1, 1, 0.6, 2.5)], {}, 10),
-  one('Upsample', [image, scales(1, 1, 2, 2)], { mode: 'linear' }, 9),
+  one('Resize', [image, factors(1, 1, 0.6, 2.5)], {}, 10),
+  one('Upsample', [image, factors(1, 1, 2, 2)], { mode: 'linear' }, 9),
 ];
 
 export const BASIC_CASES: readonly OpCase[] = [...ELEMENTWISE, ...TENSORS, ...LAYERS, ...UPSAMPLING];

@@ -6,13 +6,14 @@ import { loadOnnx, supportedOnnxOps } from '../src/index.js';
 import { expectAgreement } from './agreement.js';
 import { MODEL_CASES } from './model-op-cases.js';
 import { BASIC_CASES, bytesOf, feedsOf } from './op-cases.js';
+import { QUANTIZED_CASES } from './quantized-op-cases.js';
 import { openPeer, runBoth } from './support.js';
 import { TENSOR_CASES } from './tensor-op-cases.js';
 
 /** A driver's compiler would take minutes for all of them. */
 const SAMPLE_STEP = 12;
 
-const OP_CASES = [...BASIC_CASES, ...TENSOR_CASES, ...MODEL_CASES];
+const OP_CASES = [...BASIC_CASES, ...TENSOR_CASES, ...MODEL_CASES, ...QUANTIZED_CASES];
 
 /** These have test files of their own. ONNX Runtime has the last two only in its own domain. */
 const WITHOUT_CASES =

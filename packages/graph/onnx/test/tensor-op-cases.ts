@@ -1,12 +1,11 @@
 // One-node models for the importers of functions, orderings, scatters, selections and patterns.
-import { each, type OpCase, one } from './op-cases.js';
+import { each, long, type OpCase, one } from './op-cases.js';
 import { flags, floats, integers, longs, scalar } from './support.js';
 
 const block = floats([2, 3, 5]);
 const image = floats([2, 8, 4, 6]);
 const huge = longs([2n ** 60n + 1n, -(2n ** 60n), 3, 2n ** 60n + 2n, -(2n ** 40n) - 5n, 2n ** 31n], [2, 3]);
 const ties = integers([3, 70], 's32', -9, 9);
-const long = (value: number) => longs([value], []);
 
 const FUNCTIONS = [
   ...each('Sin Cos Tan Atan Sinh Cosh Asinh Shrink', (op) => one(op, [block])),

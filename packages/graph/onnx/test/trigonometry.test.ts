@@ -1,7 +1,7 @@
-// The circular and hyperbolic functions and the remainder, over all of f32, against JavaScript's own.
+// The circular and hyperbolic functions, over all of f32, against JavaScript's own.
 import { createRandom } from '@tsdnn/reference';
 import { expect, it } from 'vitest';
-import { testEngines } from '../../../../tools/test/engines.js';
+import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
 import { loadOnnx } from '../src/index.js';
 import { modelBytes, nodeProto, valueInfo } from './support.js';
 
@@ -15,7 +15,7 @@ const x = { shape: [2 * SIZES.length], data: Float32Array.from([...SIZES, ...SIZ
 
 it.each(testEngines)('keeps their accuracy on $name', async ({ name: engineName, open }) => {
   // Drivers are slow to compile so much code, and sin has the most of it.
-  const names = /^(cpu|wasm)/.test(engineName) ? NAMES : NAMES.slice(0, 1);
+  const names = compilesQuickly({ name: engineName }) ? NAMES : NAMES.slice(0, 1);
   const node = names.map((name) => nodeProto(name[0].toUpperCase() + name.slice(1), ['x'], [name]));
   await using engine = await open();
   using model = await loadOnnx(
