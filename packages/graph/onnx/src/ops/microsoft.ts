@@ -70,6 +70,7 @@ const ACTIVATIONS: Readonly<Record<string, readonly string[]>> = {
   ThresholdedRelu: ['alpha'],
 };
 
+/** Runs the activation's own importer, which finds each of its attributes through `parameter`. */
 function activated(
   node: OnnxNode,
   x: Value,

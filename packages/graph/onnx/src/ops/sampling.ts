@@ -165,8 +165,9 @@ function deformableConvolution(node: OnnxNode): Value[] {
   node.ignore('kernel_shape');
   const [window, groups, offsetGroups] = [windowOf(node), node.size('group', 1), node.size('offset_group', 1)];
   const lower = ([x, weights, offsets, bias, mask, filters]: readonly Node[]): Node => {
+    // The plain convolution checks the shapes and gives the window. Where a tensor is empty, it is the result too.
     const plain = applyOp('convolution', [x, weights], { ...window, groups });
-    if (plain.op.kind !== 'convolution') return plain;
+    if (plain.op.kind !== 'convolution') return applyOp('convolution', [x, weights, bias], { ...window, groups });
     const windows = deformedWindows([x, offsets, mask], plain, offsetGroups);
     const [[batch, points, taps], [outputs, inputs]] = [windows.shape, weights.shape];
     const depth = extent.multiply(taps, inputs);

@@ -35,7 +35,7 @@ const NUMPY_TYPES: Readonly<Record<string, { readonly name: string; readonly dty
 
 const BYTE_SWAPS: Readonly<Record<string, 'swap16' | 'swap32' | 'swap64'>> = { 2: 'swap16', 4: 'swap32', 8: 'swap64' };
 
-export interface NumpyArray {
+interface NumpyArray {
   readonly shape: Shape;
   /** Row-major, in the narrowest typed array that holds them. */
   readonly values: TypedArray;
