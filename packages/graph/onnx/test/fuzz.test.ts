@@ -45,7 +45,8 @@ function mutated(seed: number): OpCase {
         Array.from(floats([...shape]).data, () => odd),
         [...shape],
       ),
-    () => integers([...shape], 's32'),
+    // A size of many millions is valid, and would keep the interpreter busy for hours.
+    () => integers([...shape], 's32', pick([-9, -(2 ** 31)]), 99),
     () => undefined,
     undefined,
     undefined,
