@@ -38,7 +38,7 @@ void Export(Napi::Object target, const char* name, Body body) {
 using Exported = std::pair<const char*, Napi::Value (*)(const Napi::CallbackInfo&)>;
 
 // Exports `functions`, and the one that the loader in @tsdnn/native calls before them.
-inline Napi::Object InitializeAddon(Napi::Object exports, std::initializer_list<Exported> functions) {
+inline Napi::Object InitializeAddon(Napi::Object exports, std::initializer_list<Exported> functions = {}) {
   exports.Env().SetInstanceData(new AddonState);
   Export(exports, "setErrorFactory", [](const Napi::CallbackInfo& info) {
     info.Env().GetInstanceData<AddonState>()->create_error = Napi::Persistent(info[0].As<Napi::Function>());
