@@ -5,7 +5,7 @@ import { decode, encode, randomTensor, relativeL2 } from '@tsdnn/reference';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
 import * as lower from '../src/lowering.js';
-import { symbol } from './work-group-cases.js';
+import { imitateUnits, symbol } from './work-group-cases.js';
 
 const { apply, extent } = lower;
 
@@ -178,12 +178,7 @@ async function check(engine: Engine, one: Case) {
   return program.launches.map((launch) => launch.kernel);
 }
 
-const imitate = (matrixUnits: 'warp' | 'warpgroup') => ({
-  name: `interpreter/${matrixUnits}`,
-  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits, computeUnits: 2 }),
-});
-
-const engines = [imitate('warp'), imitate('warpgroup'), ...testEngines.filter(({ name }) => name === 'cuda')];
+const engines = [imitateUnits('warp'), imitateUnits('warpgroup'), ...testEngines.filter(({ name }) => name === 'cuda')];
 
 describe.each(engines)('attention on $name', ({ name, open }) => {
   let engine: Engine;

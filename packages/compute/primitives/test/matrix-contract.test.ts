@@ -2,7 +2,6 @@
 
 import type { Engine, WorkGroupCapabilities } from '@tsdnn/core';
 import { KernelCache } from '@tsdnn/kernel';
-import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
@@ -12,18 +11,14 @@ import {
   type CheckOptions,
   check,
   convolution,
+  imitateUnits,
   matmul,
   quantizedProduct,
   symbol,
   withPlan,
 } from './work-group-cases.js';
 
-const imitate = (matrixUnits: 'warp' | 'opaque' | 'columns' | 'eight-columns') => ({
-  name: `interpreter/${matrixUnits}`,
-  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits, computeUnits: 2 }),
-});
-
-const warp = imitate('warp');
+const warp = imitateUnits('warp');
 const real = testEngines.filter(({ name }) => /^(ocl|cuda|ze|webgpu)/.test(name));
 
 const HALVES: CheckOptions = { types: ['f16', 'f16'] };
@@ -68,7 +63,7 @@ const CASES: Record<string, [Case, CheckOptions]> = {
   ],
 };
 
-describe.each([warp, imitate('opaque'), imitate('columns'), imitate('eight-columns'), ...real])(
+describe.each([warp, imitateUnits('opaque'), imitateUnits('columns'), imitateUnits('eight-columns'), ...real])(
   'matrix units on $name',
   ({ open }) => {
     let engine: Engine;

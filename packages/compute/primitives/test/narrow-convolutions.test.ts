@@ -1,15 +1,11 @@
-// Convolutions with too few channels for a GPU's tiles, which are lowered in other ways there.
-import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
 import { describe, it } from 'vitest';
 import { testEngines } from '../../../../tools/test/engines.js';
 import * as primitives from '../src/index.js';
 import { checkTyped, expectStored, runTyped } from './check-typed.js';
+import { imitateUnits } from './work-group-cases.js';
 
-const warp = {
-  name: 'interpreter/warp',
-  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'warp', computeUnits: 2 }),
-};
+const warp = imitateUnits('warp');
 
 const geometry = { strides: [1, 1], dilations: [1, 1], padding: [1, 1], paddingEnd: [1, 1] };
 

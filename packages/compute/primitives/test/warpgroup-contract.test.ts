@@ -1,6 +1,5 @@
 // Takes contractions through warpgroups, each under a tiling that its shape picks at random, on a device of two units.
 import type { DataType, Engine } from '@tsdnn/core';
-import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
@@ -10,7 +9,7 @@ import * as primitives from '../src/index.js';
 import { extent } from '../src/lowering.js';
 import { cases, type Draw } from './arbitraries.js';
 import { checkTyped, expectStored, quantization, runTyped, tensorOf } from './check-typed.js';
-import { type Case, type CheckOptions, check, convolution, matmul, symbol } from './work-group-cases.js';
+import { type Case, type CheckOptions, check, convolution, imitateUnits, matmul, symbol } from './work-group-cases.js';
 
 // Warpgroups are taken wherever they can be, even after a copy, and now and then a sum is cut.
 vi.mock('../src/families/work-group/contract/matrix/cost.js', () => ({ matrixCostOf: () => () => 1e7 }));
@@ -22,11 +21,6 @@ vi.mock('../src/families/work-group/contract/warpgroup/cost.js', () => ({
     ) %
       100_000),
 }));
-
-const imitation = {
-  name: 'interpreter',
-  open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits: 'warpgroup', computeUnits: 2 }),
-};
 
 const HALVES: CheckOptions = { types: ['f16', 'f16'] };
 const RUNS = [
@@ -106,7 +100,9 @@ const layers = cases((draw) => {
   return { geometry, src, weights, dst, postOps: draw.postOps(dst.shape) };
 });
 
-describe.each([imitation, ...testEngines.filter(({ name }) => name === 'cuda')])('warpgroups on $name', ({ open }) => {
+const engines = [imitateUnits('warpgroup'), ...testEngines.filter(({ name }) => name === 'cuda')];
+
+describe.each(engines)('warpgroups on $name', ({ open }) => {
   let engine: Engine;
   beforeAll(async () => {
     engine = await open();
@@ -160,7 +156,12 @@ describe.each([imitation, ...testEngines.filter(({ name }) => name === 'cuda')])
       );
       expectStored(data.diffSrc, reference.convolutionBackwardData({ ...geometry, ...data } as never), src.dtype);
       const own = await runTyped(
-        primitives.describeConvolutionBackwardWeights(engine, { ...geometry, src, diffWeights: weights, diffDst: dst }),
+        primitives.describeConvolutionBackwardWeights(engine, {
+          ...geometry,
+          src,
+          diffWeights: weights,
+          diffDst: dst,
+        }),
       );
       expectStored(
         own.diffWeights,

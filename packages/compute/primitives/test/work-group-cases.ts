@@ -6,6 +6,7 @@ import {
   type MemoryDescriptor,
   type WorkGroupCapabilities,
 } from '@tsdnn/core';
+import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import * as reference from '@tsdnn/reference';
 import { expect } from 'vitest';
 import type { Generators } from '../src/families/generators.js';
@@ -31,6 +32,14 @@ export interface Tensors {
 
 /** Lowers a problem, and returns what gives the expected output of a run. */
 export type Case = (tensors: Tensors) => () => reference.Reference;
+
+/** With only two multiprocessors, so that small problems give each several tiles. */
+export function imitateUnits(matrixUnits: 'warp' | 'warpgroup' | 'opaque' | 'columns' | 'eight-columns') {
+  return {
+    name: `interpreter/${matrixUnits}`,
+    open: () => openInterpreterEngine({ schedule: 'work-group', matrixUnits, computeUnits: 2 }),
+  };
+}
 
 export function symbol(id: number, typical: number, maximum = 1000): lower.Extent {
   return extent.symbolic({ id, minimum: 1, typical, maximum });

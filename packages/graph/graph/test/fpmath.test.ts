@@ -1,4 +1,4 @@
-// What `fpmath` stores narrow on a GPU with matrix units, and what it must leave in f32.
+// Graphs on a GPU with matrix units: what `fpmath` stores narrow, what it must leave in f32, and the plans for batches.
 import { openInterpreterEngine } from '@tsdnn/kernel/interpreter';
 import { evaluate, reduction, convolution as referenceConvolution } from '@tsdnn/reference';
 import { expect, it, vi } from 'vitest';
