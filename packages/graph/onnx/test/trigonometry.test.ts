@@ -1,4 +1,4 @@
-// The circular and hyperbolic functions, over all of f32, against JavaScript's own.
+// The circular and hyperbolic functions and the remainder, over all of f32, against JavaScript's own.
 import { createRandom } from '@tsdnn/reference';
 import { expect, it } from 'vitest';
 import { compilesQuickly, testEngines } from '../../../../tools/test/engines.js';
@@ -35,4 +35,19 @@ it.each(testEngines)('keeps their accuracy on $name', async ({ name: engineName,
     });
     expect([name, ...misses]).toEqual([name]);
   }
+});
+
+it.each(testEngines.filter(compilesQuickly))('gives exact remainders on $name', async ({ open }) => {
+  const [a, b] = [magnitudes(-5, 90), magnitudes(-20, 20)].map((sizes) => ({
+    shape: [sizes.length],
+    data: Float32Array.from(sizes),
+  }));
+  const graph = {
+    input: [valueInfo('a', a), valueInfo('b', b)],
+    node: [nodeProto('Mod', ['a', 'b'], ['y'], { fmod: 1 })],
+    output: [{ name: 'y' }],
+  };
+  await using engine = await open();
+  using model = await loadOnnx(modelBytes(graph), { engine });
+  expect((await model.run({ a, b })).y.data).toEqual(a.data.map((value, at) => value % b.data[at]));
 });

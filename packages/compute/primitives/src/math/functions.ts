@@ -96,13 +96,26 @@ function divide(builder: ValueBuilder, a: Value, b: Value): Value {
 /** Each round of `remainder` takes 23 bits off the quotient, which has at most 128. */
 const REMAINDER_ROUNDS = 6;
 
-/** With the dividend's sign. That of floats is exact where `fma` rounds once, unless the quotient overflows. */
+/** Keeps the upper 12 of an f32's 24 significant bits. */
+const UPPER_HALF = -(2 ** 12);
+
+/** Two floats that add up to `x`. Products of such halves are exact, even where `fma` rounds twice. */
+function halvesOf(builder: ValueBuilder, x: Value): Value[] {
+  if (x.type !== 'f32') return [x];
+  const upper = builder.bitcast(builder.and(builder.bitcast(x, 's32'), UPPER_HALF), 'f32');
+  return [upper, builder.sub(x, upper)];
+}
+
+/** With the dividend's sign. That of f32 is exact, unless the quotient overflows. */
 function remainder(builder: ValueBuilder, a: Value, b: Value): Value {
   if (!isFloat(a.type)) return builder.sub(a, builder.mul(divide(builder, a, b), b));
   const [dividend, divisor] = [builder.abs(a), builder.abs(b)];
+  const steps = halvesOf(builder, negate(builder, divisor));
   let rest = dividend;
   for (let round = 0; round < REMAINDER_ROUNDS; round++) {
-    rest = builder.fma(builder.round(builder.div(rest, divisor)), negate(builder, divisor), rest);
+    for (const count of halvesOf(builder, builder.round(builder.div(rest, divisor)))) {
+      for (const step of steps) rest = builder.fma(count, step, rest);
+    }
   }
   const positive = builder.select(builder.lt(rest, 0), builder.add(rest, divisor), builder.abs(rest));
   return builder.select(builder.lt(dividend, divisor), a, withSign(builder, positive, a));
@@ -177,7 +190,7 @@ const OTHERS = {
   asinh: float(60, (builder, [x]) => trigonometric.asinh(builder, x)),
   acosh: float(60, (builder, [x]) => trigonometric.acosh(builder, x)),
   atanh: float(50, (builder, [x]) => trigonometric.atanh(builder, x)),
-  remainder: numeric(50, (builder, [a, b]) => remainder(builder, a, b)),
+  remainder: numeric(80, (builder, [a, b]) => remainder(builder, a, b)),
   bitAnd: onWords(1, (builder, [a, b]) => builder.and(a, b)),
   bitOr: onWords(1, (builder, [a, b]) => builder.or(a, b)),
   bitXor: onWords(1, (builder, [a, b]) => builder.xor(a, b)),
