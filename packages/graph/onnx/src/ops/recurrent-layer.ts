@@ -1,5 +1,5 @@
 // One layer of the primitives' recurrent network as nodes, over sequences of any lengths.
-import { checkInteger } from '@tsdnn/core';
+import { checkInteger, type DataType, type Engine } from '@tsdnn/core';
 import { concat, createNode, type Node, slice } from '@tsdnn/graph/lowering';
 import {
   type Extent,
@@ -18,6 +18,9 @@ import { filled, padded } from './nodes.js';
 /** Every step is a launch or more, and so is every step of each item if their lengths differ. */
 const MAX_STEPS = 2 ** 16;
 
+/** With narrower vectors, widening weights in each step takes longer than reading them as f32. */
+const LEAST_WIDENING_VECTOR_BYTES = 32;
+
 export interface Layer {
   readonly algorithm: RnnAlgorithm;
   readonly activation: RnnActivation;
@@ -28,6 +31,10 @@ export interface Layer {
 /** With the shapes of the primitives' tensors of these names. */
 export type Tensors = Record<'srcLayer' | 'weightsLayer' | 'weightsIter', Node> &
   Record<'bias' | 'srcIter' | 'srcIterC' | 'weightsPeephole' | 'weightsIterFactors', Node | undefined>;
+
+function packedTypeOf({ capabilities }: Engine, dtype: DataType): DataType {
+  return capabilities.schedule === 'vector' && capabilities.vectorBytes < LEAST_WIDENING_VECTOR_BYTES ? 'f32' : dtype;
+}
 
 /** [rows, N, D * H]: a row for each step's output, one for the last state, and one for an LSTM's last cell state. */
 function runLayer({ directions, ...layer }: Layer, tensors: Tensors): Node {
@@ -59,7 +66,7 @@ function runLayer({ directions, ...layer }: Layer, tensors: Tensors): Node {
       kind: 'lowered',
       layouts: given.map(([name, { dtype }]) =>
         name === 'weightsLayer' || name === 'weightsIter'
-          ? (engine, shape) => rnnWeightsLayout(engine, 'f32', shape, dtype)
+          ? (engine, shape) => rnnWeightsLayout(engine, 'f32', shape, packedTypeOf(engine, dtype))
           : undefined,
       ),
       lower: (program, views, results) =>
