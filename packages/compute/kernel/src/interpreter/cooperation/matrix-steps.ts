@@ -1,10 +1,11 @@
 // Fragments and their products. An asynchronous product is computed at once, but keeps its operands busy until awaited.
-import type { BlockMove, FactorLayouts } from '../../ir/cooperative-operations.js';
-import { BLOCK_LINES, QUAD } from '../../ir/fragments.js';
+
+import type { FactorLayouts } from '../../ir/cooperative-operations.js';
 import type { Value } from '../../ir/kernel-function.js';
-import { PIECE_BYTES, type TileLayout } from '../../ir/local-tiles.js';
+import type { TileLayout } from '../../ir/local-tiles.js';
 import { bitsOfFloat } from '../floats.js';
 import type { Step, Threads } from '../group.js';
+import { loadBlocksStep, storeBlocksStep } from './block-steps.js';
 import type { Cooperation } from './cooperation.js';
 import { DECODERS, FragmentState } from './fragment-state.js';
 import { readTile, writeTile } from './tiles.js';
@@ -46,10 +47,12 @@ export class MatrixSteps {
       case 'loadFragment':
       case 'storeFragment':
         return this.wholeMove(instruction);
-      case 'loadBlocks':
-        return this.touching(instruction, this.stateOf(operands[0]), this.blockMove(instruction));
+      case 'loadBlocks': {
+        const state = this.stateOf(operands[0]);
+        return this.touching(instruction, state, loadBlocksStep(shared, instruction, state));
+      }
       case 'storeBlocks':
-        return this.blockMove(instruction);
+        return storeBlocksStep(shared, instruction);
       case 'multiplyFragments':
         return this.multiply(instruction);
       case 'beginProducts':
@@ -97,45 +100,6 @@ export class MatrixSteps {
         if (instruction.operation === 'loadFragment')
           state.wordsOf(first).set(readTile(shared, instruction, actor, part));
         else writeTile(shared, instruction, actor, part, state.wordsOf(first));
-      }
-    };
-  }
-
-  private blockMove(instruction: Value): Step {
-    const { shared } = this;
-    const { operation, operands, immediate } = instruction;
-    const { count, transposes } = instruction.detail as BlockMove;
-    const state = operation === 'loadBlocks' ? this.stateOf(operands[0]) : undefined;
-    const { buffer, byteIn } = shared.pointer(operands[state ? 1 : 0]);
-    const sources = state ? [] : operands.slice(1).map((word) => shared.group.numbers(word));
-    // As words, a block has one for each thread, in their order.
-    const bytes = new Uint8Array(BLOCK_LINES * PIECE_BYTES);
-    const [halves, words] = [new Uint16Array(bytes.buffer), new Int32Array(bytes.buffer)];
-    const turn = (): void => {
-      if (transposes)
-        halves.set(halves.map((_, at) => halves[(at % BLOCK_LINES) * BLOCK_LINES + Math.floor(at / BLOCK_LINES)]));
-    };
-    return (threads) => {
-      for (const first of shared.leaders(instruction, threads)) {
-        for (let block = 0; block < count; block++) {
-          if (!state) {
-            for (const lane of words.keys()) words[lane] = sources[block][first + lane];
-            turn();
-          }
-          for (let line = 0; line < BLOCK_LINES; line++) {
-            const [actor, byte] = [
-              shared.actor('thread', first + line * QUAD),
-              byteIn(first + block * BLOCK_LINES + line),
-            ];
-            if (state) bytes.set(buffer.readBytes(instruction, actor, byte, PIECE_BYTES), line * PIECE_BYTES);
-            else
-              buffer.writeBytes(instruction, actor, byte, bytes.subarray(line * PIECE_BYTES, (line + 1) * PIECE_BYTES));
-          }
-          if (!state) continue;
-          turn();
-          for (const [lane, word] of words.entries())
-            state.words[(first + lane) * state.registers + immediate + block] = word;
-        }
       }
     };
   }
