@@ -21,6 +21,19 @@ describe.each([warp, ...testEngines.filter(({ name }) => /^(ocl|cuda|webgpu)/.te
     await checkTyped(engine, primitives.describeConvolution, reference.convolution, options);
   });
 
+  it.each(['f16', 's8'] as const)('adds a channel of zeros to a picture in %s', async (dtype) => {
+    await using engine = await open();
+    // On so small a device, the copies pay.
+    const capabilities = { ...engine.capabilities, computeUnits: 1, subgroupSize: 1 };
+    Object.defineProperty(engine, 'capabilities', { value: capabilities });
+    const [src, weights] = [
+      [1, 3, 9, 10],
+      [8, 3, 3, 3],
+    ].map((shape) => ({ shape, dtype }));
+    const options = { ...geometry, src, weights, dst: { shape: [1, 8, 9, 10] } };
+    await checkTyped(engine, primitives.describeConvolution, reference.convolution, options);
+  });
+
   it.each(['f16', 'f32'] as const)('finds the gradient of small groups together, in %s', async (dtype) => {
     await using engine = await open();
     const [src, diffWeights, diffDst] = [

@@ -1,4 +1,5 @@
 // Convolution: a contraction over taps and channels without im2col, or a window reduction when it is depthwise.
+
 import { type DataType, type Engine, formatTag, MemoryDescriptor, type Shape } from '@tsdnn/core';
 import { canVectorize } from '../families/analysis.js';
 import { locate } from '../problem/access.js';
@@ -12,6 +13,7 @@ import type { ProgramBuilder } from '../program/program-builder.js';
 import { addContraction, addWindowSums } from './contraction/index.js';
 import type { Contraction, FactorAttributes } from './contraction/operands.js';
 import { axesOf, storeAt, storeTo } from './elementwise.js';
+import { withPaddedChannels } from './padded-channels.js';
 import { lowerReorder } from './reorder.js';
 import { smallGroupOf, smallGroupOrder, sumByTurns, weightsByTurns } from './small-groups.js';
 import { type Packing, packedLayout } from './weights.js';
@@ -139,7 +141,7 @@ export function lowerConvolution(program: ProgramBuilder, convolution: Convoluti
       dst: [0, 1, 0, 0],
     }),
   );
-  prepareWalks(program, convolution)(walks);
+  prepareWalks(program, withPaddedChannels(program, convolution))(walks);
 }
 
 function readableSource(program: ProgramBuilder, src: View, weights: View): View {
