@@ -4,9 +4,8 @@ import { CopyBuilder, type Input, type KernelBuilder, type LocalBuffer, type Val
 /** Turns count the fillings from 0 on. Only a turn's remainder by twice the stages matters. */
 export class Ring {
   private readonly copies: CopyBuilder;
-  /** For each stage: whether its boxes have come, and whether all readers have done with them. */
-  private readonly full: LocalBuffer;
-  private readonly free: LocalBuffer;
+  /** For each stage whether its boxes have come, and then for each whether all readers have done with it. */
+  private readonly barriers: LocalBuffer;
 
   /** A barrier of the whole group must come before its first use. */
   constructor(
@@ -15,7 +14,7 @@ export class Ring {
     readers: number,
   ) {
     this.copies = new CopyBuilder(builder);
-    [this.full, this.free] = [1, readers].map((arrivals) => this.copies.barriers(Array(stages).fill(arrivals)));
+    this.barriers = this.copies.barriers([1, readers].flatMap((arrivals) => Array<number>(stages).fill(arrivals)));
   }
 
   stageOf(turn: Value): Value {
@@ -24,13 +23,12 @@ export class Ring {
 
   /** The barrier at which the turn's boxes arrive. */
   destinationOf(turn: Value): Value {
-    return this.builder.address(this.full, this.stageOf(turn));
+    return this.builder.address(this.barriers, this.stageOf(turn));
   }
 
   /** For the thread that fills. It does not wait in the first round. */
   awaitFree(turn: Value): void {
-    const { builder } = this;
-    this.copies.awaitPhase(builder.address(this.free, this.stageOf(turn)), builder.xor(this.parityOf(turn), 1));
+    this.copies.awaitPhase(this.freeBarrierOf(turn), this.builder.sub(1, this.parityOf(turn)));
   }
 
   /** Comes before the turn's first box, with the bytes of all. */
@@ -44,7 +42,11 @@ export class Ring {
 
   /** For one thread of each reader. */
   release(turn: Value): void {
-    this.copies.arrive(this.builder.address(this.free, this.stageOf(turn)));
+    this.copies.arrive(this.freeBarrierOf(turn));
+  }
+
+  private freeBarrierOf(turn: Value): Value {
+    return this.builder.address(this.barriers, this.builder.add(this.stageOf(turn), this.stages));
   }
 
   private parityOf(turn: Value): Value {
