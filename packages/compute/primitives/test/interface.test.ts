@@ -44,19 +44,10 @@ describe.each(testEngines)('$name', ({ open }) => {
     expect((await Promise.all(runs)).map(({ data }) => data[0])).toEqual([1, 2]);
   });
 
-  test('run misses a later write, also while it converts another input', async () => {
-    using matmul = await describeMatmul(engine, { src: square, weights: { ...square, tag: 'ba' } }).compile();
-    using src = Memory.create(engine, square, Float32Array.of(1, 2, 3, 4));
-    const running = matmul.run({ src, weights: tensor([2, 2], [0, 1, 1, 0]) });
-    src.write(new Float32Array(4));
-    expect([...(await running).data]).toEqual([2, 1, 4, 3]);
-  });
-
   test.each(['ab', 'ba'])('run outlives its primitive and its memory, with weights as %s', async (tag) => {
     const start = async () => {
       using matmul = await describeMatmul(engine, { src: square, weights: { ...square, tag } }).compile();
       using src = Memory.create(engine, square, Float32Array.of(1, 2, 3, 4));
-      // This empties the cache, which would otherwise keep the kernels.
       primitives.PrimitiveCache.of(engine).capacity = 8;
       return matmul.run({ src, weights: tensor([2, 2], [0, 1, 1, 0]) });
     };

@@ -25,7 +25,8 @@ import type { PostOpName } from './post-ops.js';
 import { RecentCalls } from './recent-calls.js';
 import type { RuntimeSizes } from './runtime-sizes.js';
 import type { ProgramLease } from './shared-program.js';
-import { checkEnqueueOptions, copyInto, readTensor, snapshotOf } from './transfer.js';
+
+import { checkEnqueueOptions, copyInto, readTensor } from './transfer.js';
 import type { VerboseLog } from './verbose/log.js';
 
 /** The arguments that attributes add, beside those of post-ops. */
@@ -48,9 +49,6 @@ export type Descriptors<Name extends string> = Readonly<
 /** Most primitives write only `dst`. Without any names the types stand for every primitive, so all are optional. */
 export type UsualOutput<Name extends string> = [Name] extends [never] ? never : 'dst';
 export type UsualOptionalOutput<Name extends string> = [Name] extends [never] ? string : never;
-
-/** An argument of `run`. It is a promise while it is being converted. */
-type Pending = Memory | Promise<Memory>;
 
 export interface PrimitiveInterface {
   /** In the order of the program's arguments. */
@@ -183,14 +181,12 @@ export class Primitive<
     const layouts: Descriptors<string> = this.descriptorsFor(shapes);
     for (const name of wanted) checkHostRoom(byteLengthOf(layouts[name].dtype, layouts[name].elementCount));
     const descriptors = Object.entries(layouts);
-    const pending: Pending[] = [];
+    const pending: (Memory | Promise<Memory>)[] = [];
     this.users++;
     try {
-      // Nothing of the caller's is read after the first `await`, so it may change its inputs as soon as this returns.
+      // All start before the first `await`, so that the caller may change its arrays as soon as this returns.
       for (const [name, descriptor] of descriptors) pending.push(this.memoryForRun(name, given[name], descriptor));
-      const ready = pending.every((memory) => memory instanceof Memory)
-        ? pending
-        : await Promise.all(replaceViews(pending, Object.values(given)));
+      const ready = pending.every((memory) => memory instanceof Memory) ? pending : await Promise.all(pending);
       const memories = Object.fromEntries(descriptors.map(([name], at) => [name, ready[at]]));
       const done = this.checkAndExecute(memories, this.engine.stream);
       return await Promise.all(wanted.map((name) => readTensor(memories[name], { waitFor: [done] })));
@@ -201,7 +197,11 @@ export class Primitive<
   }
 
   /** The run disposes it. A caller's memory that needs no conversion is held through a view. */
-  private memoryForRun(name: string, input: HostTensor | Memory, descriptor: MemoryDescriptor): Pending {
+  private memoryForRun(
+    name: string,
+    input: HostTensor | Memory,
+    descriptor: MemoryDescriptor,
+  ): Memory | Promise<Memory> {
     const isOutput = this.written.includes(name);
     if (isOutput && !this.contract.updated.includes(name)) return Memory.create(this.engine, descriptor);
     const fits = !isOutput && input instanceof Memory && input.descriptor.equals(descriptor);
@@ -228,17 +228,6 @@ export class Primitive<
     if (memory.descriptor.equals(descriptor)) return memory;
     throw new InvalidArgumentError(name, `expected ${descriptor}, got ${memory.descriptor}`);
   }
-}
-
-/** Puts a copy in the place of each view of a caller's memory, which could change while conversions are compiled. */
-function replaceViews(pending: Pending[], inputs: readonly (HostTensor | Memory)[]): Pending[] {
-  const storages = inputs.flatMap((input) => (input instanceof Memory ? input.storage : []));
-  for (const [at, memory] of pending.entries()) {
-    if (!(memory instanceof Memory && storages.includes(memory.storage))) continue;
-    pending[at] = snapshotOf(memory);
-    memory.dispose();
-  }
-  return pending;
 }
 
 function shapeOf(tensor: HostTensor | Memory | undefined): Shape | undefined {

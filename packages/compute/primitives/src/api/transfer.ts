@@ -62,14 +62,6 @@ export function copyInto(
   return convert(name, plain, descriptor);
 }
 
-/** A copy of what `memory` holds at this point of its engine's default stream. */
-export function snapshotOf(memory: Memory): Memory {
-  const { engine, descriptor } = memory;
-  const copy = Memory.adopt(engine.allocate(descriptor.byteLength), descriptor);
-  engine.stream.copy(copy, memory, descriptor.byteLength);
-  return copy;
-}
-
 /** It has taken what it needs of `memory` when it returns. Errors name `argument`. */
 async function convert(
   argument: string,
@@ -89,6 +81,7 @@ async function convert(
   lowerReorder(builder, src, dst);
 
   // Compiling takes time, in which the caller may write to the memory or dispose it: copy it now, in the stream's order.
+
   using snapshot = engine.allocate(from.byteLength);
   const copied = stream.copy({ storage: snapshot }, memory, from.byteLength, options.waitFor);
   using program = await builder.compile();
