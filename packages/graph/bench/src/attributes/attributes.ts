@@ -1,5 +1,7 @@
 // The attribute options, which every driver takes, and the attributes that they give a problem.
+
 import { InvalidArgumentError } from '@tsdnn/core';
+import { FPMATH_MODES, type FpmathMode } from '@tsdnn/primitives/lowering';
 import type { Definition } from '../drivers/driver.js';
 import { parseFormatTag } from '../drivers/tensor-options.js';
 import {
@@ -16,29 +18,26 @@ import { parseArgumentName, splitEntries, splitFields } from './entries.js';
 import { bindPostOps, type ProblemPostOp, postOpsOption } from './post-ops.js';
 import { type BoundFactors, bindFactors, type Factors, scalesOption, zeroPointsOption } from './quantization.js';
 
-const FPMATH_MODES = ['strict', 'bf16', 'f16', 'tf32', 'any'] as const;
 const ACCUMULATION_MODES = ['strict', 'relaxed', 'any', 'f32', 's32', 'f16'] as const;
 
 /** The types whose values survive every narrowing that the mode allows. The last has the fewest digits. */
 export const FPMATH_TYPES = { strict: [], tf32: ['f16'], f16: ['f16'], bf16: ['bf16'], any: ['f16', 'bf16'] } as const;
-
-type Fpmath = (typeof FPMATH_MODES)[number];
 
 /** Those that differ from their defaults, as the primitives take them. */
 export interface Attributes {
   readonly postOps?: readonly ProblemPostOp[];
   readonly scales?: Readonly<Record<string, Factors>>;
   readonly zeroPoints?: Readonly<Record<string, Factors>>;
-  readonly fpmath?: Fpmath;
+  readonly fpmath?: FpmathMode;
   readonly accumulation?: (typeof ACCUMULATION_MODES)[number];
   readonly dropout?: { readonly mask: { readonly tag: string } };
   readonly rounding?: Readonly<Record<string, 'stochastic'>>;
   readonly scratchpad?: 'user';
 }
 
-export const fpmathOption: Option<Fpmath> = {
+export const fpmathOption: Option<FpmathMode> = {
   default: 'strict',
-  parse(text): Fpmath {
+  parse(text): FpmathMode {
     const [mode, applyToInt = 'false'] = splitFields(text, 'MODE[:APPLY_TO_INT]');
     // Integer weights are decompressed with or without this switch.
     booleanOption(false).parse(applyToInt);
